@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+
+#include "base/status.h"
+
+namespace starbit {
+
+// Tells a running statement to stop. Thread-safe.
+class Cancellation {
+ public:
+  // Counts a connection's interrupts. A statement stops once the count differs from its start.
+  using InterruptCount = std::atomic<uint64_t>;
+
+  Cancellation() = default;
+  // A `timeout` of zero is none.
+  Cancellation(std::shared_ptr<const InterruptCount> interrupts, std::chrono::microseconds timeout);
+
+  void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
+
+  // Cancelled or DeadlineExceeded once the statement must stop. Cheap enough for every chunk.
+  Status Check() const;
+
+ private:
+  std::atomic<bool> cancelled_ = false;
+  std::shared_ptr<const InterruptCount> interrupts_;
+  uint64_t interrupts_at_start_ = 0;
+  std::chrono::microseconds timeout_{0};
+  std::chrono::steady_clock::time_point deadline_;
+};
+
+}  // namespace starbit

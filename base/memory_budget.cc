@@ -1,0 +1,42 @@
+#include "base/memory_budget.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace starbit {
+
+uint64_t AvailableMemoryBytes() {
+  static const uint64_t kBytes = [] {
+    uint64_t bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    for (const char* path :
+         {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+      uint64_t limit = 0;
+      if (std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
+    }
+    return bytes;
+  }();
+  return kBytes;
+}
+
+Status MemoryReservation::Resize(uint64_t bytes) {
+  if (bytes == bytes_) return OkStatus();
+  const uint64_t change = bytes - bytes_;  // Wraps when shrinking, as the sum then does.
+  const uint64_t used = budget_->used_bytes_.fetch_add(change) + change;
+  if (bytes > bytes_) {
+    if (used > budget_->limit_bytes_) {
+      budget_->used_bytes_.fetch_sub(change);
+      return absl::ResourceExhaustedError(
+          StrCat("not enough memory for ", purpose_, ": the statement needs over ",
+                 FormatBytes(budget_->limit_bytes_), "; raise it with SET memory_limit"));
+    }
+    uint64_t peak = budget_->peak_bytes();
+    while (peak < used && !budget_->peak_bytes_.compare_exchange_weak(peak, used)) {
+    }
+  }
+  bytes_ = bytes;
+  return OkStatus();
+}
+
+}  // namespace starbit

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace starbit {
+
+// The memory of this machine, or of its control group if that is less.
+uint64_t AvailableMemoryBytes();
+
+// The memory that one statement may hold. Thread-safe.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(uint64_t limit_bytes) : limit_bytes_(limit_bytes) {}
+
+  uint64_t limit_bytes() const { return limit_bytes_; }
+  uint64_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
+  uint64_t peak_bytes() const { return peak_bytes_.load(std::memory_order_relaxed); }
+
+ private:
+  friend class MemoryReservation;
+
+  const uint64_t limit_bytes_;
+  std::atomic<uint64_t> used_bytes_ = 0;
+  std::atomic<uint64_t> peak_bytes_ = 0;
+};
+
+// One holder's share of a budget, given back on destruction. For one thread at a time.
+class MemoryReservation {
+ public:
+  // `purpose` completes "not enough memory for ...", and must outlive the reservation.
+  MemoryReservation(MemoryBudget& budget, std::string_view purpose)
+      : budget_(&budget), purpose_(purpose) {}
+  MemoryReservation(MemoryReservation&& other) noexcept
+      : budget_(other.budget_), purpose_(other.purpose_), bytes_(std::exchange(other.bytes_, 0)) {}
+  MemoryReservation& operator=(MemoryReservation&&) = delete;
+  ~MemoryReservation() { Resize(0).IgnoreError(); }
+
+  // ResourceExhausted if the budget cannot give more, and the share stays as it was.
+  Status Resize(uint64_t bytes);
+  Status Grow(uint64_t bytes) { return Resize(bytes_ + bytes); }
+
+  uint64_t bytes() const { return bytes_; }
+
+ private:
+  MemoryBudget* budget_;
+  std::string_view purpose_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace starbit

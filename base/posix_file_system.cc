@@ -1,0 +1,235 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <mutex>
+#include <system_error>
+
+#include "base/file_system.h"
+#include "base/io_ring.h"
+
+namespace starbit {
+namespace {
+
+Status ErrnoStatus(const char* action, const std::string& path) {
+  const int error = errno;
+  absl::StatusCode code = absl::StatusCode::kUnavailable;
+  if (error == ENOENT) code = absl::StatusCode::kNotFound;
+  if (error == EEXIST) code = absl::StatusCode::kAlreadyExists;
+  if (error == ENOSPC || error == EDQUOT) code = absl::StatusCode::kResourceExhausted;
+  if (error == EACCES || error == EPERM || error == EROFS) {
+    code = absl::StatusCode::kPermissionDenied;
+  }
+  return {code, StrCat("cannot ", action, " ", path, ": ", std::generic_category().message(error))};
+}
+
+Status CheckCall(int64_t result, const char* action, const std::string& path) {
+  return result < 0 ? ErrnoStatus(action, path) : OkStatus();
+}
+
+StatusOr<int> OpenDescriptor(const std::string& path, int flags) {
+  const int fd = static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC, 0666)));
+  if (fd < 0) return ErrnoStatus((flags & O_CREAT) != 0 ? "create" : "open", path);
+  return fd;
+}
+
+class PosixFile final : public ReadableFile, public WritableFile {
+ public:
+  PosixFile(int fd, std::string path, bool use_io_uring)
+      : fd_(fd), path_(std::move(path)), use_io_uring_(use_io_uring) {}
+  ~PosixFile() override { close(fd_); }
+
+  StatusOr<uint64_t> Size() override {
+    struct stat info {};
+    STARBIT_RETURN_IF_ERROR(CheckCall(fstat(fd_, &info), "examine", path_));
+    return info.st_size;
+  }
+
+  Status ReadAt(std::span<const ReadRequest> requests) override {
+    if (use_io_uring_ && requests.size() > 1 && ReadThroughRing(fd_, requests)) return OkStatus();
+    for (auto [offset, target] : requests) {
+      while (!target.empty()) {
+        const ssize_t count = TEMP_FAILURE_RETRY(
+            pread(fd_, target.data(), target.size(), static_cast<off_t>(offset)));
+        if (count < 0) return ErrnoStatus("read", path_);
+        if (count == 0) return DataLoss(path_, " is damaged: it ends before byte ", offset);
+        offset += count;
+        target = target.subspan(count);
+      }
+    }
+    return OkStatus();
+  }
+
+  StatusOr<size_t> Read(std::span<char> target) override {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd_, target.data(), target.size()));
+    if (count < 0) return ErrnoStatus("read", path_);
+    return count;
+  }
+
+  Status Append(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(write(fd_, bytes.data(), bytes.size()));
+      if (count < 0) return ErrnoStatus("write", path_);
+      bytes.remove_prefix(count);
+    }
+    // Start the disk now, so that it works while the next file is made and Sync finds little left.
+    sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return OkStatus();
+  }
+
+  Status Sync() override { return CheckCall(fsync(fd_), "sync", path_); }
+
+ private:
+  const int fd_;
+  const std::string path_;
+  const bool use_io_uring_;
+};
+
+class PosixLockFile final : public LockFile {
+ public:
+  static StatusOr<std::unique_ptr<LockFile>> Open(const std::string& path, int flags) {
+    Registry& registry = GetRegistry();
+    const std::lock_guard lock(registry.mutex);
+    STARBIT_ASSIGN_OR_RETURN(const int fd, OpenDescriptor(path, flags));
+    auto file = std::make_unique<PosixLockFile>(fd, path);
+    registry.files.push_back(file.get());
+    return file;
+  }
+
+  PosixLockFile(int fd, std::string path) : fd_(fd), path_(std::move(path)) {}
+
+  ~PosixLockFile() override {
+    Registry& registry = GetRegistry();
+    const std::lock_guard lock(registry.mutex);
+    std::erase(registry.files, this);
+    if (fd_ >= 0) close(fd_);
+  }
+
+  StatusOr<bool> TryLock(ByteRange range, Mode mode) override {
+    struct flock request = Request(range, mode == Mode::kShared ? F_RDLCK : F_WRLCK);
+    if (fcntl(fd_, F_OFD_SETLK, &request) == 0) return true;
+    if (errno == EAGAIN || errno == EACCES) return false;
+    return ErrnoStatus("lock", path_);
+  }
+
+  Status Unlock(ByteRange range) override {
+    struct flock request = Request(range, F_UNLCK);
+    return CheckCall(fcntl(fd_, F_OFD_SETLK, &request), "unlock", path_);
+  }
+
+  StatusOr<bool> IsLockedByOthers(ByteRange range) override {
+    struct flock request = Request(range, F_WRLCK);
+    STARBIT_RETURN_IF_ERROR(CheckCall(fcntl(fd_, F_OFD_GETLK, &request), "test a lock on", path_));
+    return request.l_type != F_UNLCK;
+  }
+
+ private:
+  // The open lock files. A forked child closes them, or it would keep its parent's locks alive.
+  struct Registry {
+    std::mutex mutex;
+    std::vector<PosixLockFile*> files;
+  };
+
+  static Registry& GetRegistry() {
+    static Registry* const kRegistry = [] {
+      pthread_atfork([] { kRegistry->mutex.lock(); }, [] { kRegistry->mutex.unlock(); },
+                     [] {
+                       for (PosixLockFile* file : kRegistry->files) {
+                         close(std::exchange(file->fd_, -1));
+                       }
+                       kRegistry->files.clear();
+                       kRegistry->mutex.unlock();
+                     });
+      return new Registry;
+    }();
+    return *kRegistry;
+  }
+
+  static struct flock Request(ByteRange range, int type) {
+    struct flock request {};
+    request.l_type = static_cast<int16_t>(type);
+    request.l_whence = SEEK_SET;
+    request.l_start = static_cast<off_t>(range.first);
+    request.l_len = static_cast<off_t>(range.count);
+    return request;
+  }
+
+  int fd_;
+  const std::string path_;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  explicit PosixFileSystem(bool use_io_uring) : use_io_uring_(use_io_uring) {}
+
+  StatusOr<std::unique_ptr<ReadableFile>> OpenForReading(const std::string& path) override {
+    return Open(path, O_RDONLY);
+  }
+
+  StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path) override {
+    return Open(path, O_WRONLY | O_CREAT | O_EXCL);
+  }
+
+  StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,
+                                                   LockAccess access) override {
+    if (access == LockAccess::kSharedOnly) return PosixLockFile::Open(path, O_RDONLY);
+    return PosixLockFile::Open(path, access == LockAccess::kCreate ? O_RDWR | O_CREAT : O_RDWR);
+  }
+
+  Status Rename(const std::string& from, const std::string& to) override {
+    return CheckCall(rename(from.c_str(), to.c_str()), "replace", to);
+  }
+
+  Status Link(const std::string& existing, const std::string& name) override {
+    return CheckCall(link(existing.c_str(), name.c_str()), "link", name);
+  }
+
+  Status Remove(const std::string& path) override {
+    return CheckCall(unlink(path.c_str()), "remove", path);
+  }
+
+  Status CreateDirectory(const std::string& path) override {
+    return CheckCall(mkdir(path.c_str(), 0777), "create the directory", path);
+  }
+
+  StatusOr<std::vector<std::string>> ListDirectory(const std::string& path) override {
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+    if (directory == nullptr) return ErrnoStatus("open the directory", path);
+    std::vector<std::string> names;
+    errno = 0;
+    while (const dirent* entry = readdir(directory.get())) {
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+      errno = 0;
+    }
+    if (errno != 0) return ErrnoStatus("list", path);
+    return names;
+  }
+
+  Status SyncDirectory(const std::string& path) override {
+    STARBIT_ASSIGN_OR_RETURN(auto directory, Open(path, O_RDONLY | O_DIRECTORY));
+    return directory->Sync();
+  }
+
+ private:
+  StatusOr<std::unique_ptr<PosixFile>> Open(const std::string& path, int flags) const {
+    STARBIT_ASSIGN_OR_RETURN(const int fd, OpenDescriptor(path, flags));
+    return std::make_unique<PosixFile>(fd, path, use_io_uring_);
+  }
+
+  const bool use_io_uring_;
+};
+
+}  // namespace
+
+FileSystem& FileSystem::Real(bool use_io_uring) {
+  static auto* const kWithRing = new PosixFileSystem(true);
+  static auto* const kWithoutRing = new PosixFileSystem(false);
+  return use_io_uring ? *kWithRing : *kWithoutRing;
+}
+
+}  // namespace starbit

@@ -1,0 +1,190 @@
+#include "base/vector.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "base/string_arena.h"
+
+namespace starbit {
+namespace {
+
+template <typename T>
+void Gather(const T* source, RowSpan rows, T* __restrict target) {
+  for (size_t i = 0; i < rows.size(); ++i) target[i] = source[rows[i]];
+}
+
+}  // namespace
+
+Vector Vector::Repeat(const Value& value, size_t size) {
+  Vector result(value.type(), size);
+  VisitRepresentation(value.type(), [&]<typename T>(T) {
+    T stored = value.As<T>();
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      auto text = std::make_shared<const std::string>(stored);
+      stored = *text;
+      result.Retain(std::move(text));
+    }
+    std::fill_n(result.mutable_data<T>(), size, stored);
+  });
+  if (value.is_null()) std::memset(result.mutable_nulls(), 1, size);
+  return result;
+}
+
+Vector Vector::Of(Type type, std::span<const Value> values) {
+  Vector result(type, values.size());
+  VisitRepresentation(type, [&]<typename T>(T) {
+    T* data = result.mutable_data<T>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      data[i] = values[i].As<T>();
+      if (values[i].is_null()) result.mutable_nulls()[i] = 1;
+    }
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      auto arena = std::make_shared<StringArena>();
+      for (size_t i = 0; i < values.size(); ++i) data[i] = arena->Copy(data[i]);
+      result.Retain(std::move(arena));
+    }
+  });
+  return result;
+}
+
+uint8_t* Vector::mutable_nulls() {
+  if (nulls() == nullptr) {
+    nulls_ = Buffer(size_);
+    std::memset(nulls_.as<uint8_t>(), 0, size_);
+  }
+  return nulls_.as<uint8_t>();
+}
+
+void Vector::Retain(std::shared_ptr<const void> owner) {
+  if (owner == nullptr || owner == owner_) return;
+  using Both = std::pair<std::shared_ptr<const void>, std::shared_ptr<const void>>;
+  owner_ = owner_ == nullptr ? std::move(owner)
+                             : std::make_shared<Both>(std::move(owner_), std::move(owner));
+}
+
+void Vector::RetainStringsOf(const Vector& other) {
+  Retain(other.is_dictionary() ? other.dictionary_->owner_ : other.owner_);
+}
+
+Value Vector::Get(size_t row) const {
+  if (is_dictionary()) return dictionary_->Get(codes()[row]);
+  if (IsNull(row)) return Value::Null(type_);
+  return VisitRepresentation(type_,
+                             [&]<typename T>(T) { return Value::Of(type_, data<T>()[row]); });
+}
+
+Vector Vector::Flatten() const {
+  return is_dictionary() ? dictionary_->Take({codes(), size_}) : *this;
+}
+
+Vector Vector::Retyped(Type type) const {
+  Vector result = Flatten();
+  result.type_ = type;
+  return result;
+}
+
+Vector Vector::Take(RowSpan rows) const {
+  if (is_dictionary()) {
+    Vector result(dictionary_, rows.size());
+    Gather(codes(), rows, result.mutable_codes());
+    return result;
+  }
+  Vector result(type_, rows.size());
+  result.owner_ = owner_;
+  VisitRepresentation(type_,
+                      [&]<typename T>(T) { Gather(data<T>(), rows, result.mutable_data<T>()); });
+  if (nulls() != nullptr) {
+    uint8_t* taken = result.mutable_nulls();
+    Gather(nulls(), rows, taken);
+    if (std::memchr(taken, 1, rows.size()) == nullptr) result.nulls_ = Buffer();
+  }
+  return result;
+}
+
+Vector Vector::TakeOrNull(RowSpan rows) const {
+  if (size_ == 0) return Repeat(Value::Null(type_), rows.size());
+  const Buffer scratch(rows.size_bytes());
+  auto* present = scratch.as<uint32_t>();
+  bool any_missing = false;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    any_missing |= rows[i] == kNoRow;
+    present[i] = rows[i] == kNoRow ? 0 : rows[i];
+  }
+  Vector result = Take({present, rows.size()}).Flatten();
+  if (any_missing) {
+    uint8_t* nulls = result.mutable_nulls();
+    for (size_t i = 0; i < rows.size(); ++i) nulls[i] |= rows[i] == kNoRow;
+  }
+  return result;
+}
+
+Vector Vector::Slice(size_t first, size_t count) const {
+  Vector result = *this;
+  result.size_ = count;
+  if (first == 0) return result;
+  const size_t width = is_dictionary() ? sizeof(uint32_t) : ValueBytes(type_);
+  result.values_ = Buffer(count * width);
+  std::memcpy(result.values_.as<char>(), values_.as<char>() + first * width, count * width);
+  if (nulls() != nullptr) {
+    result.nulls_ = Buffer(count);
+    std::memcpy(result.nulls_.as<uint8_t>(), nulls() + first, count);
+  }
+  return result;
+}
+
+size_t Vector::bytes() const {
+  size_t total = values_.capacity() + nulls_.capacity();
+  if (!is_dictionary() && type_.representation() == Representation::kString) {
+    for (size_t i = 0; i < size_; ++i) total += data<std::string_view>()[i].size();
+  }
+  return total;
+}
+
+Vector Concatenate(Type type, std::span<const Vector> pieces) {
+  if (pieces.size() == 1) return pieces[0].Flatten();
+  size_t size = 0;
+  for (const Vector& piece : pieces) size += piece.size();
+  Vector result(type, size);
+  // One list of owners, since a long chain of pairs would be destroyed recursively.
+  auto owners = std::make_shared<std::vector<Vector>>();
+  const size_t width = ValueBytes(type);
+  size_t at = 0;
+  for (const Vector& piece : pieces) {
+    if (piece.size() == 0) continue;
+    const Vector flat = piece.Flatten();
+    std::memcpy(result.mutable_data<char>() + at * width, flat.data<char>(), flat.size() * width);
+    if (flat.nulls() != nullptr) {
+      std::memcpy(result.mutable_nulls() + at, flat.nulls(), flat.size());
+    }
+    if (type.representation() == Representation::kString) {
+      owners->emplace_back().RetainStringsOf(flat);
+    }
+    at += flat.size();
+  }
+  if (!owners->empty()) result.Retain(std::move(owners));
+  return result;
+}
+
+Chunk Chunk::Take(RowSpan taken) const {
+  Chunk result{.rows = taken.size()};
+  result.columns.reserve(columns.size());
+  for (const Vector& column : columns) result.columns.push_back(column.Take(taken));
+  return result;
+}
+
+Chunk Chunk::Slice(size_t first, size_t count) const {
+  Chunk result{.rows = count};
+  result.columns.reserve(columns.size());
+  for (const Vector& column : columns) result.columns.push_back(column.Slice(first, count));
+  return result;
+}
+
+size_t Chunk::bytes() const {
+  size_t total = 0;
+  for (const Vector& column : columns) total += column.bytes();
+  return total;
+}
+
+}  // namespace starbit

@@ -1,0 +1,54 @@
+#include "base/work_context.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+#include <new>
+
+#include "base/thread_pool.h"
+
+namespace starbit {
+
+size_t AvailableCores() {
+  static const size_t kCores = [] {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  }();
+  return kCores;
+}
+
+Status WorkContext::ParallelFor(size_t count, Task run) const {
+  std::atomic<size_t> next = 0;
+  std::mutex mutex;
+  size_t failed_task = count;
+  Status failure;
+  const auto work = [&](size_t worker) {
+    for (size_t task = next++; task < count; task = next++) {
+      Status status = cancellation.Check();
+      if (status.ok()) status = CatchExceptions([&] { return run(task, worker); });
+      if (status.ok()) continue;
+      next = count;
+      const std::lock_guard lock(mutex);
+      if (task < failed_task) {
+        failed_task = task;
+        failure = std::move(status);
+      }
+    }
+  };
+  RunOnThreadPool(std::min(threads, count), work);
+  return failure;
+}
+
+Status CatchExceptions(absl::FunctionRef<Status()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("the system is out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
+}
+
+}  // namespace starbit

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+
+#include <absl/functional/function_ref.h>
+
+#include "base/cancellation.h"
+#include "base/memory_budget.h"
+#include "base/status.h"
+
+namespace starbit {
+
+// The cores that this process may run on.
+size_t AvailableCores();
+
+// What one statement or merge may use, and its signal to stop. Thread-safe.
+struct WorkContext {
+  using Task = absl::FunctionRef<Status(size_t task, size_t worker)>;
+
+  // Runs tasks 0 to count - 1 on this thread and on up to `threads` - 1 others. Tasks start in
+  // increasing order. `worker` is below `threads`, and within one call no two tasks run with the
+  // same one at a time. After an error or a cancellation no more tasks start, and the error of the
+  // lowest failed task is returned. Calls may nest.
+  Status ParallelFor(size_t count, Task run) const;
+
+  size_t threads = AvailableCores();
+  mutable MemoryBudget memory{AvailableMemoryBytes()};
+  Cancellation cancellation;
+};
+
+// Runs `work`, and turns a failed allocation into ResourceExhausted.
+Status CatchExceptions(absl::FunctionRef<Status()> work);
+
+}  // namespace starbit

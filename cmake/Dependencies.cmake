@@ -1,0 +1,12 @@
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(roaring REQUIRED)
+find_package(ZLIB REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+foreach(library hwy lz4 uring xxhash zstd)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET lib${library})
+endforeach()
+
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+include_directories(SYSTEM ${FAST_FLOAT_INCLUDE_DIR})

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "base/status.h"
+#include "base/vector.h"
+#include "compute/expr.h"
+
+namespace starbit {
+
+// Evaluates one expression over chunks. Thread-safe, and cheap to make.
+//
+// A row fails only if SQL needs its value: CASE, COALESCE, AND and OR guard their later operands.
+class Evaluator {
+ public:
+  // `layout` gives the id of each column of the chunks to come.
+  Evaluator(const ExprPtr& expr, std::span<const ColumnId> layout);
+
+  // One value per row. A bare column is returned as it is, so a dictionary vector stays one.
+  StatusOr<Vector> Evaluate(const Chunk& input) const;
+
+  // Writes the rows for which the predicate is true to `rows`, in order, and returns their count.
+  // Requires: `rows` is a Buffer's memory with room for every row of `input`.
+  StatusOr<size_t> Select(const Chunk& input, uint32_t* rows) const;
+
+ private:
+  struct Node;
+  std::shared_ptr<const Node> root_;
+};
+
+// Requires: `expr` reads no column.
+StatusOr<Value> EvaluateConstant(const ExprPtr& expr);
+
+}  // namespace starbit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/vector.h"
+
+namespace starbit {
+
+// Numbers distinct keys of one or more columns from 0, in order of first appearance: the hash table
+// behind groups, joins, dictionaries and key lookups. Here NULL equals NULL, NaN equals NaN and -0
+// equals 0. It copies the strings that it keeps. The const methods may run concurrently.
+//
+// Vectors, flat or dictionary, must have the representations of the table's types.
+class KeyTable {
+ public:
+  explicit KeyTable(std::vector<Type> types);
+  KeyTable(KeyTable&&) noexcept;
+  KeyTable& operator=(KeyTable&&) noexcept;
+  ~KeyTable();
+
+  // Writes each row's number to `ids`, adding the keys that are new. Takes any number of rows.
+  void Insert(std::span<const Vector> keys, uint32_t* ids);
+
+  // Writes each row's number to `ids`, or kNoRow.
+  void Find(std::span<const Vector> keys, uint32_t* ids) const;
+
+  // One flat vector per column with the keys numbered from `first`. They may outlive the table.
+  std::vector<Vector> Keys(size_t first, size_t count) const;
+
+  size_t size() const;
+  size_t bytes() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace starbit

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "starbit/connection.h"
+
+namespace starbit {
+
+class FileSystem;
+class Store;
+
+struct DatabaseOptions {
+  bool create_if_missing = true;
+  // Refuses writes. A directory that cannot be written is opened this way in any case.
+  bool read_only = false;
+  // The bound on cached blocks, dictionaries and dimension images. 0: a quarter of the memory.
+  uint64_t cache_bytes = 0;
+  // Reads through io_uring where the kernel allows it, and through pread otherwise.
+  bool use_io_uring = true;
+  // How long a write waits for another writer.
+  std::chrono::milliseconds lock_timeout = std::chrono::seconds(30);
+
+  // The shape of new parts. Tests shrink these, so that tiny tables cross every boundary.
+  uint32_t granule_rows = 8192;       // A power of two from 2 to 8,192.
+  uint32_t max_part_rows = 1U << 22;  // At most 2^24.
+
+  // Starbit's own tests put a failing disk here. Null is the real one.
+  FileSystem* file_system = nullptr;
+};
+
+// An open database directory. Thread-safe and cheap to copy. It closes when its last copy,
+// connection and result are gone. Any number of processes may have one directory open.
+class Database {
+ public:
+  // NotFound: there is no database and `create_if_missing` is off. FailedPrecondition: the
+  // directory holds other files but no database, or a newer format. DataLoss: it is damaged.
+  static absl::StatusOr<Database> Open(const std::string& path,
+                                       const DatabaseOptions& options = {});
+
+  Connection Connect() const;
+
+  // Verifies every checksum of the newest snapshot and compares each index with a recomputation.
+  // Returns one line per problem, naming its file; none means that the database is sound.
+  absl::StatusOr<std::vector<std::string>> Check() const;
+
+ private:
+  explicit Database(std::shared_ptr<Store> store);
+
+  std::shared_ptr<Store> store_;
+};
+
+}  // namespace starbit

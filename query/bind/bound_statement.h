@@ -1,0 +1,116 @@
+#pragma once
+
+// Statements with their names and types resolved against one manifest.
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "query/plan/plan.h"
+#include "storage/schema.h"
+
+namespace starbit {
+
+struct BoundQuery {
+  Plan plan;
+  std::vector<Field> fields;  // One per output of the plan.
+};
+
+struct BoundExplain {
+  Plan plan;
+};
+
+struct BoundWrite {
+  // "Rows" are all of the table's columns, in order and of exactly their types.
+  enum class Kind : uint8_t {
+    kAppend,     // The plan gives rows.
+    kOverwrite,  // The plan gives rows.
+    kReplace,    // The plan gives rows, which replace any with the same primary key.
+    kDelete,     // The plan gives the locators of rows, each once.
+    kUpdate,     // The plan gives new rows, each followed by the locator of the old.
+  };
+
+  Kind kind;
+  TableId table;
+  Plan plan;
+};
+
+// Its columns have the ids 0, 1, 2 and so on.
+struct BoundCreateTable {
+  TableSchema schema;
+};
+
+// The index has no id yet.
+struct BoundCreateIndex {
+  TableId table;
+  IndexSchema index;
+};
+
+struct BoundDropTable {
+  TableId table;
+  bool cascade;
+};
+
+struct BoundDropIndex {
+  TableId table;
+  IndexId index;
+};
+
+struct BoundAddPrimaryKey {
+  TableId table;
+  std::vector<ColumnId> key;
+};
+
+// The column has no id yet.
+struct BoundAddColumn {
+  TableId table;
+  ColumnSchema column;
+};
+
+struct BoundDropColumn {
+  TableId table;
+  ColumnId column;
+  bool cascade;
+};
+
+struct BoundRenameColumn {
+  TableId table;
+  ColumnId column;
+  std::string name;
+};
+
+struct BoundRenameTable {
+  TableId table;
+  std::string name;
+};
+
+struct BoundDropPartition {
+  TableId table;
+  Value partition;  // Of the type of the table's PARTITION BY.
+};
+
+struct BoundTruncate {
+  TableId table;
+};
+
+struct BoundOptimize {
+  TableId table;
+};
+
+struct BoundSet {
+  std::string name;
+  std::string value;
+};
+
+enum class BoundTransaction : uint8_t { kBegin, kCommit, kRollback };
+
+// IF EXISTS or IF NOT EXISTS found nothing to do.
+struct BoundNothing {};
+
+using BoundStatement =
+    std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCreateTable, BoundCreateIndex,
+                 BoundDropTable, BoundDropIndex, BoundAddPrimaryKey, BoundAddColumn,
+                 BoundDropColumn, BoundRenameColumn, BoundRenameTable, BoundDropPartition,
+                 BoundTruncate, BoundOptimize, BoundSet, BoundTransaction, BoundNothing>;
+
+}  // namespace starbit

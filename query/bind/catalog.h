@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "base/vector.h"
+#include "storage/manifest.h"
+
+namespace starbit {
+
+struct SystemTable {
+  std::vector<Field> fields;
+  Chunk rows;
+};
+
+struct ColumnStatistics {
+  double distinct_values = 0;  // An estimate, without NULL.
+  double null_fraction = 0;
+  Value min;  // Bounds on the values; NULL if there are none or they are unknown.
+  Value max;
+};
+
+// What the binder and the optimizer may know about one snapshot.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual const Manifest& manifest() const = 0;
+
+  // The table system.<name>. NotFound names those that there are.
+  virtual StatusOr<SystemTable> ReadSystemTable(std::string_view name) const = 0;
+
+  // Cached after the first call. Nullopt if they cannot be read; the scan then reports why.
+  virtual std::optional<ColumnStatistics> Statistics(TableId table, ColumnId column) const = 0;
+};
+
+}  // namespace starbit

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "base/status.h"
+#include "base/vector.h"
+#include "base/work_context.h"
+#include "compute/expr.h"
+#include "query/plan/plan.h"
+#include "query/settings.h"
+
+namespace starbit {
+
+class Snapshot;
+
+// The live form of QueryStats.
+struct QueryCounters {
+  std::atomic<uint64_t> rows_read = 0;
+  std::atomic<uint64_t> bytes_read = 0;
+  std::atomic<uint64_t> primary_index_uses = 0;
+  std::atomic<uint64_t> bitmap_index_uses = 0;
+  std::atomic<uint64_t> join_index_uses = 0;
+  std::atomic<uint64_t> key_index_uses = 0;
+  std::atomic<uint64_t> key_scan_uses = 0;
+  std::atomic<uint64_t> hash_joins = 0;
+  std::atomic<uint64_t> nested_loop_joins = 0;
+};
+
+// What the operators of one statement share. It outlives them.
+struct ExecContext {
+  const Plan& plan;
+  const Settings& settings;
+  const WorkContext& work;
+  QueryCounters& counters;
+  const Snapshot* snapshot;  // Only scans need it.
+};
+
+// Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.
+using Emit = absl::FunctionRef<Status(const Chunk&)>;
+
+// A running plan node. Its output is cut into tasks, which run in parallel and push their chunks up
+// through the streaming operators above, to one that gathers them or to the result. Where rows have
+// an order, it is that of the tasks and, within a task, of the calls to `emit`.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Before Prepare, offers a predicate over the output columns that every row of use to the caller
+  // meets and that cannot fail. The operator may drop other rows, or ignore the offer.
+  virtual void OfferFilter(const ExprPtr& /*predicate*/) {}
+
+  // Does all that must precede the first row, such as consuming the input of a sort. Returns the
+  // number of tasks. Called once.
+  virtual StatusOr<size_t> Prepare() = 0;
+
+  // Runs one task, once. Thread-safe. `worker` is as in WorkContext::ParallelFor, and picks the
+  // operator's scratch state. Calls to `emit` do not overlap.
+  virtual Status Run(size_t task, size_t worker, Emit emit) = 0;
+
+  // Whether one task can emit more than is reasonable to hold in memory, as a join's can.
+  virtual bool HasUnboundedTasks() const = 0;
+};
+
+using OperatorPtr = std::unique_ptr<Operator>;
+
+}  // namespace starbit

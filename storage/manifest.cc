@@ -1,0 +1,53 @@
+#include "storage/manifest.h"
+
+#include <utility>
+
+#include "base/status.h"
+
+namespace starbit {
+
+const PartIndex& Part::index(IndexId id) const {
+  for (const PartIndex& candidate : indexes) {
+    if (candidate.index == id) return candidate;
+  }
+  STARBIT_UNREACHABLE();
+}
+
+uint64_t Table::live_rows() const {
+  uint64_t rows = 0;
+  for (const Part& part : parts) rows += part.live_rows();
+  return rows;
+}
+
+const Table* Manifest::FindTable(std::string_view name) const {
+  for (const Table& table : tables) {
+    if (SameName(table.schema.name, name)) return &table;
+  }
+  return nullptr;
+}
+
+const Table* Manifest::FindTable(TableId id) const {
+  for (const Table& table : tables) {
+    if (table.id == id) return &table;
+  }
+  return nullptr;
+}
+
+const Table* Manifest::FindTableOfIndex(std::string_view index_name) const {
+  for (const Table& table : tables) {
+    for (const Index& index : table.indexes) {
+      if (SameName(index.schema.name, index_name)) return &table;
+    }
+  }
+  return nullptr;
+}
+
+const Table& Manifest::table(TableId id) const {
+  const Table* found = FindTable(id);
+  STARBIT_ASSERT(found != nullptr);
+  return *found;
+}
+
+Table& Manifest::table(TableId id) { return const_cast<Table&>(std::as_const(*this).table(id)); }
+
+}  // namespace starbit

@@ -1,0 +1,22 @@
+#include "storage/schema.h"
+
+#include "base/status.h"
+
+namespace starbit {
+
+std::optional<size_t> TableSchema::FindColumn(std::string_view column_name) const {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (SameName(columns[i].name, column_name)) return i;
+  }
+  return std::nullopt;
+}
+
+size_t TableSchema::PositionOf(ColumnId column) const {
+  if (column < columns.size() && columns[column].id == column) return column;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].id == column) return i;
+  }
+  STARBIT_UNREACHABLE();
+}
+
+}  // namespace starbit

@@ -1,0 +1,79 @@
+#pragma once
+
+// What CREATE statements declare. Tables, columns and indexes have ids that a rename leaves alone
+// and that are never used again.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/value.h"
+#include "compute/expr.h"
+
+namespace starbit {
+
+using TableId = uint32_t;
+using IndexId = uint32_t;
+
+struct Codec {
+  // The numbers are stored in database files.
+  enum class Kind : uint8_t {
+    kNone,
+    kLz4,
+    kZstd,
+    kDefault,  // LZ4 for strings that fit no dictionary, and otherwise none.
+  };
+
+  Kind kind = Kind::kDefault;
+  int level = 0;  // Zstandard only: 1 to 22, or 0 for its default.
+};
+
+struct ColumnSchema {
+  ColumnId id = 0;
+  std::string name;
+  Type type;
+  bool not_null = false;
+  uint32_t max_characters = 0;  // The n of VARCHAR(n), or 0.
+  Codec codec;
+  // Of the column's type, or NULL. For rows inserted without the column, and for those of parts
+  // written before it was added.
+  Value default_value;
+};
+
+struct TableSchema {
+  // A column's position. The name is matched in any letter case.
+  std::optional<size_t> FindColumn(std::string_view column_name) const;
+  // These require that the column exists.
+  size_t PositionOf(ColumnId column) const;
+  const ColumnSchema& column(ColumnId column_id) const { return columns[PositionOf(column_id)]; }
+
+  std::string name;
+  std::vector<ColumnSchema> columns;
+  std::vector<ColumnId> primary_key;               // Unique and never NULL. May be empty.
+  std::vector<std::vector<ColumnId>> unique_keys;  // Unique among the rows with no NULL in them.
+  std::vector<ColumnId> sort_key;                  // May be empty.
+  ExprPtr partition_by;                            // Over the columns' ids. May be null.
+};
+
+// One step from a table to a dimension.
+struct JoinHop {
+  friend bool operator==(const JoinHop&, const JoinHop&) = default;
+
+  // Columns of the table before, in the order of the dimension's primary key, and key-compatible.
+  std::vector<ColumnId> foreign_key;
+  TableId dimension = 0;
+};
+
+// A bitmap index, or with a `path` a join index.
+struct IndexSchema {
+  bool is_join_index() const { return !path.empty(); }
+
+  IndexId id = 0;
+  std::string name;
+  std::vector<JoinHop> path;
+  ColumnId column = 0;  // Of the path's last dimension, or else of the indexed table.
+};
+
+}  // namespace starbit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+#include <string_view>
+
+#include "base/status.h"
+#include "query/sql/source.h"
+#include "query/sql/statement.h"
+#include "starbit/script.h"
+
+namespace starbit {
+
+// One statement's syntax tree. It views the text that it was parsed from.
+struct ParsedStatement {
+  // Whether running the statement may change the database.
+  bool writes() const;
+
+  Source source;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
+  ast::Statement statement;
+  bool explain = false;
+};
+
+// Parses one statement, with or without a `;`. Errors count their position from `start`.
+StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start);
+
+}  // namespace starbit

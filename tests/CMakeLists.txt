@@ -9,3 +9,10 @@ foreach(layer base compute storage index joinindex table formats query api)
     add_test(NAME ${layer} COMMAND ${layer}_test)
   endif()
 endforeach()
+
+# The SQL files under sql/ are found when this program starts, so a new one needs no build.
+file(GLOB sources CONFIGURE_DEPENDS sqllogic/*.cc)
+add_executable(sql_test ${sources})
+target_compile_definitions(sql_test PRIVATE STARBIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(sql_test starbit::starbit GTest::gtest)
+add_test(NAME sql COMMAND sql_test)

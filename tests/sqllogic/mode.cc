@@ -1,0 +1,35 @@
+#include "tests/sqllogic/mode.h"
+
+namespace starbit::sqllogic {
+namespace {
+
+Mode WithStrategy(const std::string& strategy, uint64_t QueryStats::*access_path) {
+  return {.name = strategy,
+          .settings = "SET join_strategy = '" + strategy + "'",
+          .access_path = access_path};
+}
+
+Mode WithPartShape(const std::string& name, uint32_t granule_rows, uint32_t max_part_rows) {
+  return {.name = name,
+          .options = {.granule_rows = granule_rows, .max_part_rows = max_part_rows},
+          .access_path = &QueryStats::primary_index_uses};
+}
+
+}  // namespace
+
+const std::vector<Mode>& AllModes() {
+  static const std::vector<Mode> kModes = {
+      {.name = "default", .access_path = &QueryStats::bitmap_index_uses, .checks_plans = true},
+      WithStrategy("join_index", &QueryStats::join_index_uses),
+      WithStrategy("key_index", &QueryStats::key_index_uses),
+      WithStrategy("key_scan", &QueryStats::key_scan_uses),
+      WithStrategy("hash", &QueryStats::hash_joins),
+      WithStrategy("nested_loop", &QueryStats::nested_loop_joins),
+      {.name = "no_optimizer", .settings = "SET optimizer = off"},
+      WithPartShape("tiny", 2, 5),
+      WithPartShape("medium", 64, 1000),
+  };
+  return kModes;
+}
+
+}  // namespace starbit::sqllogic

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "starbit/database.h"
+
+namespace starbit::sqllogic {
+
+// One way to run a test file. Every mode must give the same rows.
+struct Mode {
+  std::string name;
+  std::string settings;  // Run on each new connection.
+  DatabaseOptions options;
+  // Counts the uses of the access path that the mode exists to test. May be null.
+  uint64_t QueryStats::*access_path = nullptr;
+  bool checks_plans = false;
+};
+
+// The default mode comes first.
+const std::vector<Mode>& AllModes();
+
+}  // namespace starbit::sqllogic

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <random>
 
 #include "compute/hash.h"
 #include "compute/hash_slots.h"
+#include "compute/key_equality.h"
 #include "compute/row_access.h"
 #include "compute/vector_builder.h"
 
@@ -18,46 +18,6 @@ namespace starbit {
 namespace {
 
 constexpr size_t kBatchRows = 1024;
-
-template <typename T>
-bool SameKey(T a, T b) {
-  if constexpr (std::is_same_v<T, double>) return CompareScalars(a, b) == 0;
-  return a == b;
-}
-
-[[gnu::always_inline]] inline bool SameKey(std::string_view a, std::string_view b) {
-  const size_t size = a.size();
-  if (size != b.size()) return false;
-  if (size == 0 || size > 16) return a == b;
-  // Overlapping loads spare short strings the call to memcmp.
-  if (size < 4) return a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1];
-  const auto same = [&](size_t at) { return std::memcmp(a.data() + at, b.data() + at, 4) == 0; };
-  const size_t step = size / 8 * 4;
-  return same(0) && same(step) && same(size - 4 - step) && same(size - 4);
-}
-
-// Replaces by kNoRow each id whose key in `stored` differs from its row of `column`, counted from
-// `first`. Returns whether there was one.
-bool RejectUnequal(const Vector& column, size_t first, const Vector& stored,
-                   std::span<uint32_t> ids) {
-  bool any = false;
-  VisitRows(column, [&]<typename T>(const T* values, const uint8_t* nulls, auto at) {
-    const T* stored_values = stored.data<T>();
-    const uint8_t* stored_nulls = stored.nulls();
-    for (size_t i = 0; i < ids.size(); ++i) {
-      const uint32_t id = ids[i];
-      if (id == kNoRow) continue;
-      const size_t entry = at(first + i);
-      const bool is_null = nulls != nullptr && nulls[entry] != 0;
-      const bool stored_null = stored_nulls != nullptr && stored_nulls[id] != 0;
-      if (is_null == stored_null && (is_null || SameKey(values[entry], stored_values[id])))
-        continue;
-      ids[i] = kNoRow;
-      any = true;
-    }
-  });
-  return any;
-}
 
 // Whether it is cheaper to look up the dictionary's entries than the rows.
 bool IsOneSmallDictionary(std::span<const Vector> keys) {

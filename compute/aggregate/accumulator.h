@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/status.h"
+#include "base/vector.h"
+#include "compute/aggregate_kind.h"
+
+namespace starbit {
+
+// The states of one aggregate, for groups numbered from 0. To add an aggregate, implement this and
+// give it an entry in aggregate_kind.cc. The const methods may run concurrently.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  // Adds groups that have seen no row, to make `groups` in all.
+  virtual void Grow(size_t groups) = 0;
+
+  // Adds each row of `argument` to its group. For COUNT(*), `argument` is a default Vector.
+  virtual void Update(const Vector& argument, RowSpan groups) = 0;
+  // Adds all `rows` rows to group 0.
+  virtual void UpdateSingle(const Vector& argument, size_t rows) = 0;
+
+  // The states of all groups as plain columns, which can be split, stored or sent like any others.
+  virtual std::vector<Vector> Export() const = 0;
+  // Adds each row of exported states to its group.
+  virtual void Merge(std::span<const Vector> states, RowSpan groups) = 0;
+
+  // The results of `count` groups from `first`.
+  virtual StatusOr<Vector> Finish(size_t first, size_t count) const = 0;
+
+  virtual size_t bytes() const = 0;
+};
+
+using AccumulatorPtr = std::unique_ptr<Accumulator>;
+
+// Requires: AggregateResultType accepts `argument`.
+AccumulatorPtr MakeAccumulator(AggregateKind kind, Type argument);
+
+AccumulatorPtr MakeCountAccumulator(Type argument);
+AccumulatorPtr MakeSumAccumulator(Type argument);
+AccumulatorPtr MakeAvgAccumulator(Type argument);
+AccumulatorPtr MakeMinAccumulator(Type argument);
+AccumulatorPtr MakeMaxAccumulator(Type argument);
+
+// Calls `visit(row)` for each row of the flat vector `argument` that is not NULL.
+template <typename Visitor>
+void ForEachPresentRow(const Vector& argument, Visitor visit) {
+  const size_t rows = argument.size();
+  if (const uint8_t* nulls = argument.nulls(); nulls == nullptr) {
+    for (size_t row = 0; row < rows; ++row) visit(row);
+  } else {
+    for (size_t row = 0; row < rows; ++row) {
+      if (nulls[row] == 0) visit(row);
+    }
+  }
+}
+
+}  // namespace starbit

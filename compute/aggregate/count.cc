@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "compute/aggregate/accumulator.h"
+#include "compute/row_access.h"
+
+namespace starbit {
+namespace {
+
+class Count final : public Accumulator {
+ public:
+  void Grow(size_t groups) override { counts_.resize(groups); }
+
+  void Update(const Vector& argument, RowSpan groups) override {
+    if (EntriesOf(argument).nulls() == nullptr) {
+      for (const uint32_t group : groups) ++counts_[group];
+      return;
+    }
+    const Vector flat = argument.Flatten();
+    const uint8_t* nulls = flat.nulls();
+    for (size_t row = 0; row < groups.size(); ++row) {
+      counts_[groups[row]] += nulls == nullptr ? 1 : 1 - nulls[row];
+    }
+  }
+
+  void UpdateSingle(const Vector& argument, size_t rows) override {
+    counts_[0] += static_cast<int64_t>(rows);
+    if (EntriesOf(argument).nulls() == nullptr) return;
+    const Vector flat = argument.Flatten();
+    if (flat.nulls() != nullptr) counts_[0] -= std::count(flat.nulls(), flat.nulls() + rows, 1);
+  }
+
+  std::vector<Vector> Export() const override { return {*Finish(0, counts_.size())}; }
+
+  void Merge(std::span<const Vector> states, RowSpan groups) override {
+    const auto* counts = states[0].data<int64_t>();
+    for (size_t row = 0; row < groups.size(); ++row) counts_[groups[row]] += counts[row];
+  }
+
+  StatusOr<Vector> Finish(size_t first, size_t count) const override {
+    Vector result(TypeId::kBigInt, count);
+    std::copy_n(counts_.data() + first, count, result.mutable_data<int64_t>());
+    return result;
+  }
+
+  size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
+
+ private:
+  std::vector<int64_t> counts_;
+};
+
+}  // namespace
+
+AccumulatorPtr MakeCountAccumulator(Type /*argument*/) { return std::make_unique<Count>(); }
+
+}  // namespace starbit

@@ -1,0 +1,162 @@
+// SUM and AVG, which share their states.
+
+#include <algorithm>
+
+#include "compute/aggregate/accumulator.h"
+
+namespace starbit {
+namespace {
+
+// Adds without a carry between words, so that the loop vectorizes. Requires: count < 2^32.
+Int128 SumOfWords(const int64_t* values, size_t count) {
+  constexpr uint64_t kBias = uint64_t{1} << 63;
+  uint64_t low = 0;
+  uint64_t high = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t biased = static_cast<uint64_t>(values[i]) ^ kBias;
+    low += biased & 0xffffffff;
+    high += biased >> 32;
+  }
+  return (Int128{high} << 32) + low - Int128{kBias} * count;
+}
+
+// The total is `sum` + `wraps` * 2^128, so whether it overflows does not depend on the row order.
+struct ExactTotal {
+  using Sum = Int128;
+
+  // No feasible number of 64-bit values wraps.
+  void Add(int64_t value) { sum += value; }
+  void Add(Int128 value) {
+    if (__builtin_add_overflow(sum, value, &sum)) wraps += value < 0 ? -1 : 1;
+  }
+
+  Int128 sum = 0;
+  int64_t count = 0;
+  int64_t wraps = 0;
+};
+
+struct RealTotal {
+  using Sum = double;
+
+  void Add(double value) { sum += value; }
+
+  double sum = 0;
+  int64_t count = 0;
+};
+
+template <typename T>
+class Sum final : public Accumulator {
+ public:
+  Sum(Type argument, bool average)
+      : sum_type_(*AggregateResultType(AggregateKind::kSum, argument)), average_(average) {}
+
+  void Grow(size_t groups) override { totals_.resize(groups); }
+
+  void Update(const Vector& argument, RowSpan groups) override {
+    const Vector flat = argument.Flatten();
+    ForEachPresentRow(flat, [groups, values = flat.data<T>(), totals = totals_.data()](size_t row) {
+      Total& total = totals[groups[row]];
+      total.Add(values[row]);
+      ++total.count;
+    });
+  }
+
+  void UpdateSingle(const Vector& argument, size_t rows) override {
+    const Vector flat = argument.Flatten();
+    const T* values = flat.data<T>();
+    Total total = totals_[0];
+    if constexpr (std::is_same_v<T, int64_t>) {
+      if (flat.nulls() == nullptr) {
+        totals_[0].Add(SumOfWords(values, rows));
+        totals_[0].count += static_cast<int64_t>(rows);
+        return;
+      }
+    }
+    ForEachPresentRow(flat, [&](size_t row) {
+      total.Add(values[row]);
+      ++total.count;
+    });
+    totals_[0] = total;
+  }
+
+  std::vector<Vector> Export() const override {
+    std::vector<Vector> states = {Column(sum_type_, &Total::sum),
+                                  Column(TypeId::kBigInt, &Total::count)};
+    if constexpr (kCanWrap) states.push_back(Column(TypeId::kBigInt, &Total::wraps));
+    return states;
+  }
+
+  void Merge(std::span<const Vector> states, RowSpan groups) override {
+    for (size_t row = 0; row < groups.size(); ++row) {
+      Total& total = totals_[groups[row]];
+      total.Add(states[0].data<typename Total::Sum>()[row]);
+      total.count += states[1].data<int64_t>()[row];
+      if constexpr (kCanWrap) total.wraps += states[2].data<int64_t>()[row];
+    }
+  }
+
+  StatusOr<Vector> Finish(size_t first, size_t count) const override {
+    Vector result(average_ ? TypeId::kDouble : sum_type_, count);
+    const Int128 limit = PowerOfTen(Type::kMaxPrecision);
+    for (size_t row = 0; row < count; ++row) {
+      const Total& total = totals_[first + row];
+      if (total.count == 0) result.mutable_nulls()[row] = 1;
+      if (average_) {
+        result.mutable_data<double>()[row] = total.count == 0 ? 0 : Average(total);
+        continue;
+      }
+      if constexpr (kCanWrap) {
+        if (total.wraps != 0 || total.sum >= limit || total.sum <= -limit) {
+          return OutOfRange("overflow: the sum is out of range for ", sum_type_.ToString());
+        }
+      }
+      result.mutable_data<typename Total::Sum>()[row] = total.sum;
+    }
+    return result;
+  }
+
+  size_t bytes() const override { return totals_.capacity() * sizeof(Total); }
+
+ private:
+  using Total = std::conditional_t<std::is_same_v<T, double>, RealTotal, ExactTotal>;
+  static constexpr bool kCanWrap = std::is_same_v<T, Int128>;
+
+  template <typename Member>
+  Vector Column(Type type, Member Total::*member) const {
+    Vector column(type, totals_.size());
+    std::transform(totals_.begin(), totals_.end(), column.mutable_data<Member>(),
+                   [member](const Total& total) { return total.*member; });
+    return column;
+  }
+
+  static double Average(const RealTotal& total) {
+    return total.sum / static_cast<double>(total.count);
+  }
+
+  double Average(const ExactTotal& total) const {
+    const long double sum = static_cast<long double>(total.sum) + total.wraps * 0x1p128L;
+    const auto unit = static_cast<long double>(PowerOfTen(sum_type_.scale));
+    return static_cast<double>(sum / (unit * total.count));
+  }
+
+  const Type sum_type_;
+  const bool average_;
+  std::vector<Total> totals_;
+};
+
+AccumulatorPtr MakeSum(Type argument, bool average) {
+  return VisitRepresentation(argument, [&]<typename T>(T) -> AccumulatorPtr {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      STARBIT_UNREACHABLE();
+    } else {
+      return std::make_unique<Sum<T>>(argument, average);
+    }
+  });
+}
+
+}  // namespace
+
+AccumulatorPtr MakeSumAccumulator(Type argument) { return MakeSum(argument, /*average=*/false); }
+AccumulatorPtr MakeAvgAccumulator(Type argument) { return MakeSum(argument, /*average=*/true); }
+
+}  // namespace starbit

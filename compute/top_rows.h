@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/work_context.h"
+#include "compute/sorted_runs.h"
+
+namespace starbit {
+
+// Finds the first rows of a stable sort while holding about twice as many.
+class TopRows {
+ public:
+  // Requires: limit > 0.
+  TopRows(SortOrder order, uint64_t limit, const WorkContext& work);
+
+  Status Add(const Chunk& chunk);
+
+  // The first `limit` rows, sorted.
+  StatusOr<std::vector<Chunk>> Finish();
+
+ private:
+  // Sorts the candidates and drops those beyond the limit.
+  Status Prune();
+
+  const SortOrder order_;
+  const uint64_t limit_;
+  const WorkContext& work_;
+  std::vector<Chunk> candidates_;
+  uint64_t candidate_rows_ = 0;
+  std::optional<Value> bound_;  // No row whose first key sorts after this is needed.
+  MemoryReservation memory_;
+};
+
+}  // namespace starbit

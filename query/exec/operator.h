@@ -32,13 +32,29 @@ struct QueryCounters {
   std::atomic<uint64_t> nested_loop_joins = 0;
 };
 
+// Set by a LIMIT that has all its rows, for the operators below it.
+struct EarlyStop {
+  std::atomic<bool> requested = false;
+  const EarlyStop* outer = nullptr;  // That of the next LIMIT above.
+};
+
 // What the operators of one statement share. It outlives them.
 struct ExecContext {
+  // An error once the statement is cancelled or no more rows are wanted. For loops that can run
+  // long without emitting.
+  Status CheckRunning() const {
+    for (const EarlyStop* stop = early_stop; stop != nullptr; stop = stop->outer) {
+      if (stop->requested) return absl::CancelledError("no more rows are needed");
+    }
+    return work.cancellation.Check();
+  }
+
   const Plan& plan;
   const Settings& settings;
   const WorkContext& work;
   QueryCounters& counters;
   const Snapshot* snapshot;  // Only scans need it.
+  const EarlyStop* early_stop = nullptr;
 };
 
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.
@@ -64,6 +80,7 @@ class Operator {
   virtual Status Run(size_t task, size_t worker, Emit emit) = 0;
 
   // Whether one task can emit more than is reasonable to hold in memory, as a join's can.
+  // Requires: Prepare has returned at least one task.
   virtual bool HasUnboundedTasks() const = 0;
 };
 

@@ -12,4 +12,7 @@ namespace starbit {
 // error in row order, after all rows before it.
 Status RunInOrder(Operator& source, size_t tasks, const WorkContext& work, Emit emit);
 
+// The memory that finished rows may take while they wait for their consumer.
+size_t WaitingRowsLimitBytes(const WorkContext& work);
+
 }  // namespace starbit

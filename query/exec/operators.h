@@ -1,0 +1,18 @@
+#pragma once
+
+// One operator for each kind of plan node. The node and the context must outlive it.
+
+#include "query/exec/operator.h"
+#include "query/plan/plan.h"
+
+namespace starbit {
+
+OperatorPtr MakeValuesOperator(const ValuesNode& node);
+OperatorPtr MakeFilterOperator(const FilterNode& node, const ExecContext& context);
+OperatorPtr MakeProjectOperator(const ProjectNode& node, const ExecContext& context);
+OperatorPtr MakeJoinOperator(const JoinNode& node, const ExecContext& context);
+OperatorPtr MakeAggregateOperator(const AggregateNode& node, const ExecContext& context);
+OperatorPtr MakeSortOperator(const SortNode& node, const ExecContext& context);
+OperatorPtr MakeLimitOperator(const LimitNode& node, const ExecContext& context);
+
+}  // namespace starbit

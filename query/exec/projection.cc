@@ -1,0 +1,25 @@
+#include "query/exec/projection.h"
+
+#include <algorithm>
+
+namespace starbit {
+
+size_t PositionOf(ColumnId column, std::span<const ColumnId> layout) {
+  return std::find(layout.begin(), layout.end(), column) - layout.begin();
+}
+
+Projection::Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout) {
+  evaluators_.reserve(exprs.size());
+  for (const ExprPtr& expr : exprs) evaluators_.emplace_back(expr, layout);
+}
+
+StatusOr<Chunk> Projection::Evaluate(const Chunk& input) const {
+  Chunk output{.rows = input.rows};
+  output.columns.reserve(evaluators_.size());
+  for (const Evaluator& evaluator : evaluators_) {
+    STARBIT_ASSIGN_OR_RETURN(output.columns.emplace_back(), evaluator.Evaluate(input));
+  }
+  return output;
+}
+
+}  // namespace starbit

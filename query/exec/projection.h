@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "compute/evaluator.h"
+
+namespace starbit {
+
+// Where `column` stands in `layout`, or layout.size() if it is not there.
+size_t PositionOf(ColumnId column, std::span<const ColumnId> layout);
+
+// Evaluates several expressions over chunks. Thread-safe.
+class Projection {
+ public:
+  // `layout` gives the id of each column of the chunks to come.
+  Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout);
+
+  // One column for each expression.
+  StatusOr<Chunk> Evaluate(const Chunk& input) const;
+
+ private:
+  std::vector<Evaluator> evaluators_;
+};
+
+}  // namespace starbit

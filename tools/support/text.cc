@@ -1,0 +1,115 @@
+#include "tools/support/text.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cwchar>
+
+#include <absl/strings/str_format.h>
+
+namespace starbit::tools {
+namespace {
+
+struct Character {
+  uint32_t code = 0;
+  size_t size = 0;  // 0 if the bytes are not UTF-8.
+};
+
+Character DecodeFirst(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return {lead, 1};
+  const size_t size = std::countl_one(lead);
+  if (size < 2 || size > 4 || size > text.size()) return {};
+  uint32_t code = lead & (0x7F >> size);
+  for (size_t i = 1; i < size; ++i) {
+    if ((text[i] & 0xC0) != 0x80) return {};
+    code = code << 6 | (text[i] & 0x3F);
+  }
+  constexpr std::array<uint32_t, 5> kLeastOfSize = {0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < kLeastOfSize[size] || code > 0x10FFFF || is_surrogate) return {};
+  return {code, size};
+}
+
+// Such as "\n", or nothing if the character has no escape of that kind.
+std::string_view ShortEscape(uint32_t code) {
+  switch (code) {
+    case '\n':
+      return "\\n";
+    case '\r':
+      return "\\r";
+    case '\t':
+      return "\\t";
+    default:
+      return {};
+  }
+}
+
+// The escape that a terminal gets in place of `character`, or nothing if it is harmless.
+std::string TerminalEscape(Character character, uint8_t first_byte) {
+  const uint32_t code = character.code;
+  if (!ShortEscape(code).empty()) return std::string(ShortEscape(code));
+  if (character.size == 0 || code < 0x20 || code == 0x7F) {
+    return absl::StrFormat("\\x%02x", first_byte);
+  }
+  const bool is_control = code >= 0x80 && code < 0xA0;
+  const bool moves_text = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return is_control || moves_text ? absl::StrFormat("\\u%04x", code) : "";
+}
+
+}  // namespace
+
+TerminalText ForTerminal(std::string_view text) {
+  TerminalText shown;
+  while (!text.empty()) {
+    const Character character = DecodeFirst(text);
+    const std::string escape = TerminalEscape(character, text[0]);
+    if (escape.empty()) {
+      const int width = wcwidth(static_cast<wchar_t>(character.code));
+      shown.text += text.substr(0, character.size);
+      shown.width += width < 0 ? 1 : width;
+    } else {
+      shown.text += escape;
+      shown.width += escape.size();
+    }
+    text.remove_prefix(std::max<size_t>(character.size, 1));
+  }
+  return shown;
+}
+
+void AppendJsonString(std::string_view text, std::string& out) {
+  out += '"';
+  while (!text.empty()) {
+    const auto [code, size] = DecodeFirst(text);
+    if (size == 0) {
+      out += "\\ufffd";
+    } else if (!ShortEscape(code).empty()) {
+      out += ShortEscape(code);
+    } else if (code < 0x20) {
+      absl::StrAppendFormat(&out, "\\u%04x", code);
+    } else {
+      if (code == '"' || code == '\\') out += '\\';
+      out += text.substr(0, size);
+    }
+    text.remove_prefix(std::max<size_t>(size, 1));
+  }
+  out += '"';
+}
+
+void AppendQuoted(std::string_view text, char quote, std::string& out) {
+  out += quote;
+  for (const char byte : text) out.append(byte == quote ? 2 : 1, byte);
+  out += quote;
+}
+
+std::string SqlString(std::string_view text) {
+  std::string literal;
+  AppendQuoted(text, '\'', literal);
+  return literal;
+}
+
+std::string CountOf(uint64_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
+}  // namespace starbit::tools

@@ -1,0 +1,30 @@
+#pragma once
+
+// Makes users' text stay text in a terminal, in JSON and in SQL.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace starbit::tools {
+
+struct TerminalText {
+  std::string text;
+  size_t width = 0;  // In columns.
+};
+
+// Shows control characters, direction overrides and bytes that are not UTF-8 as escapes.
+TerminalText ForTerminal(std::string_view text);
+
+void AppendJsonString(std::string_view text, std::string& out);
+
+// Appends `text` between two `quote` characters, and doubles those inside.
+void AppendQuoted(std::string_view text, char quote, std::string& out);
+
+std::string SqlString(std::string_view text);
+
+// Such as "1 row" or "2 rows".
+std::string CountOf(uint64_t count, std::string_view noun);
+
+}  // namespace starbit::tools

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tools/result_writer.h"
+#include "tools/support/text.h"
+
+namespace starbit::tools {
+
+// An aligned table for people. To stream in bounded memory it measures a page of rows at a time,
+// so a later page can be wider than the first.
+class TableWriter final : public ResultWriter {
+ public:
+  TableWriter(const std::vector<Field>& fields, const OutputOptions& options);
+
+  void Write(const Batch& batch, std::string& out) override;
+  void End(std::string& out) override;
+
+ private:
+  using Row = std::vector<TerminalText>;
+
+  void Measure(const Row& row);
+  void AppendPage(std::string& out);
+  void AppendRow(const Row& row, std::string& out) const;
+
+  const std::vector<Field>& fields_;
+  const OutputOptions& options_;
+  std::vector<size_t> widths_;
+  Row header_;  // Empty once it is written.
+  std::vector<Row> page_;
+  uint64_t row_count_ = 0;
+};
+
+}  // namespace starbit::tools

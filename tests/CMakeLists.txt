@@ -16,3 +16,12 @@ add_executable(sql_test ${sources})
 target_compile_definitions(sql_test PRIVATE STARBIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sql_test starbit::starbit GTest::gtest)
 add_test(NAME sql COMMAND sql_test)
+
+file(GLOB sources CONFIGURE_DEPENDS tools/*.cc)
+add_executable(tools_test ${sources})
+target_include_directories(tools_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tools_test PRIVATE STARBIT_PROGRAM="$<TARGET_FILE:starbit>"
+                           STARBIT_BENCH_PROGRAM="$<TARGET_FILE:starbit-bench>")
+target_link_libraries(tools_test GTest::gmock GTest::gtest_main)
+add_dependencies(tools_test starbit starbit-bench)
+add_test(NAME tools COMMAND tools_test)

@@ -26,8 +26,8 @@ class Evaluator {
   StatusOr<size_t> Select(const Chunk& input, uint32_t* rows) const;
 
  private:
-  struct Node;
-  std::shared_ptr<const Node> root_;
+  struct Tree;
+  std::shared_ptr<const Tree> tree_;
 };
 
 // Requires: `expr` reads no column.

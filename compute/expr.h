@@ -60,6 +60,7 @@ struct Expr {
 
   ColumnId column = 0;                 // kColumn
   Value value;                         // kConstant
+  bool is_literal = false;             // kConstant: its type may yield to another operand's.
   CompareOp op = CompareOp::kEqual;    // kCompare
   std::vector<Value> list;             // kIn: sorted and distinct, NULL last.
   const Function* function = nullptr;  // kCall
@@ -80,6 +81,8 @@ const ExprPtr& SkipKeyCasts(const ExprPtr& expr);
 
 // Whether evaluating `expr` can fail for some row, as by an overflow or a bad cast.
 bool CanFail(const Expr& expr);
+// Likewise for the node itself, once its operands have their values.
+bool NodeCanFail(const Expr& expr);
 
 // `expr` as SQL.
 std::string FormatExpr(const Expr& expr, absl::FunctionRef<std::string(ColumnId)> column_name);

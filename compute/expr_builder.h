@@ -1,8 +1,8 @@
 #pragma once
 
-// Builds expressions by SQL's typing rules, with the implicit casts that they need. A cast of a
-// constant is folded, and a constant takes the other operand's type where that keeps its value, so
-// that a comparison with a column leaves the column bare. Errors carry no position.
+// Builds expressions by SQL's typing rules, with the implicit casts that they need. A cast, call
+// or comparison of constants is folded. A comparison puts its constant on the right, and adjusts it
+// to the type of the other side, so that a column stays bare. Errors carry no position.
 
 #include <string_view>
 #include <vector>
@@ -12,12 +12,13 @@
 namespace starbit {
 
 ExprPtr MakeColumn(ColumnId column, Type type);
+// A string or an integer made here is a literal: it adapts to the type of another operand.
 ExprPtr MakeConstant(Value value);
 
-// Returns `input` itself if it has the type.
+// Returns `input` itself if it has the type, except that a literal ceases to be one.
 StatusOr<ExprPtr> MakeCast(ExprPtr input, Type type);
 StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right);
-// A kIn if all items are constants, and otherwise an OR of equalities.
+// A kIn of the constant items, in an OR with an equality for each of the others.
 StatusOr<ExprPtr> MakeIn(ExprPtr input, std::vector<ExprPtr> items);
 // `args` is when, then, ..., else.
 StatusOr<ExprPtr> MakeCase(std::vector<ExprPtr> args);
@@ -25,9 +26,12 @@ StatusOr<ExprPtr> MakeCoalesce(std::vector<ExprPtr> args);
 
 // A function by its name in any letter case. The operators are "+", "-" (with one or two
 // arguments), "*", "/", "//", "%", "||", "like" and "ilike" (with an optional third, the escape).
-// EXTRACT(field FROM x) is the function named as the field. NotFound: there is no such function.
+// NotFound: there is no such function.
 StatusOr<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> args);
 std::vector<std::string_view> FunctionNames();
+
+// EXTRACT(field FROM input), which is a call of the function named as the field.
+StatusOr<ExprPtr> MakeExtract(std::string_view field, ExprPtr input);
 
 // These require BOOLEAN operands. AND and OR take in the operands of their own kind, and of one or
 // no operands return that one, or TRUE and FALSE.

@@ -1,0 +1,230 @@
+#include "compute/eval/cast.h"
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "base/string_arena.h"
+#include "compute/calendar.h"
+#include "compute/exact_math.h"
+#include "compute/text.h"
+#include "compute/utf8.h"
+
+namespace starbit {
+namespace {
+
+// Every integer up to this is a double.
+constexpr int64_t kMaxExactDouble = int64_t{1} << 53;
+
+// The powers of ten that a double holds exactly.
+constexpr auto kExactPowers = [] {
+  std::array<double, 23> powers = {1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+bool IsTemporal(Type type) { return type.id == TypeId::kDate || type.id == TypeId::kTimestamp; }
+
+Status CastError(const Value& value, Type type) {
+  constexpr size_t kShownCharacters = 80;
+  std::string shown = ToText(value);
+  bool malformed = false;
+  if (value.type().id == TypeId::kVarchar) {
+    malformed = VisitRepresentation(type, [&]<typename T>(T parsed) {
+      if constexpr (std::is_arithmetic_v<T>) {
+        return ParseText(shown, type, parsed) == ParseOutcome::kMalformed;
+      }
+      return false;
+    });
+    const size_t kept = PrefixBytes(shown, kShownCharacters);
+    shown = QuoteString(shown.substr(0, kept)) + (kept < shown.size() ? "..." : "");
+  }
+  if (malformed) return InvalidArgument("cannot cast ", shown, " to ", type.ToString());
+  return OutOfRange("cannot cast ", shown, " to ", type.ToString(), ": out of range");
+}
+
+// `convert(from, to)` returns false for a value that has no counterpart.
+template <typename From, typename To, typename Convert>
+Status ConvertRows(const Vector& input, Vector& result, Convert convert) {
+  const From* in = input.data<From>();
+  To* __restrict out = result.mutable_data<To>();
+  for (size_t i = 0, size = input.size(); i < size; ++i) {
+    if (convert(in[i], out[i])) continue;
+    if (!input.IsNull(i)) return CastError(input.Get(i), result.type());
+    out[i] = 0;
+  }
+  return OkStatus();
+}
+
+template <typename From, typename To>
+Status CastBetweenExact(const Vector& input, Vector& result) {
+  const int shift = result.type().scale - input.type().scale;
+  const IntegerBounds bounds = BoundsOf(result.type());
+  if (shift < 0) {
+    const auto divisor = static_cast<From>(PowerOfTen(-shift));
+    return ConvertRows<From, To>(input, result, [=](From from, To& to) {
+      const From rounded = DivideNearest(from, divisor);
+      to = static_cast<To>(rounded);
+      return IsWithin(rounded, bounds);
+    });
+  }
+  const Int128 factor = input.type().id == TypeId::kDate ? kMicrosPerDay : PowerOfTen(shift);
+  const auto multiply = [factor = static_cast<std::make_unsigned_t<To>>(factor)](From from) {
+    return static_cast<To>(static_cast<std::make_unsigned_t<To>>(from) * factor);
+  };
+  if (!CastCanFail(input.type(), result.type())) {
+    return ConvertRows<From, To>(input, result, [=](From from, To& to) {
+      to = multiply(from);
+      return true;
+    });
+  }
+  const IntegerBounds fitting = {bounds.min / factor, bounds.max / factor};
+  return ConvertRows<From, To>(input, result, [=](From from, To& to) {
+    to = multiply(from);
+    return IsWithin(from, fitting);
+  });
+}
+
+// Halves round to even for an integer type, and away from zero for a DECIMAL.
+bool FloatingToExact(double value, Type from, Type to, Int128& stored) {
+  if (!(std::abs(value) <= 1e38)) return false;
+  if (to.is_integer() || value == std::trunc(value)) {
+    return TryMultiply(static_cast<Int128>(std::nearbyint(value)), PowerOfTen(to.scale), stored);
+  }
+  if (to.scale < kExactPowers.size() && std::abs(value) * kExactPowers[to.scale] < 1e15) {
+    stored = std::llround(value * kExactPowers[to.scale]);
+    return true;
+  }
+  // The product would have more digits than a double holds, and the last ones would be noise.
+  return ParseText(ToText(Value::Of(from, value)), to, stored) <= ParseOutcome::kRounded;
+}
+
+template <typename From>
+Status CastToBoolean(const Vector& input, Vector& result) {
+  return ConvertRows<From, int64_t>(input, result, [](From from, int64_t& to) {
+    to = from != 0;
+    return true;
+  });
+}
+
+// Requires: neither type is VARCHAR.
+template <typename From, typename To>
+Status CastNumbers(const Vector& input, Vector& result) {
+  const Type source = input.type();
+  const Type target = result.type();
+  if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
+    return CastBetweenExact<From, To>(input, result);
+  } else if constexpr (std::is_integral_v<From>) {
+    return ConvertRows<From, To>(input, result, [=](From from, double& to) {
+      to = ExactToFloating(from, source.scale, target);
+      return true;
+    });
+  } else if constexpr (std::is_integral_v<To>) {
+    return ConvertRows<From, To>(
+        input, result, [=, bounds = BoundsOf(target)](double from, To& to) {
+          Int128 stored = 0;
+          const bool converted = FloatingToExact(from, source, target, stored);
+          to = static_cast<To>(stored);
+          return converted && IsWithin(stored, bounds);
+        });
+  } else {
+    return ConvertRows<From, To>(input, result, [=](double from, double& to) {
+      to = RoundToType(from, target);
+      return !std::isinf(to) || std::isinf(from);
+    });
+  }
+}
+
+void CastToText(const Vector& input, Vector& result) {
+  auto arena = std::make_shared<StringArena>();
+  auto* out = result.mutable_data<std::string_view>();
+  std::string text;
+  for (size_t i = 0; i < input.size(); ++i) {
+    text.clear();
+    if (!input.IsNull(i)) AppendText(input, i, text);
+    out[i] = arena->Copy(text);
+  }
+  result.Retain(std::move(arena));
+}
+
+Status CastRows(const Vector& input, Vector& result) {
+  const Type target = result.type();
+  if (input.type().id == TypeId::kTimestamp && target.id == TypeId::kDate) {
+    return ConvertRows<int64_t, int64_t>(input, result, [](int64_t micros, int64_t& days) {
+      days = DayOfTimestamp(micros);
+      return true;
+    });
+  }
+  return VisitRepresentation(input.type(), [&]<typename From>(From) {
+    return VisitRepresentation(target, [&]<typename To>(To) {
+      if constexpr (!std::is_arithmetic_v<To>) {
+        CastToText(input, result);
+        return OkStatus();
+      } else if constexpr (!std::is_arithmetic_v<From>) {
+        return ConvertRows<From, To>(input, result, [=](std::string_view text, To& to) {
+          return ParseText(text, target, to) <= ParseOutcome::kRounded;
+        });
+      } else {
+        return target.id == TypeId::kBoolean ? CastToBoolean<From>(input, result)
+                                             : CastNumbers<From, To>(input, result);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+bool CastExists(Type from, Type to) {
+  if (from.id == TypeId::kNull || to.id == TypeId::kNull) return from.id == TypeId::kNull;
+  if (from.id == TypeId::kVarchar || to.id == TypeId::kVarchar) return true;
+  return IsTemporal(from) == IsTemporal(to);
+}
+
+bool CastCanFail(Type from, Type to) {
+  if (from == to || from.id == TypeId::kNull || to.id == TypeId::kVarchar) return false;
+  if (from.id == TypeId::kVarchar) return true;
+  if (IsTemporal(to) || to.id == TypeId::kBoolean || to.id == TypeId::kDouble) return false;
+  if (from.is_floating() || to.is_floating()) return from.is_floating();
+  const auto fits = [&](Int128 value) {
+    const int shift = to.scale - from.scale;
+    return IsWithin(
+        shift < 0 ? DivideNearest(value, PowerOfTen(-shift)) : ScaleUpSaturating(value, shift),
+        BoundsOf(to));
+  };
+  return !fits(BoundsOf(from).min) || !fits(BoundsOf(from).max);
+}
+
+StatusOr<Operand> CastOperand(const Operand& input, Type type) {
+  const Type from = input.type();
+  if (from == type) return input;
+  if (from.id == TypeId::kNull) {
+    return Operand{Vector::Repeat(Value::Null(type), input.values.size()), input.is_constant};
+  }
+  if (AreKeyCompatible(from, type) && from.representation() == type.representation() &&
+      !CastCanFail(from, type)) {
+    return Operand{input.values.Retyped(type), input.is_constant};
+  }
+  Vector result(type, input.values.size());
+  result.ShareNulls(input.values);
+  STARBIT_RETURN_IF_ERROR(CastRows(input.values, result));
+  return Operand{std::move(result), input.is_constant};
+}
+
+double ExactToFloating(Int128 stored, int scale, Type type) {
+  double value = 0;
+  if (Magnitude(stored) <= kMaxExactDouble && scale < std::ssize(kExactPowers)) {
+    value = static_cast<double>(static_cast<int64_t>(stored));
+    if (scale > 0) value /= kExactPowers[scale];
+  } else if (scale == 0) {
+    value = static_cast<double>(stored);
+  } else {
+    // A division would round twice.
+    const Value decimal = Value::Of(Type::Decimal(Type::kMaxPrecision, scale), stored);
+    ParseText(ToText(decimal), TypeId::kDouble, value);
+  }
+  return RoundToType(value, type);
+}
+
+}  // namespace starbit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/status.h"
+#include "compute/eval/operand.h"
+
+namespace starbit {
+
+bool CastExists(Type from, Type to);
+
+// Whether some value of `from` has no counterpart in `to`. Requires: CastExists(from, to).
+bool CastCanFail(Type from, Type to);
+
+// Requires: the cast exists. An error names the first value that has no counterpart.
+StatusOr<Operand> CastOperand(const Operand& input, Type type);
+
+// The FLOAT or DOUBLE nearest to stored / 10^scale. Never falls as `stored` rises.
+double ExactToFloating(Int128 stored, int scale, Type type);
+
+// Rounds `value` to the precision of a floating type.
+inline double RoundToType(double value, Type type) {
+  return type.id == TypeId::kFloat ? static_cast<float>(value) : value;
+}
+
+}  // namespace starbit

@@ -1,0 +1,167 @@
+#include "compute/eval/eval_node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/container/inlined_vector.h>
+
+#include "compute/eval/cast.h"
+#include "compute/eval/compare.h"
+#include "compute/eval/in_list.h"
+#include "compute/functions/function.h"
+
+namespace starbit {
+namespace {
+
+// Makes `result` NULL wherever an argument is. Requires: no argument is a constant NULL.
+void PropagateNulls(std::span<const Operand> args, Vector& result) {
+  for (const Operand& arg : args) {
+    const uint8_t* nulls = arg.values.nulls();
+    if (arg.is_constant || nulls == nullptr) continue;
+    if (result.nulls() == nullptr) {
+      result.ShareNulls(arg.values);
+      continue;
+    }
+    Vector merged(result.type(), result.size());
+    const uint8_t* earlier = result.nulls();
+    uint8_t* out = merged.mutable_nulls();
+    for (size_t i = 0, size = result.size(); i < size; ++i) out[i] = earlier[i] | nulls[i];
+    result = std::move(merged);
+  }
+}
+
+}  // namespace
+
+EvalNode::EvalNode(const Expr& expr, std::span<const ColumnId> layout)
+    : expr_(expr), can_fail_(NodeCanFail(expr)) {
+  if (expr.kind == ExprKind::kColumn) {
+    position_ = std::find(layout.begin(), layout.end(), expr.column) - layout.begin();
+    STARBIT_ASSERT(position_ < layout.size());
+  } else if (expr.kind == ExprKind::kConstant) {
+    constant_ = ConstantOperand(expr.value);
+  } else if (expr.kind == ExprKind::kIn) {
+    in_list_ = std::make_unique<InList>(expr.list);
+  }
+  args_.reserve(expr.args.size());
+  for (const ExprPtr& arg_expr : expr.args) {
+    const EvalNode& arg = args_.emplace_back(*arg_expr, layout);
+    can_fail_ |= arg.can_fail_;
+    if (arg.position_ == kNoColumn || arg.position_ == position_) continue;
+    position_ = position_ == kNoColumn ? arg.position_ : kManyColumns;
+  }
+}
+
+EvalNode::EvalNode(EvalNode&&) noexcept = default;
+EvalNode::~EvalNode() = default;
+
+bool EvalNode::PrefersDictionary(const EvalRows& rows) const {
+  if (position_ >= kManyColumns || args_.empty()) return false;
+  const Vector& column = rows.column(position_);
+  return column.is_dictionary() && column.dictionary()->size() < rows.count;
+}
+
+EvalRows EvalNode::DictionaryEntries(const EvalRows& rows) const {
+  const Vector* entries = rows.column(position_).dictionary().get();
+  return {.columns = {entries, 1}, .count = entries->size(), .first_position = position_};
+}
+
+Vector EvalNode::SelectedRows(const EvalRows& rows) const {
+  const Vector& column = rows.column(position_);
+  return rows.selection == nullptr ? column.Slice(0, rows.count)
+                                   : column.Take({rows.selection, rows.count});
+}
+
+// An error on the dictionary is dropped, here and in Test: no row may use the entry that caused it.
+StatusOr<Operand> EvalNode::Evaluate(const EvalRows& rows) const {
+  if (PrefersDictionary(rows)) {
+    if (StatusOr<Operand> entries = EvaluateRows(DictionaryEntries(rows)); entries.ok()) {
+      if (entries->is_constant) return entries;
+      return Operand{entries->values.Take({SelectedRows(rows).codes(), rows.count})};
+    }
+  }
+  return EvaluateRows(rows);
+}
+
+StatusOr<Truths> EvalNode::Test(const EvalRows& rows) const {
+  if (PrefersDictionary(rows)) {
+    if (const StatusOr<Truths> entries = TestRows(DictionaryEntries(rows)); entries.ok()) {
+      const Vector selected = SelectedRows(rows);
+      const uint32_t* codes = selected.codes();
+      const uint8_t* by_code = entries->data();
+      Truths result(rows.count);
+      uint8_t* out = result.data();
+      for (size_t i = 0, count = rows.count; i < count; ++i) out[i] = by_code[codes[i]];
+      return result;
+    }
+  }
+  return TestRows(rows);
+}
+
+StatusOr<Operand> EvalNode::EvaluateRows(const EvalRows& rows) const {
+  switch (expr_.kind) {
+    case ExprKind::kColumn:
+      return Operand{SelectedRows(rows).Flatten()};
+    case ExprKind::kConstant:
+      return constant_;
+    case ExprKind::kCast: {
+      STARBIT_ASSIGN_OR_RETURN(const Operand input, args_[0].Evaluate(rows));
+      return CastOperand(input, expr_.type);
+    }
+    case ExprKind::kCall:
+      return EvaluateCall(rows);
+    case ExprKind::kCase:
+      return EvaluateCase(rows);
+    case ExprKind::kCoalesce:
+      return EvaluateCoalesce(rows);
+    default: {
+      STARBIT_ASSIGN_OR_RETURN(const Truths truths, TestRows(rows));
+      return Operand{truths.ToBooleans()};
+    }
+  }
+}
+
+StatusOr<Operand> EvalNode::EvaluateCall(const EvalRows& rows) const {
+  const Function& function = *expr_.function;
+  absl::InlinedVector<Operand, 3> args;
+  bool is_constant = true;
+  for (const EvalNode& node : args_) {
+    STARBIT_ASSIGN_OR_RETURN(Operand arg, node.Evaluate(rows));
+    if (!function.sees_nulls && arg.is_null_constant()) {
+      return ConstantOperand(Value::Null(expr_.type));
+    }
+    is_constant &= arg.is_constant;
+    args.push_back(std::move(arg));
+  }
+  Vector result(expr_.type, is_constant ? 1 : rows.count);
+  if (!function.sees_nulls) PropagateNulls(args, result);
+  STARBIT_RETURN_IF_ERROR(function.kernel(args, result));
+  return Operand{std::move(result), is_constant};
+}
+
+StatusOr<Truths> EvalNode::TestRows(const EvalRows& rows) const {
+  switch (expr_.kind) {
+    case ExprKind::kAnd:
+    case ExprKind::kOr:
+      return TestAndOr(rows);
+    case ExprKind::kNot: {
+      StatusOr<Truths> truths = args_[0].Test(rows);
+      if (truths.ok()) truths->Negate();
+      return truths;
+    }
+    case ExprKind::kCompare:
+    case ExprKind::kIsNull:
+    case ExprKind::kIn: {
+      STARBIT_ASSIGN_OR_RETURN(const Operand left, args_[0].Evaluate(rows));
+      if (expr_.kind == ExprKind::kIsNull) return Truths::FromNulls(left, rows.count);
+      if (expr_.kind == ExprKind::kIn) return in_list_->Test(left, rows.count);
+      STARBIT_ASSIGN_OR_RETURN(const Operand right, args_[1].Evaluate(rows));
+      return CompareOperands(expr_.op, left, right, rows.count);
+    }
+    default: {
+      STARBIT_ASSIGN_OR_RETURN(const Operand booleans, EvaluateRows(rows));
+      return Truths::FromBooleans(booleans, rows.count);
+    }
+  }
+}
+
+}  // namespace starbit

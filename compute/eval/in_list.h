@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "compute/eval/operand.h"
+#include "compute/eval/truths.h"
+
+namespace starbit {
+
+// The constants of an IN, arranged for testing. Thread-safe.
+class InList {
+ public:
+  // Requires: `values` is sorted and distinct with NULL last, and outlives this.
+  explicit InList(std::span<const Value> values);
+
+  // Requires: `operand` has the representation of the values.
+  Truths Test(const Operand& operand, size_t rows) const;
+
+ private:
+  void IndexIntegers();
+
+  bool Contains(int64_t value) const;
+  bool Contains(std::string_view value) const;
+  template <typename T>
+  bool Contains(T value) const;
+
+  bool has_null_;
+  std::span<const Value> values_;  // Without the NULL.
+
+  // At most one of these is filled. Without any, `values_` is searched.
+  std::vector<bool> is_member_;  // For integers that lie close, by distance from the first.
+  absl::flat_hash_set<int64_t> integers_;
+  absl::flat_hash_set<std::string_view> strings_;
+};
+
+}  // namespace starbit

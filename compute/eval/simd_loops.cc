@@ -1,0 +1,206 @@
+#include "compute/eval/simd_loops.h"
+
+#include <algorithm>
+#include <bit>
+#include <type_traits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/eval/simd_loops.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace starbit::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Stands in for an array whose values are all the same.
+template <typename T>
+struct Broadcast {
+  T operator[](size_t /*row*/) const { return value; }
+  T value;
+};
+
+// Calls Loop::Run with an array or a Broadcast for each operand. The compiler vectorizes the loops.
+template <typename Loop, typename T, typename... Rest>
+auto RunLoop(const Operand& a, const Operand& b, Rest... rest) {
+  const T* left = a.values.data<T>();
+  const T* right = b.values.data<T>();
+  if (b.is_constant) return Loop::Run(left, Broadcast<T>{*right}, rest...);
+  if (a.is_constant) return Loop::Run(Broadcast<T>{*left}, right, rest...);
+  return Loop::Run(left, right, rest...);
+}
+
+// Has as many significant bits as `value` has besides its sign.
+HWY_INLINE uint64_t SignlessBits(int64_t value) { return value ^ (value >> 63); }
+
+// Computes with wrapping. The operands' widths tell afterwards whether anything can have wrapped.
+template <ArithmeticOp kOp>
+struct WrappingLoop {
+  template <typename A, typename B>
+  static bool Run(A a, B b, size_t size, IntegerBounds bounds, int64_t* HWY_RESTRICT out) {
+    const auto min = static_cast<uint64_t>(bounds.min);
+    const auto max = static_cast<uint64_t>(bounds.max);
+    uint64_t a_bits = 0;
+    uint64_t b_bits = 0;
+    uint64_t margins = 0;  // Negative once a result is out of bounds.
+    for (size_t i = 0; i < size; ++i) {
+      const uint64_t x = a[i];
+      const uint64_t y = b[i];
+      const uint64_t result = kOp == ArithmeticOp::kAdd        ? x + y
+                              : kOp == ArithmeticOp::kSubtract ? x - y
+                                                               : x * y;
+      a_bits |= SignlessBits(a[i]);
+      b_bits |= SignlessBits(b[i]);
+      margins |= (result - min) | (max - result);
+      out[i] = static_cast<int64_t>(result);
+    }
+    const auto width = kOp == ArithmeticOp::kMultiply
+                           ? std::bit_width(a_bits) + std::bit_width(b_bits)
+                           : std::bit_width(a_bits | b_bits) + 1;
+    return width <= 62 && (bounds.max == INT64_MAX || margins >> 63 == 0);
+  }
+};
+
+// There is no vector division of integers, but that of doubles is exact for 32 bits.
+template <ArithmeticOp kOp>
+bool DivideByConstant(const Operand& a, const Operand& b, size_t size, int64_t* HWY_RESTRICT out) {
+  if (!b.is_constant) return false;
+  const int64_t divisor = *b.values.data<int64_t>();
+  if (divisor < 1 || divisor > INT32_MAX) return false;
+  const auto* dividends = a.values.data<int64_t>();
+  uint64_t bits = 0;
+  for (size_t i = 0; i < size; ++i) {
+    const auto dividend = static_cast<int32_t>(dividends[i]);
+    const auto quotient = static_cast<int32_t>(dividend / static_cast<double>(divisor));
+    bits |= SignlessBits(dividends[i]);
+    out[i] = kOp == ArithmeticOp::kDivide ? quotient
+                                          : dividend - quotient * static_cast<int32_t>(divisor);
+  }
+  return bits <= INT32_MAX;
+}
+
+struct EqualLoop {
+  template <typename A, typename B>
+  static void Run(A a, B b, size_t size, uint8_t* HWY_RESTRICT out) {
+    for (size_t i = 0; i < size; ++i) {
+      const auto x = a[i];
+      const auto y = b[i];
+      const int both_nan = int{x != x} & int{y != y};
+      out[i] = static_cast<uint8_t>((int{x == y} | both_nan) * Truths::kTrue);
+    }
+  }
+};
+
+struct LessLoop {
+  template <typename A, typename B>
+  static void Run(A a, B b, size_t size, uint8_t* HWY_RESTRICT out) {
+    for (size_t i = 0; i < size; ++i) {
+      const auto x = a[i];
+      const auto y = b[i];
+      // NaN is greatest: it is less than nothing, and all else is less than it.
+      out[i] = static_cast<uint8_t>((int{!(x >= y)} & int{x == x}) * Truths::kTrue);
+    }
+  }
+};
+
+template <typename Loop>
+void RunComparison(const Operand& a, const Operand& b, Truths& out) {
+  if (a.type().is_floating()) {
+    RunLoop<Loop, double>(a, b, out.size(), out.data());
+  } else {
+    RunLoop<Loop, int64_t>(a, b, out.size(), out.data());
+  }
+}
+
+bool ArithmeticKernel(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  using Op = ArithmeticOp;
+  const size_t size = result.size();
+  const IntegerBounds bounds = BoundsOf(result.type());
+  auto* out = result.mutable_data<int64_t>();
+  switch (op) {
+    case Op::kAdd:
+      return RunLoop<WrappingLoop<Op::kAdd>, int64_t>(a, b, size, bounds, out);
+    case Op::kSubtract:
+      return RunLoop<WrappingLoop<Op::kSubtract>, int64_t>(a, b, size, bounds, out);
+    case Op::kMultiply:
+      return RunLoop<WrappingLoop<Op::kMultiply>, int64_t>(a, b, size, bounds, out);
+    case Op::kDivide:
+      return DivideByConstant<Op::kDivide>(a, b, size, out);
+    case Op::kModulo:
+      return DivideByConstant<Op::kModulo>(a, b, size, out);
+  }
+  return false;
+}
+
+void EqualKernel(const Operand& a, const Operand& b, Truths& out) {
+  RunComparison<EqualLoop>(a, b, out);
+}
+
+void LessKernel(const Operand& a, const Operand& b, Truths& out) {
+  RunComparison<LessLoop>(a, b, out);
+}
+
+size_t FindTruthsKernel(const Truths& truths, uint8_t truth, bool other, const uint32_t* labels,
+                        uint32_t* out) {
+  const hn::CappedTag<uint32_t, 16> words;
+  const hn::Rebind<uint8_t, decltype(words)> bytes;
+  const size_t lanes = hn::Lanes(words);
+  const size_t size = truths.size();
+  const uint8_t* data = truths.data();
+  const auto wanted = hn::Set(words, truth);
+  const auto flip = hn::FirstN(words, other ? lanes : 0);
+  const auto first_rows = hn::Iota(words, 0);
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + lanes <= size; i += lanes) {
+    const auto equal = hn::Eq(hn::PromoteTo(words, hn::LoadU(bytes, data + i)), wanted);
+    const auto rows = labels != nullptr
+                          ? hn::LoadU(words, labels + i)
+                          : hn::Add(first_rows, hn::Set(words, static_cast<uint32_t>(i)));
+    const auto found = hn::Xor(equal, flip);
+    hn::StoreU(hn::Compress(rows, found), words, out + count);
+    count += hn::CountTrue(words, found);
+  }
+  for (; i < size; ++i) {
+    out[count] = labels != nullptr ? labels[i] : static_cast<uint32_t>(i);
+    count += (data[i] == truth) != other ? 1 : 0;
+  }
+  return count;
+}
+
+}  // namespace
+}  // namespace starbit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace starbit {
+
+HWY_EXPORT(ArithmeticKernel);
+HWY_EXPORT(EqualKernel);
+HWY_EXPORT(LessKernel);
+HWY_EXPORT(FindTruthsKernel);
+
+bool TryInt64Arithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  return HWY_DYNAMIC_DISPATCH(ArithmeticKernel)(op, a, b, result);
+}
+
+void FillEqual(const Operand& a, const Operand& b, Truths& out) {
+  HWY_DYNAMIC_DISPATCH(EqualKernel)(a, b, out);
+}
+
+void FillLess(const Operand& a, const Operand& b, Truths& out) {
+  HWY_DYNAMIC_DISPATCH(LessKernel)(a, b, out);
+}
+
+size_t FindTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FindTruthsKernel)(truths, truth, false, labels, out);
+}
+
+size_t FindOtherTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FindTruthsKernel)(truths, truth, true, labels, out);
+}
+
+}  // namespace starbit
+#endif

@@ -1,0 +1,49 @@
+#include "compute/evaluator.h"
+
+#include <utility>
+
+#include "compute/eval/eval_node.h"
+#include "compute/eval/simd_loops.h"
+
+namespace starbit {
+
+struct Evaluator::Tree {
+  Tree(ExprPtr owned, std::span<const ColumnId> layout)
+      : expr(std::move(owned)), root(*expr, layout) {}
+
+  ExprPtr expr;
+  EvalNode root;
+};
+
+Evaluator::Evaluator(const ExprPtr& expr, std::span<const ColumnId> layout)
+    : tree_(std::make_shared<const Tree>(expr, layout)) {}
+
+StatusOr<Vector> Evaluator::Evaluate(const Chunk& input) const {
+  const EvalNode& root = tree_->root;
+  if (root.expr().kind == ExprKind::kColumn) return input.columns[root.position()];
+  if (input.rows == 0) return Vector(root.expr().type, 0);
+  STARBIT_ASSIGN_OR_RETURN(Operand result, root.Evaluate({input.columns, input.rows}));
+  if (result.is_constant && input.rows > 1) return Vector::Repeat(result.Get(0), input.rows);
+  return std::move(result.values);
+}
+
+StatusOr<size_t> Evaluator::Select(const Chunk& input, uint32_t* rows) const {
+  const EvalNode& root = tree_->root;
+  EvalRows kept{input.columns, input.rows};
+  const bool is_and = root.expr().kind == ExprKind::kAnd;
+  for (const EvalNode& conjunct : is_and ? root.args() : std::span(&root, 1)) {
+    if (kept.count == 0) break;
+    STARBIT_ASSIGN_OR_RETURN(const Truths truths, conjunct.Test(kept));
+    kept.count = FindTruths(truths, Truths::kTrue, kept.selection, rows);
+    if (kept.count < input.rows) kept.selection = rows;
+  }
+  return kept.count;
+}
+
+StatusOr<Value> EvaluateConstant(const ExprPtr& expr) {
+  if (expr->kind == ExprKind::kConstant) return expr->value;
+  STARBIT_ASSIGN_OR_RETURN(const Operand result, EvalNode(*expr, {}).Evaluate({.count = 1}));
+  return result.Get(0);
+}
+
+}  // namespace starbit

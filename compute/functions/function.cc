@@ -1,0 +1,106 @@
+#include "compute/functions/function.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+
+#include "compute/expr_builder.h"
+#include "compute/type_rules.h"
+
+namespace starbit {
+namespace {
+
+using FunctionsByName = absl::flat_hash_map<std::string_view, const Function*>;
+
+const FunctionsByName& Registry() {
+  static const FunctionsByName* const kRegistry = [] {
+    auto* registry = new FunctionsByName();
+    for (const auto family : {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(),
+                              LikeFunctions(), MathFunctions(), StringFunctions()}) {
+      for (const Function& function : family) {
+        registry->emplace(function.name, &function);
+        for (const std::string_view alias : function.aliases) {
+          if (!alias.empty()) registry->emplace(alias, &function);
+        }
+      }
+    }
+    return registry;
+  }();
+  return *kRegistry;
+}
+
+bool IsImplicitCast(const Expr& expr, Type to) {
+  const Type from = expr.type;
+  if (from == to || from.id == TypeId::kNull || IsStringLiteral(expr)) return true;
+  if (to.is_integer()) return from.is_integer();
+  if (to.id == TypeId::kDouble) return from.is_numeric();
+  return from.id == TypeId::kDate && to.id == TypeId::kTimestamp;
+}
+
+Status WrongArgumentCount(const Function& function, size_t count) {
+  std::string wanted = StrCat(function.min_args);
+  if (function.max_args == Function::kAnyCount) {
+    wanted += " or more";
+  } else if (function.max_args > function.min_args) {
+    wanted += StrCat(" to ", function.max_args);
+  }
+  return InvalidArgument(function.name, " takes ", wanted,
+                         function.max_args == 1 ? " argument" : " arguments", ", not ", count);
+}
+
+}  // namespace
+
+Status Arguments::Cast(size_t position, Type type) {
+  STARBIT_ASSIGN_OR_RETURN(args_[position], MakeCast(args_[position], type));
+  return OkStatus();
+}
+
+Status Arguments::Coerce(size_t position, Type type) {
+  return IsImplicitCast(*args_[position], type) ? Cast(position, type) : Mismatch();
+}
+
+Status Arguments::CoerceAll(std::span<const TypeId> parameters) {
+  // Check first, so that an error shows the types as they were written.
+  for (size_t i = 0; i < size(); ++i) {
+    if (!IsImplicitCast(*args_[i], parameters[i])) return Mismatch();
+  }
+  for (size_t i = 0; i < size(); ++i) STARBIT_RETURN_IF_ERROR(Cast(i, parameters[i]));
+  return OkStatus();
+}
+
+Status Arguments::Mismatch() const {
+  std::string types;
+  for (const ExprPtr& arg : args_) types += StrCat(types.empty() ? "" : ", ", arg->type.ToString());
+  return InvalidArgument(function_.notation == Notation::kFunction ? "function " : "operator ",
+                         function_.name, " does not take (", types, ")");
+}
+
+const Function* FindFunction(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(ToAbsl(name));
+  const auto found = Registry().find(lower);
+  return found == Registry().end() ? nullptr : found->second;
+}
+
+std::vector<std::string_view> FunctionNames() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, function] : Registry()) {
+    if (function->notation == Notation::kFunction) names.push_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+StatusOr<ExprPtr> BindCall(const Function& function, std::vector<ExprPtr> args) {
+  if (args.size() < function.min_args || args.size() > function.max_args) {
+    return WrongArgumentCount(function, args.size());
+  }
+  Arguments arguments(function, args);
+  STARBIT_ASSIGN_OR_RETURN(const Type type, function.bind(arguments));
+  return std::make_shared<const Expr>(
+      Expr{.kind = ExprKind::kCall, .type = type, .args = std::move(args), .function = &function});
+}
+
+}  // namespace starbit

@@ -1,0 +1,102 @@
+#pragma once
+
+// Scalar functions and operators. To add one, add an entry to the table that ends its family's
+// file in this folder.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "compute/eval/operand.h"
+#include "compute/expr.h"
+
+namespace starbit {
+
+// The arguments of a call whose types are being resolved.
+class Arguments {
+ public:
+  Arguments(const Function& function, std::span<ExprPtr> args) : function_(function), args_(args) {}
+
+  size_t size() const { return args_.size(); }
+  const Expr& operator[](size_t position) const { return *args_[position]; }
+  Type type(size_t position) const { return args_[position]->type; }
+  std::span<ExprPtr> all() { return args_; }
+
+  Status Cast(size_t position, Type type);
+  // Likewise, but a Mismatch unless SQL makes that cast by itself.
+  Status Coerce(size_t position, Type type);
+  // Coerces each argument to the parameter in its place.
+  Status CoerceAll(std::span<const TypeId> parameters);
+
+  // The error for types that the function does not take.
+  Status Mismatch() const;
+
+ private:
+  const Function& function_;
+  std::span<ExprPtr> args_;
+};
+
+// How a call is written in SQL.
+enum class Notation : uint8_t {
+  kFunction,
+  kSum,       // a + b, or a sign.
+  kProduct,   // a * b
+  kConcat,    // a || b
+  kMatch,     // a LIKE b ESCAPE c
+  kImplicit,  // Added by the builder. It cannot be called, and is shown as its first argument.
+};
+
+using Operands = std::span<const Operand>;
+
+struct Function {
+  static constexpr size_t kAnyCount = SIZE_MAX;
+
+  std::string_view name;  // In lower case. Stored in database files.
+  size_t min_args;
+  size_t max_args;
+
+  // Casts the arguments as the kernel needs them, and returns the type of the result. Must change
+  // nothing when given its own output: that is how a stored call is checked.
+  StatusOr<Type> (*bind)(Arguments& args);
+
+  // Fills the values of `result`. Unless `sees_nulls`, its rows with a NULL argument are already
+  // NULL and must not fail, and no argument is a constant NULL.
+  Status (*kernel)(Operands args, Vector& result);
+
+  // Whether the kernel can fail for some row of this call. Null if it never does.
+  bool (*can_fail)(const Expr& call) = nullptr;
+
+  bool sees_nulls = false;
+  Notation notation = Notation::kFunction;
+  std::array<std::string_view, 3> aliases = {};
+};
+
+// A Function::bind for fixed types.
+template <TypeId kResult, TypeId... kParameters>
+StatusOr<Type> Signature(Arguments& args) {
+  STARBIT_RETURN_IF_ERROR(args.CoerceAll(std::array{kParameters...}));
+  return Type(kResult);
+}
+
+// rescale(x, scale) is the exact number x as a DECIMAL(38, scale), by ScaleUpSaturating. It lets
+// two numbers be compared when no DECIMAL holds both.
+inline constexpr std::string_view kRescaleFunction = "$rescale";
+
+// By name or alias, in any letter case. Null if there is none.
+const Function* FindFunction(std::string_view name);
+
+StatusOr<ExprPtr> BindCall(const Function& function, std::vector<ExprPtr> args);
+
+// The families.
+std::span<const Function> ArithmeticFunctions();
+std::span<const Function> ChoiceFunctions();
+std::span<const Function> DateFunctions();
+std::span<const Function> LikeFunctions();
+std::span<const Function> MathFunctions();
+std::span<const Function> StringFunctions();
+
+}  // namespace starbit

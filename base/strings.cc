@@ -12,14 +12,18 @@ namespace {
 
 // Sorted. A word added here would break statements that use it as a name.
 constexpr auto kReservedWords = std::to_array<std::string_view>(
-    {"all",    "and",     "anti",       "any",    "as",    "asc",       "between", "by",
-     "case",   "cast",    "constraint", "create", "cross", "default",   "desc",    "distinct",
-     "else",   "end",     "except",     "exists", "false", "fetch",     "from",    "full",
-     "group",  "having",  "ilike",      "in",     "inner", "intersect", "into",    "is",
-     "join",   "lateral", "left",       "like",   "limit", "natural",   "not",     "null",
-     "offset", "on",      "or",         "order",  "outer", "primary",   "qualify", "right",
-     "select", "semi",    "table",      "then",   "true",  "union",     "unique",  "using",
-     "when",   "where",   "window",     "with"});
+    {"all",         "and",      "anti",       "any",        "array",     "as",      "asc",
+     "asof",        "between",  "both",       "by",         "case",      "cast",    "check",
+     "collate",     "column",   "constraint", "create",     "cross",     "default", "desc",
+     "describe",    "distinct", "else",       "end",        "except",    "exists",  "false",
+     "fetch",       "for",      "foreign",    "from",       "full",      "glob",    "group",
+     "having",      "ilike",    "in",         "inner",      "intersect", "into",    "is",
+     "isnull",      "join",     "lateral",    "leading",    "left",      "like",    "limit",
+     "natural",     "not",      "notnull",    "null",       "offset",    "on",      "or",
+     "order",       "outer",    "pivot",      "positional", "primary",   "qualify", "references",
+     "returning",   "right",    "select",     "semi",       "similar",   "some",    "table",
+     "tablesample", "then",     "to",         "trailing",   "true",      "union",   "unique",
+     "unpivot",     "using",    "when",       "where",      "window",    "with"});
 
 std::string Enclose(std::string_view text, char quote) {
   std::string quoted(1, quote);
@@ -43,8 +47,15 @@ std::string QuoteName(std::string_view name) {
 }
 
 bool IsReservedWord(std::string_view word) {
-  const std::string lower = absl::AsciiStrToLower(ToAbsl(word));
-  return std::binary_search(kReservedWords.begin(), kReservedWords.end(), lower);
+  if (word.empty()) return false;
+  const char initial = absl::ascii_tolower(word[0]);
+  const auto* candidate =
+      std::partition_point(kReservedWords.begin(), kReservedWords.end(),
+                           [initial](std::string_view reserved) { return reserved[0] < initial; });
+  for (; candidate != kReservedWords.end() && candidate->front() == initial; ++candidate) {
+    if (SameName(*candidate, word)) return true;
+  }
+  return false;
 }
 
 std::string FormatBytes(uint64_t bytes) {

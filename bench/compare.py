@@ -88,7 +88,8 @@ def measure(name: str, setup: Setup, *, reload: bool) -> Outcome:
 
     print(f"Querying {name}", file=sys.stderr)
     with closing(ENGINES[name](setup, directory)) as engine:
-        version, size, timings = engine.version(), engine.size_bytes(), engine.time_queries()
+        version, timings = engine.version(), engine.time_queries()
+    size = sum(file.stat().st_size for file in directory.rglob("*") if file.is_file())
     return Outcome(version, float(load_record.read_text()), reuse, size, timings)
 
 
@@ -126,8 +127,6 @@ def print_report(setup: Setup, outcomes: dict[str, Outcome]) -> None:
     means = [statistics.geometric_mean(column) for column in zip(*times.values(), strict=True)]
     print_line("geometric mean, ms", means)
     print("\nStarbit's load time and size include its 11 join indexes.")
-    if "chdb" in outcomes:
-        print("ClickHouse's load time includes merging each table into one part.")
     if reused := [name for name, outcome in outcomes.items() if outcome.load_is_reused]:
         print(f"These load times are from an earlier run: {', '.join(reused)}.")
 

@@ -75,9 +75,6 @@ class Engine(ABC):
     def time_queries(self) -> dict[str, Timing]:
         """Runs each query once to warm up, and then on the clock, from its text to its last row."""
 
-    def size_bytes(self) -> int:
-        return sum(file.stat().st_size for file in self.directory.rglob("*") if file.is_file())
-
     @abstractmethod
     def close(self) -> None: ...
 
@@ -206,7 +203,7 @@ class ClickHouse(Peer):
             file = sql_string(str(self.setup.data / table.file).replace("\\", "\\\\"))
             self.execute(
                 f"CREATE TABLE {table.name} ({columns}) ENGINE = MergeTree "
-                f"ORDER BY ({table.sort_key})"
+                f"ORDER BY ({table.sort_key}) SETTINGS old_parts_lifetime = 0"
             )
             self.execute(f"INSERT INTO {table.name} SELECT * FROM file({file}, CSV, '{columns}')")
             self.execute(f"OPTIMIZE TABLE {table.name} FINAL")
@@ -219,10 +216,6 @@ class ClickHouse(Peer):
         # By default its sum of no rows is 0.
         text = self.execute(f"{sql} SETTINGS aggregate_functions_null_for_empty = 1")
         return [line.split("\t") for line in text.splitlines()]
-
-    def size_bytes(self) -> int:
-        # Parts that were merged stay on disk for some minutes.
-        return int(self.answer("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")[0][0])
 
     def close(self) -> None:
         self._session.close()

@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kMaxChunkRows = 16384;
 
 // Records are split a tile at a time and converted column by column, so the tight loops have one
-// type each and work in the cache.
-constexpr size_t kTileCells = 2048;
+// type each and work in the first-level cache.
+constexpr size_t kTileCells = 1024;
 
 class BlockParser {
  public:

@@ -4,12 +4,46 @@
 #include <cstring>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/status.h"
 #include "compute/text.h"
-#include "formats/delimited/digit_words.h"
 
 namespace starbit {
 namespace {
+
+constexpr size_t kWordBytes = sizeof(uint64_t);
+
+constexpr uint64_t EachByte(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
+
+// Reads 1 to 8 digits at once. Returns false if any byte is not a digit.
+inline bool ParseWord(const char* text, size_t size, uint64_t& value) {
+  uint64_t digits = (LoadUnaligned<uint64_t>(text) ^ EachByte('0')) << (8 * (kWordBytes - size));
+  if (((digits + EachByte(0x80 - 10)) | digits) & EachByte(0x80)) return false;
+  digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
+  digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
+  value = digits * (1 + (uint64_t{10000} << 32)) >> 32;
+  return true;
+}
+
+// The usual spelling of an integer: up to 16 digits, perhaps after a minus sign.
+inline bool ParsePlainInteger(const Cell& cell, int64_t& value) {
+  const bool negative = cell.data[0] == '-';
+  const char* digits = cell.data + negative;
+  const size_t size = size_t{cell.size} - negative;
+  uint64_t low = 0;
+  if (size - 1 < kWordBytes) [[likely]] {
+    if (!ParseWord(digits, size, low)) return false;
+  } else {
+    uint64_t high = 0;
+    if (size - 1 >= 2 * kWordBytes || !ParseWord(digits, size - kWordBytes, high) ||
+        !ParseWord(digits + size - kWordBytes, kWordBytes, low)) {
+      return false;
+    }
+    low += high * 100'000'000;
+  }
+  value = negative ? -static_cast<int64_t>(low) : static_cast<int64_t>(low);
+  return true;
+}
 
 // A copy of constant size needs no call. Both sides have padding.
 inline void CopyPadded(const Cell& cell, char* target) {
@@ -48,7 +82,7 @@ ColumnBuilder::ColumnBuilder(const ColumnSchema& column,
   }
 }
 
-std::optional<BadCell> ColumnBuilder::Append(CellColumn cells) {
+std::optional<BadCell> ColumnBuilder::Append(const CellColumn& cells) {
   std::optional<BadCell> bad = VisitRepresentation(column_.type, [&]<typename T>(T) {
     if constexpr (std::is_same_v<T, std::string_view>) {
       return AppendStrings(cells);
@@ -71,7 +105,7 @@ Vector ColumnBuilder::Finish() && {
   return std::move(vector_);
 }
 
-std::optional<BadCell> ColumnBuilder::AppendStrings(CellColumn cells) {
+std::optional<BadCell> ColumnBuilder::AppendStrings(const CellColumn& cells) {
   size_t bytes = 0;
   for (size_t row = 0; row < cells.rows; ++row) bytes += cells[row].size;
   char* next = strings_->Allocate(bytes);
@@ -105,24 +139,24 @@ std::optional<BadCell> ColumnBuilder::AppendStrings(CellColumn cells) {
   return std::nullopt;
 }
 
-// Most integers are a few plain digits. The others are then parsed again, one by one.
-std::optional<BadCell> ColumnBuilder::AppendIntegers(CellColumn cells) {
-  int64_t* const values = vector_.mutable_data<int64_t>() + rows_;
-  const std::span words(reinterpret_cast<uint64_t*>(values), cells.rows);
-  for (size_t row = 0; row < words.size(); ++row) {
-    words[row] = LoadDigitWord(cells[row].data, cells[row].size);
-  }
-  const auto max = static_cast<uint64_t>(BoundsOf(column_.type).max);
-  if (ParseDigitWords(words, max)) return std::nullopt;
-  for (size_t row = 0; row < words.size(); ++row) {
-    if (words[row] <= max) continue;
-    if (std::optional<BadCell> bad = Parse(cells[row], row, values[row])) return bad;
+std::optional<BadCell> ColumnBuilder::AppendIntegers(const CellColumn& cells) {
+  const IntegerBounds bounds = BoundsOf(column_.type);
+  const auto min = static_cast<int64_t>(bounds.min);
+  const auto max = static_cast<int64_t>(bounds.max);
+  int64_t* __restrict const values = vector_.mutable_data<int64_t>() + rows_;
+  for (size_t row = 0; row < cells.rows; ++row) {
+    int64_t value = 0;
+    if (ParsePlainInteger(cells[row], value) && value >= min && value <= max) [[likely]] {
+      values[row] = value;
+    } else if (std::optional<BadCell> bad = Parse(cells[row], row, values[row])) {
+      return bad;
+    }
   }
   return std::nullopt;
 }
 
 template <typename T>
-std::optional<BadCell> ColumnBuilder::AppendParsed(CellColumn cells) {
+std::optional<BadCell> ColumnBuilder::AppendParsed(const CellColumn& cells) {
   T* const values = vector_.mutable_data<T>() + rows_;
   for (size_t row = 0; row < cells.rows; ++row) {
     if (std::optional<BadCell> bad = Parse(cells[row], row, values[row])) return bad;

@@ -35,15 +35,15 @@ class ColumnBuilder {
                 size_t max_rows);
 
   // Returns the first cell that the column cannot take. The builder is then of no further use.
-  std::optional<BadCell> Append(CellColumn cells);
+  std::optional<BadCell> Append(const CellColumn& cells);
 
   Vector Finish() &&;
 
  private:
-  std::optional<BadCell> AppendStrings(CellColumn cells);
-  std::optional<BadCell> AppendIntegers(CellColumn cells);
+  std::optional<BadCell> AppendStrings(const CellColumn& cells);
+  std::optional<BadCell> AppendIntegers(const CellColumn& cells);
   template <typename T>
-  std::optional<BadCell> AppendParsed(CellColumn cells);
+  std::optional<BadCell> AppendParsed(const CellColumn& cells);
   template <typename T>
   std::optional<BadCell> Parse(const Cell& cell, size_t row, T& value);
   std::optional<BadCell> SetNull(size_t row);

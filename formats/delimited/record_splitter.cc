@@ -11,23 +11,20 @@ namespace {
 class SeparatorCursor {
  public:
   SeparatorCursor(const SeparatorMap& map, size_t from)
-      : word_(&map.words[from / SeparatorMap::kWordBits]),
-        start_(from - from % SeparatorMap::kWordBits),
-        bits_(*word_ & (~uint64_t{0} << (from % SeparatorMap::kWordBits))) {}
+      : words_(map.words.data()),
+        index_(from / SeparatorMap::kWordBits),
+        bits_(words_[index_] & (~uint64_t{0} << (from % SeparatorMap::kWordBits))) {}
 
   size_t Next() {
-    while (bits_ == 0) {
-      bits_ = *++word_;
-      start_ += SeparatorMap::kWordBits;
-    }
-    const size_t position = start_ + static_cast<unsigned>(std::countr_zero(bits_));
+    while (bits_ == 0) bits_ = words_[++index_];
+    const size_t position = index_ * SeparatorMap::kWordBits + std::countr_zero(bits_);
     bits_ &= bits_ - 1;
     return position;
   }
 
  private:
-  const uint64_t* word_;
-  size_t start_;  // The position of the word's first bit.
+  const uint64_t* words_;
+  size_t index_;
   uint64_t bits_;
 };
 

@@ -33,10 +33,19 @@ class ScriptSplitter {
   std::optional<ScriptStatement> Next();
 
  private:
+  // Scans up to the `;` that ends a statement. False if the text runs out first.
+  bool FindEnd();
+
   std::string text_;
-  size_t consumed_ = 0;  // Bytes of `text_` that were returned or skipped.
-  size_t scanned_ = 0;   // Bytes of `text_` known to hold no further end of a statement.
-  TextPosition position_;
+  size_t consumed_ = 0;    // Bytes of `text_` that were returned or skipped.
+  size_t scanned_ = 0;     // Bytes of `text_` known to hold no further end of a statement.
+  TextPosition position_;  // Of byte `consumed_`.
+
+  // The state at byte `scanned_`.
+  char awaited_ = 0;  // What ends the string, quoted name or line comment, if one is open.
+  size_t comment_depth_ = 0;
+  bool has_tokens_ = false;
+
   bool finished_ = false;
 };
 

@@ -42,6 +42,7 @@ enum class ExprKind : uint8_t {
   kBetween,     // value, low, high.
   kCase,        // when, then, ..., else.
   kSimpleCase,  // value, when, then, ..., else.
+  kExtract,     // The field `text` of args[0].
   kCall,        // The function, aggregate or operator `text`.
 };
 

@@ -1,0 +1,84 @@
+// CREATE INDEX, CREATE JOIN INDEX and DROP INDEX.
+
+#include <utility>
+
+#include "query/bind/bind_from.h"
+#include "query/bind/bind_statement.h"
+#include "query/bind/expr_binder.h"
+#include "query/bind/join_path.h"
+#include "query/bind/nearest_name.h"
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+StatusOr<IndexSchema> BindBitmapIndex(BindContext& context, const Table& table,
+                                      const ast::Expr& column) {
+  if (!column.qualifier.empty() && !SameName(column.qualifier, table.schema.name)) {
+    return context.source.Error(column.offset,
+                                "an index on another table's column needs CREATE JOIN INDEX");
+  }
+  IndexSchema index;
+  STARBIT_ASSIGN_OR_RETURN(index.column,
+                           context.FindColumn(table.schema, {column.text, column.offset}));
+  return index;
+}
+
+StatusOr<IndexSchema> BindJoinIndex(BindContext& context, const Table& fact,
+                                    const ast::CreateIndex& create) {
+  Scope scope(context);
+  ExprBinder binder(context, scope, {"a join index"});
+  STARBIT_ASSIGN_OR_RETURN(PlanPtr joins, BindFrom(context, *create.from, scope));
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> where, binder.BindConjuncts(create.where));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr attribute, binder.Bind(*create.column));
+  joins = MakeFilter(std::move(joins), std::move(where));
+  return context.source.Locate(create.column->offset,
+                               FindJoinPath(context, fact, *joins, *attribute));
+}
+
+// Whether the clause holds only tables of the database and inner joins.
+bool IsPlainJoin(const ast::TableRef& from) {
+  if (const auto* join = std::get_if<ast::Join>(&from.source)) {
+    return join->kind == JoinKind::kInner && IsPlainJoin(*join->left) && IsPlainJoin(*join->right);
+  }
+  const auto* table = std::get_if<ast::TableName>(&from.source);
+  return table != nullptr && table->schema.empty();
+}
+
+}  // namespace
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIndex& create) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(create.table));
+  if (const Table* owner = context.catalog.manifest().FindTableOfIndex(create.name.text)) {
+    if (create.if_not_exists) return BoundNothing();
+    return context.source.Error(create.name.offset, "index ", QuoteName(create.name.text),
+                                " already exists, on ", QuoteName(owner->schema.name));
+  }
+  if (create.from != nullptr && !IsPlainJoin(*create.from)) {
+    return context.source.Error(create.name.offset,
+                                "the FROM of a join index takes only tables and inner joins; the "
+                                "index still covers the rows that have no match");
+  }
+  STARBIT_ASSIGN_OR_RETURN(
+      IndexSchema index, create.from != nullptr ? BindJoinIndex(context, *table, create)
+                                                : BindBitmapIndex(context, *table, *create.column));
+  index.name = create.name.text;
+  return BoundCreateIndex{table->id, std::move(index)};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropIndex& drop) {
+  std::vector<std::string_view> names;
+  for (const Table& table : context.catalog.manifest().tables) {
+    for (const Index& index : table.indexes) {
+      if (SameName(index.schema.name, drop.name.text)) {
+        return BoundDropIndex{table.id, index.schema.id};
+      }
+      names.push_back(index.schema.name);
+    }
+  }
+  if (drop.if_exists) return BoundNothing();
+  return context.source.Error(drop.name.offset, "there is no index ", QuoteName(drop.name.text),
+                              SuggestNearest(drop.name.text, names));
+}
+
+}  // namespace starbit

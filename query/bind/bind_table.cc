@@ -1,0 +1,184 @@
+// CREATE, ALTER and DROP TABLE.
+
+#include <utility>
+
+#include "compute/evaluator.h"
+#include "compute/expr_builder.h"
+#include "compute/text.h"
+#include "query/bind/bind_statement.h"
+#include "query/bind/expr_binder.h"
+#include "query/sql/statement_limits.h"
+
+namespace starbit {
+namespace {
+
+Status TableExists(const BindContext& context, const ast::Name& name) {
+  return context.source.Error(name.offset, "table ", QuoteName(name.text), " already exists");
+}
+
+Status ColumnExists(const BindContext& context, const TableSchema& table, const ast::Name& name) {
+  return context.source.Error(name.offset, "table ", QuoteName(table.name),
+                              " already has a column ", QuoteName(name.text));
+}
+
+// A new column for `table`, without its id.
+StatusOr<ColumnSchema> BindColumn(BindContext& context, const TableSchema& table,
+                                  const ast::ColumnDefinition& definition) {
+  if (table.FindColumn(definition.name.text)) return ColumnExists(context, table, definition.name);
+  if (table.columns.size() >= kMaxColumns) {
+    return context.source.Error(definition.name.offset, "a table has at most ", kMaxColumns,
+                                " columns");
+  }
+  ColumnSchema column = {.name = std::string(definition.name.text),
+                         .type = definition.type,
+                         .not_null = definition.not_null,
+                         .max_characters = definition.max_characters,
+                         .codec = definition.codec,
+                         .default_value = Value::Null(definition.type)};
+  if (definition.default_value == nullptr) return column;
+  STARBIT_ASSIGN_OR_RETURN(column.default_value, BindConstant(context, *definition.default_value,
+                                                              "DEFAULT", column.type));
+  if (column.max_characters != 0 &&
+      CountCharacters(column.default_value.As<std::string_view>()) > column.max_characters) {
+    return context.source.Error(definition.default_value->offset,
+                                "the DEFAULT is too long for VARCHAR(", column.max_characters, ")");
+  }
+  return column;
+}
+
+StatusOr<ExprPtr> BindPartitionBy(BindContext& context, const TableSchema& table,
+                                  const ast::Expr& expr) {
+  Scope scope(context);
+  for (const ColumnSchema& column : table.columns) {
+    scope.AddColumn(table.name, {column.name, MakeColumn(column.id, column.type)});
+  }
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr bound, ExprBinder(context, scope, {"PARTITION BY"}).Bind(expr));
+  if (ColumnsOf(*bound).empty() || bound->type.id == TypeId::kNull) {
+    return context.source.Error(expr.offset, "PARTITION BY must depend on a column");
+  }
+  return bound;
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::AddPrimaryKey& add) {
+  if (!table.schema.primary_key.empty()) {
+    return context.source.Error(add.columns[0].offset, "table ", QuoteName(table.schema.name),
+                                " already has a primary key");
+  }
+  STARBIT_ASSIGN_OR_RETURN(auto key, context.FindColumns(table.schema, add.columns));
+  return BoundAddPrimaryKey{table.id, std::move(key)};
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::AddColumn& add) {
+  if (add.if_not_exists && table.schema.FindColumn(add.column.name.text)) return BoundNothing();
+  STARBIT_ASSIGN_OR_RETURN(ColumnSchema column, BindColumn(context, table.schema, add.column));
+  return BoundAddColumn{table.id, std::move(column)};
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::DropColumn& drop) {
+  if (drop.if_exists && !table.schema.FindColumn(drop.column.text)) return BoundNothing();
+  STARBIT_ASSIGN_OR_RETURN(const ColumnId column, context.FindColumn(table.schema, drop.column));
+  if (table.schema.columns.size() == 1) {
+    return context.source.Error(drop.column.offset, "a table's only column cannot be dropped");
+  }
+  return BoundDropColumn{table.id, column, drop.cascade};
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::RenameColumn& rename) {
+  STARBIT_ASSIGN_OR_RETURN(const ColumnId column, context.FindColumn(table.schema, rename.column));
+  if (!SameName(rename.name.text, rename.column.text) &&
+      table.schema.FindColumn(rename.name.text)) {
+    return ColumnExists(context, table.schema, rename.name);
+  }
+  return BoundRenameColumn{table.id, column, std::string(rename.name.text)};
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::RenameTable& rename) {
+  const Table* other = context.catalog.manifest().FindTable(rename.name.text);
+  if (other != nullptr && other != &table) return TableExists(context, rename.name);
+  return BoundRenameTable{table.id, std::string(rename.name.text)};
+}
+
+// A cast that rounds would name another partition than the one that was asked for.
+StatusOr<Value> CastExactly(const Value& value, Type type) {
+  const ExprPtr given = MakeConstant(value);
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr cast, MakeCast(given, type));
+  STARBIT_ASSIGN_OR_RETURN(Value result, EvaluateConstant(cast));
+  if (value.is_null() || type.is_floating() || type.id == TypeId::kVarchar) return result;
+  bool exact = true;
+  if (value.type().id != TypeId::kVarchar) {
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr equal, MakeCompare(CompareOp::kEqual, given, cast));
+    STARBIT_ASSIGN_OR_RETURN(const Value outcome, EvaluateConstant(equal));
+    exact = outcome.As<bool>();
+  } else if (type.representation() == Representation::kInt64) {
+    int64_t stored = 0;
+    exact = ParseText(value.As<std::string_view>(), type, stored) == ParseOutcome::kExact;
+  } else {
+    Int128 stored = 0;
+    exact = ParseText(value.As<std::string_view>(), type, stored) == ParseOutcome::kExact;
+  }
+  if (exact) return result;
+  return InvalidArgument(ToSqlLiteral(value), " is not a value of the partition key's type, ",
+                         type.ToString());
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::DropPartition& drop) {
+  const ExprPtr& key = table.schema.partition_by;
+  if (key == nullptr) {
+    return context.source.Error(drop.value->offset, "table ", QuoteName(table.schema.name),
+                                " has no PARTITION BY");
+  }
+  STARBIT_ASSIGN_OR_RETURN(Value value, BindConstant(context, *drop.value, "DROP PARTITION"));
+  STARBIT_ASSIGN_OR_RETURN(
+      value, context.source.Locate(drop.value->offset, CastExactly(value, key->type)));
+  return BoundDropPartition{table.id, std::move(value)};
+}
+
+}  // namespace
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateTable& create) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* existing,
+                           context.FindTable(create.table, /*may_be_missing=*/true));
+  if (existing != nullptr) {
+    if (create.if_not_exists) return BoundNothing();
+    return TableExists(context, create.table.name);
+  }
+  TableSchema schema = {.name = std::string(create.table.name.text)};
+  for (const ast::ColumnDefinition& definition : create.columns) {
+    STARBIT_ASSIGN_OR_RETURN(ColumnSchema column, BindColumn(context, schema, definition));
+    column.id = static_cast<ColumnId>(schema.columns.size());
+    schema.columns.push_back(std::move(column));
+  }
+  STARBIT_ASSIGN_OR_RETURN(schema.primary_key, context.FindColumns(schema, create.keys.primary));
+  for (const ColumnId column : schema.primary_key) schema.columns[column].not_null = true;
+  for (const ast::NameList& key : create.keys.unique) {
+    STARBIT_ASSIGN_OR_RETURN(schema.unique_keys.emplace_back(), context.FindColumns(schema, key));
+  }
+  STARBIT_ASSIGN_OR_RETURN(schema.sort_key, context.FindColumns(schema, create.order_by));
+  if (schema.sort_key.empty()) schema.sort_key = schema.primary_key;
+  if (create.partition_by != nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(schema.partition_by,
+                             BindPartitionBy(context, schema, *create.partition_by));
+  }
+  return BoundCreateTable{std::move(schema)};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::AlterTable& alter) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(alter.table, alter.if_exists));
+  if (table == nullptr) return BoundNothing();
+  return std::visit([&](const auto& action) { return BindAction(context, *table, action); },
+                    alter.action);
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropTable& drop) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(drop.table, drop.if_exists));
+  if (table == nullptr) return BoundNothing();
+  return BoundDropTable{table->id, drop.cascade};
+}
+
+}  // namespace starbit

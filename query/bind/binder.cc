@@ -1,0 +1,58 @@
+#include "query/bind/binder.h"
+
+#include <utility>
+
+#include "query/bind/bind_query.h"
+#include "query/bind/bind_statement.h"
+#include "query/bind/projection.h"
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Query& query) {
+  STARBIT_ASSIGN_OR_RETURN(Relation relation, BindQuery(context, query));
+  Projection result(context);
+  std::vector<Field> fields;
+  fields.reserve(relation.columns.size());
+  for (const NamedValue& column : relation.columns) {
+    fields.push_back({std::string(column.name), result.Add(column.value)->type});
+  }
+  context.plan.root = std::move(result).Build(std::move(relation.node));
+  OutputAllColumns(context.plan.root);
+  return BoundQuery{std::move(context.plan), std::move(fields)};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Truncate& truncate) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(truncate.table));
+  return BoundTruncate{table->id};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Optimize& optimize) {
+  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(optimize.table));
+  return BoundOptimize{table->id};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, const ast::Set& set) {
+  return BoundSet{std::string(set.name.text), set.value};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, ast::Transaction action) {
+  if (action == ast::Transaction::kBegin) return BoundTransaction::kBegin;
+  return action == ast::Transaction::kCommit ? BoundTransaction::kCommit
+                                             : BoundTransaction::kRollback;
+}
+
+}  // namespace
+
+StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog) {
+  BindContext context = {parsed.source, catalog};
+  context.plan.columns.reserve(24);
+  StatusOr<BoundStatement> bound = std::visit(
+      [&](const auto& statement) { return BindStatement(context, statement); }, parsed.statement);
+  if (!bound.ok() || !parsed.explain) return bound;
+  if (auto* query = std::get_if<BoundQuery>(&*bound)) return BoundExplain{std::move(query->plan)};
+  return BoundExplain{std::move(std::get<BoundWrite>(*bound).plan)};
+}
+
+}  // namespace starbit

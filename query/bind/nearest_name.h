@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace starbit {
+
+// "; did you mean x?" for the candidate that `name` most likely misspells, or else nothing.
+std::string SuggestNearest(std::string_view name, std::span<const std::string_view> candidates);
+
+}  // namespace starbit

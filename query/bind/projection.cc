@@ -1,0 +1,41 @@
+#include "query/bind/projection.h"
+
+#include <memory>
+#include <utility>
+
+#include "compute/expr_builder.h"
+
+namespace starbit {
+
+ExprPtr WithStorableType(const ExprPtr& expr) {
+  return expr->type.id == TypeId::kNull ? MakeConstant(Value::Null(TypeId::kInteger)) : expr;
+}
+
+ExprPtr Projection::Add(const ExprPtr& expr, std::string_view name) {
+  ExprPtr value = WithStorableType(expr);
+  ExprPtr column = value;
+  if (value->kind == ExprKind::kColumn && !passed_through_.Contains(value->column)) {
+    passed_through_.Add(value->column);
+  } else {
+    column =
+        context_.NewColumn(name.empty() ? context_.Format(*value) : QuoteName(name), value->type);
+  }
+  columns_.push_back({column->column, std::move(value)});
+  return column;
+}
+
+ColumnId Projection::FindOrAdd(const ExprPtr& expr) {
+  for (const NamedExpr& column : columns_) {
+    if (SameExpr(*column.expr, *expr)) return column.id;
+  }
+  return Add(expr)->column;
+}
+
+PlanPtr Projection::Build(PlanPtr input) && {
+  auto node = std::make_unique<ProjectNode>();
+  node->columns = std::move(columns_);
+  node->inputs.push_back(std::move(input));
+  return node;
+}
+
+}  // namespace starbit

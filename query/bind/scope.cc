@@ -1,0 +1,124 @@
+#include "query/bind/scope.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "query/bind/nearest_name.h"
+
+namespace starbit {
+namespace {
+
+std::string QualifiedName(std::string_view table, std::string_view name) {
+  return table.empty() ? QuoteName(name) : StrCat(QuoteName(table), ".", QuoteName(name));
+}
+
+}  // namespace
+
+void Scope::AddScan(std::string_view alias, const TableSchema& table, ScanNode& scan) {
+  entries_.reserve(entries_.size() + table.columns.size());
+  for (const ColumnSchema& column : table.columns) {
+    entries_.push_back({alias, column.name, nullptr, &scan, &column});
+  }
+}
+
+void Scope::AddColumn(std::string_view alias, NamedValue column) {
+  entries_.push_back({alias, column.name, std::move(column.value)});
+}
+
+void Scope::Append(Scope other) {
+  entries_.insert(entries_.end(), std::make_move_iterator(other.entries_.begin()),
+                  std::make_move_iterator(other.entries_.end()));
+}
+
+Status Scope::Rename(std::span<const ast::Name> names) {
+  if (names.size() > entries_.size()) {
+    return context_->source.Error(names[entries_.size()].offset, "there are ", names.size(),
+                                  " aliases for ", entries_.size(), " columns");
+  }
+  for (size_t i = 0; i < names.size(); ++i) entries_[i].name = names[i].text;
+  return OkStatus();
+}
+
+void Scope::Redefine(std::string_view name, ExprPtr value) {
+  const auto entry = std::find_if(entries_.begin(), entries_.end(),
+                                  [&](const Entry& other) { return other.Matches("", name); });
+  entry->needs_qualifier = true;
+  if (value != nullptr) entries_.insert(entry, {"", entry->name, std::move(value)});
+}
+
+bool Scope::Has(std::string_view name) const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [&](const Entry& entry) { return entry.Matches("", name); });
+}
+
+NamedValue Scope::Use(Entry& entry, bool qualified) {
+  if (entry.value == nullptr) {
+    entry.value = context_->NewColumn(QualifiedName(qualified ? entry.table : "", entry.name),
+                                      entry.stored->type);
+    if (entry.scan->columns.empty()) entry.scan->columns.reserve(8);
+    entry.scan->columns.push_back({entry.value->column, entry.stored->id});
+  }
+  return {entry.name, entry.value};
+}
+
+StatusOr<NamedValue> Scope::Resolve(std::string_view qualifier, const ast::Name& name) {
+  Entry* found = nullptr;
+  for (Entry& entry : entries_) {
+    if (!entry.Matches(qualifier, name.text)) continue;
+    if (found != nullptr) {
+      return context_->source.Error(
+          name.offset, "column ", QualifiedName(qualifier, name.text), " is ambiguous: ",
+          SameName(found->table, entry.table)
+              ? "two columns have that name; give them or their tables aliases"
+              : StrCat("it may be ", QualifiedName(found->table, found->name), " or ",
+                       QualifiedName(entry.table, entry.name)));
+    }
+    found = &entry;
+  }
+  if (found == nullptr) return NoSuchColumn(qualifier, name);
+  return Use(*found, !qualifier.empty());
+}
+
+Status Scope::Expand(const ast::Expr& star, std::vector<NamedValue>& columns) {
+  if (entries_.empty()) return context_->source.Error(star.offset, "* needs a FROM clause");
+  STARBIT_RETURN_IF_ERROR(CheckTable(star.qualifier, star.offset));
+  const bool several_tables = entries_.front().table != entries_.back().table;
+  for (Entry& entry : entries_) {
+    if (entry.IsVisibleAs(star.qualifier)) columns.push_back(Use(entry, several_tables));
+  }
+  return OkStatus();
+}
+
+Status Scope::CheckTable(std::string_view qualifier, uint32_t offset) const {
+  if (qualifier.empty()) return OkStatus();
+  std::vector<std::string_view> tables;
+  std::string advice;
+  for (const Entry& entry : entries_) {
+    if (SameName(entry.table, qualifier)) return OkStatus();
+    if (!tables.empty() && tables.back() == entry.table) continue;
+    tables.push_back(entry.table);
+    if (entry.scan != nullptr &&
+        SameName(context_->catalog.manifest().table(entry.scan->table).schema.name, qualifier)) {
+      advice = StrCat("; use its alias ", QuoteName(entry.table));
+    }
+  }
+  return context_->source.Error(offset, "there is no table ", QuoteName(qualifier), " here",
+                                advice.empty() ? SuggestNearest(qualifier, tables) : advice);
+}
+
+Status Scope::NoSuchColumn(std::string_view qualifier, const ast::Name& name) const {
+  STARBIT_RETURN_IF_ERROR(CheckTable(qualifier, name.offset));
+  std::vector<std::string_view> names;
+  for (const Entry& entry : entries_) {
+    if (entry.IsVisibleAs(qualifier)) names.push_back(entry.name);
+  }
+  std::string advice = SuggestNearest(name.text, names);
+  if (advice.empty() && context_->source.text[name.offset] == '"' && qualifier.empty()) {
+    advice = "; a string takes single quotes";
+  }
+  return context_->source.Error(name.offset, "there is no column ",
+                                QualifiedName(qualifier, name.text), advice);
+}
+
+}  // namespace starbit

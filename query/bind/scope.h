@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "query/bind/bind_context.h"
+
+namespace starbit {
+
+// A column as a query sees it. A column of bare NULLs is that constant, so that it still has no
+// type.
+struct NamedValue {
+  std::string_view name;
+  ExprPtr value;
+};
+
+// The columns that the expressions of one query can name, in the order of `*`.
+class Scope {
+ public:
+  explicit Scope(BindContext& context) : context_(&context) {}
+
+  // A column joins `scan` and the plan only when it is first used.
+  void AddScan(std::string_view alias, const TableSchema& table, ScanNode& scan);
+  void AddColumn(std::string_view alias, NamedValue column);
+  void Append(Scope other);
+
+  // Gives the first columns new names.
+  Status Rename(std::span<const ast::Name> names);
+
+  // For USING: the bare `name` now means `value`, at the column's place. If `value` is null, it
+  // means nothing. The column can still be named with its table. Requires: `name` resolves.
+  void Redefine(std::string_view name, ExprPtr value);
+
+  bool Has(std::string_view name) const;
+
+  // `qualifier` may be empty.
+  StatusOr<NamedValue> Resolve(std::string_view qualifier, const ast::Name& name);
+
+  // Appends the columns of `*` or `table.*`.
+  Status Expand(const ast::Expr& star, std::vector<NamedValue>& columns);
+
+ private:
+  struct Entry {
+    bool IsVisibleAs(std::string_view qualifier) const {
+      return qualifier.empty() ? !needs_qualifier : SameName(table, qualifier);
+    }
+    bool Matches(std::string_view qualifier, std::string_view wanted) const {
+      return name.size() == wanted.size() && SameName(name, wanted) && IsVisibleAs(qualifier);
+    }
+
+    std::string_view table;
+    std::string_view name;
+    ExprPtr value;  // Null until a scan's column is used.
+    ScanNode* scan = nullptr;
+    const ColumnSchema* stored = nullptr;
+    bool needs_qualifier = false;
+  };
+
+  NamedValue Use(Entry& entry, bool qualified);
+  Status CheckTable(std::string_view qualifier, uint32_t offset) const;
+  Status NoSuchColumn(std::string_view qualifier, const ast::Name& name) const;
+
+  BindContext* context_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace starbit

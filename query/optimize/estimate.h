@@ -1,0 +1,23 @@
+#pragma once
+
+// Guesses at numbers of rows. They steer choices and never change an answer.
+
+#include <span>
+
+#include "query/optimize/plan_context.h"
+#include "query/plan/column_set.h"
+
+namespace starbit {
+
+// The rows that pass the scan's own filters, whatever its dimensions drop.
+double EstimateFilteredRows(const ScanNode& scan, const PlanContext& context);
+
+// The pairs of an inner join.
+double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& left_columns,
+                        const ColumnSet& right_columns, std::span<const ExprPtr> conditions,
+                        const PlanContext& context);
+
+// The node's `estimated_rows`, which is set here and in the nodes below if it was not yet.
+double EstimateRows(PlanNode& node, const PlanContext& context);
+
+}  // namespace starbit

@@ -1,0 +1,54 @@
+#include "query/optimize/expr_shape.h"
+
+#include <algorithm>
+
+namespace starbit {
+namespace {
+
+constexpr int kMaxSmallNodes = 32;
+
+bool FitsIn(const Expr& expr, int& nodes) {
+  return --nodes >= 0 && std::all_of(expr.args.begin(), expr.args.end(),
+                                     [&](const ExprPtr& arg) { return FitsIn(*arg, nodes); });
+}
+
+}  // namespace
+
+bool ReadsColumns(const Expr& expr) {
+  return expr.kind == ExprKind::kColumn ||
+         std::any_of(expr.args.begin(), expr.args.end(),
+                     [](const ExprPtr& arg) { return ReadsColumns(*arg); });
+}
+
+bool IsConstant(const Expr& expr, bool truth) {
+  return expr.kind == ExprKind::kConstant && expr.value == Value::Boolean(truth);
+}
+
+bool IsSmall(const Expr& expr) {
+  int nodes = kMaxSmallNodes;
+  return FitsIn(expr, nodes);
+}
+
+std::optional<std::pair<ColumnId, ColumnId>> EquatedColumns(const Expr& expr) {
+  if (expr.kind != ExprKind::kCompare || expr.op != CompareOp::kEqual) return std::nullopt;
+  const Expr& a = *SkipKeyCasts(expr.args[0]);
+  const Expr& b = *SkipKeyCasts(expr.args[1]);
+  if (a.kind != ExprKind::kColumn || b.kind != ExprKind::kColumn) return std::nullopt;
+  return std::pair(a.column, b.column);
+}
+
+std::optional<size_t> LeftOperandOfKey(const Expr& expr, const ColumnSet& left,
+                                       const ColumnSet& right) {
+  if (expr.kind != ExprKind::kCompare ||
+      (expr.op != CompareOp::kEqual && expr.op != CompareOp::kNotDistinct)) {
+    return std::nullopt;
+  }
+  const ColumnSet a(*expr.args[0]);
+  const ColumnSet b(*expr.args[1]);
+  if (a.empty() || b.empty()) return std::nullopt;
+  if (left.ContainsAll(a) && right.ContainsAll(b)) return 0;
+  if (left.ContainsAll(b) && right.ContainsAll(a)) return 1;
+  return std::nullopt;
+}
+
+}  // namespace starbit

@@ -1,0 +1,30 @@
+#pragma once
+
+// Questions about the form of an expression that several rules ask.
+
+#include <optional>
+#include <utility>
+
+#include "compute/expr.h"
+#include "query/plan/column_set.h"
+
+namespace starbit {
+
+bool ReadsColumns(const Expr& expr);
+
+// Whether `expr` is the constant `truth`.
+bool IsConstant(const Expr& expr, bool truth);
+
+// Whether `expr` may be copied to each of its uses. The bound keeps nested queries that use a
+// column twice from growing a plan exponentially.
+bool IsSmall(const Expr& expr);
+
+// The columns of `a = b`, if both are bare but for casts that change no stored value.
+std::optional<std::pair<ColumnId, ColumnId>> EquatedColumns(const Expr& expr);
+
+// If `expr` is an equality with one operand over `left` and the other over `right`, so that it can
+// be a hash key, the position of the operand over `left`.
+std::optional<size_t> LeftOperandOfKey(const Expr& expr, const ColumnSet& left,
+                                       const ColumnSet& right);
+
+}  // namespace starbit

@@ -1,0 +1,95 @@
+#include "query/optimize/key_lookup.h"
+
+#include <algorithm>
+
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+using Equality = std::pair<ColumnId, ColumnId>;
+
+bool HasColumn(const ScanNode& scan, ColumnId id) {
+  return std::any_of(scan.columns.begin(), scan.columns.end(),
+                     [&](const ScanColumn& column) { return column.id == id; });
+}
+
+// An inner join cannot move to a side that is padded: it would pad the rows that it should drop. A
+// left join can, because a padded foreign key matches nothing.
+ScanNode* FindHolder(ScanNode& scan, ColumnId column, JoinKind kind) {
+  if (HasColumn(scan, column)) return &scan;
+  for (const Dimension& dimension : scan.dimensions) {
+    if (dimension.keeps_unmatched && kind == JoinKind::kInner) continue;
+    if (ScanNode* holder = FindHolder(*dimension.scan, column, kind)) return holder;
+  }
+  return nullptr;
+}
+
+// Sets the scans of `lookup` if `column` is within reach.
+bool Locate(PlanNode& node, ColumnId column, JoinKind kind, KeyLookup& lookup) {
+  if (auto* scan = node.As<ScanNode>()) {
+    lookup.fact = scan;
+    lookup.holder = FindHolder(*scan, column, kind);
+    return lookup.holder != nullptr;
+  }
+  if (const auto* join = node.As<JoinNode>()) {
+    for (const size_t side : {0, 1}) {
+      if (PadsSide(join->join_kind, side) && kind == JoinKind::kInner) continue;
+      if (Locate(*node.inputs[side], column, kind, lookup)) return true;
+    }
+  }
+  return node.kind == PlanKind::kFilter && Locate(*node.inputs[0], column, kind, lookup);
+}
+
+std::optional<ColumnId> OtherSide(Equality equality, ColumnId column) {
+  if (equality.first == column) return equality.second;
+  if (equality.second == column) return equality.first;
+  return std::nullopt;
+}
+
+// Finds each column of the foreign key in the holder.
+bool FillForeignKey(std::span<const Equality> equalities, KeyLookup& lookup) {
+  lookup.foreign_key.clear();
+  for (const ColumnId key : lookup.primary_key) {
+    const size_t before = lookup.foreign_key.size();
+    for (const Equality& equality : equalities) {
+      const std::optional<ColumnId> other = OtherSide(equality, key);
+      if (!other || !HasColumn(*lookup.holder, *other)) continue;
+      lookup.foreign_key.push_back(*other);
+      break;
+    }
+    if (lookup.foreign_key.size() == before) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool KeyLookup::Equates(Equality columns) const {
+  for (size_t i = 0; i < primary_key.size(); ++i) {
+    if (OtherSide(columns, primary_key[i]) == foreign_key[i]) return true;
+  }
+  return false;
+}
+
+std::optional<KeyLookup> FindKeyLookup(PlanNode& host, const ScanNode& dimension, JoinKind kind,
+                                       std::span<const Equality> equalities,
+                                       const PlanContext& context) {
+  KeyLookup lookup;
+  for (const ColumnId key : context.TableOf(dimension).schema.primary_key) {
+    const auto found = std::find_if(dimension.columns.begin(), dimension.columns.end(),
+                                    [&](const ScanColumn& column) { return column.source == key; });
+    if (found == dimension.columns.end()) return std::nullopt;
+    lookup.primary_key.push_back(found->id);
+  }
+  if (lookup.primary_key.empty()) return std::nullopt;
+  for (const Equality& equality : equalities) {
+    const std::optional<ColumnId> first = OtherSide(equality, lookup.primary_key[0]);
+    if (first && Locate(host, *first, kind, lookup) && FillForeignKey(equalities, lookup)) {
+      return lookup;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace starbit

@@ -1,0 +1,65 @@
+#include "query/optimize/may_fail.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "compute/functions/function.h"
+
+namespace starbit {
+namespace {
+
+// The types whose arithmetic is that of their stored values.
+bool IsWhole(Type type) { return type.is_integer() || type.id == TypeId::kDate; }
+
+IntegerBounds RangeOf(const ExprPtr& expr, const PlanContext& context);
+
+// The range of a cast or an arithmetic operation, if it is known to fit the result's type.
+std::optional<IntegerBounds> ProvenRange(const Expr& expr, const PlanContext& context) {
+  if (!IsWhole(expr.type) || expr.args.empty() || expr.args.size() > 2 ||
+      !IsWhole(expr.args.front()->type) || !IsWhole(expr.args.back()->type)) {
+    return std::nullopt;
+  }
+  const std::string_view name = expr.kind == ExprKind::kCall ? expr.function->name : "";
+  const bool is_sum = name == "+" || expr.kind == ExprKind::kCast;
+  if (!is_sum && name != "-" && name != "*" && name != "%") return std::nullopt;
+
+  const IntegerBounds a =
+      expr.args.size() == 2 ? RangeOf(expr.args[0], context) : IntegerBounds{0, 0};
+  const IntegerBounds b = RangeOf(expr.args.back(), context);
+  IntegerBounds result = {a.min - b.max, a.max - b.min};
+  if (is_sum) {
+    result = {a.min + b.min, a.max + b.max};
+  } else if (name == "%") {
+    if (b.min <= 0) return std::nullopt;
+    result = {a.min < 0 ? 1 - b.max : 0, b.max - 1};
+  } else if (name == "*") {
+    Int128 greatest = 0;
+    if (__builtin_mul_overflow(a.max, b.max, &greatest)) return std::nullopt;
+    const auto products = {a.min * b.min, a.min * b.max, a.max * b.min, greatest};
+    result = {std::min(products), std::max(products)};
+  }
+  const IntegerBounds type = BoundsOf(expr.type);
+  if (result.min < type.min || result.max > type.max) return std::nullopt;
+  return result;
+}
+
+// Requires: the type of `expr` is whole.
+IntegerBounds RangeOf(const ExprPtr& expr, const PlanContext& context) {
+  if (expr->kind == ExprKind::kConstant)
+    return {expr->value.As<Int128>(), expr->value.As<Int128>()};
+  const std::optional<ColumnStatistics> stored = context.StatisticsOf(expr);
+  if (stored && !stored->min.is_null() && !stored->max.is_null()) {
+    return {stored->min.As<Int128>(), stored->max.As<Int128>()};
+  }
+  return ProvenRange(*expr, context).value_or(BoundsOf(expr->type));
+}
+
+}  // namespace
+
+bool MayFail(const ExprPtr& expr, const PlanContext& context) {
+  return std::any_of(expr->args.begin(), expr->args.end(),
+                     [&](const ExprPtr& arg) { return MayFail(arg, context); }) ||
+         (NodeCanFail(*expr) && !ProvenRange(*expr, context));
+}
+
+}  // namespace starbit

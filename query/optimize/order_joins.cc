@@ -1,0 +1,93 @@
+// Orders inner joins greedily: of the pairs of inputs that a condition links, the one with the
+// smallest result joins next. Every join gets its smaller input as inputs[1], which is held.
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "query/optimize/estimate.h"
+#include "query/optimize/join_region.h"
+#include "query/optimize/rules.h"
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+using Pair = JoinRegion::Pair;
+
+double RowsOf(const JoinRegion& region, size_t input, const PlanContext& context) {
+  return EstimateRows(*region.inputs[input].node, context);
+}
+
+// The pairs that have a hash key, or else those that have any condition, with their conditions.
+std::map<Pair, std::vector<ExprPtr>> Candidates(const JoinRegion& region) {
+  std::map<Pair, std::vector<ExprPtr>> linked;
+  std::vector<Pair> keyed;
+  std::vector<Pair> keyed_unsafely;
+  for (const JoinRegion::Condition& condition : region.conditions) {
+    const std::optional<Pair> pair = region.LinkOf(condition);
+    if (!pair) continue;
+    const bool is_key = region.IsKey(condition, *pair);
+    if (is_key) (condition.may_fail ? keyed_unsafely : keyed).push_back(*pair);
+    if (is_key || !condition.may_fail) linked[*pair].push_back(condition.expr);
+  }
+  if (keyed.empty()) keyed = std::move(keyed_unsafely);
+  if (keyed.empty()) return linked;
+  std::map<Pair, std::vector<ExprPtr>> candidates;
+  for (const Pair& pair : keyed) candidates.insert(linked.extract(pair));
+  return candidates;
+}
+
+Pair TwoSmallest(const JoinRegion& region, const PlanContext& context) {
+  std::vector<size_t> order(region.inputs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    return RowsOf(region, a, context) < RowsOf(region, b, context);
+  });
+  return std::minmax(order[0], order[1]);
+}
+
+Pair CheapestPair(const JoinRegion& region, const PlanContext& context) {
+  std::optional<Pair> best;
+  double least = 0;
+  for (const auto& [pair, conditions] : Candidates(region)) {
+    const double rows = EstimateJoinRows(
+        RowsOf(region, pair.first, context), RowsOf(region, pair.second, context),
+        region.inputs[pair.first].columns, region.inputs[pair.second].columns, conditions, context);
+    if (!best || rows < least) {
+      best = pair;
+      least = rows;
+    }
+  }
+  return best ? *best : TwoSmallest(region, context);
+}
+
+void HoldSmallerInput(JoinNode& join, const PlanContext& context) {
+  if (join.join_kind == JoinKind::kSemi || join.join_kind == JoinKind::kAnti) return;
+  if (EstimateRows(*join.inputs[0], context) < EstimateRows(*join.inputs[1], context)) {
+    SwapInputs(join);
+  }
+  EstimateRows(join, context);
+}
+
+}  // namespace
+
+void OrderJoins(PlanPtr& root, const PlanContext& context) {
+  if (!IsInnerJoin(*root)) {
+    for (PlanPtr& input : root->inputs) OrderJoins(input, context);
+    if (auto* join = root->As<JoinNode>()) HoldSmallerInput(*join, context);
+    return;
+  }
+  JoinRegion region(std::move(root), context);
+  for (size_t i = 0; i < region.inputs.size(); ++i) {
+    OrderJoins(region.inputs[i].node, context);
+    region.ApplyFilters(i);
+  }
+  while (region.inputs.size() > 1) {
+    HoldSmallerInput(region.Join(CheapestPair(region, context)), context);
+  }
+  root = std::move(region).Finish();
+}
+
+}  // namespace starbit

@@ -1,0 +1,160 @@
+#include "query/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include "query/optimize/optimizer.h"
+
+namespace starbit {
+namespace {
+
+constexpr size_t kMaxThreads = 1024;
+
+// In the order of JoinStrategy.
+constexpr auto kStrategyNames = std::to_array<std::string_view>(
+    {"auto", "join_index", "key_index", "key_scan", "hash", "nested_loop"});
+
+struct Unit {
+  std::string_view name;
+  double size;
+};
+
+constexpr auto kByteUnits = std::to_array<Unit>({{"B", 1},
+                                                 {"KB", 1e3},
+                                                 {"MB", 1e6},
+                                                 {"GB", 1e9},
+                                                 {"TB", 1e12},
+                                                 {"KiB", 0x1p10},
+                                                 {"MiB", 0x1p20},
+                                                 {"GiB", 0x1p30},
+                                                 {"TiB", 0x1p40}});
+constexpr auto kMicrosecondUnits = std::to_array<Unit>(
+    {{"us", 1}, {"ms", 1e3}, {"s", 1e6}, {"m", 6e7}, {"min", 6e7}, {"h", 3.6e9}});
+
+std::string ListOf(std::span<const std::string_view> names) {
+  std::string list;
+  for (const std::string_view name : names) list += StrCat(list.empty() ? "" : ", ", name);
+  return list;
+}
+
+std::optional<size_t> FindName(std::span<const std::string_view> names, std::string_view name) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (SameName(names[i], name)) return i;
+  }
+  return std::nullopt;
+}
+
+// A number and a unit, as a count of the smallest unit. Refuses what would round down to zero.
+std::optional<uint64_t> ParseAmount(std::string_view text, std::span<const Unit> units) {
+  // Even as nanoseconds added to a clock, this much does not overflow.
+  constexpr double kMaxAmount = 4e15;
+  const size_t unit_start = text.find_first_not_of("0123456789. ");
+  double number = 0;
+  if (unit_start == std::string_view::npos ||
+      !absl::SimpleAtod(ToAbsl(text.substr(0, unit_start)), &number)) {
+    return std::nullopt;
+  }
+  for (const Unit& unit : units) {
+    const double amount = number * unit.size;
+    if (SameName(text.substr(unit_start), unit.name) && amount <= kMaxAmount &&
+        (amount >= 1 || amount == 0)) {
+      return static_cast<uint64_t>(amount);
+    }
+  }
+  return std::nullopt;
+}
+
+// The setters return, as their error, what the setting takes.
+
+template <bool Settings::*Flag>
+Status SetFlag(Settings& settings, std::string_view value) {
+  constexpr auto kWords = std::to_array<std::string_view>({"off", "on", "false", "true", "0", "1"});
+  const std::optional<size_t> word = FindName(kWords, value);
+  if (!word) return InvalidArgument("on or off");
+  settings.*Flag = *word % 2 == 1;
+  return OkStatus();
+}
+
+Status SetThreads(Settings& settings, std::string_view value) {
+  size_t threads = 0;
+  if (!absl::SimpleAtoi(ToAbsl(value), &threads) || threads < 1 || threads > kMaxThreads) {
+    return InvalidArgument("a whole number from 1 to ", kMaxThreads);
+  }
+  settings.threads = threads;
+  return OkStatus();
+}
+
+Status SetMemoryLimit(Settings& settings, std::string_view value) {
+  const uint64_t bytes = ParseAmount(value, kByteUnits).value_or(0);
+  if (bytes == 0) return InvalidArgument("a size such as '512MB' or '2GiB'");
+  settings.memory_limit_bytes = bytes;
+  return OkStatus();
+}
+
+Status SetTimeout(Settings& settings, std::string_view value) {
+  const std::optional<uint64_t> micros =
+      ParseAmount(value == "0" ? "0s" : value, kMicrosecondUnits);
+  if (!micros) return InvalidArgument("a time such as '500ms', '10s' or '2min', or 0 for none");
+  settings.timeout = std::chrono::microseconds(*micros);
+  return OkStatus();
+}
+
+Status SetJoinStrategy(Settings& settings, std::string_view value) {
+  const std::optional<size_t> strategy = FindName(kStrategyNames, value);
+  if (!strategy) return InvalidArgument("one of ", ListOf(kStrategyNames));
+  settings.join_strategy = static_cast<JoinStrategy>(*strategy);
+  return OkStatus();
+}
+
+Status SetDisabledRules(Settings& settings, std::string_view value) {
+  const std::vector<std::string_view> rules = RuleNames();
+  std::vector<std::string> disabled;
+  for (const absl::string_view name :
+       absl::StrSplit(ToAbsl(value), absl::ByAnyChar(", "), absl::SkipEmpty())) {
+    const std::optional<size_t> rule = FindName(rules, {name.data(), name.size()});
+    if (!rule) return InvalidArgument("a list of any of ", ListOf(rules));
+    disabled.emplace_back(rules[*rule]);
+  }
+  settings.disabled_rules = std::move(disabled);
+  return OkStatus();
+}
+
+struct Setting {
+  std::string_view name;
+  Status (*set)(Settings&, std::string_view);
+};
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"threads", SetThreads},
+    {"memory_limit", SetMemoryLimit},
+    {"timeout", SetTimeout},
+    {"join_strategy", SetJoinStrategy},
+    {"optimizer", SetFlag<&Settings::optimizer>},
+    {"disabled_rules", SetDisabledRules},
+    {"use_primary_index", SetFlag<&Settings::use_primary_index>},
+    {"use_bitmap_indexes", SetFlag<&Settings::use_bitmap_indexes>},
+});
+
+}  // namespace
+
+Status Settings::Set(std::string_view name, std::string_view value) {
+  std::vector<std::string_view> names;
+  for (const Setting& setting : kSettings) {
+    if (SameName(setting.name, name)) {
+      const Status status = setting.set(*this, value);
+      if (status.ok()) return status;
+      return InvalidArgument(setting.name, " cannot be ", QuoteString(value), "; it takes ",
+                             MessageOf(status));
+    }
+    names.push_back(setting.name);
+  }
+  return InvalidArgument("there is no setting ", QuoteName(name), "; the settings are ",
+                         ListOf(names));
+}
+
+}  // namespace starbit

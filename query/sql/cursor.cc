@@ -1,0 +1,164 @@
+#include "query/sql/cursor.h"
+
+#include <new>
+#include <string>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+
+#include "query/sql/statement_limits.h"
+
+namespace starbit {
+namespace {
+
+bool IsLiteral(const ast::Expr* expr) {
+  if (expr->kind == ast::ExprKind::kCast) expr = expr->args[0];
+  return expr->args.empty() && expr->kind != ast::ExprKind::kColumn;
+}
+
+// How often the meaning of `node` repeats its first operand.
+size_t UsesOfFirstOperand(const ast::Expr& node, ast::ExprList args) {
+  switch (node.kind) {
+    case ast::ExprKind::kBetween:
+      return 2;
+    case ast::ExprKind::kSimpleCase:
+      return args.size() / 2;
+    case ast::ExprKind::kIn:
+      return std::all_of(args.begin() + 1, args.end(), IsLiteral) ? 1 : args.size() - 1;
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+Cursor::Nested::Nested(Cursor& cursor) : cursor_(cursor) {
+  if (++cursor.nesting_ > kMaxNesting) {
+    cursor.Fail(cursor.offset(),
+                StrCat("the statement nests deeper than ", kMaxNesting, " levels"));
+  }
+}
+
+std::string_view Cursor::TextSince(uint32_t start) const {
+  if (!status_.ok()) return {};
+  const Token& last = tokens_[next_ - 1];
+  return source_.text.substr(start, last.offset + last.size - start);
+}
+
+bool Cursor::AtName(size_t ahead) const {
+  return kind(ahead) == TokenKind::kQuotedName ||
+         (kind(ahead) == TokenKind::kWord && !IsReservedWord(text(ahead)));
+}
+
+bool Cursor::Accept(std::string_view first, std::string_view second) {
+  if (!At(first) || !At(second, 1)) return false;
+  next_ += 2;
+  return true;
+}
+
+void Cursor::Expect(std::string_view word) {
+  if (Accept(word)) return;
+  FailExpected(absl::ascii_isalpha(word[0]) ? word : StrCat("\"", word, "\""));
+}
+
+ast::Name Cursor::ExpectName(std::string_view what) {
+  if (kind() == TokenKind::kWord && !AtName()) {
+    Fail(offset(), StrCat("expected ", what, ", found the reserved word ", text(),
+                          "; as a name it needs double quotes"));
+  }
+  return ExpectLabel(what);
+}
+
+ast::Name Cursor::ExpectLabel(std::string_view what) {
+  if (kind() != TokenKind::kWord && kind() != TokenKind::kQuotedName) FailExpected(what);
+  const uint32_t start = offset();
+  return {TakeText(), start};
+}
+
+std::vector<ast::Name> Cursor::ExpectNameList(std::string_view what) {
+  std::vector<ast::Name> names;
+  Expect("(");
+  do {
+    names.push_back(ExpectName(what));
+  } while (Accept(","));
+  Expect(")");
+  return names;
+}
+
+uint32_t Cursor::ExpectCount(std::string_view what, uint32_t min, uint32_t max) {
+  uint32_t count = 0;
+  if (!absl::SimpleAtoi(ToAbsl(text()), &count) || count < min || count > max) {
+    FailExpected(StrCat(what, " from ", min, " to ", max));
+    return min;
+  }
+  Advance();
+  return count;
+}
+
+std::string_view Cursor::TakeText() {
+  const std::string_view whole = text();
+  const bool quoted = kind() == TokenKind::kString || kind() == TokenKind::kQuotedName;
+  Advance();
+  if (!quoted) return whole;
+  const std::string_view inner = whole.substr(1, whole.size() - 2);
+  if (inner.find(whole[0]) == std::string_view::npos) return inner;
+  auto* copy = static_cast<char*>(arena_.allocate(inner.size(), 1));
+  size_t size = 0;
+  for (size_t i = 0; i < inner.size(); i += inner[i] == whole[0] ? 2 : 1) copy[size++] = inner[i];
+  return {copy, size};
+}
+
+void Cursor::Fail(uint32_t at, std::string_view message) {
+  if (status_.ok()) status_ = source_.Error(at, message);
+  next_ = tokens_.size() - 1;
+}
+
+void Cursor::FailExpected(std::string_view what) {
+  std::string found = StrCat("\"", text(), "\"");
+  if (kind() == TokenKind::kEnd) found = "the end of the statement";
+  if (kind() == TokenKind::kString) found = "a string";
+  if (kind() == TokenKind::kQuotedName) found = "a quoted name";
+  Fail(offset(), StrCat("expected ", what, ", found ", found));
+}
+
+void Cursor::FailUnsupported(std::string_view feature) {
+  Fail(offset(), StrCat(feature, " is not supported"));
+}
+
+void Cursor::Refuse(std::initializer_list<std::string_view> words, std::string_view prefix) {
+  for (const std::string_view word : words) {
+    if (At(word)) FailUnsupported(StrCat(prefix, word));
+  }
+}
+
+void Cursor::CountTable() {
+  if (++tables_ > kMaxTables) {
+    Fail(offset(), StrCat("the statement has more than ", kMaxTables, " tables"));
+  }
+}
+
+ast::ExprList Cursor::NewList(ast::ExprList list) {
+  auto* copy = std::pmr::polymorphic_allocator<const ast::Expr*>(&arena_).allocate(list.size());
+  std::copy(list.begin(), list.end(), copy);
+  return {copy, list.size()};
+}
+
+const ast::Expr* Cursor::NewExpr(const ast::Expr& node, ast::ExprList args) {
+  auto* expr = new (arena_.allocate(sizeof(ast::Expr), alignof(ast::Expr))) ast::Expr(node);
+  if (args.empty() || !status_.ok()) return expr;
+  expr->args = NewList(args);
+  size_t weight = 1 + (UsesOfFirstOperand(node, args) - 1) * args[0]->weight;
+  for (const ast::Expr* arg : args) {
+    expr->height = std::max<uint16_t>(expr->height, arg->height + 1);
+    weight += arg->weight;
+  }
+  expr->weight = static_cast<uint32_t>(weight);
+  if (expr->height > kMaxExprHeight) {
+    Fail(node.offset, StrCat("the expression nests deeper than ", kMaxExprHeight, " levels"));
+  } else if (weight > kMaxExprWeight) {
+    Fail(node.offset, StrCat("the expression has more than ", kMaxExprWeight, " terms"));
+  }
+  return expr;
+}
+
+}  // namespace starbit

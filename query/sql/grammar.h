@@ -1,0 +1,45 @@
+#pragma once
+
+// The parts of the recursive-descent parser. Each takes its construct from the cursor.
+
+#include <cstdint>
+#include <memory>
+
+#include "query/sql/cursor.h"
+#include "query/sql/statement.h"
+
+namespace starbit {
+
+struct DeclaredType {
+  Type type;
+  uint32_t max_characters = 0;
+};
+
+// parse_type.cc
+DeclaredType ParseType(Cursor& in);
+
+// parse_expr.cc
+const ast::Expr* ParseExpr(Cursor& in);
+// Stops before a comparison, NOT, AND or OR, as the DEFAULT of a column must.
+const ast::Expr* ParseArithmetic(Cursor& in);
+const ast::Expr* ParseExprOrDefault(Cursor& in);
+
+// parse_primary.cc: an expression with no operator outside its parentheses.
+const ast::Expr* ParsePrimary(Cursor& in);
+
+// parse_query.cc
+bool AtQuery(const Cursor& in, size_t ahead = 0);
+ast::Query ParseQuery(Cursor& in);
+
+// parse_from.cc
+ast::TableName ParseTableName(Cursor& in);
+// Empty if there is none.
+ast::Name ParseTableAlias(Cursor& in);
+std::unique_ptr<ast::TableRef> ParseFrom(Cursor& in);
+
+// parse_schema.cc: what follows the first word.
+ast::Statement ParseCreate(Cursor& in);
+ast::Statement ParseDrop(Cursor& in);
+ast::AlterTable ParseAlter(Cursor& in);
+
+}  // namespace starbit

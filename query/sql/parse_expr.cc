@@ -1,0 +1,214 @@
+// Operators, by precedence climbing.
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "query/sql/grammar.h"
+
+namespace starbit {
+namespace {
+
+using Kind = ast::ExprKind;
+
+// From the loosest binding to the tightest.
+enum class Level : uint8_t {
+  kNone,
+  kOr,
+  kAnd,
+  kNot,
+  kIs,
+  kCompare,
+  kMembership,  // BETWEEN, IN and LIKE.
+  kConcat,
+  kSum,
+  kProduct,
+  kSign,
+  kCast,
+};
+
+const ast::Expr* ParseAbove(Cursor& in, Level floor);
+
+std::optional<CompareOp> CompareOpAt(const Cursor& in) {
+  if (in.At("=") || in.At("==")) return CompareOp::kEqual;
+  if (in.At("<>") || in.At("!=")) return CompareOp::kNotEqual;
+  if (in.At("<")) return CompareOp::kLess;
+  if (in.At("<=")) return CompareOp::kLessEqual;
+  if (in.At(">")) return CompareOp::kGreater;
+  if (in.At(">=")) return CompareOp::kGreaterEqual;
+  return std::nullopt;
+}
+
+// The level of the operator that follows an operand.
+Level LevelAt(Cursor& in) {
+  if (in.kind() == TokenKind::kSymbol) {
+    switch (in.text()[0]) {
+      case ',':
+      case ')':
+        return Level::kNone;
+      case '+':
+      case '-':
+        return Level::kSum;
+      case '*':
+      case '/':
+      case '%':
+        return Level::kProduct;
+      default:
+        if (CompareOpAt(in)) return Level::kCompare;
+        if (in.At("||")) return Level::kConcat;
+        if (in.At("::")) return Level::kCast;
+        in.Refuse({"^", "&", "|", "~", "["}, "the operator ");
+        return Level::kNone;
+    }
+  }
+  if (in.At("AND")) return Level::kAnd;
+  if (in.At("OR")) return Level::kOr;
+  if (in.At("IS") || in.At("ISNULL") || in.At("NOTNULL")) return Level::kIs;
+  if (in.At("NOT") || in.At("BETWEEN") || in.At("IN") || in.At("LIKE") || in.At("ILIKE")) {
+    return Level::kMembership;
+  }
+  in.Refuse({"COLLATE", "GLOB", "SIMILAR"});
+  return Level::kNone;
+}
+
+const ast::Expr* Negate(Cursor& in, bool negated, const ast::Expr* expr) {
+  if (!negated) return expr;
+  return in.NewExpr({.kind = Kind::kNot, .offset = expr->offset}, std::array{expr});
+}
+
+const ast::Expr* ParseChain(Cursor& in, Level level, const ast::Expr* first) {
+  const bool is_and = level == Level::kAnd;
+  const ast::Expr node = {.kind = is_and ? Kind::kAnd : Kind::kOr, .offset = in.offset()};
+  std::vector<const ast::Expr*> args = {first};
+  while (in.Accept(is_and ? "AND" : "OR")) args.push_back(ParseAbove(in, level));
+  return in.NewExpr(node, args);
+}
+
+const ast::Expr* ParseIs(Cursor& in, const ast::Expr* left) {
+  const uint32_t offset = in.offset();
+  const bool one_word = !in.Accept("IS");
+  const bool negated = in.Accept(one_word ? "NOTNULL" : "NOT");
+  if (one_word && !negated) in.Expect("ISNULL");
+  if (one_word || in.Accept("NULL") || in.Accept("UNKNOWN")) {
+    return Negate(in, negated,
+                  in.NewExpr({.kind = Kind::kIsNull, .offset = offset}, std::array{left}));
+  }
+  const bool distinct = in.Accept("DISTINCT", "FROM");
+  if (!distinct) {
+    if (!in.At("TRUE") && !in.At("FALSE")) in.FailExpected("NULL, TRUE, FALSE or DISTINCT FROM");
+    left = in.NewExpr({.kind = Kind::kCast, .type = TypeId::kBoolean, .offset = offset},
+                      std::array{left});
+  }
+  const ast::Expr* right = distinct ? ParseAbove(in, Level::kIs) : ParsePrimary(in);
+  const CompareOp op = distinct != negated ? CompareOp::kDistinct : CompareOp::kNotDistinct;
+  return in.NewExpr({.kind = Kind::kCompare, .op = op, .offset = offset}, std::array{left, right});
+}
+
+const ast::Expr* ParseComparison(Cursor& in, CompareOp op, const ast::Expr* left) {
+  const uint32_t offset = in.offset();
+  in.Advance();
+  in.Refuse({"ANY", "ALL", "SOME"}, "a comparison with ");
+  const ast::Expr* right = ParseAbove(in, Level::kCompare);
+  if (CompareOpAt(in)) in.Fail(in.offset(), "comparisons cannot be chained; join them with AND");
+  return in.NewExpr({.kind = Kind::kCompare, .op = op, .offset = offset}, std::array{left, right});
+}
+
+const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
+  const bool negated = in.Accept("NOT");
+  ast::Expr node = {.offset = in.offset()};
+  std::vector<const ast::Expr*> args = {left};
+  if (in.Accept("BETWEEN")) {
+    node.kind = Kind::kBetween;
+    args.push_back(ParseAbove(in, Level::kMembership));
+    in.Expect("AND");
+    args.push_back(ParseAbove(in, Level::kMembership));
+  } else if (in.Accept("IN")) {
+    node.kind = Kind::kIn;
+    in.Expect("(");
+    if (AtQuery(in)) in.FailUnsupported("a subquery in an expression");
+    do {
+      args.push_back(ParseExpr(in));
+    } while (in.Accept(","));
+    in.Expect(")");
+  } else if (in.At("LIKE") || in.At("ILIKE")) {
+    node.kind = Kind::kCall;
+    node.text = in.At("LIKE") ? "like" : "ilike";
+    in.Advance();
+    args.push_back(ParseAbove(in, Level::kMembership));
+    if (in.Accept("ESCAPE")) args.push_back(ParseAbove(in, Level::kMembership));
+  } else {
+    in.Refuse({"GLOB", "SIMILAR"});
+    in.FailExpected("BETWEEN, IN, LIKE or ILIKE");
+  }
+  return Negate(in, negated, in.NewExpr(node, args));
+}
+
+const ast::Expr* ParseCastSuffix(Cursor& in, const ast::Expr* left) {
+  const uint32_t offset = in.offset();
+  in.Advance();
+  return in.NewExpr({.kind = Kind::kCast, .type = ParseType(in).type, .offset = offset},
+                    std::array{left});
+}
+
+const ast::Expr* ParseBinary(Cursor& in, Level level, const ast::Expr* left) {
+  const ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
+  return in.NewExpr(node, std::array{left, ParseAbove(in, level)});
+}
+
+const ast::Expr* ParsePrefix(Cursor& in) {
+  const uint32_t offset = in.offset();
+  if (in.Accept("NOT")) {
+    const Cursor::Nested nested(in);
+    return in.NewExpr({.kind = Kind::kNot, .offset = offset},
+                      std::array{ParseAbove(in, Level::kNot)});
+  }
+  if (!in.At("-") && !in.At("+")) return ParsePrimary(in);
+  const bool minus = in.At("-");
+  in.Advance();
+  // The sign joins the number, since the least integer of a type has no positive counterpart.
+  if (in.kind() == TokenKind::kNumber && !in.At("::", 1)) {
+    return in.NewExpr(
+        {.kind = Kind::kNumber, .negative = minus, .offset = offset, .text = in.TakeText()});
+  }
+  const Cursor::Nested nested(in);
+  return in.NewExpr({.kind = Kind::kCall, .offset = offset, .text = minus ? "-" : "+"},
+                    std::array{ParseAbove(in, Level::kSign)});
+}
+
+// An expression whose operators all bind tighter than `floor`.
+const ast::Expr* ParseAbove(Cursor& in, Level floor) {
+  const ast::Expr* left = ParsePrefix(in);
+  for (Level level = LevelAt(in); level > floor; level = LevelAt(in)) {
+    if (level == Level::kOr || level == Level::kAnd) {
+      left = ParseChain(in, level, left);
+    } else if (level == Level::kIs) {
+      left = ParseIs(in, left);
+    } else if (level == Level::kMembership) {
+      left = ParseMembership(in, left);
+    } else if (level == Level::kCast) {
+      left = ParseCastSuffix(in, left);
+    } else if (const std::optional<CompareOp> op = CompareOpAt(in)) {
+      left = ParseComparison(in, *op, left);
+    } else {
+      left = ParseBinary(in, level, left);
+    }
+  }
+  return left;
+}
+
+}  // namespace
+
+const ast::Expr* ParseExpr(Cursor& in) {
+  const Cursor::Nested nested(in);
+  return ParseAbove(in, Level::kNone);
+}
+
+const ast::Expr* ParseArithmetic(Cursor& in) { return ParseAbove(in, Level::kMembership); }
+
+const ast::Expr* ParseExprOrDefault(Cursor& in) {
+  const uint32_t offset = in.offset();
+  if (in.Accept("DEFAULT")) return in.NewExpr({.kind = Kind::kDefault, .offset = offset});
+  return ParseExpr(in);
+}
+
+}  // namespace starbit

@@ -1,0 +1,242 @@
+// CREATE, DROP and ALTER.
+
+#include <utility>
+
+#include "query/sql/grammar.h"
+
+namespace starbit {
+namespace {
+
+constexpr std::string_view kColumnName = "a column name";
+
+bool AcceptIfNotExists(Cursor& in) {
+  if (!in.Accept("IF", "NOT")) return false;
+  in.Expect("EXISTS");
+  return true;
+}
+
+bool AcceptCascade(Cursor& in) { return !in.Accept("RESTRICT") && in.Accept("CASCADE"); }
+
+// Takes any "CONSTRAINT name", and refuses the constraints that are not supported.
+bool AcceptConstraintName(Cursor& in) {
+  const bool named = in.Accept("CONSTRAINT");
+  if (named) in.ExpectName("a constraint name");
+  if (in.At("FOREIGN")) in.FailUnsupported("FOREIGN KEY");
+  in.Refuse({"REFERENCES", "CHECK"});
+  return named;
+}
+
+void SetPrimaryKey(Cursor& in, ast::NameList columns, ast::Keys& keys) {
+  if (!keys.primary.empty()) in.Fail(columns[0].offset, "a table has only one PRIMARY KEY");
+  keys.primary = std::move(columns);
+}
+
+ast::Name ParseKeyColumn(Cursor& in) {
+  const ast::Name name = in.ExpectName(kColumnName);
+  if (in.At("(")) in.FailUnsupported("an expression in a key");
+  if (in.At("DESC")) in.FailUnsupported("a descending key");
+  in.Accept("ASC");
+  return name;
+}
+
+// Columns, with or without parentheses round them.
+ast::NameList ParseKey(Cursor& in) {
+  ast::NameList columns;
+  const bool parenthesized = in.Accept("(");
+  do {
+    columns.push_back(ParseKeyColumn(in));
+  } while (in.Accept(","));
+  if (parenthesized) in.Expect(")");
+  return columns;
+}
+
+Codec ParseCodec(Cursor& in) {
+  Codec codec;
+  in.Expect("(");
+  if (in.Accept("NONE")) {
+    codec.kind = Codec::Kind::kNone;
+  } else if (in.Accept("LZ4")) {
+    codec.kind = Codec::Kind::kLz4;
+  } else if (in.Accept("ZSTD")) {
+    codec.kind = Codec::Kind::kZstd;
+    if (in.Accept("(")) {
+      codec.level = static_cast<int>(in.ExpectCount("a level", 1, 22));
+      in.Expect(")");
+    }
+  } else {
+    in.FailExpected("NONE, LZ4 or ZSTD");
+  }
+  in.Expect(")");
+  return codec;
+}
+
+ast::ColumnDefinition ParseColumn(Cursor& in, ast::Keys& keys) {
+  ast::ColumnDefinition column = {.name = in.ExpectName(kColumnName)};
+  const DeclaredType declared = ParseType(in);
+  column.type = declared.type;
+  column.max_characters = declared.max_characters;
+  bool nullable = false;
+  while (true) {
+    const bool named = AcceptConstraintName(in);
+    const uint32_t start = in.offset();
+    if (in.Accept("NOT")) {
+      in.Expect("NULL");
+      column.not_null = true;
+    } else if (in.Accept("NULL")) {
+      nullable = true;
+    } else if (in.Accept("PRIMARY")) {
+      in.Expect("KEY");
+      column.not_null = true;
+      SetPrimaryKey(in, {column.name}, keys);
+    } else if (in.Accept("UNIQUE")) {
+      keys.unique.push_back({column.name});
+    } else if (in.Accept("DEFAULT")) {
+      if (column.default_value != nullptr) in.Fail(start, "a column has only one DEFAULT");
+      column.default_value = ParseArithmetic(in);
+    } else if (in.Accept("CODEC")) {
+      if (column.codec.kind != Codec::Kind::kDefault) in.Fail(start, "a column has only one CODEC");
+      column.codec = ParseCodec(in);
+    } else {
+      in.Refuse({"COLLATE", "GENERATED", "AUTO_INCREMENT", "AUTOINCREMENT"});
+      if (named) in.FailExpected("a constraint");
+      return column;
+    }
+    if (nullable && column.not_null) in.Fail(start, "a column cannot be both NULL and NOT NULL");
+  }
+}
+
+void ParseTableElement(Cursor& in, ast::CreateTable& create) {
+  const bool named = AcceptConstraintName(in);
+  if (in.Accept("PRIMARY")) {
+    in.Expect("KEY");
+    SetPrimaryKey(in, in.ExpectNameList(kColumnName), create.keys);
+  } else if (in.Accept("UNIQUE")) {
+    create.keys.unique.push_back(in.ExpectNameList(kColumnName));
+  } else {
+    if (named) in.FailExpected("PRIMARY KEY or UNIQUE");
+    create.columns.push_back(ParseColumn(in, create.keys));
+  }
+}
+
+ast::CreateTable ParseCreateTable(Cursor& in) {
+  ast::CreateTable create;
+  create.if_not_exists = AcceptIfNotExists(in);
+  create.table = ParseTableName(in);
+  in.Refuse({"AS"}, "CREATE TABLE ");
+  in.Expect("(");
+  do {
+    ParseTableElement(in, create);
+  } while (in.Accept(",") && !in.At(")"));
+  in.Expect(")");
+  while (true) {
+    const uint32_t start = in.offset();
+    if (in.Accept("PRIMARY")) {
+      in.Expect("KEY");
+      SetPrimaryKey(in, ParseKey(in), create.keys);
+    } else if (in.Accept("ORDER")) {
+      in.Expect("BY");
+      if (!create.order_by.empty()) in.Fail(start, "a table has only one ORDER BY");
+      create.order_by = ParseKey(in);
+    } else if (in.Accept("PARTITION")) {
+      in.Expect("BY");
+      if (create.partition_by != nullptr) in.Fail(start, "a table has only one PARTITION BY");
+      create.partition_by = ParseExpr(in);
+    } else {
+      in.Refuse({"ENGINE", "AS"}, "CREATE TABLE with ");
+      return create;
+    }
+  }
+}
+
+ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
+  ast::CreateIndex create;
+  create.if_not_exists = AcceptIfNotExists(in);
+  create.name = in.ExpectName("an index name");
+  in.Expect("ON");
+  create.table = ParseTableName(in);
+  in.Expect("(");
+  const uint32_t start = in.offset();
+  create.column = ParseExpr(in);
+  if (create.column->kind != ast::ExprKind::kColumn) {
+    in.Fail(start, "an index on an expression is not supported");
+  }
+  if (in.At(","))
+    in.Fail(in.offset(), "an index on several columns is not supported; create one for each");
+  in.Expect(")");
+  if (join) {
+    in.Expect("FROM");
+    create.from = ParseFrom(in);
+    if (in.Accept("WHERE")) create.where = ParseExpr(in);
+  }
+  if (in.At("FROM") && !join) in.Fail(in.offset(), "an index with FROM needs CREATE JOIN INDEX");
+  if (in.At("WHERE")) in.FailUnsupported("a partial index");
+  return create;
+}
+
+ast::AlterTable::Action ParseAdd(Cursor& in) {
+  const bool named = AcceptConstraintName(in);
+  in.Refuse({"UNIQUE"}, "ADD ");
+  if (named || in.At("PRIMARY")) {
+    in.Expect("PRIMARY");
+    in.Expect("KEY");
+    return ast::AddPrimaryKey{in.ExpectNameList(kColumnName)};
+  }
+  in.Accept("COLUMN");
+  const bool if_not_exists = AcceptIfNotExists(in);
+  ast::Keys keys;
+  const ast::ColumnDefinition column = ParseColumn(in, keys);
+  if (!keys.primary.empty() || !keys.unique.empty()) {
+    in.Fail(column.name.offset, "adding a column with a key is not supported");
+  }
+  return ast::AddColumn{column, if_not_exists};
+}
+
+ast::AlterTable::Action ParseAlterAction(Cursor& in) {
+  if (in.Accept("ADD")) return ParseAdd(in);
+  if (in.Accept("DROP", "PARTITION")) return ast::DropPartition{ParseExpr(in)};
+  if (in.Accept("DROP")) {
+    in.Refuse({"CONSTRAINT", "PRIMARY"}, "DROP ");
+    in.Accept("COLUMN");
+    const bool if_exists = in.Accept("IF", "EXISTS");
+    return ast::DropColumn{in.ExpectName(kColumnName), if_exists, AcceptCascade(in)};
+  }
+  if (in.Accept("RENAME", "TO")) return ast::RenameTable{in.ExpectName("a table name")};
+  in.Refuse({"ALTER", "MODIFY"}, "ALTER TABLE with ");
+  if (!in.Accept("RENAME")) in.FailExpected("ADD, DROP or RENAME");
+  in.Accept("COLUMN");
+  const ast::Name column = in.ExpectName(kColumnName);
+  in.Expect("TO");
+  return ast::RenameColumn{column, in.ExpectName(kColumnName)};
+}
+
+}  // namespace
+
+ast::Statement ParseCreate(Cursor& in) {
+  if (in.Accept("TABLE")) return ParseCreateTable(in);
+  if (in.Accept("INDEX")) return ParseCreateIndex(in, /*join=*/false);
+  if (in.Accept("JOIN", "INDEX")) return ParseCreateIndex(in, /*join=*/true);
+  if (in.At("OR")) in.FailUnsupported("CREATE OR REPLACE");
+  if (in.At("UNIQUE")) in.FailUnsupported("CREATE UNIQUE INDEX");
+  in.Refuse({"VIEW", "TEMP", "TEMPORARY", "SCHEMA", "DATABASE", "SEQUENCE"}, "CREATE ");
+  in.FailExpected("TABLE, INDEX or JOIN INDEX");
+  return {};
+}
+
+ast::Statement ParseDrop(Cursor& in) {
+  const bool table = in.Accept("TABLE");
+  if (!table && !in.Accept("INDEX") && !in.Accept("JOIN", "INDEX")) {
+    in.Refuse({"VIEW", "SCHEMA", "DATABASE", "SEQUENCE"}, "DROP ");
+    in.FailExpected("TABLE or INDEX");
+  }
+  const bool if_exists = in.Accept("IF", "EXISTS");
+  if (table) return ast::DropTable{ParseTableName(in), if_exists, AcceptCascade(in)};
+  return ast::DropIndex{in.ExpectName("an index name"), if_exists};
+}
+
+ast::AlterTable ParseAlter(Cursor& in) {
+  in.Expect("TABLE");
+  const bool if_exists = in.Accept("IF", "EXISTS");
+  return {ParseTableName(in), if_exists, ParseAlterAction(in)};
+}
+
+}  // namespace starbit

@@ -1,0 +1,142 @@
+#include "query/sql/parser.h"
+
+#include <string>
+#include <utility>
+
+#include "query/sql/grammar.h"
+
+namespace starbit {
+namespace {
+
+// Enough for the expressions of most queries.
+constexpr size_t kFirstArenaBytes = 4096;
+
+ast::Insert ParseInsert(Cursor& in) {
+  ast::Insert insert;
+  if (in.Accept("OVERWRITE")) {
+    insert.mode = ast::Insert::Mode::kOverwrite;
+    if (!in.Accept("INTO")) in.Accept("TABLE");
+  } else {
+    if (in.Accept("OR")) {
+      in.Refuse({"IGNORE"}, "INSERT OR ");
+      in.Expect("REPLACE");
+      insert.mode = ast::Insert::Mode::kReplace;
+    }
+    in.Expect("INTO");
+  }
+  insert.table = ParseTableName(in);
+  if (in.At("(") && !AtQuery(in, 1) && !in.At("(", 1)) {
+    insert.columns = in.ExpectNameList("a column name");
+  }
+  in.Refuse({"DEFAULT"}, "INSERT with ");
+  if (!in.At("VALUES") && !in.At("(") && !AtQuery(in)) in.FailExpected("VALUES or SELECT");
+  insert.query = ParseQuery(in);
+  if (in.At("ON")) in.FailUnsupported("ON CONFLICT");
+  return insert;
+}
+
+ast::Delete ParseDelete(Cursor& in) {
+  in.Expect("FROM");
+  ast::Delete statement = {.table = ParseTableName(in), .alias = ParseTableAlias(in)};
+  in.Refuse({"USING"}, "DELETE with ");
+  if (in.Accept("WHERE")) statement.where = ParseExpr(in);
+  return statement;
+}
+
+ast::Update ParseUpdate(Cursor& in) {
+  ast::Update update = {.table = ParseTableName(in)};
+  if (!in.At("SET")) update.alias = ParseTableAlias(in);
+  in.Expect("SET");
+  do {
+    const ast::Name column = in.ExpectName("a column name");
+    in.Expect("=");
+    update.assignments.push_back({column, ParseExprOrDefault(in)});
+  } while (in.Accept(","));
+  in.Refuse({"FROM"}, "UPDATE with ");
+  if (in.Accept("WHERE")) update.where = ParseExpr(in);
+  return update;
+}
+
+ast::Set ParseSet(Cursor& in) {
+  ast::Set set = {.name = in.ExpectLabel("the name of a setting")};
+  if (!in.Accept("TO")) in.Expect("=");
+  if (in.Accept("-")) set.value = "-";
+  if (in.kind() == TokenKind::kSymbol || in.kind() == TokenKind::kEnd) in.FailExpected("a value");
+  set.value += in.TakeText();
+  return set;
+}
+
+ast::Transaction ParseTransaction(Cursor& in, ast::Transaction action) {
+  if (!in.Accept("TRANSACTION")) in.Accept("WORK");
+  if (in.At("TO")) in.FailUnsupported("a savepoint");
+  return action;
+}
+
+// The statements that have a plan.
+bool AtPlannedStatement(const Cursor& in) {
+  return AtQuery(in) || in.At("(") || in.At("INSERT") || in.At("DELETE") || in.At("UPDATE");
+}
+
+ast::Statement ParseStatement(Cursor& in) {
+  if (AtQuery(in) || in.At("(")) return ParseQuery(in);
+  if (in.Accept("INSERT")) return ParseInsert(in);
+  if (in.Accept("DELETE")) return ParseDelete(in);
+  if (in.Accept("UPDATE")) return ParseUpdate(in);
+  if (in.Accept("CREATE")) return ParseCreate(in);
+  if (in.Accept("DROP")) return ParseDrop(in);
+  if (in.Accept("ALTER")) return ParseAlter(in);
+  if (in.Accept("SET")) return ParseSet(in);
+  if (in.Accept("TRUNCATE")) {
+    in.Accept("TABLE");
+    return ast::Truncate{ParseTableName(in)};
+  }
+  if (in.Accept("OPTIMIZE")) {
+    in.Expect("TABLE");
+    const ast::Optimize optimize = {ParseTableName(in)};
+    in.Accept("FINAL");
+    return optimize;
+  }
+  if (in.Accept("BEGIN") || in.Accept("START", "TRANSACTION")) {
+    return ParseTransaction(in, ast::Transaction::kBegin);
+  }
+  if (in.Accept("COMMIT")) return ParseTransaction(in, ast::Transaction::kCommit);
+  if (in.Accept("ROLLBACK")) return ParseTransaction(in, ast::Transaction::kRollback);
+  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "COPY", "DESCRIBE", "GRANT", "MERGE",
+             "PRAGMA", "PREPARE", "RESET", "SAVEPOINT", "SHOW", "USE", "VACUUM"});
+  in.FailExpected("a statement such as SELECT, INSERT or CREATE");
+  return {};
+}
+
+}  // namespace
+
+bool ParsedStatement::writes() const {
+  return !explain && !std::holds_alternative<ast::Query>(statement) &&
+         !std::holds_alternative<ast::Set>(statement) &&
+         !std::holds_alternative<ast::Transaction>(statement);
+}
+
+StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
+  ParsedStatement parsed;
+  parsed.source = {sql, start};
+  parsed.arena = std::make_unique<std::pmr::monotonic_buffer_resource>(kFirstArenaBytes);
+  STARBIT_ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(parsed.source));
+  Cursor in(parsed.source, std::move(tokens), *parsed.arena);
+
+  parsed.explain = in.Accept("EXPLAIN");
+  if (parsed.explain && !AtPlannedStatement(in)) {
+    in.Refuse({"ANALYZE"}, "EXPLAIN ");
+    in.FailExpected("SELECT, INSERT, UPDATE or DELETE");
+  }
+  parsed.statement = ParseStatement(in);
+  in.Refuse({"RETURNING"});
+  const bool terminated = in.At(";");
+  while (in.At(";")) in.Advance();
+  if (in.kind() != TokenKind::kEnd) {
+    if (terminated) in.Fail(in.offset(), "only one statement can run at a time");
+    in.FailExpected("the end of the statement");
+  }
+  STARBIT_RETURN_IF_ERROR(in.status());
+  return parsed;
+}
+
+}  // namespace starbit

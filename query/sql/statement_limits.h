@@ -1,0 +1,26 @@
+#pragma once
+
+// Bounds on a statement. They keep every recursive walk of its trees short and within the stack.
+
+#include <cstddef>
+
+namespace starbit {
+
+inline constexpr size_t kMaxStatementBytes = size_t{64} << 20;
+
+// Parentheses, calls, CASEs and queries inside one another.
+inline constexpr int kMaxNesting = 200;
+
+// The levels of an expression's tree. A chain of ANDs or of ORs is one level.
+inline constexpr int kMaxExprHeight = 400;
+
+// The terms of an expression, where `x BETWEEN a AND b` and the like count `x` for each use.
+inline constexpr size_t kMaxExprWeight = 4'000'000;
+
+// Tables and derived tables in one statement.
+inline constexpr int kMaxTables = 256;
+
+// Columns of a table or of a result.
+inline constexpr size_t kMaxColumns = 10'000;
+
+}  // namespace starbit

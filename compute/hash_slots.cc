@@ -62,6 +62,11 @@ void HashSlots::Find(std::span<const uint64_t> hashes, uint32_t* ids) const {
   }
 }
 
+void HashSlots::Clear() {
+  if (size_ > 0) std::memset(slots_.as<char>(), 0xff, (mask_ + 1) * sizeof(Slot));
+  size_ = 0;
+}
+
 void HashSlots::Grow() {
   const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
   const size_t count = std::max(kFirstSlots, old_count * (old_count < kCachedSlots ? 4 : 2));

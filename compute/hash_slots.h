@@ -19,6 +19,9 @@ class HashSlots {
   // Writes each word's number to `ids`, or kNoRow.
   void Find(std::span<const uint64_t> hashes, uint32_t* ids) const;
 
+  // Forgets the words and keeps the memory.
+  void Clear();
+
   size_t size() const { return size_; }
   size_t bytes() const { return slots_.capacity(); }
 

@@ -134,6 +134,12 @@ std::vector<Vector> KeyTable::Keys(size_t first, size_t count) const {
   return keys;
 }
 
+void KeyTable::Clear() {
+  for (VectorBuilder& column : impl_->columns)
+    column = VectorBuilder(column.vector().type(), size());
+  impl_->slots.Clear();
+}
+
 size_t KeyTable::size() const { return impl_->slots.size(); }
 
 size_t KeyTable::bytes() const {

@@ -20,6 +20,8 @@ class Accumulator {
 
   // Adds groups that have seen no row, to make `groups` in all.
   virtual void Grow(size_t groups) = 0;
+  // Drops all groups.
+  virtual void Clear() = 0;
 
   // Adds each row of `argument` to its group. For COUNT(*), `argument` is a default Vector.
   virtual void Update(const Vector& argument, RowSpan groups) = 0;

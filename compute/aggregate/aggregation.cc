@@ -44,6 +44,7 @@ StatusOr<size_t> Aggregation::Finish() {
   } else {
     STARBIT_RETURN_IF_ERROR(work_.ParallelFor(
         tables_.size(), [&](size_t table, size_t /*worker*/) { return MoveToPartitions(table); }));
+    tables_.clear();
     for (const Partition& partition : partitions_) {
       if (partition.table != nullptr) AddPieces(*partition.table);
     }
@@ -63,8 +64,8 @@ GroupTable& Aggregation::EnsureTable(std::unique_ptr<GroupTable>& table) const {
 
 Status Aggregation::MoveToPartitions(size_t worker) {
   std::call_once(partitions_made_, [&] { partitions_ = std::vector<Partition>(kPartitions); });
-  const std::unique_ptr<GroupTable> table = std::move(tables_[worker]);
-  const PartialGroups groups = table->Export();
+  const PartialGroups groups = tables_[worker]->Export();
+  tables_[worker]->Clear();
   std::vector<uint64_t> hashes(groups.keys.rows);
   HashRows(groups.keys.columns, 0, hashes.size(), kPartitionSeed, hashes.data());
   std::array<std::vector<uint32_t>, kPartitions> rows;

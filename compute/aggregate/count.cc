@@ -9,6 +9,7 @@ namespace {
 class Count final : public Accumulator {
  public:
   void Grow(size_t groups) override { counts_.resize(groups); }
+  void Clear() override { counts_.clear(); }
 
   void Update(const Vector& argument, RowSpan groups) override {
     if (EntriesOf(argument).nulls() == nullptr) {

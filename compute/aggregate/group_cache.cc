@@ -1,22 +1,23 @@
 #include "compute/aggregate/group_cache.h"
 
 #include <algorithm>
-
-#include "compute/hash.h"
+#include <limits>
+#include <utility>
 
 namespace starbit {
 namespace {
 
+// The map becomes an array once enough rows have come to pay for clearing one.
 constexpr uint64_t kMaxArrayCombinations = uint64_t{1} << 19;
 constexpr uint64_t kClearedPlacesPerRow = 8;
-constexpr size_t kMaxHashedCombinations = size_t{1} << 17;
+constexpr size_t kMaxMapBytes = size_t{4} << 20;
 
 // A miss costs more than no cache. So beyond the first ones, rows go round the cache until few
 // enough of all rows have missed.
 constexpr uint64_t kFreeMisses = uint64_t{1} << 14;
 constexpr uint64_t kRowsPerMiss = 8;
 
-// In the array: the combination has been met in this chunk, and its group is not known yet.
+// The combination has been met in this chunk, and its group is not known yet.
 constexpr uint32_t kPending = kNoRow - 1;
 
 }  // namespace
@@ -28,18 +29,15 @@ void GroupCache::Insert(std::span<const Vector> keys, KeyTable& table, uint32_t*
     return table.Insert(keys, groups);
   }
   rows_with_these_codes_ += rows;
-  if (array_.capacity() == 0 &&
-      combinations_ <=
-          std::min(kMaxArrayCombinations, rows_with_these_codes_ * kClearedPlacesPerRow)) {
-    MoveToArray();
+  const uint64_t affordable =
+      std::min(kMaxArrayCombinations, rows_with_these_codes_ * kClearedPlacesPerRow);
+  if (!map_.is_array() && combinations_ <= affordable) map_.ConvertToArray(combinations_);
+  if (combinations_ <= std::numeric_limits<uint32_t>::max()) {
+    InsertByCodes<uint32_t>(keys, table, groups);
+  } else {
+    InsertByCodes<uint64_t>(keys, table, groups);
   }
-  if (array_.capacity() > 0) return InsertByArray(keys, table, groups);
-  InsertByHash(keys, table, groups);
-  if (entries_.size() > kMaxHashedCombinations) Forget();
-}
-
-size_t GroupCache::bytes() const {
-  return slots_.bytes() + entries_.capacity() * sizeof(Entry) + array_.capacity();
+  if (map_.bytes() > kMaxMapBytes) Forget();
 }
 
 bool GroupCache::Adapt(std::span<const Vector> keys) {
@@ -58,72 +56,29 @@ bool GroupCache::Adapt(std::span<const Vector> keys) {
 
 void GroupCache::Forget() {
   rows_with_these_codes_ = 0;
-  slots_ = HashSlots();
-  entries_.clear();
-  array_ = Buffer();
-}
-
-void GroupCache::MoveToArray() {
-  array_ = Buffer(combinations_ * sizeof(uint32_t));
-  std::fill_n(array_.as<uint32_t>(), combinations_, kNoRow);
-  for (const Entry& entry : entries_) array_.as<uint32_t>()[entry.combination] = entry.group;
+  map_ = CombinationMap();
 }
 
 template <typename Word>
-Buffer GroupCache::Combine(std::span<const Vector> keys) const {
-  Buffer combined(keys[0].size() * sizeof(Word));
-  for (size_t i = 0; i < keys.size(); ++i) coders_[i].Combine(keys[i], i == 0, combined.as<Word>());
-  return combined;
-}
-
-void GroupCache::InsertByArray(std::span<const Vector> keys, KeyTable& table, uint32_t* groups) {
+void GroupCache::InsertByCodes(std::span<const Vector> keys, KeyTable& table, uint32_t* groups) {
   const size_t rows = keys[0].size();
-  const Buffer buffer = Combine<uint32_t>(keys);
-  const auto* combined = buffer.as<uint32_t>();
-  auto* array = array_.as<uint32_t>();
-  uint32_t all_bits = 0;
-  const auto look_up = [&] {
-    for (size_t row = 0; row < rows; ++row) all_bits |= groups[row] = array[combined[row]];
-  };
-  look_up();
-  if (all_bits != kNoRow) return;
+  const Buffer buffer(rows * sizeof(Word));
+  Word* combined = buffer.as<Word>();
+  for (size_t i = 0; i < keys.size(); ++i) coders_[i].Combine(keys[i], i == 0, combined);
+  if (map_.Find<Word>({combined, rows}, groups)) return;
 
   std::vector<uint32_t> new_rows;
   for (uint32_t row = 0; row < rows; ++row) {
-    if (array[combined[row]] != kNoRow) continue;
-    array[combined[row]] = kPending;
-    new_rows.push_back(row);
+    if (groups[row] != kNoRow) continue;
+    if (std::exchange(map_.At(combined[row]), kPending) == kNoRow) new_rows.push_back(row);
   }
-  const std::vector<uint32_t> new_groups = Resolve(keys, new_rows, table);
-  for (size_t i = 0; i < new_rows.size(); ++i) array[combined[new_rows[i]]] = new_groups[i];
-  look_up();
-}
-
-void GroupCache::InsertByHash(std::span<const Vector> keys, KeyTable& table, uint32_t* groups) {
-  const size_t rows = keys[0].size();
-  const Buffer combined_buffer = Combine<uint64_t>(keys);
-  const Buffer hash_buffer(rows * sizeof(uint64_t));
-  const Buffer added_buffer(rows * sizeof(uint32_t));
-  const auto* combined = combined_buffer.as<uint64_t>();
-  auto* hashes = hash_buffer.as<uint64_t>();
-  auto* added = added_buffer.as<uint32_t>();
-  std::transform(combined, combined + rows, hashes, MixBits);
-  if (const size_t count = slots_.Insert({hashes, rows}, groups, added); count > 0) {
-    const std::vector<uint32_t> new_groups = Resolve(keys, {added, count}, table);
-    for (size_t i = 0; i < count; ++i) entries_.push_back({combined[added[i]], new_groups[i]});
-  }
-  for (size_t row = 0; row < rows; ++row) groups[row] = entries_[groups[row]].group;
-}
-
-std::vector<uint32_t> GroupCache::Resolve(std::span<const Vector> keys, RowSpan rows,
-                                          KeyTable& table) {
-  misses_ += rows.size();
-  std::vector<Vector> taken;
-  taken.reserve(keys.size());
-  for (const Vector& key : keys) taken.push_back(key.Take(rows));
-  std::vector<uint32_t> groups(rows.size());
-  table.Insert(taken, groups.data());
-  return groups;
+  misses_ += new_rows.size();
+  std::vector<Vector> new_keys;
+  new_keys.reserve(keys.size());
+  for (const Vector& key : keys) new_keys.push_back(key.Take(new_rows));
+  table.Insert(new_keys, groups);
+  for (size_t i = 0; i < new_rows.size(); ++i) map_.At(combined[new_rows[i]]) = groups[i];
+  map_.Find<Word>({combined, rows}, groups);
 }
 
 }  // namespace starbit

@@ -60,6 +60,13 @@ StatusOr<Chunk> GroupTable::Finish(size_t first, size_t count) const {
   return result;
 }
 
+void GroupTable::Clear() {
+  keys_.Clear();
+  cache_.Forget();
+  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Clear();
+  GrowAccumulators();
+}
+
 void GroupTable::GrowAccumulators() {
   for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Grow(size());
 }

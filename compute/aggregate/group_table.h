@@ -45,6 +45,9 @@ class GroupTable {
   // The keys and then the aggregates of `count` groups from `first`.
   StatusOr<Chunk> Finish(size_t first, size_t count) const;
 
+  // Drops all groups, and keeps the room for as many.
+  void Clear();
+
   size_t size() const { return has_keys_ ? keys_.size() : 1; }
 
  private:

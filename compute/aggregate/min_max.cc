@@ -13,6 +13,11 @@ class Extreme final : public Accumulator {
 
   void Grow(size_t groups) override { states_.resize(groups); }
 
+  void Clear() override {
+    states_.clear();
+    string_bytes_ = 0;
+  }
+
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector flat = argument.Flatten();
     const T* values = flat.data<T>();

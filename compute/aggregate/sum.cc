@@ -51,6 +51,7 @@ class Sum final : public Accumulator {
       : sum_type_(*AggregateResultType(AggregateKind::kSum, argument)), average_(average) {}
 
   void Grow(size_t groups) override { totals_.resize(groups); }
+  void Clear() override { totals_.clear(); }
 
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector flat = argument.Flatten();

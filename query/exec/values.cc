@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "query/exec/operators.h"
 
@@ -12,8 +13,12 @@ class ValuesOperator final : public Operator {
   StatusOr<size_t> Prepare() override { return (rows_.rows + kChunkRows - 1) / kChunkRows; }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
+    if (rows_.rows <= kChunkRows) return emit(rows_);
+    // A slice could share all the rows' memory, and whoever keeps it would be charged for that.
     const size_t first = task * kChunkRows;
-    return emit(rows_.Slice(first, std::min(kChunkRows, rows_.rows - first)));
+    std::vector<uint32_t> rows(std::min(kChunkRows, rows_.rows - first));
+    std::iota(rows.begin(), rows.end(), first);
+    return emit(rows_.Take(rows));
   }
 
   bool HasUnboundedTasks() const override { return false; }

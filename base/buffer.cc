@@ -13,7 +13,7 @@ namespace {
 constexpr std::align_val_t kAlignment{64};
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kMinPooledBytes = 256;
-constexpr size_t kMaxPooledBytes = size_t{128} << 10;
+constexpr size_t kMaxPooledBytes = size_t{64} << 10;
 #ifdef __SANITIZE_ADDRESS__
 constexpr bool kUsePool = false;  // Reuse would hide faults from the sanitizer.
 #else

@@ -8,7 +8,7 @@
 namespace starbit {
 
 // Kernels may read, and for outputs overwrite, this many bytes past the end of a buffer or block.
-inline constexpr size_t kPaddingBytes = 128;
+inline constexpr size_t kPaddingBytes = 256;
 
 // Uninitialized memory, aligned to 64 bytes and shared by its copies. Small buffers come from a
 // per-thread pool, so a loop that makes and drops vectors does not reach the allocator.

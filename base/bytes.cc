@@ -1,5 +1,9 @@
 #include "base/bytes.h"
 
+#include <memory>
+
+#include "base/string_arena.h"
+
 namespace starbit {
 
 void ByteWriter::Varint(uint64_t value) {
@@ -32,6 +36,26 @@ void ByteWriter::WriteValue(const Value& value) {
       String(value.As<T>());
     } else {
       Fixed(value.As<T>());
+    }
+  });
+}
+
+void ByteWriter::WriteVector(const Vector& vector) {
+  const Vector flat = vector.Flatten();
+  WriteType(flat.type());
+  Varint(flat.size());
+  Varint(flat.nulls() != nullptr);
+  VisitRepresentation(flat.type(), [&]<typename T>(T) {
+    for (size_t i = 0; i < flat.size(); ++i) {
+      if (flat.nulls() != nullptr) Varint(flat.IsNull(i));
+      if (flat.IsNull(i)) continue;
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        String(flat.data<T>()[i]);
+      } else if constexpr (std::is_same_v<T, int64_t>) {
+        SignedVarint(flat.data<T>()[i]);
+      } else {
+        Fixed(flat.data<T>()[i]);
+      }
     }
   });
 }
@@ -84,6 +108,30 @@ Value ByteReader::ReadValue() {
       return Value::Of(type, Fixed<T>());
     }
   });
+}
+
+Vector ByteReader::ReadVector() {
+  const Type type = ReadType();
+  Vector vector(type, Count());
+  const bool has_nulls = Bounded(true);
+  auto arena = std::make_shared<StringArena>();
+  VisitRepresentation(type, [&]<typename T>(T) {
+    for (size_t i = 0; i < vector.size(); ++i) {
+      T& value = vector.mutable_data<T>()[i];
+      if (has_nulls && Bounded(true)) {
+        vector.mutable_nulls()[i] = 1;
+        value = T{};
+      } else if constexpr (std::is_same_v<T, std::string_view>) {
+        value = arena->Copy(String());
+      } else if constexpr (std::is_same_v<T, int64_t>) {
+        value = SignedVarint();
+      } else {
+        value = Fixed<T>();
+      }
+    }
+  });
+  if (arena->bytes() > 0) vector.Retain(std::move(arena));
+  return vector;
 }
 
 }  // namespace starbit

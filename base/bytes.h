@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/value.h"
+#include "base/vector.h"
 
 namespace starbit {
 
@@ -33,6 +34,7 @@ class ByteWriter {
   void Raw(std::string_view bytes) { bytes_.append(bytes); }
   void WriteType(Type type);
   void WriteValue(const Value& value);
+  void WriteVector(const Vector& vector);
 
   const std::string& bytes() const { return bytes_; }
   std::string Finish() { return std::move(bytes_); }
@@ -67,6 +69,8 @@ class ByteReader {
   std::string_view Raw(size_t size);
   Type ReadType();
   Value ReadValue();
+  // A flat vector that owns its strings.
+  Vector ReadVector();
 
   // Fails the reader unless `condition` holds.
   void Expect(bool condition) {

@@ -38,6 +38,9 @@ class WritableFile {
 
   virtual Status Append(std::string_view bytes) = 0;
 
+  // A hint to start writing, so that the disk works meanwhile and Sync finds little left to do.
+  virtual void StartSync() {}
+
   // Makes the contents durable, but not the name. Never call it again after a failure.
   virtual Status Sync() = 0;
 };
@@ -88,5 +91,8 @@ class FileSystem {
   // Makes the directory's names durable.
   virtual Status SyncDirectory(const std::string& path) = 0;
 };
+
+// Makes `path` and any missing parents, durably.
+Status CreateDirectories(FileSystem& file_system, std::string path);
 
 }  // namespace starbit

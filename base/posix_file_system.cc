@@ -76,10 +76,10 @@ class PosixFile final : public ReadableFile, public WritableFile {
       if (count < 0) return ErrnoStatus("write", path_);
       bytes.remove_prefix(count);
     }
-    // Start the disk now, so that it works while the next file is made and Sync finds little left.
-    sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
     return OkStatus();
   }
+
+  void StartSync() override { sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
   Status Sync() override { return CheckCall(fsync(fd_), "sync", path_); }
 

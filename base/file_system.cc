@@ -1,0 +1,24 @@
+#include "base/file_system.h"
+
+#include <algorithm>
+
+namespace starbit {
+
+Status CreateDirectories(FileSystem& file_system, std::string path) {
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  const size_t slash = path.rfind('/');
+  const std::string parent =
+      slash == std::string::npos ? "." : path.substr(0, std::max<size_t>(slash, 1));
+  Status status = file_system.CreateDirectory(path);
+  if (absl::IsNotFound(status) && slash != std::string::npos && parent != path) {
+    STARBIT_RETURN_IF_ERROR(CreateDirectories(file_system, parent));
+    status = file_system.CreateDirectory(path);
+  }
+  if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
+  // Whoever made an existing one may have died before its sync. A parent that we may not read was
+  // not set up by us.
+  status = file_system.SyncDirectory(parent);
+  return absl::IsPermissionDenied(status) ? OkStatus() : status;
+}
+
+}  // namespace starbit

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "compute/eval/eval_node.h"
-#include "compute/eval/simd_loops.h"
 
 namespace starbit {
 
@@ -34,7 +33,7 @@ StatusOr<size_t> Evaluator::Select(const Chunk& input, uint32_t* rows) const {
   for (const EvalNode& conjunct : is_and ? root.args() : std::span(&root, 1)) {
     if (kept.count == 0) break;
     STARBIT_ASSIGN_OR_RETURN(const Truths truths, conjunct.Test(kept));
-    kept.count = FindTruths(truths, Truths::kTrue, kept.selection, rows);
+    kept.count = truths.Find(Truths::kTrue, kept.selection, rows);
     if (kept.count < input.rows) kept.selection = rows;
   }
   return kept.count;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "compute/eval/eval_node.h"
-#include "compute/eval/simd_loops.h"
 
 namespace starbit {
 namespace {
@@ -24,10 +23,10 @@ class RowSubset {
 
   // The rows for which `truths`, which has one for each, is or is not `truth`.
   RowSubset Where(const Truths& truths, uint8_t truth) const {
-    return Narrow(FindTruths, truths, truth);
+    return Narrow(&Truths::Find, truths, truth);
   }
   RowSubset WhereNot(const Truths& truths, uint8_t truth) const {
-    return Narrow(FindOtherTruths, truths, truth);
+    return Narrow(&Truths::FindOthers, truths, truth);
   }
 
   // Valid while this is.
@@ -46,10 +45,10 @@ class RowSubset {
   }
 
  private:
-  RowSubset Narrow(decltype(FindTruths) find, const Truths& truths, uint8_t truth) const {
+  RowSubset Narrow(decltype(&Truths::Find) find, const Truths& truths, uint8_t truth) const {
     RowSubset result(all_);
     result.places_ = Buffer(count_ * sizeof(uint32_t));
-    result.count_ = find(truths, truth, places(), result.places_.as<uint32_t>());
+    result.count_ = (truths.*find)(truth, places(), result.places_.as<uint32_t>());
     return result;
   }
 

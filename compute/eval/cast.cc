@@ -87,6 +87,31 @@ Status CastBetweenExact(const Vector& input, Vector& result) {
   });
 }
 
+// Whether one division gives the double nearest to stored / 10^scale.
+template <typename T>
+bool DividesExactly(T stored, int scale) {
+  return stored >= -kMaxExactDouble && stored <= kMaxExactDouble &&
+         scale < std::ssize(kExactPowers);
+}
+
+template <typename From>
+Status CastExactToFloating(const Vector& input, Vector& result) {
+  const int scale = input.type().scale;
+  const Type type = result.type();
+  if (scale == 0 && type.id == TypeId::kDouble) {
+    return ConvertRows<From, double>(input, result, [](From from, double& to) {
+      to = static_cast<double>(from);
+      return true;
+    });
+  }
+  return ConvertRows<From, double>(input, result, [=](From from, double& to) {
+    to = type.id == TypeId::kDouble && DividesExactly(from, scale)
+             ? static_cast<double>(static_cast<int64_t>(from)) / kExactPowers[scale]
+             : ExactToFloating(from, scale, type);
+    return true;
+  });
+}
+
 // Halves round to even for an integer type, and away from zero for a DECIMAL.
 bool FloatingToExact(double value, Type from, Type to, Int128& stored) {
   if (!(std::abs(value) <= 1e38)) return false;
@@ -117,10 +142,7 @@ Status CastNumbers(const Vector& input, Vector& result) {
   if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
     return CastBetweenExact<From, To>(input, result);
   } else if constexpr (std::is_integral_v<From>) {
-    return ConvertRows<From, To>(input, result, [=](From from, double& to) {
-      to = ExactToFloating(from, source.scale, target);
-      return true;
-    });
+    return CastExactToFloating<From>(input, result);
   } else if constexpr (std::is_integral_v<To>) {
     return ConvertRows<From, To>(
         input, result, [=, bounds = BoundsOf(target)](double from, To& to) {
@@ -214,9 +236,8 @@ StatusOr<Operand> CastOperand(const Operand& input, Type type) {
 
 double ExactToFloating(Int128 stored, int scale, Type type) {
   double value = 0;
-  if (Magnitude(stored) <= kMaxExactDouble && scale < std::ssize(kExactPowers)) {
-    value = static_cast<double>(static_cast<int64_t>(stored));
-    if (scale > 0) value /= kExactPowers[scale];
+  if (DividesExactly(stored, scale)) {
+    value = static_cast<double>(static_cast<int64_t>(stored)) / kExactPowers[scale];
   } else if (scale == 0) {
     value = static_cast<double>(stored);
   } else {

@@ -8,15 +8,15 @@ namespace {
 // Up to this many values, comparing with each beats hashing.
 constexpr size_t kShortList = 4;
 
-// A bitmap is used while it has no more bits than this, plus so many for each value.
-constexpr uint64_t kFreeBits = 8192;
-constexpr uint64_t kBitsPerValue = 128;
+// A table is used while it has no more bytes than this, plus so many for each value.
+constexpr uint64_t kFreeBytes = 4096;
+constexpr uint64_t kBytesPerValue = 64;
 
 }  // namespace
 
 InList::InList(std::span<const Value> values)
-    : has_null_(!values.empty() && values.back().is_null()),
-      values_(values.first(values.size() - (has_null_ ? 1 : 0))) {
+    : miss_(!values.empty() && values.back().is_null() ? Truths::kUnknown : Truths::kFalse),
+      values_(values.first(values.size() - (miss_ == Truths::kUnknown ? 1 : 0))) {
   if (values_.empty()) return;
   const Representation representation = values_[0].type().representation();
   if (representation == Representation::kInt64) {
@@ -30,19 +30,24 @@ InList::InList(std::span<const Value> values)
 void InList::IndexIntegers() {
   const auto first = values_.front().As<uint64_t>();
   const uint64_t extent = values_.back().As<uint64_t>() - first;
-  if (extent < kFreeBits + kBitsPerValue * values_.size()) {
-    is_member_.resize(extent + 2);  // The last is false, and stands for all values outside.
-    for (const Value& value : values_) is_member_[value.As<uint64_t>() - first] = true;
+  if (extent < kFreeBytes + kBytesPerValue * values_.size()) {
+    truths_.resize(extent + 2, miss_);  // The last stands for all values outside.
+    for (const Value& value : values_) truths_[value.As<uint64_t>() - first] = Truths::kTrue;
   } else {
     integers_.reserve(values_.size());
     for (const Value& value : values_) integers_.insert(value.As<int64_t>());
   }
 }
 
-inline bool InList::Contains(int64_t value) const {
-  if (is_member_.empty()) return integers_.contains(value);
-  const uint64_t distance = static_cast<uint64_t>(value) - values_.front().As<uint64_t>();
-  return is_member_[std::min<uint64_t>(distance, is_member_.size() - 1)];
+void InList::LookUpTruths(const Operand& operand, Truths& result) const {
+  const OperandReader<int64_t> values(operand);
+  const auto first = values_.front().As<uint64_t>();
+  const uint64_t outside = truths_.size() - 1;
+  const uint8_t* truths = truths_.data();
+  uint8_t* out = result.data();
+  for (size_t i = 0, size = result.size(); i < size; ++i) {
+    out[i] = truths[std::min(static_cast<uint64_t>(values[i]) - first, outside)];
+  }
 }
 
 inline bool InList::Contains(std::string_view value) const {
@@ -61,12 +66,15 @@ bool InList::Contains(T value) const {
 
 Truths InList::Test(const Operand& operand, size_t rows) const {
   Truths result(rows);
-  const uint8_t miss = has_null_ ? Truths::kUnknown : Truths::kFalse;
-  VisitRepresentation(operand.type(), [&]<typename T>(T) {
-    const OperandReader<T> values(operand);
-    uint8_t* __restrict out = result.data();
-    for (size_t i = 0; i < rows; ++i) out[i] = std::max(Truths::Of(Contains(values[i])), miss);
-  });
+  if (!truths_.empty()) {
+    LookUpTruths(operand, result);
+  } else {
+    VisitRepresentation(operand.type(), [&]<typename T>(T) {
+      const OperandReader<T> values(operand);
+      uint8_t* __restrict out = result.data();
+      for (size_t i = 0; i < rows; ++i) out[i] = std::max(Truths::Of(Contains(values[i])), miss_);
+    });
+  }
   result.SetWhereNull(operand, Truths::kUnknown);
   return result;
 }

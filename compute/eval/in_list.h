@@ -24,17 +24,18 @@ class InList {
 
  private:
   void IndexIntegers();
+  void LookUpTruths(const Operand& operand, Truths& result) const;
 
-  bool Contains(int64_t value) const;
+  bool Contains(int64_t value) const { return integers_.contains(value); }
   bool Contains(std::string_view value) const;
   template <typename T>
   bool Contains(T value) const;
 
-  bool has_null_;
+  uint8_t miss_;                   // The truth for a value that is not in the list.
   std::span<const Value> values_;  // Without the NULL.
 
   // At most one of these is filled. Without any, `values_` is searched.
-  std::vector<bool> is_member_;  // For integers that lie close, by distance from the first.
+  std::vector<uint8_t> truths_;  // For integers that lie close, by distance from the first.
   absl::flat_hash_set<int64_t> integers_;
   absl::flat_hash_set<std::string_view> strings_;
 };

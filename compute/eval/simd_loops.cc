@@ -1,8 +1,6 @@
 #include "compute/eval/simd_loops.h"
 
-#include <algorithm>
 #include <bit>
-#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/eval/simd_loops.cc"
@@ -12,8 +10,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace starbit::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Stands in for an array whose values are all the same.
 template <typename T>
@@ -142,34 +138,6 @@ void LessKernel(const Operand& a, const Operand& b, Truths& out) {
   RunComparison<LessLoop>(a, b, out);
 }
 
-size_t FindTruthsKernel(const Truths& truths, uint8_t truth, bool other, const uint32_t* labels,
-                        uint32_t* out) {
-  const hn::CappedTag<uint32_t, 16> words;
-  const hn::Rebind<uint8_t, decltype(words)> bytes;
-  const size_t lanes = hn::Lanes(words);
-  const size_t size = truths.size();
-  const uint8_t* data = truths.data();
-  const auto wanted = hn::Set(words, truth);
-  const auto flip = hn::FirstN(words, other ? lanes : 0);
-  const auto first_rows = hn::Iota(words, 0);
-  size_t count = 0;
-  size_t i = 0;
-  for (; i + lanes <= size; i += lanes) {
-    const auto equal = hn::Eq(hn::PromoteTo(words, hn::LoadU(bytes, data + i)), wanted);
-    const auto rows = labels != nullptr
-                          ? hn::LoadU(words, labels + i)
-                          : hn::Add(first_rows, hn::Set(words, static_cast<uint32_t>(i)));
-    const auto found = hn::Xor(equal, flip);
-    hn::StoreU(hn::Compress(rows, found), words, out + count);
-    count += hn::CountTrue(words, found);
-  }
-  for (; i < size; ++i) {
-    out[count] = labels != nullptr ? labels[i] : static_cast<uint32_t>(i);
-    count += (data[i] == truth) != other ? 1 : 0;
-  }
-  return count;
-}
-
 }  // namespace
 }  // namespace starbit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -180,7 +148,6 @@ namespace starbit {
 HWY_EXPORT(ArithmeticKernel);
 HWY_EXPORT(EqualKernel);
 HWY_EXPORT(LessKernel);
-HWY_EXPORT(FindTruthsKernel);
 
 bool TryInt64Arithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
   return HWY_DYNAMIC_DISPATCH(ArithmeticKernel)(op, a, b, result);
@@ -192,14 +159,6 @@ void FillEqual(const Operand& a, const Operand& b, Truths& out) {
 
 void FillLess(const Operand& a, const Operand& b, Truths& out) {
   HWY_DYNAMIC_DISPATCH(LessKernel)(a, b, out);
-}
-
-size_t FindTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(FindTruthsKernel)(truths, truth, false, labels, out);
-}
-
-size_t FindOtherTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(FindTruthsKernel)(truths, truth, true, labels, out);
 }
 
 }  // namespace starbit

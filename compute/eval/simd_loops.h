@@ -22,9 +22,4 @@ bool TryInt64Arithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vec
 void FillEqual(const Operand& a, const Operand& b, Truths& out);
 void FillLess(const Operand& a, const Operand& b, Truths& out);
 
-// Write to `out` each i whose truth is, or is not, `truth`, and return their count. With `labels`
-// they write labels[i] for i. `out` needs room for every row, and may be `labels` itself.
-size_t FindTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out);
-size_t FindOtherTruths(const Truths& truths, uint8_t truth, const uint32_t* labels, uint32_t* out);
-
 }  // namespace starbit

@@ -33,6 +33,11 @@ class Truths {
   // Sets the rows for which `operand` is NULL to `truth`.
   void SetWhereNull(const Operand& operand, uint8_t truth);
 
+  // Write to `out` each row whose truth is, or is not, `truth`, and return their count. With
+  // `labels` they write labels[row] instead. `out` needs room for every row, and may be `labels`.
+  size_t Find(uint8_t truth, const uint32_t* labels, uint32_t* out) const;
+  size_t FindOthers(uint8_t truth, const uint32_t* labels, uint32_t* out) const;
+
   void Negate();
   void And(const Truths& other);
   void Or(const Truths& other);

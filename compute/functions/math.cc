@@ -78,13 +78,16 @@ StatusOr<Type> BindRound(Arguments& args) {
     type = type.id == TypeId::kUBigInt ? kWideInteger : TypeId::kBigInt;
     STARBIT_RETURN_IF_ERROR(args.Cast(0, type));
   }
-  if (type.scale == 0) return type;
+  if (type.id != TypeId::kDecimal) return type;
   if (args.size() == 1) return Type::Decimal(type.precision, 0);
   if (args[1].kind != ExprKind::kConstant) {
+    if (type == kWideInteger) return type;
     return InvalidArgument("round of a DECIMAL needs a constant number of digits");
   }
-  const int64_t scale = std::clamp<int64_t>(args[1].value.As<int64_t>(), 0, type.scale);
-  return Type::Decimal(type.precision, static_cast<int>(scale));
+  const auto digits = args[1].value.As<int64_t>();
+  if (digits < 0 && type.scale == 0) return DecimalWith(type.precision + 1, 0);
+  return Type::Decimal(type.precision,
+                       static_cast<int>(std::clamp<int64_t>(digits, 0, type.scale)));
 }
 
 double RoundReal(double value, int64_t digits) {
@@ -111,13 +114,15 @@ Status Round(Operands args, Vector& result) {
   if (result.type().is_floating()) {
     return MapReals(args[0], result, [=](double x, size_t i) { return RoundReal(x, digits[i]); });
   }
-  return MapExact("round", args[0], result,
-                  [=, scale = args[0].type().scale](Int128 x, size_t i, Int128& out) {
-                    return RoundExact(x, scale, digits[i], out);
-                  });
+  const int scale = args[0].type().scale;
+  STARBIT_ASSIGN_OR_RETURN(const Operand input,
+                           CastOperand(args[0], scale == 0 ? result.type() : args[0].type()));
+  return MapExact("round", input, result, [=](Int128 x, size_t i, Int128& out) {
+    return RoundExact(x, scale, digits[i], out);
+  });
 }
 
-// Only rounding to tens or more can add a digit that the type lacks.
+// Only rounding to tens or more can carry a value out of its type.
 bool RoundCanFail(const Expr& call) {
   if (call.type.is_floating() || call.args.size() == 1) return false;
   return call.args[1]->kind != ExprKind::kConstant || call.args[1]->value.As<int64_t>() < 0;

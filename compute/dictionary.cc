@@ -1,0 +1,127 @@
+#include "compute/dictionary.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "compute/key_table.h"
+#include "compute/sort.h"
+
+namespace starbit {
+namespace {
+
+bool IsDouble(Type type) { return type.representation() == Representation::kDouble; }
+
+// Doubles are hashed and sorted by their bits, which tell the zeros apart.
+Vector AsKeys(const Vector& flat) {
+  if (!IsDouble(flat.type())) return flat;
+  Vector bits(TypeId::kBigInt, flat.size());
+  std::transform(flat.data<double>(), flat.data<double>() + flat.size(),
+                 bits.mutable_data<int64_t>(), OrderedBits);
+  bits.ShareNulls(flat);
+  return bits;
+}
+
+Vector FromKeys(const Vector& keys, Type type) {
+  if (!IsDouble(type)) return keys;
+  Vector values(type, keys.size());
+  std::transform(keys.data<int64_t>(), keys.data<int64_t>() + keys.size(),
+                 values.mutable_data<double>(), FromOrderedBits);
+  values.ShareNulls(keys);
+  return values;
+}
+
+// Gives each row of `codes` the position of its entry in `order`, or the last one, for NULL.
+Vector Renumber(const Vector& entries, std::vector<uint32_t> order, RowSpan codes) {
+  std::vector<uint32_t> positions(entries.size(), static_cast<uint32_t>(order.size()));
+  for (uint32_t i = 0; i < order.size(); ++i) positions[order[i]] = i;
+  order.push_back(kNoRow);
+  Vector result(std::make_shared<const Vector>(entries.TakeOrNull(order)), codes.size());
+  std::transform(codes.begin(), codes.end(), result.mutable_codes(),
+                 [&](uint32_t code) { return positions[code]; });
+  return result;
+}
+
+class Interner {
+ public:
+  Interner(Type type, size_t rows)
+      : type_(type),
+        table_({IsDouble(type) ? Type(TypeId::kBigInt) : type}),
+        codes_(rows * sizeof(uint32_t)) {}
+
+  void Add(const Vector& piece) {
+    uint32_t* codes = codes_.as<uint32_t>() + rows_;
+    rows_ += piece.size();
+    if (!piece.is_dictionary() || piece.dictionary()->size() > piece.size()) {
+      return table_.Insert(std::array{AsKeys(piece.Flatten())}, codes);
+    }
+    std::vector<uint32_t> ids(piece.dictionary()->size());
+    table_.Insert(std::array{AsKeys(*piece.dictionary())}, ids.data());
+    for (size_t i = 0; i < piece.size(); ++i) codes[i] = ids[piece.codes()[i]];
+  }
+
+  size_t distinct() const { return table_.size(); }
+
+  Vector Finish() const {
+    const Vector entries = FromKeys(table_.Keys(0, table_.size())[0], type_);
+    std::vector<uint32_t> order;
+    for (uint32_t i = 0; i < entries.size(); ++i) {
+      if (!entries.IsNull(i)) order.push_back(i);
+    }
+    return Renumber(entries, std::move(order), {codes_.as<uint32_t>(), rows_});
+  }
+
+ private:
+  Type type_;
+  KeyTable table_;
+  Buffer codes_;
+  size_t rows_ = 0;
+};
+
+}  // namespace
+
+Vector Intern(Type type, std::span<const Vector> pieces) {
+  size_t rows = 0;
+  for (const Vector& piece : pieces) rows += piece.size();
+  Interner interner(type, rows);
+  for (const Vector& piece : pieces) interner.Add(piece);
+  return interner.Finish();
+}
+
+std::optional<Vector> InternIfRepetitive(const Vector& values) {
+  if (values.is_dictionary() && values.dictionary()->size() <= values.size() / 2) {
+    return Intern(values.type(), {&values, 1});
+  }
+  constexpr size_t kStep = 65536;
+  Interner interner(values.type(), values.size());
+  for (size_t first = 0; first < values.size(); first += kStep) {
+    interner.Add(values.Slice(first, std::min(kStep, values.size() - first)));
+    // So few repeats in a sample this large mean many millions of values.
+    const bool nearly_unique = first == 0 && interner.distinct() > kStep - kStep / 256;
+    if (nearly_unique || interner.distinct() > values.size() / 2) return std::nullopt;
+  }
+  return interner.Finish();
+}
+
+Vector JoinPieces(Type type, std::span<const Vector> pieces) {
+  const bool coded = std::all_of(pieces.begin(), pieces.end(),
+                                 [](const Vector& piece) { return piece.is_dictionary(); });
+  return coded && type.id == TypeId::kVarchar ? Intern(type, pieces) : Concatenate(type, pieces);
+}
+
+Vector SortDictionary(const Vector& interned) {
+  const Vector& entries = *interned.dictionary();
+  const RowSpan codes(interned.codes(), interned.size());
+  std::vector<uint8_t> is_used(entries.size());
+  for (const uint32_t code : codes) is_used[code] = 1;
+  std::vector<uint32_t> used;
+  for (uint32_t i = 0; i + 1 < entries.size(); ++i) {
+    if (is_used[i] != 0) used.push_back(i);
+  }
+  std::vector<uint32_t> order = SortRows(std::array{AsKeys(entries.Take(used))});
+  for (uint32_t& position : order) position = used[position];
+  return Renumber(entries, std::move(order), codes);
+}
+
+}  // namespace starbit

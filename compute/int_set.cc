@@ -1,0 +1,128 @@
+#include "compute/int_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "compute/kernels/bitset.h"
+
+namespace starbit {
+namespace {
+
+// A bitset may span this many values, or 256 for each member: the size of a hash table.
+constexpr uint64_t kSmallBitset = uint64_t{1} << 22;
+constexpr uint64_t kLargestBitset = uint64_t{1} << 31;
+// Binary search stays quick up to here.
+constexpr size_t kMaxRanges = 1024;
+
+bool SuitsBitset(IntRange bounds, uint64_t members) {
+  return bounds.extent() < std::clamp(members * 256, kSmallBitset, kLargestBitset);
+}
+
+// The first bit from `at` on that equals `value`, or the number of bits.
+size_t NextBit(std::span<const uint64_t> bits, size_t at, bool value) {
+  const uint64_t flip = value ? 0 : ~uint64_t{0};
+  for (uint64_t mask = ~uint64_t{0} << (at % 64); at / 64 < bits.size(); mask = ~uint64_t{0}) {
+    const uint64_t word = (bits[at / 64] ^ flip) & mask;
+    if (word != 0) return at / 64 * 64 + std::countr_zero(word);
+    at = (at / 64 + 1) * 64;
+  }
+  return bits.size() * 64;
+}
+
+}  // namespace
+
+IntSet::IntSet(std::span<const IntRange> ranges) {
+  for (const IntRange& range : ranges) {
+    count_ += static_cast<double>(range.extent()) + 1;
+    if (!ranges_.empty() && ranges_.back().high + 1 == range.low) {
+      ranges_.back().high = range.high;
+    } else {
+      ranges_.push_back(range);
+    }
+  }
+  if (ranges_.empty()) return;
+  bounds_ = {ranges_.front().low, ranges_.back().high};
+  if (is_range() || !SuitsBitset(bounds_, ranges_.size())) return;
+  bits_base_ = bounds_.low;
+  bits_.resize(bounds_.extent() / 64 + 2);
+  for (const IntRange& range : ranges_) {
+    SetBits(bits_.data(), range.low - bits_base_, range.high - bits_base_ + 1);
+  }
+}
+
+IntSet::IntSet(int64_t base, std::vector<uint64_t> bits)
+    : bits_(std::move(bits)),
+      bits_base_(base),
+      count_(static_cast<double>(CountBits(bits_.data(), bits_.size()))) {
+  while (!bits_.empty() && bits_.back() == 0) bits_.pop_back();
+  if (bits_.empty()) return;
+  const auto value_of = [&](size_t bit) { return base + static_cast<int64_t>(bit); };
+  size_t first = NextBit(bits_, 0, true);
+  bounds_ = {value_of(first), value_of(bits_.size() * 64 - 1 - std::countl_zero(bits_.back()))};
+  bits_.push_back(0);
+  while (first < bits_.size() * 64 && ranges_.size() <= kMaxRanges) {
+    const size_t end = NextBit(bits_, first, false);
+    ranges_.push_back({value_of(first), value_of(end - 1)});
+    first = NextBit(bits_, end, true);
+  }
+  if (ranges_.size() > kMaxRanges) ranges_.clear();
+}
+
+std::shared_ptr<const IntSet> IntSet::Of(std::span<const Vector> pieces) {
+  const auto for_each_value = [&](auto visit) {
+    for (const Vector& piece : pieces) {
+      const auto* values = piece.data<int64_t>();
+      for (size_t i = 0, size = piece.size(); i < size; ++i) visit(values[i]);
+    }
+  };
+  IntRange bounds{std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
+  size_t count = 0;
+  for_each_value([&](int64_t value) {
+    bounds = {std::min(bounds.low, value), std::max(bounds.high, value)};
+    ++count;
+  });
+  if (count > 0 && SuitsBitset(bounds, count)) {
+    std::vector<uint64_t> bits(bounds.extent() / 64 + 1);
+    for_each_value([&](int64_t value) { SetBit(bits.data(), value - bounds.low); });
+    return std::make_shared<IntSet>(bounds.low, std::move(bits));
+  }
+  if (count > kMaxRanges) return nullptr;
+  std::vector<int64_t> values;
+  for_each_value([&](int64_t value) { values.push_back(value); });
+  std::sort(values.begin(), values.end());
+  std::vector<IntRange> points;
+  for (const int64_t value : values) {
+    if (points.empty() || points.back().low != value) points.push_back({value, value});
+  }
+  return std::make_shared<IntSet>(points);
+}
+
+std::vector<IntRange>::const_iterator IntSet::FirstRangeReaching(int64_t value) const {
+  return std::partition_point(ranges_.begin(), ranges_.end(),
+                              [&](const IntRange& range) { return range.high < value; });
+}
+
+bool IntSet::Contains(int64_t value) const {
+  if (value < bounds_.low || value > bounds_.high) return false;
+  if (!bits_.empty()) return TestBit(bits_.data(), value - bits_base_);
+  return FirstRangeReaching(value)->low <= value;
+}
+
+Overlap IntSet::Classify(IntRange range) const {
+  if (empty() || range.high < bounds_.low || range.low > bounds_.high) return Overlap::kNone;
+  if (!ranges_.empty()) {
+    const IntRange& next = *FirstRangeReaching(range.low);
+    if (next.low > range.high) return Overlap::kNone;
+    return next.low <= range.low && next.high >= range.high ? Overlap::kAll : Overlap::kSome;
+  }
+  if (range.low < bounds_.low || range.high > bounds_.high) return Overlap::kSome;
+  const size_t last = range.high - bits_base_;
+  const bool first_belongs = Contains(range.low);
+  if (NextBit(bits().first(last / 64 + 1), range.low - bits_base_, !first_belongs) <= last) {
+    return Overlap::kSome;
+  }
+  return first_belongs ? Overlap::kAll : Overlap::kNone;
+}
+
+}  // namespace starbit

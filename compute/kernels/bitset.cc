@@ -1,0 +1,194 @@
+#include "compute/kernels/bitset.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bytes.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/kernels/bitset.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace starbit::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <BitOp kOp, typename D>
+HWY_INLINE void CombineStep(D d, uint8_t* target, const uint8_t* source) {
+  const auto a = hn::LoadU(d, target);
+  const auto b = hn::LoadU(d, source);
+  if constexpr (kOp == BitOp::kAnd) hn::StoreU(hn::And(a, b), d, target);
+  if constexpr (kOp == BitOp::kOr) hn::StoreU(hn::Or(a, b), d, target);
+  if constexpr (kOp == BitOp::kAndNot) hn::StoreU(hn::AndNot(b, a), d, target);
+  if constexpr (kOp == BitOp::kXor) hn::StoreU(hn::Xor(a, b), d, target);
+}
+
+template <BitOp kOp>
+void Combine(uint8_t* target, const uint8_t* source, size_t bytes) {
+  const hn::ScalableTag<uint8_t> d;
+  const hn::CappedTag<uint8_t, 8> tail;
+  const size_t lanes = hn::Lanes(d);
+  size_t i = 0;
+  for (; i + 2 * lanes <= bytes; i += 2 * lanes) {
+    CombineStep<kOp>(d, target + i, source + i);
+    CombineStep<kOp>(d, target + i + lanes, source + i + lanes);
+  }
+  for (; i < bytes; i += hn::Lanes(tail)) CombineStep<kOp>(tail, target + i, source + i);
+}
+
+void CombineKernel(BitOp op, uint8_t* target, const uint8_t* source, size_t bytes) {
+  switch (op) {
+    case BitOp::kAnd:
+      return Combine<BitOp::kAnd>(target, source, bytes);
+    case BitOp::kOr:
+      return Combine<BitOp::kOr>(target, source, bytes);
+    case BitOp::kAndNot:
+      return Combine<BitOp::kAndNot>(target, source, bytes);
+    case BitOp::kXor:
+      return Combine<BitOp::kXor>(target, source, bytes);
+  }
+}
+
+// Neighbours in a sorted list share a word and would wait for each other's stores, so this works
+// on bytes, and on four stretches of the list at once.
+void SetAtKernel(uint8_t* bytes, const uint8_t* positions, size_t count) {
+  const auto set = [&](size_t i) HWY_ATTR {
+    const uint32_t position = LoadUnaligned<uint16_t>(positions + 2 * i);
+    bytes[position / 8] |= static_cast<uint8_t>(1U << (position % 8));
+  };
+  const size_t stretch = count / 4;
+  for (size_t i = 0; i < stretch; ++i) {
+    set(i);
+    set(i + stretch);
+    set(i + 2 * stretch);
+    set(i + 3 * stretch);
+  }
+  for (size_t i = 4 * stretch; i < count; ++i) set(i);
+}
+
+size_t CountKernel(const uint8_t* source, size_t word_count) {
+  size_t count = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < word_count; ++i) {
+    count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
+  }
+  return count;
+}
+
+// Writes the rows of the next kCount bits of `word`, and junk for bits that it does not have.
+template <int kCount>
+HWY_INLINE void WriteRows(uint64_t& word, uint32_t first, uint32_t* rows) {
+#pragma GCC unroll 16
+  for (int i = 0; i < kCount; ++i) {
+    rows[i] = first + __builtin_ctzll(word | uint64_t{1} << 63);
+    word &= word - 1;
+  }
+}
+
+// Writes kUsual rows for each word that `occupied` names, so that only fuller words branch.
+template <int kUsual>
+HWY_INLINE uint32_t* WordsToRows(const uint64_t* words, uint64_t occupied, uint32_t first,
+                                 uint32_t* rows) {
+  for (; occupied != 0; occupied &= occupied - 1) {
+    const auto i = static_cast<uint32_t>(__builtin_ctzll(occupied));
+    uint64_t word = words[i];
+    uint32_t* const end = rows + __builtin_popcountll(word);
+    WriteRows<kUsual>(word, first + 64 * i, rows);
+    for (rows += kUsual; word != 0; rows += 4) WriteRows<4>(word, first + 64 * i, rows);
+    rows = end;
+  }
+  return rows;
+}
+
+HWY_INLINE uint64_t OccupiedWords(const uint64_t* words, size_t count) {
+  const hn::CappedTag<uint64_t, 8> d;
+  uint64_t empty = 0;
+  size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    uint8_t mask[8];
+    hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, words + i), hn::Zero(d)), mask);
+    empty |= uint64_t{mask[0]} << i;
+  }
+  for (; i < count; ++i) empty |= uint64_t{words[i] == 0} << i;
+  return ~empty & (~uint64_t{0} >> (64 - count));
+}
+
+size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, uint32_t* rows) {
+  uint32_t* next = rows;
+  size_t last_found = 0;  // In the last 64 words: a guess for the next.
+  for (size_t at = 0; at < word_count; at += 64, first += 64 * 64) {
+    const uint64_t occupied = OccupiedWords(words + at, std::min<size_t>(64, word_count - at));
+    uint32_t* const start = next;
+    if (last_found < 12) {
+      next = WordsToRows<1>(words + at, occupied, first, next);
+    } else if (last_found < 80) {
+      next = WordsToRows<3>(words + at, occupied, first, next);
+    } else if (last_found < 256) {
+      next = WordsToRows<6>(words + at, occupied, first, next);
+    } else {
+      next = WordsToRows<12>(words + at, occupied, first, next);
+    }
+    last_found = next - start;
+  }
+  return next - rows;
+}
+
+}  // namespace starbit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace starbit {
+namespace {
+
+template <bool kValue>
+void FillBits(uint64_t* words, size_t begin, size_t end) {
+  if (begin >= end) return;
+  const auto apply = [](uint64_t& word, uint64_t mask) {
+    word = kValue ? word | mask : word & ~mask;
+  };
+  const size_t first = begin / 64;
+  const size_t last = (end - 1) / 64;
+  const uint64_t head = ~uint64_t{0} << (begin % 64);
+  const uint64_t tail = ~uint64_t{0} >> (63 - (end - 1) % 64);
+  if (first == last) return apply(words[first], head & tail);
+  apply(words[first], head);
+  std::memset(words + first + 1, kValue ? 0xFF : 0, 8 * (last - first - 1));
+  apply(words[last], tail);
+}
+
+}  // namespace
+
+HWY_EXPORT(CombineKernel);
+HWY_EXPORT(SetAtKernel);
+HWY_EXPORT(CountKernel);
+HWY_EXPORT(ToRowsKernel);
+
+void SetBits(uint64_t* words, size_t begin, size_t end) { FillBits<true>(words, begin, end); }
+
+void ClearBits(uint64_t* words, size_t begin, size_t end) { FillBits<false>(words, begin, end); }
+
+void CombineBits(BitOp op, uint64_t* words, const void* source, size_t word_count) {
+  const auto kernel = HWY_DYNAMIC_DISPATCH(CombineKernel);
+  kernel(op, reinterpret_cast<uint8_t*>(words), static_cast<const uint8_t*>(source),
+         8 * word_count);
+}
+
+void SetBitsAt(uint64_t* words, const void* positions, size_t count) {
+  const auto kernel = HWY_DYNAMIC_DISPATCH(SetAtKernel);
+  kernel(reinterpret_cast<uint8_t*>(words), static_cast<const uint8_t*>(positions), count);
+}
+
+size_t CountBits(const void* source, size_t word_count) {
+  return HWY_DYNAMIC_DISPATCH(CountKernel)(static_cast<const uint8_t*>(source), word_count);
+}
+
+size_t BitsToRows(const uint64_t* words, size_t word_count, uint32_t first, uint32_t* rows) {
+  return HWY_DYNAMIC_DISPATCH(ToRowsKernel)(words, word_count, first, rows);
+}
+
+}  // namespace starbit
+#endif

@@ -1,0 +1,63 @@
+#pragma once
+
+// Bit-packed integers: value i is `base` plus the `width` bits from bit i * width on, least
+// significant first. Any one value can be read with a single unaligned load.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "base/bytes.h"
+#include "base/vector.h"
+
+namespace starbit {
+
+// The width that holds 0 to `extent`. A load reaches 57 bits at any offset; above that it is 64.
+inline int PackedWidth(uint64_t extent) {
+  const int width = std::bit_width(extent);
+  return width > 57 ? 64 : width;
+}
+
+// A multiple of 8.
+inline size_t PackedBytes(size_t count, int width) { return (count * width + 63) / 64 * 8; }
+
+struct Packed {
+  uint64_t mask() const { return width == 64 ? ~uint64_t{0} : (uint64_t{1} << width) - 1; }
+
+  // The value at `position`, less `base`.
+  uint64_t Offset(size_t position) const {
+    const size_t bit = position * width;
+    return (LoadUnaligned<uint64_t>(bytes + bit / 8) >> (bit % 8)) & mask();
+  }
+  int64_t operator[](size_t position) const {
+    return static_cast<int64_t>(Offset(position) + static_cast<uint64_t>(base));
+  }
+
+  const char* bytes;  // Followed by kPaddingBytes readable ones.
+  int width;
+  int64_t base;
+};
+
+// Writes PackedBytes(values.size(), width) bytes.
+void Pack(std::span<const int64_t> values, int64_t base, int width, char* bytes);
+
+// Writes the values at `rows`, which ascend and count from `first_row`. `out` is padded.
+void Unpack(Packed packed, RowSpan rows, uint32_t first_row, int64_t* out);
+void Unpack(Packed packed, RowSpan rows, uint32_t first_row, uint32_t* out);
+
+// Writes the first `count` values. `out` is padded.
+void Unpack(Packed packed, size_t count, int64_t* out);
+void Unpack(Packed packed, size_t count, uint32_t* out);
+
+class IntSet;
+
+// Clears each bit of `words` whose value is not in `set`. Bits past the last value must be clear.
+void KeepMembers(Packed packed, const IntSet& set, std::span<uint64_t> words);
+
+// Copies those of `rows` whose value is in `set` to `kept`, which may be the same memory or come
+// before it. Returns their count.
+size_t KeepMembers(Packed packed, const IntSet& set, RowSpan rows, uint32_t first_row,
+                   uint32_t* kept);
+
+}  // namespace starbit

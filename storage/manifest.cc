@@ -1,5 +1,6 @@
 #include "storage/manifest.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/status.h"
@@ -49,5 +50,24 @@ const Table& Manifest::table(TableId id) const {
 }
 
 Table& Manifest::table(TableId id) { return const_cast<Table&>(std::as_const(*this).table(id)); }
+
+std::vector<FileRef> Manifest::LiveFiles() const {
+  std::vector<FileRef> files;
+  for (const Table& table : tables) {
+    for (const Part& part : table.parts) {
+      files.push_back(part.file);
+      if (part.deletions.exists()) files.push_back(part.deletions);
+      for (const PartIndex& index : part.indexes) files.push_back(index.file);
+    }
+    for (const Index& index : table.indexes) {
+      for (const LogEntry& entry : index.log) files.push_back(entry.file);
+    }
+  }
+  std::sort(files.begin(), files.end(),
+            [](const FileRef& a, const FileRef& b) { return a.name.id < b.name.id; });
+  const auto same = [](const FileRef& a, const FileRef& b) { return a.name == b.name; };
+  files.erase(std::unique(files.begin(), files.end(), same), files.end());
+  return files;
+}
 
 }  // namespace starbit

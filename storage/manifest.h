@@ -25,7 +25,6 @@ struct FileRef {
   uint64_t bytes = 0;
   uint64_t footer_bytes = 0;
   uint64_t footer_checksum = 0;
-  Version added = 0;  // The first version to name it, or 0 while no commit has.
 };
 
 // Where a part's bitmaps for one index are.
@@ -43,8 +42,10 @@ struct Part {
   FileRef file;
   uint32_t rows = 0;  // Deleted ones included.
   uint32_t deleted_rows = 0;
-  FileRef deletions;  // Exists if there are deleted rows.
-  Value partition;    // The value of PARTITION BY for all its rows.
+  uint32_t granule_rows = 0;
+  uint64_t memory_bytes = 0;  // The size of its rows as flat vectors.
+  FileRef deletions;          // Exists if there are deleted rows.
+  Value partition;            // The value of PARTITION BY for all its rows.
   std::vector<PartIndex> indexes;
 };
 
@@ -66,16 +67,16 @@ struct Table {
   TableId id = 0;
   TableSchema schema;
   ColumnId next_column_id = 0;
-  // Random, and new whenever the parts or their deletions change: a key for caches.
+  Version modified = 0;  // The last statement to change its rows or columns. Merges do not count.
+  // Random, and new whenever its schema, parts or deletions change: a key for caches.
   uint64_t content_id = 0;
   std::vector<Part> parts;
   std::vector<Index> indexes;
 };
 
-// A file that only versions `first` to `last` need.
+// A file that only the versions from its creator's to `last` need.
 struct RetiredFile {
   FileName name;
-  Version first = 0;
   Version last = 0;
 };
 
@@ -89,6 +90,9 @@ struct Manifest {
   // These require that the table exists.
   const Table& table(TableId id) const;
   Table& table(TableId id);
+
+  // Every file that this version needs, once each.
+  std::vector<FileRef> LiveFiles() const;
 
   uint64_t database_id = 0;
   Version version = 0;

@@ -1,5 +1,7 @@
 #include "storage/schema.h"
 
+#include <algorithm>
+
 #include "base/status.h"
 
 namespace starbit {
@@ -17,6 +19,11 @@ size_t TableSchema::PositionOf(ColumnId column) const {
     if (columns[i].id == column) return i;
   }
   STARBIT_UNREACHABLE();
+}
+
+bool IndexSchema::PassesThrough(TableId dimension) const {
+  return std::any_of(path.begin(), path.end(),
+                     [&](const JoinHop& hop) { return hop.dimension == dimension; });
 }
 
 }  // namespace starbit

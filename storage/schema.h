@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ struct Codec {
 };
 
 struct ColumnSchema {
+  Value Default() const { return default_value.is_null() ? Value::Null(type) : default_value; }
+
   ColumnId id = 0;
   std::string name;
   Type type;
@@ -69,6 +72,15 @@ struct JoinHop {
 // A bitmap index, or with a `path` a join index.
 struct IndexSchema {
   bool is_join_index() const { return !path.empty(); }
+  bool PassesThrough(TableId dimension) const;
+
+  // What the index reads from its own table, and from the dimension of a hop.
+  std::span<const ColumnId> OwnColumns() const {
+    return path.empty() ? std::span(&column, 1) : std::span(path[0].foreign_key);
+  }
+  std::span<const ColumnId> ColumnsNeededAt(size_t hop) const {
+    return hop + 1 == path.size() ? std::span(&column, 1) : std::span(path[hop + 1].foreign_key);
+  }
 
   IndexId id = 0;
   std::string name;

@@ -25,6 +25,9 @@ struct DatabaseOptions {
   bool use_io_uring = true;
   // How long a write waits for another writer.
   std::chrono::milliseconds lock_timeout = std::chrono::seconds(30);
+  // Merges parts and rebuilds stale indexes in the background after this process's commits. Closing
+  // the database finishes a bounded share of that work. Off, only OPTIMIZE TABLE does it.
+  bool automatic_merges = true;
 
   // The shape of new parts. Tests shrink these, so that tiny tables cross every boundary.
   uint32_t granule_rows = 8192;       // A power of two from 2 to 8,192.

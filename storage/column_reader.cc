@@ -1,0 +1,254 @@
+#include "storage/column_reader.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "base/string_arena.h"
+#include "compute/kernels/bitset.h"
+
+namespace starbit {
+namespace {
+
+// The block of every constant granule.
+constexpr std::array<char, kPaddingBytes> kNoBlock = {};
+
+// Collects the values of rows, granule by granule.
+class Gatherer {
+ public:
+  Gatherer(const ColumnDirectory& column, size_t rows) : column_(column) {
+    if (!column.ordinals) {
+      values_ = Vector(column.type, rows);
+      arena_ = std::make_shared<StringArena>();
+      values_.Retain(arena_);
+    } else if (column.ordinals->dictionary() != nullptr) {
+      values_ = Vector(column.ordinals->dictionary(), rows);
+    } else {
+      values_ = Vector(TypeId::kBigInt, rows);
+    }
+  }
+
+  // `rows` count from `first_row`.
+  void Add(const GranuleView& view, RowSpan rows, uint32_t first_row) {
+    if (values_.is_dictionary()) {
+      Unpack(view.ordinals(), rows, first_row, values_.mutable_codes() + size_);
+    } else if (column_.ordinals) {
+      Unpack(view.ordinals(), rows, first_row, values_.mutable_data<int64_t>() + size_);
+    } else {
+      AddBytes(view, rows, first_row);
+    }
+    if (view.granule.nulls > 0) MarkNulls(view, rows, first_row);
+    size_ += rows.size();
+  }
+
+  Vector Finish() {
+    if (!column_.ordinals || values_.is_dictionary()) return std::move(values_);
+    return column_.ordinals->Decode(values_);
+  }
+
+ private:
+  // Strings are copied, since the cache may reuse the block.
+  void AddBytes(const GranuleView& view, RowSpan rows, uint32_t first_row) {
+    if (view.granule.nulls == view.rows) {
+      VisitRepresentation(column_.type, [&]<typename T>(T) {
+        std::fill_n(values_.mutable_data<T>() + size_, rows.size(), T{});
+      });
+      return;
+    }
+    if (column_.type.id != TypeId::kVarchar) {
+      Int128* out = values_.mutable_data<Int128>() + size_;
+      for (const uint32_t row : rows) {
+        *out++ = LoadUnaligned<Int128>(view.Bytes(row - first_row).data());
+      }
+      return;
+    }
+    std::string_view* out = values_.mutable_data<std::string_view>() + size_;
+    if (rows.back() - rows.front() >= 2 * rows.size()) {
+      for (const uint32_t row : rows) *out++ = arena_->Copy(view.Bytes(row - first_row));
+      return;
+    }
+    const char* begin = view.Bytes(rows.front() - first_row).data();
+    const std::string_view last = view.Bytes(rows.back() - first_row);
+    const size_t size = last.data() + last.size() - begin;
+    const auto* copy = static_cast<char*>(std::memcpy(arena_->Allocate(size), begin, size));
+    for (const uint32_t row : rows) {
+      const std::string_view value = view.Bytes(row - first_row);
+      *out++ = {copy + (value.data() - begin), value.size()};
+    }
+  }
+
+  void MarkNulls(const GranuleView& view, RowSpan rows, uint32_t first_row) {
+    const char* bits = view.granule.nulls == view.rows ? nullptr : view.null_bits();
+    const auto is_null = [&](size_t i) {
+      return bits == nullptr || TestBit(bits, rows[i] - first_row);
+    };
+    if (values_.is_dictionary()) {
+      const auto null_code = static_cast<uint32_t>(values_.dictionary()->size() - 1);
+      uint32_t* codes = values_.mutable_codes() + size_;
+      for (size_t i = 0; i < rows.size(); ++i) codes[i] = is_null(i) ? null_code : codes[i];
+    } else {
+      uint8_t* nulls = values_.mutable_nulls() + size_;
+      for (size_t i = 0; i < rows.size(); ++i) nulls[i] = is_null(i);
+    }
+  }
+
+  const ColumnDirectory& column_;
+  Vector values_;
+  std::shared_ptr<StringArena> arena_;
+  size_t size_ = 0;
+};
+
+Status Malformed(const Section& section, uint32_t granule) {
+  return section.Damaged(StrCat("granule ", granule, " of a column is malformed"));
+}
+
+}  // namespace
+
+ColumnReader::ColumnReader(Section section, ColumnDirectory directory, BlockCache& cache)
+    : section_(std::move(section)),
+      directory_(std::move(directory)),
+      cache_(&cache),
+      slots_(std::make_shared<BlockCache::Slots>(directory_.granules.size())) {
+  for (size_t i = 0; i < slots_->size(); ++i) {
+    if (directory_.granules[i].encoding != GranuleEncoding::kConstant) continue;
+    (*slots_)[i].store(kNoBlock.data(), std::memory_order_relaxed);
+  }
+}
+
+StatusOr<ColumnReader> ColumnReader::Open(const Section& section, ByteReader& root,
+                                          BlockCache& cache) {
+  ColumnDirectory directory = ColumnDirectory::Read(root);
+  if (!root.ok()) return section.Damaged("the directory of a column is malformed");
+  return ColumnReader(section, std::move(directory), cache);
+}
+
+ColumnReader ColumnReader::Constant(const Value& value, uint32_t rows, uint32_t granule_rows,
+                                    BlockCache& cache) {
+  std::vector<Value> entries = {value};
+  if (!value.is_null()) entries.push_back(Value::Null(value.type()));
+  auto dictionary = std::make_shared<const Vector>(Vector::Of(value.type(), entries));
+  ColumnDirectory column{.type = value.type(),
+                         .rows = rows,
+                         .granule_shift = std::countr_zero(granule_rows),
+                         .sorted = true,
+                         .ordinals = OrdinalMap::ForDictionary(dictionary)};
+  for (uint32_t i = 0; column.FirstRow(i) < rows; ++i) {
+    column.granules.push_back({.nulls = static_cast<uint16_t>(value.is_null() * column.RowsIn(i))});
+  }
+  column.blocks.resize(column.granules.size());
+  column.sketch.Add(*dictionary);
+  column.Summarize();
+  return {Section(), std::move(column), cache};
+}
+
+StatusOr<const char*> ColumnReader::Admit(const BlockCache::Guard& guard, uint32_t granule,
+                                          std::string_view disk) const {
+  const size_t bytes =
+      ExpandedBytes(directory_.granules[granule], directory_.RowsIn(granule), disk.size());
+  const char* block = cache_->Insert(guard, slots_, granule, bytes, [&](char* expanded) {
+    return Expand(directory_, granule, disk, expanded);
+  });
+  if (block == nullptr) return Malformed(section_, granule);
+  return block;
+}
+
+Status ColumnReader::Prefetch(std::span<const ColumnReaderPtr> columns,
+                              std::span<const RowRuns::Run> runs) {
+  std::vector<Section::Request> requests;
+  std::vector<std::pair<const ColumnReader*, uint32_t>> wanted;
+  for (const ColumnReaderPtr& column : columns) {
+    if (column == nullptr) continue;
+    const BlockCache::Slot* slots = column->slots_->data();
+    for (const RowRuns::Run& run : runs) {
+      if (slots[run.granule].load(std::memory_order_relaxed) != nullptr) continue;
+      requests.push_back({&column->section_, column->directory_.blocks[run.granule]});
+      wanted.emplace_back(column.get(), run.granule);
+    }
+  }
+  if (requests.empty()) return OkStatus();
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
+  for (size_t i = 0; i < read.size(); ++i) {
+    const auto [column, granule] = wanted[i];
+    const BlockCache::Guard guard(*column->cache_);
+    STARBIT_RETURN_IF_ERROR(column->Admit(guard, granule, read[i].bytes).status());
+  }
+  return OkStatus();
+}
+
+Status ColumnReader::Fetch(const BlockCache::Guard& guard, std::span<const RowRuns::Run> runs,
+                           const char** blocks) const {
+  std::vector<Section::Request> requests;
+  const BlockCache::Slot* slots = slots_->data();
+  for (size_t i = 0; i < runs.size(); ++i) {
+    blocks[i] = slots[runs[i].granule].load();
+    if (blocks[i] == nullptr) requests.push_back({&section_, directory_.blocks[runs[i].granule]});
+  }
+  if (requests.empty()) return OkStatus();
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
+  for (size_t i = 0, next = 0; i < runs.size(); ++i) {
+    if (blocks[i] != nullptr) continue;
+    STARBIT_ASSIGN_OR_RETURN(blocks[i], Admit(guard, runs[i].granule, read[next++].bytes));
+  }
+  return OkStatus();
+}
+
+StatusOr<Vector> ColumnReader::Read(const RowRuns& rows) const {
+  const std::span<const RowRuns::Run> runs = rows.runs();
+  const Buffer scratch(runs.size() * sizeof(char*));
+  const auto** blocks = scratch.as<const char*>();
+  const BlockCache::Guard guard(*cache_);
+  STARBIT_RETURN_IF_ERROR(Fetch(guard, runs, blocks));
+  Gatherer gatherer(directory_, rows.rows().size());
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const uint32_t granule = runs[i].granule;
+    gatherer.Add(View(granule, blocks[i]), rows.rows(runs[i]), directory_.FirstRow(granule));
+  }
+  return gatherer.Finish();
+}
+
+StatusOr<Vector> ColumnReader::Read(RowSpan ascending_rows) const {
+  return Read(RowRuns(ascending_rows, directory_.granule_shift));
+}
+
+StatusOr<Vector> ColumnReader::ReadRange(uint32_t first, uint32_t count) const {
+  const Buffer rows(count * sizeof(uint32_t));
+  std::iota(rows.as<uint32_t>(), rows.as<uint32_t>() + count, first);
+  return Read(RowSpan(rows.as<uint32_t>(), count));
+}
+
+StatusOr<Vector> ColumnReader::ReadAll() const {
+  constexpr uint32_t kGranulesPerRead = 32;
+  std::vector<uint32_t> all_rows(directory_.RowsIn(0));
+  std::iota(all_rows.begin(), all_rows.end(), 0);
+  Gatherer gatherer(directory_, directory_.rows);
+  const auto granules = static_cast<uint32_t>(directory_.granules.size());
+  for (uint32_t first = 0; first < granules; first += kGranulesPerRead) {
+    const uint32_t end = std::min(granules, first + kGranulesPerRead);
+    std::vector<Section::Request> requests;
+    for (uint32_t i = first; i < end; ++i) {
+      if (directory_.granules[i].encoding == GranuleEncoding::kConstant) continue;
+      requests.push_back({&section_, directory_.blocks[i]});
+    }
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
+    for (uint32_t i = first, next = 0; i < end; ++i) {
+      GranuleView view = View(i, kNoBlock.data());
+      Buffer expanded;
+      if (view.granule.encoding != GranuleEncoding::kConstant) {
+        const std::string_view disk = read[next++].bytes;
+        expanded = Buffer(ExpandedBytes(view.granule, view.rows, disk.size()));
+        if (!Expand(directory_, i, disk, expanded.as<char>())) return Malformed(section_, i);
+        view.block = expanded.as<char>();
+      }
+      gatherer.Add(view, RowSpan(all_rows).first(view.rows), 0);
+    }
+  }
+  return gatherer.Finish();
+}
+
+size_t ColumnReader::bytes() const {
+  return directory_.MemoryBytes() + slots_->size() * sizeof(BlockCache::Slot);
+}
+
+}  // namespace starbit

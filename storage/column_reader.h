@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "base/vector.h"
+#include "storage/block_cache.h"
+#include "storage/column_directory.h"
+#include "storage/granule_codec.h"
+#include "storage/row_runs.h"
+#include "storage/section.h"
+
+namespace starbit {
+
+// One column of a part. Thread-safe. A column with a dictionary gives dictionary vectors.
+class ColumnReader {
+ public:
+  // Takes the column's directory from `root`, the root block of `section`.
+  static StatusOr<ColumnReader> Open(const Section& section, ByteReader& root, BlockCache& cache);
+
+  // Stands in for a column that was added after the part was written.
+  static ColumnReader Constant(const Value& value, uint32_t rows, uint32_t granule_rows,
+                               BlockCache& cache);
+
+  // Brings into the cache what the columns, all of one part, need for `runs`, with one batch of
+  // reads. An optimization only. Null columns are skipped.
+  static Status Prefetch(std::span<const std::shared_ptr<const ColumnReader>> columns,
+                         std::span<const RowRuns::Run> runs);
+
+  const ColumnDirectory& directory() const { return directory_; }
+  BlockCache& cache() const { return *cache_; }
+
+  // These decode only the rows asked for.
+  StatusOr<Vector> Read(const RowRuns& rows) const;
+  StatusOr<Vector> Read(RowSpan ascending_rows) const;
+  StatusOr<Vector> ReadRange(uint32_t first, uint32_t count) const;
+
+  // Reads from disk, and leaves the cache as it is.
+  StatusOr<Vector> ReadAll() const;
+
+  // Writes the expanded block of each run's granule to `blocks`.
+  Status Fetch(const BlockCache::Guard& guard, std::span<const RowRuns::Run> runs,
+               const char** blocks) const;
+  GranuleView View(uint32_t granule, const char* block) const {
+    return {directory_.granules[granule], directory_.RowsIn(granule), block};
+  }
+
+  size_t bytes() const;
+
+ private:
+  ColumnReader(Section section, ColumnDirectory directory, BlockCache& cache);
+
+  StatusOr<const char*> Admit(const BlockCache::Guard& guard, uint32_t granule,
+                              std::string_view disk) const;
+
+  Section section_;
+  ColumnDirectory directory_;
+  BlockCache* cache_;
+  std::shared_ptr<BlockCache::Slots> slots_;
+};
+
+using ColumnReaderPtr = std::shared_ptr<const ColumnReader>;
+
+}  // namespace starbit

@@ -1,0 +1,129 @@
+#include "storage/section.h"
+
+#include <array>
+
+namespace starbit {
+namespace {
+
+// Neighbouring blocks are read as one piece of up to this size.
+constexpr size_t kMaxReadBytes = size_t{256} << 10;
+
+StatusOr<std::unique_ptr<ReadableFile>> OpenDataFile(FileSystem& file_system,
+                                                     const std::string& path) {
+  auto file = file_system.OpenForReading(path);
+  if (absl::IsNotFound(file.status())) return DataLoss(path, " is missing");
+  return file;
+}
+
+}  // namespace
+
+Status SectionFileWriter::Add(uint32_t key, SectionData section) {
+  if (section.root.bytes().size() > kMaxBlockBytes) {
+    return OutOfRange("the strings of one column are too long to store together");
+  }
+  const BlockRef root = AppendBlock(section.root.bytes(), {Codec::Kind::kLz4}, section.blocks);
+  const std::lock_guard lock(mutex_);
+  footer_.Varint(key);
+  footer_.Varint(ref_.bytes);
+  root.Write(footer_);
+  ref_.bytes += section.blocks.size();
+  return file_->Append(section.blocks);
+}
+
+StatusOr<FileRef> SectionFileWriter::Finish() {
+  STARBIT_RETURN_IF_ERROR(file_->Append(footer_.bytes()));
+  file_->StartSync();
+  ref_.footer_bytes = footer_.bytes().size();
+  ref_.footer_checksum = Checksum(footer_.bytes());
+  ref_.bytes += ref_.footer_bytes;
+  return ref_;
+}
+
+StatusOr<std::vector<BlockData>> Section::Read(std::span<const Request> requests) {
+  std::vector<BlockData> blocks;
+  if (requests.empty()) return blocks;
+  const Section& first = *requests[0].section;
+  size_t total = 0;
+  for (const Request& request : requests) total += request.block.stored_bytes;
+  const Buffer stored(total);
+
+  std::vector<ReadRequest> reads;
+  char* next = stored.as<char>();
+  for (const auto& [section, block] : requests) {
+    const uint64_t offset = section->offset_ + block.offset;
+    ReadRequest* last = reads.empty() ? nullptr : &reads.back();
+    if (last != nullptr && last->offset + last->target.size() == offset &&
+        last->target.size() < kMaxReadBytes) {
+      last->target = {last->target.data(), last->target.size() + block.stored_bytes};
+    } else {
+      reads.push_back({offset, {next, block.stored_bytes}});
+    }
+    blocks.push_back({stored, {next, block.stored_bytes}});
+    next += block.stored_bytes;
+  }
+  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenDataFile(*first.file_system_, first.path_));
+  STARBIT_RETURN_IF_ERROR(file->ReadAt(reads));
+
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const auto& [section, block] = requests[i];
+    const uint64_t offset = section->offset_ + block.offset;
+    if (Checksum(blocks[i].bytes) != block.checksum) {
+      return first.Damaged(StrCat("checksum mismatch in the block at byte ", offset));
+    }
+    if (block.codec == Codec::Kind::kNone) continue;
+    const Buffer raw(block.raw_bytes);
+    if (!Decompress(block, blocks[i].bytes, raw.as<char>())) {
+      return first.Damaged(StrCat("cannot decompress the block at byte ", offset));
+    }
+    blocks[i] = {raw, {raw.as<char>(), block.raw_bytes}};
+  }
+  return blocks;
+}
+
+StatusOr<BlockData> Section::Read(const BlockRef& block) const {
+  STARBIT_ASSIGN_OR_RETURN(auto blocks, Read(std::array{Request{this, block}}));
+  return std::move(blocks[0]);
+}
+
+Status Section::Damaged(std::string_view cause) const {
+  return DataLoss(path_, " is damaged: ", cause);
+}
+
+StatusOr<SectionFile> SectionFile::Open(FileSystem& file_system, const std::string& path,
+                                        const FileRef& ref) {
+  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenDataFile(file_system, path));
+  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
+  if (size != ref.bytes) {
+    return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", ref.bytes);
+  }
+  std::string footer(ref.footer_bytes, '\0');
+  STARBIT_RETURN_IF_ERROR(file->ReadAt(std::array{ReadRequest{size - footer.size(), footer}}));
+  if (Checksum(footer) != ref.footer_checksum) {
+    return DataLoss(path, " is damaged: checksum mismatch in the footer");
+  }
+  SectionFile result;
+  result.path_ = path;
+  ByteReader in(footer);
+  while (!in.rest().empty()) {
+    const auto key = static_cast<uint32_t>(in.Varint());
+    const uint64_t offset = in.Bounded(size);
+    result.sections_.emplace_back(key, Section(&file_system, path, offset, BlockRef::Read(in)));
+  }
+  if (!in.ok()) return DataLoss(path, " is damaged: its footer is malformed");
+  return result;
+}
+
+const Section* SectionFile::Find(uint32_t key) const {
+  for (const auto& [candidate, section] : sections_) {
+    if (candidate == key) return &section;
+  }
+  return nullptr;
+}
+
+StatusOr<Section> SectionFile::Get(uint32_t key) const {
+  const Section* section = Find(key);
+  if (section == nullptr) return DataLoss(path_, " is damaged: it lacks section ", key);
+  return *section;
+}
+
+}  // namespace starbit

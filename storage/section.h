@@ -1,0 +1,103 @@
+#pragma once
+
+// Every file but the manifest is a row of sections and a footer that lists them by key. A section
+// holds one column, one index's bitmaps or one list of keys, as blocks. Its root block describes
+// the others.
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/file_system.h"
+#include "storage/block.h"
+#include "storage/manifest.h"
+
+namespace starbit {
+
+// A section being built in memory.
+struct SectionData {
+  std::string blocks;  // Filled by AppendBlock.
+  ByteWriter root;
+};
+
+// Writes one file. Add is thread-safe.
+class SectionFileWriter {
+ public:
+  SectionFileWriter(FileName name, std::shared_ptr<WritableFile> file)
+      : ref_{.name = name}, file_(std::move(file)) {}
+
+  Status Add(uint32_t key, SectionData section);
+
+  // Writes the footer. It does not sync.
+  StatusOr<FileRef> Finish();
+
+ private:
+  std::mutex mutex_;
+  FileRef ref_;
+  std::shared_ptr<WritableFile> file_;
+  ByteWriter footer_;
+};
+
+// The raw bytes of a block, followed by kPaddingBytes readable ones.
+struct BlockData {
+  Buffer memory;
+  std::string_view bytes;
+};
+
+// A section on disk. Thread-safe. It holds no descriptor: its snapshot keeps the file in place.
+class Section {
+ public:
+  struct Request {
+    const Section* section;
+    BlockRef block;
+  };
+
+  Section() = default;
+  Section(FileSystem* file_system, std::string path, uint64_t offset, BlockRef root)
+      : file_system_(file_system), path_(std::move(path)), offset_(offset), root_(root) {}
+
+  // Reads blocks of one file as one batch, verifies them and decompresses them.
+  static StatusOr<std::vector<BlockData>> Read(std::span<const Request> requests);
+
+  StatusOr<BlockData> Read(const BlockRef& block) const;
+  StatusOr<BlockData> ReadRoot() const { return Read(root_); }
+
+  // Its size on disk. The root block comes last.
+  uint64_t bytes() const { return root_.offset + root_.stored_bytes; }
+
+  // DataLoss that names the file.
+  Status Damaged(std::string_view cause) const;
+
+ private:
+  FileSystem* file_system_ = nullptr;
+  std::string path_;
+  uint64_t offset_ = 0;
+  BlockRef root_;
+};
+
+// The sections of one file.
+class SectionFile {
+ public:
+  static StatusOr<SectionFile> Open(FileSystem& file_system, const std::string& path,
+                                    const FileRef& ref);
+
+  // Null if the file has none with this key.
+  const Section* Find(uint32_t key) const;
+  // DataLoss if it has none.
+  StatusOr<Section> Get(uint32_t key) const;
+
+  std::span<const std::pair<uint32_t, Section>> sections() const { return sections_; }
+  size_t bytes() const { return sections_.size() * (sizeof(sections_[0]) + path_.size()); }
+
+ private:
+  std::string path_;
+  std::vector<std::pair<uint32_t, Section>> sections_;
+};
+
+}  // namespace starbit

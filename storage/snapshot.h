@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "storage/column_reader.h"
+#include "storage/deletions.h"
+#include "storage/directory.h"
+#include "storage/manifest.h"
+
+namespace starbit {
+
+// One version of a database, which no write or merge can change. Its files stay on disk until the
+// last copy is destroyed. Thread-safe and cheap to copy.
+class Snapshot {
+ public:
+  Snapshot(std::shared_ptr<Directory> directory, std::shared_ptr<const Manifest> manifest,
+           std::shared_ptr<LockFile> pin)
+      : directory_(std::move(directory)), manifest_(std::move(manifest)), pin_(std::move(pin)) {}
+
+  // A later state, not yet committed, whose new files carry this snapshot's pinned version.
+  Snapshot With(Manifest manifest) const {
+    return {directory_, std::make_shared<const Manifest>(std::move(manifest)), pin_};
+  }
+
+  // The same version, read afresh from disk.
+  Snapshot WithFreshCaches() const {
+    return {std::make_shared<Directory>(directory_->path, directory_->options), manifest_, pin_};
+  }
+
+  const Manifest& manifest() const { return *manifest_; }
+  Directory& directory() const { return *directory_; }
+
+  StatusOr<std::shared_ptr<const SectionFile>> OpenFile(const FileRef& file) const;
+  StatusOr<Section> OpenSection(const FileRef& file, uint32_t key) const;
+
+  StatusOr<ColumnReaderPtr> OpenColumn(const Table& table, const Part& part, ColumnId column) const;
+  StatusOr<std::vector<ColumnReaderPtr>> OpenColumns(const Table& table, const Part& part,
+                                                     std::span<const ColumnId> columns) const;
+
+  // Null if the part has no deleted rows.
+  StatusOr<std::shared_ptr<const Deletions>> OpenDeletions(const Part& part) const;
+
+  // The part's rows that are deleted, and those that are not, ascending.
+  StatusOr<std::vector<uint32_t>> DeletedRows(const Part& part) const;
+  StatusOr<std::vector<uint32_t>> LiveRows(const Part& part) const;
+
+  // The values of the live rows, read past the block cache.
+  StatusOr<Vector> ReadLive(const Table& table, const Part& part, ColumnId column) const;
+
+  // The values of some rows, which ascend. Many are read past the block cache.
+  StatusOr<Vector> ReadRows(const Table& table, const Part& part, ColumnId column,
+                            RowSpan rows) const;
+
+ private:
+  std::shared_ptr<Directory> directory_;
+  std::shared_ptr<const Manifest> manifest_;
+  std::shared_ptr<LockFile> pin_;
+};
+
+}  // namespace starbit

@@ -1,0 +1,196 @@
+#include "index/column_filter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "compute/kernels/bitset.h"
+#include "compute/kernels/packed.h"
+#include "storage/roaring.h"
+
+namespace starbit {
+namespace {
+
+// The first granule of `range` for which `is_before` is false. It is true for all before that.
+template <typename Predicate>
+uint32_t PartitionPoint(GranuleRange range, Predicate is_before) {
+  while (!range.empty()) {
+    const uint32_t middle = (range.begin + range.end) / 2;
+    if (is_before(middle)) {
+      range.begin = middle + 1;
+    } else {
+      range.end = middle;
+    }
+  }
+  return range.begin;
+}
+
+}  // namespace
+
+ColumnFilter::ColumnFilter(ColumnReaderPtr column, std::shared_ptr<const IntSet> ordinals,
+                           bool keeps_null)
+    : column_(std::move(column)), ordinals_(std::move(ordinals)), keeps_null_(keeps_null) {}
+
+ColumnFilter::ColumnFilter(ColumnReaderPtr column, const ValueSet& values)
+    : column_(std::move(column)), values_(&values), keeps_null_(values.has_null) {
+  const ColumnDirectory& directory = column_->directory();
+  if (!directory.ordinals) return;
+  ordinals_ = std::make_shared<IntSet>(directory.ordinals->Translate(values, directory.bounds));
+}
+
+Overlap ColumnFilter::ClassifyGranule(uint32_t position) const {
+  const ColumnDirectory& directory = column_->directory();
+  const Granule& granule = directory.granules[position];
+  const Overlap of_nulls = keeps_null_ ? Overlap::kAll : Overlap::kNone;
+  if (granule.nulls == directory.RowsIn(position)) return of_nulls;
+  const Overlap of_values =
+      tests_rows() ? ordinals_->Classify(granule.bounds)
+                   : values_->Classify(directory.lows.Get(position), directory.highs.Get(position));
+  return granule.nulls == 0 || of_values == of_nulls ? of_values : Overlap::kSome;
+}
+
+GranuleRange ColumnFilter::Search(GranuleRange range) const {
+  const ColumnDirectory& directory = column_->directory();
+  if (tests_rows() && !(keeps_null_ && directory.nulls > 0)) {
+    if (ordinals_->Classify(directory.bounds) == Overlap::kNone) return {0, 0};
+    if (directory.sorted) {
+      const IntRange wanted = ordinals_->bounds();
+      const auto has_values = [&](uint32_t i) {
+        return directory.granules[i].nulls < directory.RowsIn(i);
+      };
+      range.end = PartitionPoint(range, [&](uint32_t i) {
+        return has_values(i) && directory.granules[i].bounds.low <= wanted.high;
+      });
+      range.begin = PartitionPoint(
+          range, [&](uint32_t i) { return directory.granules[i].bounds.high < wanted.low; });
+    }
+  }
+  while (!range.empty() && ClassifyGranule(range.begin) == Overlap::kNone) ++range.begin;
+  while (!range.empty() && ClassifyGranule(range.end - 1) == Overlap::kNone) --range.end;
+  return range;
+}
+
+ColumnFilter::Tally ColumnFilter::Classify(GranuleRange range, bool use_bounds) {
+  const ColumnDirectory& directory = column_->directory();
+  const uint32_t granules = range.end - range.begin;
+  first_granule_ = range.begin;
+  if (use_bounds && tests_rows() && directory.nulls == 0 &&
+      ordinals_->Classify(directory.bounds) == Overlap::kAll) {
+    overlaps_.assign(granules, Overlap::kAll);
+    return {.all = granules};
+  }
+  overlaps_.assign(granules, Overlap::kSome);
+  Tally tally;
+  for (uint32_t i = range.begin; i < range.end; ++i) {
+    // A granule of NULLs has no block to test.
+    if (!use_bounds && directory.granules[i].nulls < directory.RowsIn(i)) continue;
+    const Overlap overlap = overlaps_[i - range.begin] = ClassifyGranule(i);
+    tally.none += overlap == Overlap::kNone ? 1 : 0;
+    tally.all += overlap == Overlap::kAll ? 1 : 0;
+  }
+  tally.some = granules - tally.none - tally.all;
+  return tally;
+}
+
+double ColumnFilter::Selectivity() const {
+  const ColumnDirectory& directory = column_->directory();
+  if (!tests_rows() || directory.sorted) return 0.5;
+  // Evenly spread ordinals are assumed. Its bounds may lie outside the column's.
+  const double span = static_cast<double>(directory.bounds.extent()) + 1;
+  const double wanted_span = static_cast<double>(ordinals_->bounds().extent()) + 1;
+  const double of_values =
+      ordinals_->empty() ? 0 : ordinals_->count() / std::max(span, wanted_span);
+  const double nulls = static_cast<double>(directory.nulls) / directory.rows;
+  return of_values * (1 - nulls) + (keeps_null_ ? nulls : 0);
+}
+
+double ColumnFilter::DenseNanosPerRow() const {
+  if (!tests_rows()) return 10;
+  const int width = PackedWidth(column_->directory().bounds.extent());
+  if (ordinals_->is_range()) return width <= 8 ? 0.1 : 0.3;
+  return ordinals_->bits().empty() ? 5 : kNanosPerKeyTest;
+}
+
+Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
+  const ColumnDirectory& directory = column_->directory();
+  const auto words_of = [&](uint32_t granule) {
+    return std::span(words + (directory.FirstRow(granule) - directory.FirstRow(range.begin)) / 64,
+                     WordsFor(directory.RowsIn(granule)));
+  };
+  std::array<RowRuns::Run, kMorselRows / 64> runs;
+  size_t count = 0;
+  for (uint32_t granule = range.begin; granule < range.end; ++granule) {
+    const std::span<uint64_t> bits = words_of(granule);
+    if (overlap(granule) == Overlap::kSome &&
+        std::any_of(bits.begin(), bits.end(), [](uint64_t word) { return word != 0; })) {
+      runs[count++].granule = granule;
+    }
+  }
+  std::array<const char*, runs.size()> blocks;
+  const BlockCache::Guard guard(column_->cache());
+  STARBIT_RETURN_IF_ERROR(column_->Fetch(guard, {runs.data(), count}, blocks.data()));
+
+  for (size_t i = 0; i < count; ++i) {
+    const GranuleView view = column_->View(runs[i].granule, blocks[i]);
+    const std::span<uint64_t> bits = words_of(runs[i].granule);
+    std::array<uint64_t, kMaxGranuleRows / 64> kept_nulls;
+    const bool restores_nulls = view.granule.nulls > 0 && keeps_null_;
+    if (restores_nulls) {
+      std::copy(bits.begin(), bits.end(), kept_nulls.begin());
+      CombineBits(BitOp::kAnd, kept_nulls.data(), view.null_bits(), bits.size());
+    }
+    if (view.granule.nulls > 0) {
+      CombineBits(BitOp::kAndNot, bits.data(), view.null_bits(), bits.size());
+    }
+    KeepMembers(view.ordinals(), *ordinals_, bits);
+    if (restores_nulls) CombineBits(BitOp::kOr, bits.data(), kept_nulls.data(), bits.size());
+  }
+  return OkStatus();
+}
+
+size_t ColumnFilter::KeepNullableRows(const GranuleView& view, RowSpan rows, uint32_t first_row,
+                                      uint32_t* kept) const {
+  const char* nulls = view.null_bits();
+  const Packed ordinals = view.ordinals();
+  size_t count = 0;
+  for (const uint32_t row : rows) {
+    kept[count] = row;
+    count += TestBit(nulls, row - first_row) ? keeps_null_
+                                             : ordinals_->Contains(ordinals[row - first_row]);
+  }
+  return count;
+}
+
+StatusOr<size_t> ColumnFilter::KeepRows(uint32_t* rows, size_t count) const {
+  const ColumnDirectory& directory = column_->directory();
+  const RowRuns runs({rows, count}, directory.granule_shift);
+  const Buffer unsure_memory(runs.runs().size_bytes());
+  auto* unsure = unsure_memory.as<RowRuns::Run>();
+  const size_t unsure_count = std::copy_if(runs.runs().begin(), runs.runs().end(), unsure,
+                                           [&](const RowRuns::Run& run) {
+                                             return overlap(run.granule) == Overlap::kSome;
+                                           }) -
+                              unsure;
+  if (unsure_count == 0) return count;
+  const Buffer block_memory(unsure_count * sizeof(char*));
+  const auto** block = block_memory.as<const char*>();
+  const BlockCache::Guard guard(column_->cache());
+  STARBIT_RETURN_IF_ERROR(column_->Fetch(guard, {unsure, unsure_count}, block));
+
+  size_t kept = 0;
+  for (const RowRuns::Run& run : runs.runs()) {
+    const RowSpan tested = runs.rows(run);
+    if (overlap(run.granule) == Overlap::kAll) {
+      std::memmove(rows + kept, tested.data(), tested.size_bytes());
+      kept += tested.size();
+      continue;
+    }
+    const GranuleView view = column_->View(run.granule, *block++);
+    const uint32_t first_row = directory.FirstRow(run.granule);
+    kept += view.granule.nulls > 0
+                ? KeepNullableRows(view, tested, first_row, rows + kept)
+                : KeepMembers(view.ordinals(), *ordinals_, tested, first_row, rows + kept);
+  }
+  return kept;
+}
+
+}  // namespace starbit

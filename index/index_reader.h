@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "index/postings.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// The rows of some entries of an index: where they are, and what it takes to get them.
+struct IndexMatch {
+  std::vector<uint32_t> bitmaps;   // Positions among the index's bitmaps.
+  std::vector<EntryRange> listed;  // Stretches of its short lists.
+  bool inverted = false;           // The wanted rows are all the others, which are cheaper to get.
+  uint64_t rows = 0;               // The wanted ones.
+  double bitmap_nanos = 0;         // The estimated time to read the bitmaps for the whole part.
+  double listed_nanos = 0;
+};
+
+// One bitmap index or join index of one part. Thread-safe.
+class IndexReader {
+ public:
+  static StatusOr<std::shared_ptr<const IndexReader>> Open(const Snapshot& snapshot,
+                                                           const Part& part, IndexId index);
+
+  uint32_t value_count() const { return values_.directory().rows; }
+
+  // The rows whose value is in `wanted`. No row without a dimension row is.
+  StatusOr<IndexMatch> Find(const ValueSet& wanted) const;
+  // The rows without a dimension row.
+  StatusOr<IndexMatch> FindUnmatched() const;
+
+  // The rows of `match.listed`, in no order.
+  StatusOr<std::vector<uint32_t>> ReadListed(const IndexMatch& match) const;
+
+  BlockCache& cache() const { return values_.cache(); }
+  // Writes the address of each of `bitmaps` to `addresses`.
+  Status FetchBitmaps(const BlockCache::Guard& guard, std::span<const uint32_t> bitmaps,
+                      const char** addresses) const;
+
+  // The whole index, read from disk.
+  StatusOr<Postings> ReadAll() const;
+
+  size_t bytes() const;
+
+ private:
+  struct Bitmap {
+    uint32_t entry;
+    uint32_t rows;
+    BlockRef block;
+  };
+
+  IndexReader(Section section, uint32_t part_rows, Vector page_firsts, ColumnReader values,
+              ColumnReader starts, ColumnReader listed);
+
+  static StatusOr<IndexReader> Read(const Section& section, const Part& part, BlockCache& cache);
+
+  StatusOr<std::vector<EntryRange>> FindEntriesOf(const ValueSet& wanted) const;
+  StatusOr<IndexMatch> Match(std::span<const EntryRange> entries) const;
+  Status Validate(const Bitmap& bitmap, std::string_view bytes) const;
+
+  Section section_;
+  uint32_t part_rows_;
+  Vector page_firsts_;  // The first value of each granule of `values_`.
+  ColumnReader values_;
+  Vector only_page_;     // All of `values_`, if they fit one granule.
+  ColumnReader starts_;  // Where each entry's short list begins, and where the last one ends.
+  ColumnReader listed_;
+  std::vector<Bitmap> bitmaps_;  // By entry.
+  std::shared_ptr<BlockCache::Slots> slots_;
+};
+
+}  // namespace starbit

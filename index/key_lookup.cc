@@ -1,0 +1,140 @@
+#include "index/key_lookup.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+#include <optional>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "compute/int_set.h"
+#include "compute/key_table.h"
+
+namespace starbit {
+namespace {
+
+// Keys are dense if their span is this small, or a few times their count.
+constexpr uint64_t kSmallSpan = uint64_t{1} << 17;
+constexpr uint64_t kSlotsPerKey = 8;
+constexpr uint64_t kLargestSpan = uint64_t{1} << 31;
+
+std::optional<IntRange> DenseBounds(std::span<const Vector> keys) {
+  const Representation representation = keys[0].type().representation();
+  if (keys.size() != 1 || keys[0].size() == 0 || representation == Representation::kDouble ||
+      representation == Representation::kString) {
+    return std::nullopt;
+  }
+  const Vector narrow = ConvertKeys(keys[0], TypeId::kBigInt);
+  if (narrow.nulls() != nullptr) return std::nullopt;
+  IntRange bounds{std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
+  for (const int64_t key : std::span(narrow.data<int64_t>(), narrow.size())) {
+    bounds = {std::min(bounds.low, key), std::max(bounds.high, key)};
+  }
+  if (bounds.extent() >= std::clamp(narrow.size() * kSlotsPerKey, kSmallSpan, kLargestSpan)) {
+    return std::nullopt;
+  }
+  return bounds;
+}
+
+}  // namespace
+
+struct KeyLookup::Hashed {
+  struct Entries {
+    std::weak_ptr<const Vector> dictionary;
+    std::shared_ptr<const std::vector<uint32_t>> slots;
+  };
+
+  KeyTable table;
+  std::mutex mutex;
+  absl::flat_hash_map<const Vector*, Entries> entries;
+};
+
+Vector ConvertKeys(const Vector& keys, Type type) {
+  Vector flat = keys.Flatten();
+  if (flat.type().representation() == type.representation()) return flat;
+  Vector converted(type, flat.size());
+  if (type.representation() == Representation::kInt128) {
+    std::copy_n(flat.data<int64_t>(), flat.size(), converted.mutable_data<Int128>());
+    converted.ShareNulls(flat);
+    return converted;
+  }
+  for (size_t i = 0; i < flat.size(); ++i) {
+    const Int128 key = flat.data<Int128>()[i];
+    converted.mutable_data<int64_t>()[i] = static_cast<int64_t>(key);
+    if (key != static_cast<int64_t>(key) || flat.IsNull(i)) converted.mutable_nulls()[i] = 1;
+  }
+  return converted;
+}
+
+KeyLookup::KeyLookup(std::span<const Vector> keys) {
+  if (const std::optional<IntRange> bounds = DenseBounds(keys)) {
+    types_ = {TypeId::kBigInt};
+    minimum_ = bounds->low;
+    missing_ = static_cast<uint32_t>(bounds->extent() + 1);
+    return;
+  }
+  for (const Vector& column : keys) types_.push_back(column.type());
+  hashed_.reset(new Hashed{KeyTable(types_)});  // NOLINT(modernize-make-unique): an aggregate.
+  const Buffer slots(keys[0].size() * sizeof(uint32_t));
+  hashed_->table.Insert(keys, slots.as<uint32_t>());
+  missing_ = static_cast<uint32_t>(hashed_->table.size());
+}
+
+KeyLookup::KeyLookup(KeyLookup&&) noexcept = default;
+KeyLookup::~KeyLookup() = default;
+
+void KeyLookup::Find(std::span<const Vector> keys, uint32_t* slots) const {
+  if (hashed_ == nullptr || keys.size() > 1 || !keys[0].is_dictionary()) {
+    return FindFlat(keys, slots);
+  }
+  const auto of_entries = FindEntries(keys[0].dictionary());
+  const uint32_t* codes = keys[0].codes();
+  for (size_t i = 0, size = keys[0].size(); i < size; ++i) slots[i] = (*of_entries)[codes[i]];
+}
+
+void KeyLookup::FindFlat(std::span<const Vector> keys, uint32_t* __restrict slots) const {
+  const size_t size = keys[0].size();
+  const uint64_t missing = missing_;
+  const auto drop_nulls = [&](const Vector& column) {
+    const uint8_t* nulls = column.nulls();
+    if (nulls == nullptr) return;
+    for (size_t i = 0; i < size; ++i) slots[i] = nulls[i] != 0 ? missing : slots[i];
+  };
+  if (hashed_ == nullptr) {
+    const Vector column = ConvertKeys(keys[0], types_[0]);
+    const auto* values = column.data<uint64_t>();
+    const auto minimum = static_cast<uint64_t>(minimum_);
+    for (size_t i = 0; i < size; ++i) slots[i] = std::min(values[i] - minimum, missing);
+    return drop_nulls(column);
+  }
+  std::vector<Vector> columns;
+  for (size_t i = 0; i < keys.size(); ++i) columns.push_back(ConvertKeys(keys[i], types_[i]));
+  hashed_->table.Find(columns, slots);
+  for (size_t i = 0; i < size; ++i) slots[i] = std::min(slots[i], missing_);
+  for (const Vector& column : columns) drop_nulls(column);
+}
+
+std::shared_ptr<const std::vector<uint32_t>> KeyLookup::FindEntries(
+    const std::shared_ptr<const Vector>& dictionary) const {
+  if (hashed_ != nullptr) {
+    const std::lock_guard lock(hashed_->mutex);
+    const auto found = hashed_->entries.find(dictionary.get());
+    if (found != hashed_->entries.end() && !found->second.dictionary.expired()) {
+      return found->second.slots;
+    }
+  }
+  auto slots = std::make_shared<std::vector<uint32_t>>(dictionary->size());
+  FindFlat({dictionary.get(), 1}, slots->data());
+  if (hashed_ != nullptr) {
+    const std::lock_guard lock(hashed_->mutex);
+    absl::erase_if(hashed_->entries,
+                   [](const auto& item) { return item.second.dictionary.expired(); });
+    hashed_->entries[dictionary.get()] = {dictionary, slots};
+  }
+  return slots;
+}
+
+size_t KeyLookup::bytes() const { return hashed_ == nullptr ? 0 : hashed_->table.bytes(); }
+
+}  // namespace starbit

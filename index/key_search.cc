@@ -1,0 +1,62 @@
+#include "index/key_search.h"
+
+#include <algorithm>
+
+#include "index/row_selector.h"
+
+namespace starbit {
+
+const Index* FindBitmapIndex(const Table& table, ColumnId column) {
+  for (const Index& index : table.indexes) {
+    if (!index.schema.is_join_index() && index.schema.column == column) return &index;
+  }
+  return nullptr;
+}
+
+double KeyLookupNanos(size_t keys, uint32_t values, uint32_t rows) {
+  const double found_rows =
+      static_cast<double>(std::min<size_t>(keys, values)) * rows / std::max(values, 1U);
+  return static_cast<double>(keys) * 200 + found_rows * 2;
+}
+
+StatusOr<std::vector<uint32_t>> FindRowsWithKeys(const Snapshot& snapshot, const Table& table,
+                                                 const Part& part,
+                                                 std::span<const ColumnId> columns,
+                                                 const KeySet& keys, DeletedRows deleted_rows) {
+  std::vector<uint32_t> found;
+  STARBIT_ASSIGN_OR_RETURN(auto readers, snapshot.OpenColumns(table, part, columns));
+  auto [filter, exact] = keys.FilterOn(readers[0]);
+  RowSelector selector(part);
+  selector.granules = filter.Search(selector.granules);
+  if (selector.granules.empty()) return found;
+  filter.Classify(selector.granules, true);
+  selector.SkipRuledOut(filter);
+
+  const Index* index = FindBitmapIndex(table, columns[0]);
+  if (index != nullptr && !readers[0]->directory().sorted) {
+    STARBIT_ASSIGN_OR_RETURN(auto reader, IndexReader::Open(snapshot, part, index->schema.id));
+    if (KeyLookupNanos(keys.size(), reader->value_count(), part.rows) <
+        part.rows * filter.DenseNanosPerRow()) {
+      STARBIT_ASSIGN_OR_RETURN(IndexMatch match, reader->Find(keys.FirstColumnValues()));
+      STARBIT_RETURN_IF_ERROR(
+          selector.row_sets.emplace_back(std::move(reader), std::move(match), part.rows).Load());
+      exact = columns.size() == 1;
+    }
+  }
+  if (selector.row_sets.empty() && filter.tests_rows())
+    selector.filters.push_back(std::move(filter));
+  if (!exact) selector.tests.push_back(MakeKeyTest(std::move(readers), keys));
+  if (deleted_rows == DeletedRows::kSkip) {
+    STARBIT_ASSIGN_OR_RETURN(selector.deletions, snapshot.OpenDeletions(part));
+  }
+
+  RowSelector::Scratch scratch;
+  STARBIT_RETURN_IF_ERROR(
+      selector.Select(selector.first_morsel(), selector.end_morsel(), scratch, [&](RowSpan rows) {
+        found.insert(found.end(), rows.begin(), rows.end());
+        return OkStatus();
+      }));
+  return found;
+}
+
+}  // namespace starbit

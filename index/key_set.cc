@@ -1,0 +1,115 @@
+#include "index/key_set.h"
+
+#include <algorithm>
+#include <array>
+
+#include "compute/kernels/bitset.h"
+#include "compute/sort.h"
+
+namespace starbit {
+namespace {
+
+std::vector<Vector> WithoutNulls(std::span<const Vector> keys) {
+  std::vector<Vector> flat;
+  for (const Vector& column : keys) flat.push_back(column.Flatten());
+  const auto has_nulls = [](const Vector& column) { return column.nulls() != nullptr; };
+  if (std::none_of(flat.begin(), flat.end(), has_nulls)) return flat;
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < flat[0].size(); ++row) {
+    const auto is_null = [&](const Vector& column) { return column.IsNull(row); };
+    if (std::none_of(flat.begin(), flat.end(), is_null)) rows.push_back(row);
+  }
+  for (Vector& column : flat) column = column.Take(rows);
+  return flat;
+}
+
+ValueSet BoundsOfValues(const Vector& values) {
+  if (values.size() == 0) return {};
+  return VisitRepresentation(values.type(), [&]<typename T>(T) {
+    const auto [least, most] =
+        std::minmax_element(values.data<T>(), values.data<T>() + values.size(),
+                            [](const T& a, const T& b) { return CompareScalars(a, b) < 0; });
+    return ValueSet::Between(Value::Of(values.type(), *least), Value::Of(values.type(), *most));
+  });
+}
+
+}  // namespace
+
+KeySet::KeySet(std::span<const Vector> keys, std::shared_ptr<const KeyLookup> superset)
+    : keys_(WithoutNulls(keys)), size_(keys_[0].size()), lookup_(std::move(superset)) {
+  const Type type = keys_[0].type();
+  if (keys_.size() == 1 &&
+      (SuitsBitset(type) || type.representation() == Representation::kInt128)) {
+    const Vector narrow = ConvertKeys(keys_[0], TypeId::kBigInt);
+    if (narrow.nulls() == nullptr) integers_ = IntSet::Of({&narrow, 1});
+  }
+  if (integers_ == nullptr) {
+    bounds_ = BoundsOfValues(keys_[0]);
+  } else if (!integers_->empty()) {
+    const IntRange bounds = integers_->bounds();
+    bounds_ = ValueSet::Between(Value::Of(type, bounds.low), Value::Of(type, bounds.high));
+  }
+}
+
+const KeyLookup& KeySet::lookup() const {
+  std::call_once(lookup_once_, [&] {
+    if (lookup_ == nullptr) lookup_ = std::make_shared<KeyLookup>(keys_);
+    const Buffer slots(size_ * sizeof(uint32_t));
+    lookup_->Find(keys_, slots.as<uint32_t>());
+    member_slots_.resize(WordsFor(size_t{lookup_->missing()} + 1));
+    for (size_t i = 0; i < size_; ++i) SetBit(member_slots_.data(), slots.as<uint32_t>()[i]);
+  });
+  return *lookup_;
+}
+
+void KeySet::Test(std::span<const Vector> keys, uint8_t* found) const {
+  const size_t rows = keys[0].size();
+  if (integers_ != nullptr) {
+    const Vector narrow = ConvertKeys(keys[0], TypeId::kBigInt);
+    for (size_t i = 0; i < rows; ++i) {
+      found[i] = !narrow.IsNull(i) && integers_->Contains(narrow.data<int64_t>()[i]);
+    }
+    return;
+  }
+  const Buffer slots(rows * sizeof(uint32_t));
+  lookup().Find(keys, slots.as<uint32_t>());
+  for (size_t i = 0; i < rows; ++i)
+    found[i] = TestBit(member_slots_.data(), slots.as<uint32_t>()[i]);
+}
+
+KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
+  const std::optional<OrdinalMap>& ordinals = column->directory().ordinals;
+  if (keys_.size() == 1 && ordinals) {
+    if (integers_ != nullptr && ordinals->kind() == OrdinalMap::Kind::kInteger) {
+      return {ColumnFilter(column, integers_, false), true};
+    }
+    if (const auto& dictionary = ordinals->dictionary()) {
+      // Searching for a few keys beats testing every entry.
+      if (size_ < dictionary->size() / 64) return {ColumnFilter(column, FirstColumnValues()), true};
+      const auto slots = lookup().FindEntries(dictionary);
+      std::vector<uint64_t> codes(WordsFor(slots->size()));
+      for (size_t i = 0; i < slots->size(); ++i) {
+        codes[i / 64] |= uint64_t{TestBit(member_slots_.data(), (*slots)[i])} << (i % 64);
+      }
+      return {ColumnFilter(column, std::make_shared<IntSet>(0, std::move(codes)), false), true};
+    }
+  }
+  constexpr size_t kFewKeys = 1024;
+  if (size_ > kFewKeys) return {ColumnFilter(column, bounds_), false};
+  return {ColumnFilter(column, FirstColumnValues()), keys_.size() == 1 && ordinals.has_value()};
+}
+
+const ValueSet& KeySet::FirstColumnValues() const {
+  std::call_once(values_once_, [&] {
+    values_ = ValueSet::Of(keys_[0].Take(SortRows(std::span(keys_).first(1))));
+  });
+  return values_;
+}
+
+size_t KeySet::bytes() const {
+  size_t total = integers_ == nullptr ? 0 : integers_->bits().size_bytes();
+  for (const Vector& column : keys_) total += column.bytes();
+  return total;
+}
+
+}  // namespace starbit

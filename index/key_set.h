@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compute/int_set.h"
+#include "compute/value_set.h"
+#include "index/column_filter.h"
+#include "index/key_lookup.h"
+
+namespace starbit {
+
+// Keys of one or more columns, to be looked for in parts. A key with a NULL in it matches nothing.
+// Thread-safe. Keys that are tested against it must be key-compatible.
+class KeySet {
+ public:
+  // `keys` has one vector per column. `superset`, if given, holds them all, and saves hashing them
+  // and the dictionaries of parts afresh.
+  explicit KeySet(std::span<const Vector> keys,
+                  std::shared_ptr<const KeyLookup> superset = nullptr);
+
+  // Whether keys of this one type need no KeyLookup, unless they are many and far apart.
+  static bool SuitsBitset(Type type) { return type.representation() == Representation::kInt64; }
+
+  size_t size() const { return size_; }
+
+  // Writes 1 for each row whose key is in the set, and 0 for the others.
+  void Test(std::span<const Vector> keys, uint8_t* found) const;
+
+  // A filter on `column`, the key's first. With `exact` it passes just the rows that Test would;
+  // otherwise it only bounds them. It may point into this set.
+  struct Filter {
+    ColumnFilter filter;
+    bool exact;
+  };
+  Filter FilterOn(const ColumnReaderPtr& column) const;
+
+  // The values of the key's first column, for a lookup in an index on it.
+  const ValueSet& FirstColumnValues() const;
+
+  size_t bytes() const;
+
+ private:
+  const KeyLookup& lookup() const;
+
+  std::vector<Vector> keys_;
+  size_t size_;
+  ValueSet bounds_;                         // Of the first column.
+  std::shared_ptr<const IntSet> integers_;  // The whole set, if it is of integers that suit one.
+
+  // Made on first use.
+  mutable std::once_flag lookup_once_;
+  mutable std::shared_ptr<const KeyLookup> lookup_;
+  mutable std::vector<uint64_t> member_slots_;
+  mutable std::once_flag values_once_;
+  mutable ValueSet values_;
+};
+
+}  // namespace starbit

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "index/column_filter.h"
+#include "index/key_set.h"
+#include "index/row_set.h"
+#include "storage/deletions.h"
+
+namespace starbit {
+
+// Finds the rows of one part that pass a set of conditions, a morsel at a time, cheapest means
+// first. Thread-safe once filled in.
+//
+//  1. Granules are ruled out by their bounds.
+//  2. Index lookups and deletions are combined in a bitset.
+//  3. Column filters run on packed ordinals: on the bitset while it is dense, then on a row list.
+//  4. Row tests see batches of what is left, and may decode what they need.
+struct RowSelector {
+  // Moves the rows that pass to the front, and returns their count.
+  using RowTest = std::function<StatusOr<size_t>(uint32_t* rows, size_t count)>;
+  using Consume = absl::FunctionRef<Status(RowSpan rows)>;
+
+  // Memory for one thread, and a tally of its work.
+  struct Scratch {
+    Buffer rows;
+    uint64_t rows_read = 0;
+  };
+
+  // Selects every row, deleted or not.
+  explicit RowSelector(const Part& part);
+
+  uint32_t first_morsel() const { return (granules.begin << granule_shift) / kMorselRows; }
+  uint32_t end_morsel() const;
+
+  // Passes the selected rows of these morsels to `consume`, ascending, in batches.
+  Status Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch,
+                Consume consume) const;
+
+  // Counts them instead.
+  StatusOr<uint64_t> Count(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch) const;
+
+  uint32_t part_rows;
+  int granule_shift;
+
+  GranuleRange granules;
+  std::vector<uint8_t> skipped;  // Empty, or a flag for each of `granules`.
+  std::vector<RowSet> row_sets;
+  std::shared_ptr<const Deletions> deletions;
+  std::vector<ColumnFilter> filters;  // Classified. Their kNone granules must be `skipped`.
+  std::vector<RowTest> tests;
+
+  // Adds the kNone granules of a classified filter to `skipped`.
+  void SkipRuledOut(const ColumnFilter& filter);
+
+ private:
+  GranuleRange GranulesIn(uint32_t morsel) const;
+  StatusOr<bool> MarkRows(uint32_t morsel, MorselBits& bits, size_t& filters_done,
+                          Scratch& scratch) const;
+  StatusOr<size_t> ListRows(uint32_t morsel, bool count_only, uint32_t* rows,
+                            Scratch& scratch) const;
+};
+
+// A test for rows whose `columns` hold a key of `keys`, which must outlive it.
+RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const KeySet& keys);
+
+}  // namespace starbit

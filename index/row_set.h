@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "index/index_reader.h"
+#include "storage/roaring.h"
+
+namespace starbit {
+
+// One bit for each row of a morsel.
+struct MorselBits {
+  uint64_t* data() { return words.data(); }
+
+  uint32_t morsel;
+  uint32_t word_count;  // Fewer than all in a part's last morsel.
+  alignas(64) std::array<uint64_t, kMorselRows / 64> words;
+};
+
+// Rows of a part, grouped by morsel but otherwise in no order.
+class RowBuckets {
+ public:
+  RowBuckets() = default;
+  RowBuckets(RowSpan rows, uint32_t part_rows);
+
+  size_t size() const { return offsets_.size(); }
+  // Counted from the morsel's first row.
+  std::span<const uint16_t> In(uint32_t morsel) const {
+    if (offsets_.empty()) return {};
+    return {offsets_.data() + starts_[morsel], starts_[morsel + 1] - starts_[morsel]};
+  }
+
+ private:
+  std::vector<uint32_t> starts_;
+  std::vector<uint16_t> offsets_;
+};
+
+// Rows of one part that indexes name. They are never listed as a whole: containers are combined in
+// place, one morsel at a time, in bitsets on the stack. Thread-safe after Load.
+class RowSet {
+ public:
+  RowSet(std::shared_ptr<const IndexReader> index, IndexMatch match, uint32_t part_rows);
+
+  static RowSet Intersection(std::vector<RowSet> sets);
+  static RowSet Union(std::vector<RowSet> sets);
+
+  // Makes a lookup (rows - `stale`) + `matching`, where `matching` are among `stale`.
+  void Correct(std::shared_ptr<const RowBuckets> stale, RowBuckets matching);
+
+  // The estimated share of the part's rows.
+  double selectivity() const { return selectivity_; }
+  // The estimated time to use it on this share of the part's morsels.
+  double Nanos(double morsel_share) const;
+  // Whether it is known to hold every row, or none.
+  bool is_full() const;
+  bool is_empty() const;
+
+  // Reads the short lists. What follows requires it.
+  Status Load();
+
+  // These return false, and may leave any bits, if the morsel is sure to have no rows. Bits past
+  // the part's last row may be set.
+  StatusOr<bool> WriteTo(MorselBits& bits) const;
+  StatusOr<bool> IntersectWith(MorselBits& bits) const;
+
+ private:
+  enum class Kind : uint8_t { kLookup, kIntersection, kUnion };
+
+  RowSet(Kind kind, std::vector<RowSet> children) : kind_(kind), children_(std::move(children)) {}
+
+  StatusOr<bool> Lookup(MorselBits& bits, bool intersect) const;
+
+  Kind kind_ = Kind::kLookup;
+  std::vector<RowSet> children_;
+  double selectivity_ = 1;
+
+  std::shared_ptr<const IndexReader> index_;
+  IndexMatch match_;
+  uint32_t part_rows_ = 0;
+  RowBuckets listed_;
+  std::shared_ptr<const RowBuckets> stale_;
+  RowBuckets matching_stale_;
+};
+
+}  // namespace starbit

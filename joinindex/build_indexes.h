@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/work_context.h"
+#include "index/postings.h"
+#include "storage/new_files.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// What an index holds for all rows of a part, deleted ones too, by the dimensions of `snapshot`.
+// The part need not be in the snapshot.
+StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table, const Part& part,
+                                   const IndexSchema& index);
+
+// Writes `indexes` of the part into one new file, and lists them in the part.
+Status BuildIndexes(const Snapshot& snapshot, const Table& table, Part& part,
+                    std::span<const Index> indexes, NewFiles& files, const WorkContext& work);
+
+}  // namespace starbit

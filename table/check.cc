@@ -1,0 +1,114 @@
+#include "table/check.h"
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <set>
+
+#include "index/index_reader.h"
+#include "joinindex/build_indexes.h"
+#include "joinindex/change_log.h"
+#include "joinindex/stale_rows.h"
+#include "table/constraints.h"
+
+namespace starbit {
+namespace {
+
+// Also reads the columns that were dropped since the part was written.
+Status CheckPart(const Snapshot& snapshot, const Table& table, const Part& part) {
+  STARBIT_ASSIGN_OR_RETURN(const auto file, snapshot.OpenFile(part.file));
+  for (const auto& [column, section] : file->sections()) {
+    STARBIT_ASSIGN_OR_RETURN(const BlockData root, section.ReadRoot());
+    ByteReader in(root.bytes);
+    STARBIT_ASSIGN_OR_RETURN(const ColumnReader reader,
+                             ColumnReader::Open(section, in, snapshot.directory().blocks));
+    STARBIT_RETURN_IF_ERROR(reader.ReadAll().status());
+  }
+  for (const ColumnSchema& column : table.schema.columns) {
+    STARBIT_RETURN_IF_ERROR(snapshot.OpenColumn(table, part, column.id).status());
+  }
+  return snapshot.OpenDeletions(part).status();
+}
+
+// For each entry of `found`, the entry of `expected` with an equal value, or kNoRow.
+std::vector<uint32_t> MatchEntries(const Postings& found, const Postings& expected) {
+  const Vector& values = expected.values;
+  std::vector<uint32_t> entries;
+  for (size_t i = 0; i < found.values.size(); ++i) {
+    const Value value = found.values.Get(i);
+    const size_t entry = CountBefore(values, values.size(), {value, false});
+    const bool equal = entry < values.size() && CompareValues(values.Get(entry), value) == 0;
+    entries.push_back(equal ? entry : kNoRow);
+  }
+  for (uint32_t i = 0; i < Postings::kSpecialEntries; ++i) entries.push_back(values.size() + i);
+  return entries;
+}
+
+// Notes for each row of `postings` its entry among those of `expected`.
+bool AssignRows(const Postings& postings, const Postings& expected,
+                std::vector<uint32_t>& entry_of) {
+  const std::vector<uint32_t> entries = MatchEntries(postings, expected);
+  for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
+    for (const uint32_t row : postings.RowsOf(entry, entry + 1)) {
+      if (row >= entry_of.size()) return false;
+      entry_of[row] = entries[entry];
+    }
+  }
+  return true;
+}
+
+Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part,
+                  const Index& index) {
+  STARBIT_ASSIGN_OR_RETURN(const auto reader, IndexReader::Open(snapshot, part, index.schema.id));
+  STARBIT_ASSIGN_OR_RETURN(const Postings stored, reader->ReadAll());
+  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index));
+  STARBIT_ASSIGN_OR_RETURN(const Postings expected,
+                           ComputePostings(snapshot, table, part, index.schema));
+  std::vector<uint32_t> found(part.rows, kNoRow);
+  std::vector<uint32_t> wanted(part.rows);
+  if (AssignRows(expected, expected, wanted) && AssignRows(stored, expected, found) &&
+      (stale == nullptr || AssignRows(stale->current, expected, found)) && found == wanted) {
+    return OkStatus();
+  }
+  return DataLoss(snapshot.directory().PathOf(part.index(index.schema.id).file.name),
+                  " is wrong: index ", QuoteName(index.schema.name),
+                  " differs from a recomputation");
+}
+
+}  // namespace
+
+StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const WorkContext& work) {
+  // Caches of its own, so that nothing is taken on trust from an earlier read.
+  const Snapshot snapshot = cached.WithFreshCaches();
+  std::vector<std::function<Status()>> checks;
+  for (const Table& table : snapshot.manifest().tables) {
+    for (const Part& part : table.parts) {
+      checks.emplace_back([&] { return CheckPart(snapshot, table, part); });
+      for (const Index& index : table.indexes) {
+        checks.emplace_back([&] { return CheckIndex(snapshot, table, part, index); });
+      }
+    }
+    for (const Index& index : table.indexes) {
+      if (index.log.empty()) continue;
+      checks.emplace_back([&] { return ReadLog(snapshot, index, index.log).status(); });
+    }
+    std::vector<std::vector<ColumnId>> keys = table.schema.unique_keys;
+    if (!table.schema.primary_key.empty()) keys.push_back(table.schema.primary_key);
+    for (const std::vector<ColumnId>& key : keys) {
+      checks.emplace_back([&, key] { return CheckUnique(snapshot, table, 0, key, work); });
+    }
+  }
+
+  // One damaged file fails many checks with the same words.
+  std::set<std::string> problems;
+  std::mutex mutex;
+  STARBIT_RETURN_IF_ERROR(work.ParallelFor(checks.size(), [&](size_t i, size_t) {
+    const Status status = checks[i]();
+    const std::lock_guard lock(mutex);
+    if (!status.ok()) problems.emplace(MessageOf(status));
+    return OkStatus();
+  }));
+  return std::vector<std::string>(problems.begin(), problems.end());
+}
+
+}  // namespace starbit

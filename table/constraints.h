@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/work_context.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// Checks NOT NULL and declared lengths. `rows` has all of the table's columns.
+Status CheckRows(const TableSchema& schema, const Chunk& rows);
+
+// For each part of `table` before the one at `position`, its live rows that share a `key` with a
+// live row of that one. A key with a NULL in it equals none.
+StatusOr<std::vector<std::vector<uint32_t>>> FindEarlierKeys(const Snapshot& snapshot,
+                                                             const Table& table, size_t position,
+                                                             std::span<const ColumnId> key,
+                                                             const WorkContext& work);
+
+// Checks that no live row of the parts from `first_part` on shares its `key` with any other. The
+// error names the value.
+Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_part,
+                   std::span<const ColumnId> key, const WorkContext& work);
+
+}  // namespace starbit

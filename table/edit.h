@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/work_context.h"
+#include "storage/new_files.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// One statement's change in the making: it reads `before`, writes new files and edits `after`. If
+// the statement fails, all of it is dropped.
+struct Edit {
+  // The table in `after`, marked as changed by this statement.
+  Table& Modify(TableId id) {
+    Table& table = Rearrange(id);
+    table.modified = after.version;
+    return table;
+  }
+
+  // Likewise for a change that no query's answer shows, such as a merge.
+  Table& Rearrange(TableId id) {
+    changed = true;
+    Table& table = after.table(id);
+    table.content_id = NewRandomId();
+    return table;
+  }
+
+  const Snapshot& before;
+  Manifest after;
+  NewFiles& files;
+  const WorkContext& work;
+  bool changed = false;
+};
+
+}  // namespace starbit

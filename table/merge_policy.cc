@@ -1,0 +1,135 @@
+#include "table/merge_policy.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "joinindex/change_log.h"
+#include "joinindex/stale_rows.h"
+#include "table/part_writer.h"
+
+namespace starbit {
+namespace {
+
+constexpr size_t kMinPartsPerMerge = 5;
+constexpr size_t kMaxPartsPerMerge = 256;
+// The largest input's share of a routine merge, so that a rewritten row's part grows severalfold.
+constexpr double kMaxLargestShare = 0.35;
+// A merge that makes a part over half full is its rows' last, and may be less even.
+constexpr double kMaxLargestShareOfLast = 0.7;
+constexpr double kMaxDeletedShare = 0.25;
+constexpr double kMaxStaleShare = 0.02;
+// Deleted or stale rows cost too little to matter until they would fill this many granules.
+constexpr uint32_t kNegligibleGranules = 2;
+constexpr size_t kMaxLogEntries = 64;
+constexpr uint64_t kMaxLogKeys = uint64_t{1} << 18;
+
+// How much of the largest allowed part the live rows take.
+double Fullness(const Part& part, const DatabaseOptions& options) {
+  const double bytes = static_cast<double>(part.memory_bytes) * part.live_rows() / part.rows;
+  return std::max(static_cast<double>(part.live_rows()) / options.max_part_rows,
+                  bytes / kMaxPartMemoryBytes);
+}
+
+// The positions of the parts that have room to grow, by partition, each in order of age.
+std::vector<std::vector<size_t>> GrowableParts(const Table& table, const DatabaseOptions& options,
+                                               Effort effort) {
+  std::vector<size_t> positions(table.parts.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  const double limit = effort == Effort::kRoutine ? 0.5 : 1;
+  std::erase_if(positions, [&](size_t i) { return Fullness(table.parts[i], options) >= limit; });
+  const auto compare = [&](size_t a, size_t b) {
+    return CompareValues(table.parts[a].partition, table.parts[b].partition);
+  };
+  std::stable_sort(positions.begin(), positions.end(),
+                   [&](size_t a, size_t b) { return compare(a, b) < 0; });
+  std::vector<std::vector<size_t>> groups;
+  for (const size_t position : positions) {
+    if (groups.empty() || compare(groups.back()[0], position) != 0) groups.emplace_back();
+    groups.back().push_back(position);
+  }
+  return groups;
+}
+
+// The run of neighbours that removes the most parts for the rows that it rewrites.
+std::vector<size_t> PickMerge(const Table& table, const DatabaseOptions& options, Effort effort) {
+  std::vector<size_t> best;
+  double best_score = 0;
+  for (const std::vector<size_t>& group : GrowableParts(table, options, effort)) {
+    for (auto first = group.begin(); first != group.end(); ++first) {
+      double total = 0;
+      double largest = 0;
+      uint64_t rows = 0;
+      for (auto last = first; last != group.end(); ++last) {
+        const size_t count = last - first + 1;
+        const double fullness = Fullness(table.parts[*last], options);
+        total += fullness;
+        largest = std::max(largest, fullness);
+        rows += table.parts[*last].live_rows();
+        if (total > 1 + 1e-9 || rows > options.max_part_rows || count > kMaxPartsPerMerge) break;
+        const bool pays = (count >= kMinPartsPerMerge && largest <= total * kMaxLargestShare) ||
+                          (total >= 0.5 && largest <= total * kMaxLargestShareOfLast);
+        if (effort == Effort::kRoutine && !pays) continue;
+        // The constant stands for the cost of a commit, and favours longer runs of tiny parts.
+        const double score =
+            static_cast<double>(count - 1) / (effort == Effort::kRoutine ? total + 0.1 : 1);
+        if (score <= best_score) continue;
+        best_score = score;
+        best.assign(first, last + 1);
+      }
+    }
+  }
+  return best;
+}
+
+bool Exceeds(uint64_t rows, const Part& part, double share) {
+  return static_cast<double>(rows) > part.rows * share &&
+         rows > uint64_t{kNegligibleGranules} * part.granule_rows;
+}
+
+uint64_t CountKeys(std::span<const LogEntry> entries) {
+  uint64_t keys = 0;
+  for (const LogEntry& entry : entries) keys += entry.keys;
+  return keys;
+}
+
+StatusOr<bool> NeedsRebuild(const Snapshot& snapshot, const Table& table, const Part& part,
+                            const Index& index, Effort effort) {
+  const std::span<const LogEntry> pending = PendingEntries(index, part);
+  if (pending.empty()) return false;
+  const uint64_t keys = CountKeys(pending);
+  if (effort == Effort::kThorough || pending.size() > kMaxLogEntries || keys > kMaxLogKeys) {
+    return true;
+  }
+  // Counting takes a scan, so it waits for evenly spread keys to suggest it, or for a query.
+  std::shared_ptr<const StaleRows> stale = StaleRows::FindCached(snapshot, part, index);
+  const uint64_t all_keys = snapshot.manifest().table(index.schema.path[0].dimension).live_rows();
+  if (stale == nullptr && Exceeds(keys * part.rows / (all_keys + 1), part, kMaxStaleShare)) {
+    STARBIT_ASSIGN_OR_RETURN(stale, StaleRows::Get(snapshot, table, part, index));
+  }
+  return stale != nullptr && Exceeds(stale->rows.size(), part, kMaxStaleShare);
+}
+
+}  // namespace
+
+StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
+                                         Effort effort) {
+  Chore chore{PickMerge(table, snapshot.directory().options, effort)};
+  if (!chore.parts.empty()) return chore;
+  for (size_t i = 0; i < table.parts.size(); ++i) {
+    const Part& part = table.parts[i];
+    chore.parts = {i};
+    if (effort == Effort::kThorough ? part.deleted_rows > 0
+                                    : Exceeds(part.deleted_rows, part, kMaxDeletedShare)) {
+      return chore;
+    }
+    for (const Index& index : table.indexes) {
+      STARBIT_ASSIGN_OR_RETURN(const bool stale,
+                               NeedsRebuild(snapshot, table, part, index, effort));
+      if (stale) chore.stale_indexes.push_back(index);
+    }
+    if (!chore.stale_indexes.empty()) return chore;
+  }
+  return std::nullopt;
+}
+
+}  // namespace starbit

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// One piece of upkeep on a table. It never changes an answer.
+struct Chore {
+  // Positions of parts, ascending. If `stale_indexes` is empty, they are merged into one.
+  std::vector<size_t> parts;
+  // Otherwise these are rebuilt, for the one part.
+  std::vector<Index> stale_indexes;
+};
+
+enum class Effort : uint8_t {
+  kRoutine,   // Only what pays: each row is rewritten a few times in its life.
+  kThorough,  // For OPTIMIZE: until no parts fit together, and no row is deleted or stale.
+};
+
+// Nullopt if there is nothing worth doing.
+StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
+                                         Effort effort);
+
+}  // namespace starbit

@@ -1,0 +1,153 @@
+#include "table/schema_changes.h"
+
+#include <algorithm>
+#include <span>
+
+#include <absl/functional/function_ref.h>
+
+#include "joinindex/build_indexes.h"
+#include "table/constraints.h"
+
+namespace starbit {
+namespace {
+
+bool Holds(std::span<const ColumnId> columns, ColumnId column) {
+  return std::find(columns.begin(), columns.end(), column) != columns.end();
+}
+
+// Drops the indexes for which `depends` is true, or names them if there is no CASCADE.
+Status DropDependents(Edit& edit, const std::string& subject, bool cascade,
+                      absl::FunctionRef<bool(const Table&, const IndexSchema&)> depends) {
+  std::string names;
+  for (const Table& table : edit.before.manifest().tables) {
+    for (const Index& index : table.indexes) {
+      if (!depends(table, index.schema)) continue;
+      names += StrCat(names.empty() ? "" : ", ", QuoteName(index.schema.name));
+      if (cascade) DropIndex(edit, table.id, index.schema.id);
+    }
+  }
+  if (cascade || names.empty()) return OkStatus();
+  return FailedPrecondition("cannot drop ", subject, ": it is needed by index ", names,
+                            "; drop the index first, or add CASCADE");
+}
+
+// Why the column must stay, or null.
+const char* ReasonToKeep(const TableSchema& schema, ColumnId column) {
+  if (schema.columns.size() == 1) return "it is the table's only column";
+  if (Holds(schema.primary_key, column)) return "it is in the primary key";
+  if (Holds(schema.sort_key, column)) return "it is in the table's ORDER BY";
+  if (schema.partition_by != nullptr && Holds(ColumnsOf(*schema.partition_by), column)) {
+    return "it is in the table's PARTITION BY";
+  }
+  for (const std::vector<ColumnId>& key : schema.unique_keys) {
+    if (Holds(key, column)) return "it is in a UNIQUE key";
+  }
+  return nullptr;
+}
+
+bool ReadsColumn(const Table& owner, const IndexSchema& index, TableId table, ColumnId column) {
+  if (owner.id == table && Holds(index.OwnColumns(), column)) return true;
+  for (size_t hop = 0; hop < index.path.size(); ++hop) {
+    if (index.path[hop].dimension == table && Holds(index.ColumnsNeededAt(hop), column))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void CreateTable(Edit& edit, TableSchema schema) {
+  const TableId id = edit.after.next_id++;
+  const auto columns = static_cast<ColumnId>(schema.columns.size());
+  edit.after.tables.push_back({.id = id, .schema = std::move(schema), .next_column_id = columns});
+  edit.Modify(id);
+}
+
+void RenameTable(Edit& edit, TableId table, std::string name) {
+  edit.Modify(table).schema.name = std::move(name);
+}
+
+Status DropTable(Edit& edit, TableId table, bool cascade) {
+  const std::string subject = StrCat("table ", QuoteName(edit.Modify(table).schema.name));
+  STARBIT_RETURN_IF_ERROR(
+      DropDependents(edit, subject, cascade, [&](const Table& owner, const IndexSchema& index) {
+        return owner.id != table && index.PassesThrough(table);
+      }));
+  std::erase_if(edit.after.tables, [&](const Table& other) { return other.id == table; });
+  return OkStatus();
+}
+
+Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
+  index.id = edit.after.next_id++;
+  Table& indexed = edit.Rearrange(table);
+  const Index& added = indexed.indexes.emplace_back(Index{std::move(index)});
+  return edit.work.ParallelFor(indexed.parts.size(), [&](size_t i, size_t) {
+    return BuildIndexes(edit.before, indexed, indexed.parts[i], {&added, 1}, edit.files, edit.work);
+  });
+}
+
+void DropIndex(Edit& edit, TableId table, IndexId index) {
+  Table& indexed = edit.Rearrange(table);
+  std::erase_if(indexed.indexes, [&](const Index& other) { return other.schema.id == index; });
+  for (Part& part : indexed.parts) {
+    std::erase_if(part.indexes, [&](const PartIndex& other) { return other.index == index; });
+  }
+}
+
+Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
+  Table& keyed = edit.Modify(table);
+  TableSchema& schema = keyed.schema;
+  schema.primary_key = key;
+  if (schema.sort_key.empty()) schema.sort_key = key;
+  for (const ColumnId id : key) {
+    ColumnSchema& column = schema.columns[schema.PositionOf(id)];
+    column.not_null = true;
+    for (const Part& part : keyed.parts) {
+      STARBIT_ASSIGN_OR_RETURN(const auto reader, edit.before.OpenColumn(keyed, part, id));
+      if (reader->directory().nulls == 0) continue;
+      STARBIT_ASSIGN_OR_RETURN(const Vector values, edit.before.ReadLive(keyed, part, id));
+      for (size_t row = 0; row < values.size(); ++row) {
+        if (!values.IsNull(row)) continue;
+        return InvalidArgument("cannot add the primary key: column ", QuoteName(column.name),
+                               " of table ", QuoteName(schema.name), " holds NULL");
+      }
+    }
+  }
+  return CheckUnique(edit.before, keyed, 0, key, edit.work);
+}
+
+Status AddColumn(Edit& edit, TableId table, ColumnSchema column) {
+  Table& altered = edit.Modify(table);
+  if (!altered.parts.empty()) {
+    STARBIT_RETURN_IF_ERROR(
+        WithContext(CheckRows({.name = altered.schema.name, .columns = {column}},
+                              {.columns = {Vector::Repeat(column.Default(), 1)}, .rows = 1}),
+                    "the table's rows need another DEFAULT"));
+  }
+  column.id = altered.next_column_id++;
+  altered.schema.columns.push_back(std::move(column));
+  return OkStatus();
+}
+
+void RenameColumn(Edit& edit, TableId table, ColumnId column, std::string name) {
+  TableSchema& schema = edit.Modify(table).schema;
+  schema.columns[schema.PositionOf(column)].name = std::move(name);
+}
+
+Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade) {
+  TableSchema& schema = edit.Modify(table).schema;
+  const std::string subject = StrCat("column ", QuoteName(schema.column(column).name), " of table ",
+                                     QuoteName(schema.name));
+  const bool is_key = Holds(schema.primary_key, column);
+  STARBIT_RETURN_IF_ERROR(
+      DropDependents(edit, subject, cascade, [&](const Table& owner, const IndexSchema& index) {
+        return ReadsColumn(owner, index, table, column) || (is_key && index.PassesThrough(table));
+      }));
+  if (const char* reason = ReasonToKeep(schema, column)) {
+    return FailedPrecondition("cannot drop ", subject, ": ", reason);
+  }
+  std::erase_if(schema.columns, [&](const ColumnSchema& other) { return other.id == column; });
+  return OkStatus();
+}
+
+}  // namespace starbit

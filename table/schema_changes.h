@@ -1,0 +1,32 @@
+#pragma once
+
+// CREATE, ALTER and DROP. The caller has checked names and types; these check the data, and what
+// depends on the thing that changes.
+
+#include <string>
+#include <vector>
+
+#include "table/edit.h"
+
+namespace starbit {
+
+// Requires: the columns have the ids 0, 1, 2 and so on.
+void CreateTable(Edit& edit, TableSchema schema);
+void RenameTable(Edit& edit, TableId table, std::string name);
+// With `cascade`, the join indexes that pass through the table go too. Without, they are an error.
+Status DropTable(Edit& edit, TableId table, bool cascade);
+
+// Builds the index for every part.
+Status CreateIndex(Edit& edit, TableId table, IndexSchema index);
+void DropIndex(Edit& edit, TableId table, IndexId index);
+
+// Requires: the table has none.
+Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
+
+// No part is rewritten: those without the column read as its default.
+Status AddColumn(Edit& edit, TableId table, ColumnSchema column);
+void RenameColumn(Edit& edit, TableId table, ColumnId column, std::string name);
+// `cascade` is as for DropTable. A column of a key or of PARTITION BY cannot be dropped.
+Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade);
+
+}  // namespace starbit

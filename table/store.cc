@@ -1,0 +1,38 @@
+#include "table/store.h"
+
+#include <bit>
+#include <filesystem>
+
+namespace starbit {
+
+StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
+                                             const DatabaseOptions& options) {
+  if (path.empty()) return InvalidArgument("the path of the database is empty");
+  if (!std::has_single_bit(options.granule_rows) || options.granule_rows < 2 ||
+      options.granule_rows > kMaxGranuleRows) {
+    return InvalidArgument("granule_rows must be a power of two from 2 to ", kMaxGranuleRows);
+  }
+  if (options.max_part_rows == 0 || options.max_part_rows > kMaxPartRows) {
+    return InvalidArgument("max_part_rows must be from 1 to ", kMaxPartRows);
+  }
+  // Files are opened by name for as long as the database is, wherever the process goes.
+  std::error_code error;
+  const std::string absolute = std::filesystem::absolute(path, error);
+  if (error) return InvalidArgument("cannot find ", path, ": ", error.message());
+  STARBIT_ASSIGN_OR_RETURN(auto versions,
+                           VersionSet::Open(std::make_shared<Directory>(absolute, options)));
+  return std::make_shared<Store>(std::move(versions));
+}
+
+StatusOr<std::unique_ptr<Transaction>> Store::Begin(const Cancellation& cancellation) {
+  return Transaction::Begin(*versions_, versions_->directory().options.lock_timeout, cancellation);
+}
+
+Status Store::Commit(std::unique_ptr<Transaction> transaction) {
+  STARBIT_RETURN_IF_ERROR(transaction->Commit());
+  transaction.reset();
+  if (versions_->directory().options.automatic_merges) maintenance_.Wake();
+  return OkStatus();
+}
+
+}  // namespace starbit

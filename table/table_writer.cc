@@ -1,0 +1,144 @@
+#include "table/table_writer.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "compute/kernels/bitset.h"
+#include "joinindex/change_log.h"
+#include "table/constraints.h"
+#include "table/part_writer.h"
+
+namespace starbit {
+
+TableWriter::TableWriter(Edit& edit, TableId table, OnDuplicateKey on_duplicate)
+    : edit_(edit),
+      before_(edit.before.manifest().table(table)),
+      on_duplicate_(before_.schema.primary_key.empty() ? OnDuplicateKey::kFail : on_duplicate),
+      buffer_(before_.schema),
+      buffer_memory_(edit.work.memory, "the rows being written"),
+      deleted_bits_(before_.parts.size()),
+      dropped_(before_.parts.size()) {}
+
+Status TableWriter::Append(const Chunk& rows) {
+  STARBIT_RETURN_IF_ERROR(CheckRows(before_.schema, rows));
+  const size_t max_rows = edit_.before.directory().options.max_part_rows;
+  // The other half is for encoding, and for the query that feeds this.
+  const uint64_t max_bytes = std::min(kMaxPartMemoryBytes, edit_.work.memory.limit_bytes() / 2);
+  for (size_t done = 0; done < rows.rows;) {
+    Chunk piece = rows.Slice(done, std::min(rows.rows - done, max_rows - buffer_.rows()));
+    done += piece.rows;
+    const bool fits = buffer_memory_.Grow(piece.bytes()).ok();
+    buffer_.Add(std::move(piece));
+    if (!fits || buffer_.rows() == max_rows || buffer_memory_.bytes() >= max_bytes) {
+      STARBIT_RETURN_IF_ERROR(Flush());
+    }
+  }
+  return OkStatus();
+}
+
+Status TableWriter::Flush() {
+  if (buffer_.rows() == 0) return OkStatus();
+  if (on_duplicate_ == OnDuplicateKey::kReplace) buffer_.KeepLastOfEachKey();
+  STARBIT_ASSIGN_OR_RETURN(auto partitions, buffer_.TakePartitions());
+  for (auto& partition : partitions) {
+    const RowBuffer rows = std::move(partition.second);
+    // A table that is its own dimension is indexed as it was, and the log makes up the difference.
+    STARBIT_ASSIGN_OR_RETURN(
+        WrittenPart written,
+        WritePart(
+            edit_.before, before_, rows.rows(),
+            [&](const ColumnSchema& column) -> StatusOr<Vector> { return rows.Column(column.id); },
+            edit_.files, edit_.work));
+    written.part.partition = partition.first;
+    new_parts_.push_back(std::move(written.part));
+  }
+  return buffer_memory_.Resize(0);
+}
+
+void TableWriter::Delete(const Vector& locators) {
+  const Vector flat = locators.Flatten();
+  for (const uint64_t locator : std::span(flat.data<uint64_t>(), flat.size())) {
+    std::vector<uint64_t>& bits = deleted_bits_[locator >> 32];
+    if (bits.empty()) bits.resize(WordsFor(before_.parts[locator >> 32].rows));
+    SetBit(bits.data(), static_cast<uint32_t>(locator));
+    removes_rows_ = true;
+  }
+}
+
+uint64_t TableWriter::DeleteAll() {
+  dropped_.assign(dropped_.size(), true);
+  removes_rows_ |= !dropped_.empty();
+  return before_.live_rows();
+}
+
+uint64_t TableWriter::DeletePartition(const Value& partition) {
+  uint64_t rows = 0;
+  for (size_t i = 0; i < before_.parts.size(); ++i) {
+    if (CompareValues(before_.parts[i].partition, partition) != 0) continue;
+    dropped_[i] = removes_rows_ = true;
+    rows += before_.parts[i].live_rows();
+  }
+  return rows;
+}
+
+Status TableWriter::ApplyDeletions(Table& table) {
+  for (size_t i = 0; i < table.parts.size(); ++i) {
+    Part& part = table.parts[i];
+    const std::vector<uint64_t>& bits = deleted_bits_[i];
+    if (dropped_[i]) {
+      part.deleted_rows = part.rows;
+    } else if (!bits.empty()) {
+      const Buffer rows(CountBits(bits.data(), bits.size()) * sizeof(uint32_t));
+      const size_t count = BitsToRows(bits.data(), bits.size(), 0, rows.as<uint32_t>());
+      STARBIT_RETURN_IF_ERROR(
+          DeleteRows(edit_.before, part, {rows.as<uint32_t>(), count}, edit_.files));
+    }
+  }
+  return OkStatus();
+}
+
+Status TableWriter::DeleteReplacedRows(Table& table, size_t first_new_part) {
+  std::vector<std::vector<uint32_t>> replaced(table.parts.size());
+  for (size_t position = first_new_part; position < table.parts.size(); ++position) {
+    STARBIT_ASSIGN_OR_RETURN(
+        const auto found,
+        FindEarlierKeys(edit_.before, table, position, table.schema.primary_key, edit_.work));
+    for (size_t i = 0; i < found.size(); ++i) {
+      std::vector<uint32_t> both;
+      std::set_union(replaced[i].begin(), replaced[i].end(), found[i].begin(), found[i].end(),
+                     std::back_inserter(both));
+      replaced[i] = std::move(both);
+    }
+  }
+  for (size_t i = 0; i < replaced.size(); ++i) {
+    STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts[i], replaced[i], edit_.files));
+  }
+  return OkStatus();
+}
+
+Status TableWriter::Finish() {
+  STARBIT_RETURN_IF_ERROR(Flush());
+  if (new_parts_.empty() && !removes_rows_) return OkStatus();
+  Table& table = edit_.Modify(before_.id);
+  STARBIT_RETURN_IF_ERROR(ApplyDeletions(table));
+  DropEmptyParts(table);
+
+  size_t first_new_part = table.parts.size();
+  table.parts.insert(table.parts.end(), new_parts_.begin(), new_parts_.end());
+  const TableSchema& schema = table.schema;
+  if (on_duplicate_ == OnDuplicateKey::kReplace) {
+    STARBIT_RETURN_IF_ERROR(DeleteReplacedRows(table, first_new_part));
+    first_new_part -= std::count_if(table.parts.begin(), table.parts.end() - std::ssize(new_parts_),
+                                    [](const Part& part) { return part.live_rows() == 0; });
+    DropEmptyParts(table);
+  } else if (!schema.primary_key.empty()) {
+    STARBIT_RETURN_IF_ERROR(
+        CheckUnique(edit_.before, table, first_new_part, schema.primary_key, edit_.work));
+  }
+  for (const std::vector<ColumnId>& key : schema.unique_keys) {
+    STARBIT_RETURN_IF_ERROR(CheckUnique(edit_.before, table, first_new_part, key, edit_.work));
+  }
+  return LogChanges(edit_.before, edit_.after, table.id, edit_.files);
+}
+
+}  // namespace starbit

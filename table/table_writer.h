@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "table/edit.h"
+#include "table/row_buffer.h"
+
+namespace starbit {
+
+// Changes the rows of one table within one statement, in bounded memory. Removals refer to the rows
+// as they were before the statement, and keys are checked at the end, so calls may come in any
+// order. Nothing is whole until Finish has succeeded.
+class TableWriter {
+ public:
+  enum class OnDuplicateKey : uint8_t { kFail, kReplace };
+
+  TableWriter(Edit& edit, TableId table, OnDuplicateKey on_duplicate = OnDuplicateKey::kFail);
+
+  // `rows` has all of the table's columns, in order and of exactly their types.
+  Status Append(const Chunk& rows);
+
+  // A locator is a part's position times 2^32 plus a live row.
+  void Delete(const Vector& locators);
+  // These return the number of rows that go.
+  uint64_t DeleteAll();
+  uint64_t DeletePartition(const Value& partition);
+
+  // Writes what is left, checks the keys, and logs the change for the join indexes that need it.
+  Status Finish();
+
+ private:
+  Status Flush();
+  Status ApplyDeletions(Table& table);
+  Status DeleteReplacedRows(Table& table, size_t first_new_part);
+
+  Edit& edit_;
+  const Table& before_;
+  const OnDuplicateKey on_duplicate_;
+  RowBuffer buffer_;
+  MemoryReservation buffer_memory_;
+  std::vector<Part> new_parts_;
+  // For each part of `before_`.
+  std::vector<std::vector<uint64_t>> deleted_bits_;
+  std::vector<bool> dropped_;
+  bool removes_rows_ = false;
+};
+
+}  // namespace starbit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <absl/functional/function_ref.h>
+
+#include "storage/version_set.h"
+#include "table/edit.h"
+
+namespace starbit {
+
+// Statements that commit together or not at all. It holds the writer lock from start to end, and
+// rolls back if it is destroyed first. For one thread at a time.
+class Transaction {
+ public:
+  static StatusOr<std::unique_ptr<Transaction>> Begin(VersionSet& versions,
+                                                      std::chrono::milliseconds timeout,
+                                                      const Cancellation& cancellation);
+  ~Transaction();
+
+  // The newest committed version, with this transaction's statements applied.
+  const Snapshot& snapshot() const { return *current_; }
+
+  // Runs one statement, under a version of its own. If it fails, the transaction is as before.
+  Status Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
+
+  // Nothing else may be called afterwards. See VersionSet::Commit for what an error means.
+  Status Commit();
+
+ private:
+  Transaction(VersionSet& versions, std::unique_ptr<LockFile> lock, const Snapshot& base);
+
+  VersionSet& versions_;
+  std::unique_ptr<LockFile> lock_;
+  std::optional<Snapshot> base_;
+  std::optional<Snapshot> current_;
+  NewFiles files_;
+};
+
+}  // namespace starbit

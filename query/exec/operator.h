@@ -17,6 +17,7 @@
 
 namespace starbit {
 
+class KeySet;
 class Snapshot;
 
 // The live form of QueryStats.
@@ -70,6 +71,10 @@ class Operator {
   // Before Prepare, offers a predicate over the output columns that every row of use to the caller
   // meets and that cannot fail. The operator may drop other rows, or ignore the offer.
   virtual void OfferFilter(const ExprPtr& /*predicate*/) {}
+
+  // Likewise for the keys that `columns` must hold.
+  virtual void OfferKeys(const std::vector<ColumnId>& /*columns*/,
+                         const std::shared_ptr<const KeySet>& /*keys*/) {}
 
   // Does all that must precede the first row, such as consuming the input of a sort. Returns the
   // number of tasks. Called once.

@@ -1,0 +1,163 @@
+#include "query/exec/scan/row_finder.h"
+
+#include <algorithm>
+
+#include "joinindex/dimension_image.h"
+#include "query/exec/scan/access_paths.h"
+#include "query/exec/scan/partition_pruning.h"
+
+namespace starbit {
+namespace {
+
+// Long tasks gather sparse rows into full chunks, and short ones share the work evenly.
+constexpr uint32_t kMaxMorselsPerTask = 16;
+constexpr uint32_t kTasksPerThread = 16;
+
+Vector Locators(uint32_t part_position, RowSpan rows) {
+  Vector locators(TypeId::kBigInt, rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    locators.mutable_data<int64_t>()[i] = (int64_t{part_position} << 32) + rows[i];
+  }
+  return locators;
+}
+
+}  // namespace
+
+RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
+    : input_(input), columns_(std::move(columns)), workers_(input.context.work.threads) {
+  for (const ColumnId column : columns_) {
+    if (column == kRowLocatorColumn) continue;
+    row_bytes_ += ValueBytes(input.table().schema.column(column).type);
+  }
+}
+
+StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
+                                                     std::vector<ColumnId> columns) {
+  std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
+  STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
+  for (const uint32_t position : parts) finder->parts_.push_back({position});
+  // Keys that every part will ask for are found now, while all threads are free to help.
+  for (const Condition& condition : finder->conditions_) {
+    if (parts.empty() || !condition.key_source) continue;
+    if (condition.wants_keys || !condition.lookup_suffices) {
+      STARBIT_RETURN_IF_ERROR(condition.keys().status());
+    }
+  }
+  STARBIT_RETURN_IF_ERROR(input.context.work.ParallelFor(
+      parts.size(), [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
+  std::erase_if(finder->parts_,
+                [](const PlannedPart& part) { return part.selector->granules.empty(); });
+  finder->CutTasks();
+  return finder;
+}
+
+Status RowFinder::PlanPart(PlannedPart& planned) const {
+  const Table& table = input_.table();
+  const Part& part = table.parts[planned.position];
+  STARBIT_ASSIGN_OR_RETURN(planned.selector, ChooseAccessPaths(input_, conditions_, part));
+  if (planned.selector->granules.empty()) return OkStatus();
+  for (const ColumnId column : columns_) {
+    ColumnReaderPtr& reader = planned.columns.emplace_back();
+    if (column == kRowLocatorColumn) continue;
+    STARBIT_ASSIGN_OR_RETURN(reader, input_.snapshot().OpenColumn(table, part, column));
+  }
+  return OkStatus();
+}
+
+void RowFinder::CutTasks() {
+  size_t morsels = 0;
+  for (const PlannedPart& part : parts_) {
+    morsels += part.selector->end_morsel() - part.selector->first_morsel();
+  }
+  const auto step = static_cast<uint32_t>(
+      std::clamp<size_t>(morsels / (workers_.size() * kTasksPerThread), 1, kMaxMorselsPerTask));
+  for (const PlannedPart& part : parts_) {
+    const uint32_t end = part.selector->end_morsel();
+    for (uint32_t begin = part.selector->first_morsel(); begin < end; begin += step) {
+      tasks_.push_back({&part, begin, std::min(end, begin + step)});
+    }
+  }
+}
+
+Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) {
+  const RowRuns runs(rows, part.selector->granule_shift);
+  STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(part.columns, runs.runs()));
+  chunk.rows = rows.size();
+  chunk.columns.resize(part.columns.size());
+  for (size_t i = 0; i < part.columns.size(); ++i) {
+    if (part.columns[i] == nullptr) {
+      chunk.columns[i] = Locators(part.position, rows);
+    } else {
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.columns[i]->Read(runs));
+    }
+  }
+  return OkStatus();
+}
+
+Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk&)> emit) {
+  const auto [part, begin, end] = tasks_[task];
+  RowSelector::Scratch& scratch = workers_[worker].scratch;
+  Chunk chunk;
+  uint64_t emitted = 0;
+  const auto emit_rows = [&, part = part](RowSpan rows) {
+    STARBIT_RETURN_IF_ERROR(input_.context.CheckRunning());
+    STARBIT_RETURN_IF_ERROR(ReadColumns(*part, rows, chunk));
+    emitted += rows.size();
+    return emit(chunk);
+  };
+  Status status;
+  if (columns_.empty()) {
+    STARBIT_ASSIGN_OR_RETURN(chunk.rows, part->selector->Count(begin, end, scratch));
+    if (chunk.rows > 0) status = emit(chunk);
+  } else {
+    status = part->selector->Select(begin, end, scratch, emit_rows);
+  }
+  input_.context.counters.rows_read += std::exchange(scratch.rows_read, 0);
+  input_.context.counters.bytes_read += emitted * row_bytes_;
+  return status;
+}
+
+RowFinder::Coverage RowFinder::coverage() const {
+  Coverage coverage{.parts = parts_.size()};
+  for (const PlannedPart& part : parts_) {
+    const RowSelector& selector = *part.selector;
+    coverage.granules += selector.granules.end - selector.granules.begin -
+                         std::count(selector.skipped.begin(), selector.skipped.end(), 1);
+  }
+  return coverage;
+}
+
+StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension) {
+  const Table& table = dimension.table();
+  const std::vector<ColumnId>& key = table.schema.primary_key;
+  const bool needs_lookup =
+      key.size() > 1 || !KeySet::SuitsBitset(table.schema.column(key[0]).type);
+  const bool is_filtered = dimension.IsFiltered();
+  std::shared_ptr<const DimensionKeys> image;
+  if (needs_lookup || !is_filtered) {
+    STARBIT_ASSIGN_OR_RETURN(image, DimensionKeys::Get(dimension.snapshot(), table));
+    if (!is_filtered) return std::shared_ptr<const KeySet>(image, image->all.get());
+  }
+
+  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(dimension, key));
+  std::vector<std::vector<Chunk>> found(finder->tasks());
+  STARBIT_RETURN_IF_ERROR(
+      dimension.context.work.ParallelFor(found.size(), [&](size_t task, size_t worker) {
+        return finder->Run(task, worker, [&](const Chunk& chunk) {
+          found[task].push_back(chunk);
+          return OkStatus();
+        });
+      }));
+  std::vector<Vector> columns;
+  for (size_t i = 0; i < key.size(); ++i) {
+    std::vector<Vector> pieces;
+    for (const std::vector<Chunk>& chunks : found) {
+      for (const Chunk& chunk : chunks) pieces.push_back(chunk.columns[i]);
+    }
+    columns.push_back(Concatenate(table.schema.column(key[i]).type, pieces));
+  }
+  return std::make_shared<const KeySet>(columns, image != nullptr ? image->lookup : nullptr);
+}
+
+}  // namespace starbit

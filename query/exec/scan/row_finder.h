@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "index/row_selector.h"
+#include "query/exec/scan/condition.h"
+
+namespace starbit {
+
+// Finds the rows of one table that meet a scan's conditions, and reads columns for them, as tasks.
+// Thread-safe.
+class RowFinder {
+ public:
+  struct Coverage {
+    uint64_t parts = 0;
+    uint64_t granules = 0;
+  };
+
+  // `columns` are the table's, or kRowLocatorColumn.
+  static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
+                                                   std::vector<ColumnId> columns);
+
+  size_t tasks() const { return tasks_.size(); }
+
+  // As Operator::Run. `emit` may take the chunk's columns.
+  Status Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk&)> emit);
+
+  const std::deque<Condition>& conditions() const { return conditions_; }
+
+  // What bounds could not rule out.
+  Coverage coverage() const;
+
+ private:
+  struct PlannedPart {
+    uint32_t position;
+    std::optional<RowSelector> selector;
+    std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
+  };
+  struct Task {
+    const PlannedPart* part;
+    uint32_t begin_morsel;
+    uint32_t end_morsel;
+  };
+  struct alignas(64) Worker {
+    RowSelector::Scratch scratch;
+  };
+
+  RowFinder(const ScanInput& input, std::vector<ColumnId> columns);
+
+  Status PlanPart(PlannedPart& planned) const;
+  void CutTasks();
+  static Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk);
+
+  const ScanInput input_;
+  const std::vector<ColumnId> columns_;
+  size_t row_bytes_ = 0;
+  std::deque<Condition> conditions_;
+  std::vector<PlannedPart> parts_;
+  std::vector<Task> tasks_;
+  std::vector<Worker> workers_;
+};
+
+// The primary keys of the rows of `dimension` that meet its conditions.
+StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension);
+
+}  // namespace starbit

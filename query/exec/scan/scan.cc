@@ -1,0 +1,49 @@
+#include "query/exec/scan/scan.h"
+
+#include "query/exec/scan/attribute_gatherer.h"
+#include "query/exec/scan/row_finder.h"
+
+namespace starbit {
+namespace {
+
+class ScanOperator final : public Operator {
+ public:
+  ScanOperator(const ScanNode& node, const ExecContext& context)
+      : input_{node, offers_, context}, gatherer_(input_) {}
+
+  void OfferFilter(const ExprPtr& predicate) override { offers_.filters.push_back(predicate); }
+
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    offers_.keys.push_back({columns, keys});
+  }
+
+  StatusOr<size_t> Prepare() override {
+    STARBIT_ASSIGN_OR_RETURN(finder_, RowFinder::Plan(input_, gatherer_.fact_columns()));
+    if (finder_->tasks() > 0) STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+    return finder_->tasks();
+  }
+
+  Status Run(size_t task, size_t worker, Emit emit) override {
+    return finder_->Run(task, worker, [&](Chunk& chunk) {
+      gatherer_.Apply(chunk);
+      return emit(chunk);
+    });
+  }
+
+  bool HasUnboundedTasks() const override { return false; }
+
+ private:
+  ScanOffers offers_;
+  const ScanInput input_;
+  AttributeGatherer gatherer_;
+  std::unique_ptr<RowFinder> finder_;
+};
+
+}  // namespace
+
+OperatorPtr MakeScan(const ScanNode& node, const ExecContext& context) {
+  return std::make_unique<ScanOperator>(node, context);
+}
+
+}  // namespace starbit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "index/key_set.h"
+#include "query/exec/operator.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// What the operators above a scan have offered it, over its output columns.
+struct ScanOffers {
+  struct Keys {
+    std::vector<ColumnId> columns;
+    std::shared_ptr<const KeySet> keys;
+  };
+
+  std::vector<ExprPtr> filters;
+  std::vector<Keys> keys;
+};
+
+// A scan node, of a fact or of one of its dimensions, with all that bears on it. A cheap view.
+struct ScanInput {
+  const Snapshot& snapshot() const { return *context.snapshot; }
+  const Table& table() const { return snapshot().manifest().table(node.table); }
+
+  // The table's column behind a column of the plan, if it is one of this node's own.
+  std::optional<ColumnId> SourceOf(ColumnId column) const;
+  // Nullopt unless all are.
+  std::optional<std::vector<ColumnId>> SourcesOf(std::span<const ColumnId> columns) const;
+
+  // The node's filters, and the offered ones that read only its own columns.
+  std::vector<ExprPtr> Filters() const;
+
+  // Whether any filter, offer or dimension can drop a row.
+  bool IsFiltered() const;
+
+  ScanInput Of(const Dimension& dimension) const;
+
+  const ScanNode& node;
+  const ScanOffers& offers;
+  const ExecContext& context;
+};
+
+}  // namespace starbit

@@ -52,7 +52,7 @@ lint: linters
 	$(LINTERS)/bin/mypy $(call sources,'*.py')
 	@scripts/install-packages build test
 	$(configure) $(RELEASE) -DSTARBIT_BUILD_TESTS=ON
-	printf '%s\n' $(call sources,'*.cc') | xargs -P $(JOBS) -n 4 $(CLANG_TIDY) -p $(RELEASE) --quiet
+	scripts/run_clang_tidy.py $(RELEASE) --clang-tidy $(CLANG_TIDY) --jobs $(JOBS)
 
 format: linters
 	$(CLANG_FORMAT) -i $(call sources,'*.cc' '*.h')

@@ -116,7 +116,7 @@ std::optional<BadCell> ColumnBuilder::AppendStrings(const CellColumn& cells) {
   for (size_t row = 0; row < cells.rows; ++row) {
     const Cell cell = cells[row];
     if (cell.raw() == null_text && cell.form == Cell::Form::kBare) {
-      values[row] = {next, 0};
+      values[row] = {};
       if (std::optional<BadCell> bad = SetNull(row)) return bad;
       continue;
     }

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(starbit VERSION 0.1.0 LANGUAGES CXX)
 
 option(STARBIT_BUILD_TESTS "Build the test suite" OFF)
+option(STARBIT_BATCHES "Compile several files at a time, which makes a clean build faster" ON)
 option(STARBIT_WERROR "Treat warnings as errors" OFF)
 set(STARBIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

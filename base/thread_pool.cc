@@ -92,7 +92,7 @@ class ThreadPool {
 };
 
 // The pool is never destroyed. The child of a fork has none of its threads, and starts another.
-ThreadPool& Pool() {
+ThreadPool& ProcessPool() {
   static ThreadPool* pool = [] {
     pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
     return new ThreadPool;
@@ -104,7 +104,7 @@ ThreadPool& Pool() {
 
 void RunOnThreadPool(size_t workers, absl::FunctionRef<void(size_t worker)> work) {
   if (workers <= 1) return work(0);
-  Pool().Run(workers, work);
+  ProcessPool().Run(workers, work);
 }
 
 }  // namespace starbit

@@ -2,6 +2,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS ON) # __int128 in the standard type traits
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -20,7 +23,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
                                   ${CCACHE})
 endif()
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(STARBIT_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -34,16 +38,27 @@ if(STARBIT_SANITIZE)
   add_link_options(-fsanitize=${STARBIT_SANITIZE})
 endif()
 
+# Most of a file's compile time goes into library headers, so files are compiled in batches. Private
+# names must therefore differ within a target. A file with Highway kernels includes itself once per
+# instruction set, and stands alone.
+function(starbit_compile_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STARBIT_BATCHES}
+                                             UNITY_BUILD_BATCH_SIZE 12)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} kernels REGEX "^#define HWY_TARGET_INCLUDE")
+    if(kernels)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
+endfunction()
+
 # Makes the library starbit_<folder> from the folder's sources. Other arguments are its libraries.
 function(starbit_add_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
-  if(NOT sources)
-    add_library(starbit_${folder} INTERFACE)
-    target_link_libraries(starbit_${folder} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(starbit_${folder} STATIC ${sources})
   target_include_directories(starbit_${folder} PUBLIC ${PROJECT_SOURCE_DIR}
                                                       ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(starbit_${folder} PUBLIC ${ARGN})
+  starbit_compile_in_batches(starbit_${folder})
 endfunction()

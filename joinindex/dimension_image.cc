@@ -83,8 +83,9 @@ Vector DimensionAttribute::Gather(RowSpan slots) const {
   VisitCodes([&]<typename Code>(Code) {
     const Code* codes = codes_.as<Code>();
     uint32_t* __restrict out = result.mutable_codes();
+    const size_t count = slots.size();
 #pragma GCC unroll 4
-    for (size_t i = 0; i < slots.size(); ++i) out[i] = codes[slots[i]];
+    for (size_t i = 0; i < count; ++i) out[i] = codes[slots[i]];
   });
   return result;
 }

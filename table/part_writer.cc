@@ -11,8 +11,8 @@
 namespace starbit {
 namespace {
 
-StatusOr<std::vector<uint32_t>> SortOrder(const TableSchema& schema, ColumnSource source,
-                                          const WorkContext& work) {
+StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSource source,
+                                           const WorkContext& work) {
   std::vector<uint32_t> order;
   if (schema.sort_key.empty()) return order;
   std::vector<Vector> keys(schema.sort_key.size());
@@ -31,7 +31,7 @@ StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, ui
                                 ColumnSource source, NewFiles& files, const WorkContext& work) {
   WrittenPart written{{.rows = rows, .granule_rows = snapshot.directory().options.granule_rows}};
   Part& part = written.part;
-  STARBIT_ASSIGN_OR_RETURN(written.order, SortOrder(table.schema, source, work));
+  STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(table.schema, source, work));
 
   STARBIT_ASSIGN_OR_RETURN(const auto file, files.Create(FileKind::kPart));
   std::atomic<uint64_t> memory_bytes = 0;

@@ -7,9 +7,9 @@ namespace starbit {
 namespace {
 
 template <typename T>
-class Extreme final : public Accumulator {
+class MinMax final : public Accumulator {
  public:
-  Extreme(Type type, bool greatest) : type_(type), greatest_(greatest) {}
+  MinMax(Type type, bool greatest) : type_(type), greatest_(greatest) {}
 
   void Grow(size_t groups) override { states_.resize(groups); }
 
@@ -87,15 +87,15 @@ class Extreme final : public Accumulator {
   size_t string_bytes_ = 0;
 };
 
-AccumulatorPtr MakeExtreme(Type type, bool greatest) {
+AccumulatorPtr MakeMinMax(Type type, bool greatest) {
   return VisitRepresentation(type, [&]<typename T>(T) -> AccumulatorPtr {
-    return std::make_unique<Extreme<T>>(type, greatest);
+    return std::make_unique<MinMax<T>>(type, greatest);
   });
 }
 
 }  // namespace
 
-AccumulatorPtr MakeMinAccumulator(Type argument) { return MakeExtreme(argument, false); }
-AccumulatorPtr MakeMaxAccumulator(Type argument) { return MakeExtreme(argument, true); }
+AccumulatorPtr MakeMinAccumulator(Type argument) { return MakeMinMax(argument, false); }
+AccumulatorPtr MakeMaxAccumulator(Type argument) { return MakeMinMax(argument, true); }
 
 }  // namespace starbit

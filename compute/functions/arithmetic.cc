@@ -241,7 +241,7 @@ constexpr Function Operator(std::string_view symbol) {
           .notation = is_sum ? Notation::kSum : Notation::kProduct};
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kArithmeticFunctions = std::to_array<Function>({
     Operator<Op::kAdd>("+"),
     Operator<Op::kSubtract>("-"),
     Operator<Op::kMultiply>("*"),
@@ -252,6 +252,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> ArithmeticFunctions() { return kFunctions; }
+std::span<const Function> ArithmeticFunctions() { return kArithmeticFunctions; }
 
 }  // namespace starbit

@@ -78,7 +78,7 @@ bool NullIfCanFail(const Expr& call) {
   return CanFail(**MakeEquality(call.args[0]->type, call.args[1]->type));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kChoiceFunctions = std::to_array<Function>({
     {.name = "greatest",
      .min_args = 1,
      .max_args = Function::kAnyCount,
@@ -102,6 +102,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> ChoiceFunctions() { return kFunctions; }
+std::span<const Function> ChoiceFunctions() { return kChoiceFunctions; }
 
 }  // namespace starbit

@@ -94,7 +94,7 @@ constexpr auto kFields = std::to_array<DateFieldEntry>({
     {{"epoch", 1, 1, BindField<TypeId::kDouble>, Epoch}},
 });
 
-constexpr auto kFunctions = [] {
+constexpr auto kDateFunctions = [] {
   std::array<Function, kFields.size()> functions{};
   for (size_t i = 0; i < kFields.size(); ++i) functions[i] = kFields[i].function;
   return functions;
@@ -110,7 +110,7 @@ bool HasName(const DateFieldEntry& field, std::string_view name) {
 
 }  // namespace
 
-std::span<const Function> DateFunctions() { return kFunctions; }
+std::span<const Function> DateFunctions() { return kDateFunctions; }
 
 StatusOr<ExprPtr> MakeExtract(std::string_view field, ExprPtr input) {
   for (const DateFieldEntry& entry : kFields) {

@@ -144,7 +144,7 @@ bool LikeCanFail(const Expr& call) {
 }
 
 template <bool kIgnoreCase>
-constexpr Function Operator(std::string_view name) {
+constexpr Function PatternOperator(std::string_view name) {
   constexpr TypeId kText = TypeId::kVarchar;
   return {.name = name,
           .min_args = 2,
@@ -155,10 +155,11 @@ constexpr Function Operator(std::string_view name) {
           .notation = Notation::kMatch};
 }
 
-constexpr std::array kFunctions = {Operator<false>("like"), Operator<true>("ilike")};
+constexpr std::array kLikeFunctions = {PatternOperator<false>("like"),
+                                       PatternOperator<true>("ilike")};
 
 }  // namespace
 
-std::span<const Function> LikeFunctions() { return kFunctions; }
+std::span<const Function> LikeFunctions() { return kLikeFunctions; }
 
 }  // namespace starbit

@@ -149,7 +149,7 @@ Status Rescale(Operands args, Vector& result) {
   return OkStatus();
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kMathFunctions = std::to_array<Function>({
     {"abs", 1, 1, BindNumber, Abs, AbsCanFail},
     {.name = "ceil",
      .min_args = 1,
@@ -170,6 +170,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> MathFunctions() { return kFunctions; }
+std::span<const Function> MathFunctions() { return kMathFunctions; }
 
 }  // namespace starbit

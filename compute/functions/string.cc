@@ -113,7 +113,7 @@ Status Trim(Operands args, Vector& result) {
   return OkStatus();
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kStringFunctions = std::to_array<Function>({
     {.name = "||",
      .min_args = 2,
      .max_args = 2,
@@ -141,6 +141,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> StringFunctions() { return kFunctions; }
+std::span<const Function> StringFunctions() { return kStringFunctions; }
 
 }  // namespace starbit

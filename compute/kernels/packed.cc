@@ -256,8 +256,9 @@ HWY_INLINE void UnpackRows(Packed packed, RowSpan rows, uint32_t first_row, T* H
   } else if (rows.size() >= 32 && rows.back() - rows.front() == rows.size() - 1) {
     UnpackRun(packed, rows.front() - first_row, rows.size(), out);
   } else {
+    const size_t count = rows.size();
 #pragma GCC unroll 4
-    for (size_t i = 0; i < rows.size(); ++i) out[i] = static_cast<T>(packed[rows[i] - first_row]);
+    for (size_t i = 0; i < count; ++i) out[i] = static_cast<T>(packed[rows[i] - first_row]);
   }
 }
 

@@ -14,6 +14,8 @@
 
 namespace starbit {
 
+class Session;
+
 // Runs statements, with settings of its own. One thread at a time may use a connection, apart from
 // Interrupt; give each thread its own. It keeps its database open.
 //
@@ -44,10 +46,9 @@ class Connection {
 
  private:
   friend class Database;
-  struct Impl;
-  explicit Connection(std::unique_ptr<Impl> impl);
+  explicit Connection(std::unique_ptr<Session> session);
 
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Session> session_;
 };
 
 }  // namespace starbit

@@ -12,6 +12,8 @@
 
 namespace starbit {
 
+class Execution;
+
 // What a statement has done so far. The figures are final once its last batch has been read.
 struct QueryStats {
   uint64_t rows_read = 0;   // Table rows that no index or min/max could rule out.
@@ -53,10 +55,9 @@ class Result {
 
  private:
   friend class Connection;
-  struct Impl;
-  explicit Result(std::unique_ptr<Impl> impl);
+  explicit Result(std::unique_ptr<Execution> execution);
 
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Execution> execution_;
 };
 
 }  // namespace starbit

@@ -11,7 +11,7 @@
 #include "query/bind/bind_values.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/grouping.h"
-#include "query/bind/projection.h"
+#include "query/bind/project_builder.h"
 #include "query/plan/plan_tree.h"
 #include "query/sql/statement_limits.h"
 
@@ -237,7 +237,7 @@ class SelectBinder {
   }
 
   std::vector<NamedValue> AddProjectionAndSort() {
-    Projection projection(context_);
+    ProjectBuilder projection(context_);
     std::vector<NamedValue> columns;
     columns.reserve(items_.size());
     for (const Term& item : items_) {

@@ -7,7 +7,7 @@
 #include "query/bind/bind_statement.h"
 #include "query/bind/bind_values.h"
 #include "query/bind/expr_binder.h"
-#include "query/bind/projection.h"
+#include "query/bind/project_builder.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
@@ -15,7 +15,7 @@ namespace {
 
 BoundStatement MakeWrite(BindContext& context, BoundWrite::Kind kind, const Table& table,
                          PlanPtr input, const std::vector<ExprPtr>& row) {
-  Projection projection(context);
+  ProjectBuilder projection(context);
   for (const ExprPtr& value : row) projection.Add(value);
   context.plan.root = std::move(projection).Build(std::move(input));
   OutputAllColumns(context.plan.root);

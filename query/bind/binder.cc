@@ -4,7 +4,7 @@
 
 #include "query/bind/bind_query.h"
 #include "query/bind/bind_statement.h"
-#include "query/bind/projection.h"
+#include "query/bind/project_builder.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
@@ -12,7 +12,7 @@ namespace {
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Query& query) {
   STARBIT_ASSIGN_OR_RETURN(Relation relation, BindQuery(context, query));
-  Projection result(context);
+  ProjectBuilder result(context);
   std::vector<Field> fields;
   fields.reserve(relation.columns.size());
   for (const NamedValue& column : relation.columns) {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
-#include "query/bind/projection.h"
+#include "query/bind/project_builder.h"
 
 namespace starbit {
 

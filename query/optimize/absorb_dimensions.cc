@@ -9,7 +9,7 @@
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/join_region.h"
-#include "query/optimize/key_lookup.h"
+#include "query/optimize/key_join.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
 
@@ -32,18 +32,18 @@ double StoredRows(const PlanNode& node, const PlanContext& context) {
   return rows;
 }
 
-bool Pays(const KeyLookup& lookup, const ScanNode& dimension, const PlanContext& context) {
+bool Pays(const KeyJoin& lookup, const ScanNode& dimension, const PlanContext& context) {
   const double rows = StoredRows(dimension, context);
   return rows <= kAlwaysAbsorbedRows || context.settings().join_strategy != JoinStrategy::kAuto ||
          rows <= kMaxRowsPerLookup * EstimateFilteredRows(*lookup.fact, context);
 }
 
-bool Enforces(const KeyLookup& lookup, const Expr& condition) {
+bool Enforces(const KeyJoin& lookup, const Expr& condition) {
   const auto columns = EquatedColumns(condition);
   return columns && lookup.Equates(*columns);
 }
 
-void Attach(KeyLookup lookup, PlanPtr scan, bool keeps_unmatched) {
+void Attach(KeyJoin lookup, PlanPtr scan, bool keeps_unmatched) {
   lookup.holder->dimensions.push_back({std::move(lookup.foreign_key),
                                        std::unique_ptr<ScanNode>(scan.release()->As<ScanNode>()),
                                        keeps_unmatched});
@@ -72,13 +72,13 @@ class InnerAbsorber {
   }
 
  private:
-  std::optional<KeyLookup> Lookup(size_t host, size_t dimension) const {
+  std::optional<KeyJoin> Lookup(size_t host, size_t dimension) const {
     if (host == dimension || inputs_[host].node == nullptr || inputs_[dimension].node == nullptr) {
       return std::nullopt;
     }
     const auto* scan = inputs_[dimension].node->As<ScanNode>();
     if (scan == nullptr) return std::nullopt;
-    return FindKeyLookup(*inputs_[host].node, *scan, JoinKind::kInner, equalities_, context_);
+    return FindKeyJoin(*inputs_[host].node, *scan, JoinKind::kInner, equalities_, context_);
   }
 
   // Facts go first, and among equals the larger. An input that took in a dimension early would hide
@@ -101,7 +101,7 @@ class InnerAbsorber {
   }
 
   bool TryAbsorb(size_t host, size_t other) {
-    std::optional<KeyLookup> lookup = Lookup(host, other);
+    std::optional<KeyJoin> lookup = Lookup(host, other);
     if (!lookup) return false;
     const ScanNode& dimension = *inputs_[other].node->As<ScanNode>();
     const bool is_the_fact =
@@ -138,8 +138,8 @@ void AbsorbOuter(PlanPtr& node, const PlanContext& context) {
     if (!columns) return;
     equalities.push_back(*columns);
   }
-  std::optional<KeyLookup> lookup =
-      FindKeyLookup(*node->inputs[kept], *dimension, JoinKind::kLeft, equalities, context);
+  std::optional<KeyJoin> lookup =
+      FindKeyJoin(*node->inputs[kept], *dimension, JoinKind::kLeft, equalities, context);
   if (!lookup || !Pays(*lookup, *dimension, context)) return;
   for (const auto& columns : equalities) {
     if (!lookup->Equates(columns)) return;

@@ -28,7 +28,7 @@ bool IsSameTerm(const Expr& a, const Expr& b) {
                             SameExpr(*a.args[1], *b.args[0]));
 }
 
-bool Contains(std::span<const ExprPtr> terms, const Expr& term) {
+bool HasTerm(std::span<const ExprPtr> terms, const Expr& term) {
   return std::any_of(terms.begin(), terms.end(),
                      [&](const ExprPtr& other) { return IsSameTerm(*other, term); });
 }
@@ -39,7 +39,7 @@ void Factor(const ExprPtr& disjunction, const PlanContext& context,
   const std::span<const ExprPtr> first = TermsOf(branches[0]);
   std::vector<ExprPtr> common;
   for (const ExprPtr& term : first.first(std::min(first.size(), kMaxCandidates))) {
-    const auto has_term = [&](const ExprPtr& branch) { return Contains(TermsOf(branch), *term); };
+    const auto has_term = [&](const ExprPtr& branch) { return HasTerm(TermsOf(branch), *term); };
     if (std::all_of(branches.begin() + 1, branches.end(), has_term) && !MayFail(term, context)) {
       common.push_back(term);
     }
@@ -53,7 +53,7 @@ void Factor(const ExprPtr& disjunction, const PlanContext& context,
   for (const ExprPtr& branch : branches) {
     std::vector<ExprPtr> rest;
     for (const ExprPtr& term : TermsOf(branch)) {
-      if (!Contains(common, *term)) rest.push_back(term);
+      if (!HasTerm(common, *term)) rest.push_back(term);
     }
     if (rest.empty()) return;  // The common terms alone make this branch true.
     rests.push_back(MakeAnd(std::move(rest)));

@@ -16,7 +16,7 @@ namespace {
 
 using Pair = JoinRegion::Pair;
 
-double RowsOf(const JoinRegion& region, size_t input, const PlanContext& context) {
+double InputRows(const JoinRegion& region, size_t input, const PlanContext& context) {
   return EstimateRows(*region.inputs[input].node, context);
 }
 
@@ -43,7 +43,7 @@ Pair TwoSmallest(const JoinRegion& region, const PlanContext& context) {
   std::vector<size_t> order(region.inputs.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
-    return RowsOf(region, a, context) < RowsOf(region, b, context);
+    return InputRows(region, a, context) < InputRows(region, b, context);
   });
   return std::minmax(order[0], order[1]);
 }
@@ -53,7 +53,7 @@ Pair CheapestPair(const JoinRegion& region, const PlanContext& context) {
   double least = 0;
   for (const auto& [pair, conditions] : Candidates(region)) {
     const double rows = EstimateJoinRows(
-        RowsOf(region, pair.first, context), RowsOf(region, pair.second, context),
+        InputRows(region, pair.first, context), InputRows(region, pair.second, context),
         region.inputs[pair.first].columns, region.inputs[pair.second].columns, conditions, context);
     if (!best || rows < least) {
       best = pair;

@@ -17,15 +17,11 @@ std::string Titled(std::string_view title, const Parts& parts, const char* separ
   return StrCat(title, parts.empty() ? "" : ": ", absl::StrJoin(parts, separator));
 }
 
-std::string Sql(const Expr& expr, const Plan& plan) {
-  return FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
-}
-
 Parts SqlOf(const std::vector<NamedExpr>& columns, const Plan& plan) {
   Parts parts;
   for (const NamedExpr& column : columns) {
     const std::string& name = plan.columns[column.id].name;
-    const std::string sql = Sql(*column.expr, plan);
+    const std::string sql = DescribeExpr(*column.expr, plan);
     parts.push_back(sql == name ? sql : StrCat(sql, " AS ", name));
   }
   return parts;
@@ -35,7 +31,7 @@ std::string DescribeConjuncts(std::string_view title, const std::vector<ExprPtr>
                               const Plan& plan) {
   Parts parts;
   for (const ExprPtr& conjunct : conjuncts) {
-    const std::string sql = Sql(*conjunct, plan);
+    const std::string sql = DescribeExpr(*conjunct, plan);
     const bool enclose = conjunct->kind == ExprKind::kOr && conjuncts.size() > 1;
     parts.push_back(enclose ? StrCat("(", sql, ")") : sql);
   }
@@ -63,7 +59,8 @@ std::string DescribeAggregate(const AggregateNode& aggregate, const Plan& plan) 
   Parts calls;
   for (const AggregateCall& call : aggregate.aggregates) {
     calls.push_back(StrCat(AggregateName(call.kind), call.distinct ? "(DISTINCT " : "(",
-                           call.argument != nullptr ? Sql(*call.argument, plan) : "*", ")"));
+                           call.argument != nullptr ? DescribeExpr(*call.argument, plan) : "*",
+                           ")"));
   }
   const Parts groups = SqlOf(aggregate.groups, plan);
   return Titled(StrCat("Aggregate", groups.empty() ? "" : " by ", absl::StrJoin(groups, ", ")),
@@ -85,6 +82,10 @@ std::string DescribeLimit(const LimitNode& limit) {
 }
 
 }  // namespace
+
+std::string DescribeExpr(const Expr& expr, const Plan& plan) {
+  return FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
+}
 
 std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest& manifest) {
   switch (node.kind) {

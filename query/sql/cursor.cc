@@ -11,7 +11,7 @@
 namespace starbit {
 namespace {
 
-bool IsLiteral(const ast::Expr* expr) {
+bool IsLiteralSyntax(const ast::Expr* expr) {
   if (expr->kind == ast::ExprKind::kCast) expr = expr->args[0];
   return expr->args.empty() && expr->kind != ast::ExprKind::kColumn;
 }
@@ -24,7 +24,7 @@ size_t UsesOfFirstOperand(const ast::Expr& node, ast::ExprList args) {
     case ast::ExprKind::kSimpleCase:
       return args.size() / 2;
     case ast::ExprKind::kIn:
-      return std::all_of(args.begin() + 1, args.end(), IsLiteral) ? 1 : args.size() - 1;
+      return std::all_of(args.begin() + 1, args.end(), IsLiteralSyntax) ? 1 : args.size() - 1;
     default:
       return 1;
   }

@@ -70,7 +70,7 @@ Codec ParseCodec(Cursor& in) {
   return codec;
 }
 
-ast::ColumnDefinition ParseColumn(Cursor& in, ast::Keys& keys) {
+ast::ColumnDefinition ParseColumnDefinition(Cursor& in, ast::Keys& keys) {
   ast::ColumnDefinition column = {.name = in.ExpectName(kColumnName)};
   const DeclaredType declared = ParseType(in);
   column.type = declared.type;
@@ -114,7 +114,7 @@ void ParseTableElement(Cursor& in, ast::CreateTable& create) {
     create.keys.unique.push_back(in.ExpectNameList(kColumnName));
   } else {
     if (named) in.FailExpected("PRIMARY KEY or UNIQUE");
-    create.columns.push_back(ParseColumn(in, create.keys));
+    create.columns.push_back(ParseColumnDefinition(in, create.keys));
   }
 }
 
@@ -184,7 +184,7 @@ ast::AlterTable::Action ParseAdd(Cursor& in) {
   in.Accept("COLUMN");
   const bool if_not_exists = AcceptIfNotExists(in);
   ast::Keys keys;
-  const ast::ColumnDefinition column = ParseColumn(in, keys);
+  const ast::ColumnDefinition column = ParseColumnDefinition(in, keys);
   if (!keys.primary.empty() || !keys.unique.empty()) {
     in.Fail(column.name.offset, "adding a column with a key is not supported");
   }

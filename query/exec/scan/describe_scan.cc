@@ -2,15 +2,12 @@
 
 #include "query/exec/scan/row_finder.h"
 #include "query/exec/scan/scan.h"
+#include "query/plan/describe_node.h"
 
 namespace starbit {
 namespace {
 
 using Lines = std::vector<std::string>;
-
-std::string Sql(const Expr& expr, const Plan& plan) {
-  return FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
-}
 
 // With no part to choose for, the path that a first part would take.
 uint8_t PathsOf(const Condition& condition, const Table& table) {
@@ -59,7 +56,7 @@ std::string DescribeDimension(const ScanInput& input, const Dimension& dimension
 // For a dimension that is not scanned, because indexes of the fact answer for it.
 void ListConditions(const ScanInput& input, const std::string& indent, Lines& lines) {
   for (const ExprPtr& filter : input.node.filters) {
-    lines.push_back(StrCat(indent, "Filter: ", Sql(*filter, input.context.plan)));
+    lines.push_back(StrCat(indent, "Filter: ", DescribeExpr(*filter, input.context.plan)));
   }
   for (const Dimension& dimension : input.node.dimensions) {
     lines.push_back(indent + DescribeDimension(input, dimension));
@@ -73,8 +70,8 @@ Status DescribeConditions(const ScanInput& input, const std::string& indent, Lin
   for (const Condition& condition : finder->conditions()) {
     const std::string paths = DescribePaths(condition, table);
     if (condition.is_predicate()) {
-      lines.push_back(
-          StrCat(indent, "Filter: ", Sql(*condition.predicate, input.context.plan), paths));
+      lines.push_back(StrCat(
+          indent, "Filter: ", DescribeExpr(*condition.predicate, input.context.plan), paths));
       continue;
     }
     lines.push_back(StrCat(indent, DescribeDimension(input, *condition.dimension), paths));

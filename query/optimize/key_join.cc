@@ -1,4 +1,4 @@
-#include "query/optimize/key_lookup.h"
+#include "query/optimize/key_join.h"
 
 #include <algorithm>
 
@@ -26,7 +26,7 @@ ScanNode* FindHolder(ScanNode& scan, ColumnId column, JoinKind kind) {
 }
 
 // Sets the scans of `lookup` if `column` is within reach.
-bool Locate(PlanNode& node, ColumnId column, JoinKind kind, KeyLookup& lookup) {
+bool Locate(PlanNode& node, ColumnId column, JoinKind kind, KeyJoin& lookup) {
   if (auto* scan = node.As<ScanNode>()) {
     lookup.fact = scan;
     lookup.holder = FindHolder(*scan, column, kind);
@@ -48,7 +48,7 @@ std::optional<ColumnId> OtherSide(Equality equality, ColumnId column) {
 }
 
 // Finds each column of the foreign key in the holder.
-bool FillForeignKey(std::span<const Equality> equalities, KeyLookup& lookup) {
+bool FillForeignKey(std::span<const Equality> equalities, KeyJoin& lookup) {
   lookup.foreign_key.clear();
   for (const ColumnId key : lookup.primary_key) {
     const size_t before = lookup.foreign_key.size();
@@ -65,17 +65,17 @@ bool FillForeignKey(std::span<const Equality> equalities, KeyLookup& lookup) {
 
 }  // namespace
 
-bool KeyLookup::Equates(Equality columns) const {
+bool KeyJoin::Equates(Equality columns) const {
   for (size_t i = 0; i < primary_key.size(); ++i) {
     if (OtherSide(columns, primary_key[i]) == foreign_key[i]) return true;
   }
   return false;
 }
 
-std::optional<KeyLookup> FindKeyLookup(PlanNode& host, const ScanNode& dimension, JoinKind kind,
-                                       std::span<const Equality> equalities,
-                                       const PlanContext& context) {
-  KeyLookup lookup;
+std::optional<KeyJoin> FindKeyJoin(PlanNode& host, const ScanNode& dimension, JoinKind kind,
+                                   std::span<const Equality> equalities,
+                                   const PlanContext& context) {
+  KeyJoin lookup;
   for (const ColumnId key : context.TableOf(dimension).schema.primary_key) {
     const auto found = std::find_if(dimension.columns.begin(), dimension.columns.end(),
                                     [&](const ScanColumn& column) { return column.source == key; });

@@ -12,9 +12,9 @@ namespace starbit {
 ExprPtr WithStorableType(const ExprPtr& expr);
 
 // Builds a ProjectNode whose columns all have different ids.
-class Projection {
+class ProjectBuilder {
  public:
-  explicit Projection(BindContext& context) : context_(context) {}
+  explicit ProjectBuilder(BindContext& context) : context_(context) {}
 
   // Appends a column and returns a reference to it. With no `name`, its SQL is its name.
   ExprPtr Add(const ExprPtr& expr, std::string_view name = "");

@@ -10,7 +10,7 @@
 namespace starbit {
 
 // A join that finds at most one row of a dimension, by columns of one table.
-struct KeyLookup {
+struct KeyJoin {
   ScanNode* fact = nullptr;           // A scan node of the plan.
   ScanNode* holder = nullptr;         // `fact` or one of its dimensions: it has the foreign key.
   std::vector<ColumnId> foreign_key;  // In the order of the dimension's primary key.
@@ -22,8 +22,8 @@ struct KeyLookup {
 
 // Looks among `equalities` for ones that give the whole primary key of `dimension` from one table
 // in `host`, to which the join could be moved without changing its rows.
-std::optional<KeyLookup> FindKeyLookup(PlanNode& host, const ScanNode& dimension, JoinKind kind,
-                                       std::span<const std::pair<ColumnId, ColumnId>> equalities,
-                                       const PlanContext& context);
+std::optional<KeyJoin> FindKeyJoin(PlanNode& host, const ScanNode& dimension, JoinKind kind,
+                                   std::span<const std::pair<ColumnId, ColumnId>> equalities,
+                                   const PlanContext& context);
 
 }  // namespace starbit

@@ -1,4 +1,4 @@
-#include "query/bind/projection.h"
+#include "query/bind/project_builder.h"
 
 #include <memory>
 #include <utility>
@@ -11,7 +11,7 @@ ExprPtr WithStorableType(const ExprPtr& expr) {
   return expr->type.id == TypeId::kNull ? MakeConstant(Value::Null(TypeId::kInteger)) : expr;
 }
 
-ExprPtr Projection::Add(const ExprPtr& expr, std::string_view name) {
+ExprPtr ProjectBuilder::Add(const ExprPtr& expr, std::string_view name) {
   ExprPtr value = WithStorableType(expr);
   ExprPtr column = value;
   if (value->kind == ExprKind::kColumn && !passed_through_.Contains(value->column)) {
@@ -24,14 +24,14 @@ ExprPtr Projection::Add(const ExprPtr& expr, std::string_view name) {
   return column;
 }
 
-ColumnId Projection::FindOrAdd(const ExprPtr& expr) {
+ColumnId ProjectBuilder::FindOrAdd(const ExprPtr& expr) {
   for (const NamedExpr& column : columns_) {
     if (SameExpr(*column.expr, *expr)) return column.id;
   }
   return Add(expr)->column;
 }
 
-PlanPtr Projection::Build(PlanPtr input) && {
+PlanPtr ProjectBuilder::Build(PlanPtr input) && {
   auto node = std::make_unique<ProjectNode>();
   node->columns = std::move(columns_);
   node->inputs.push_back(std::move(input));

@@ -1,0 +1,110 @@
+#include "api/apply_statement.h"
+
+#include <utility>
+
+#include "query/exec/build_operator.h"
+#include "query/exec/run_in_order.h"
+#include "table/schema_changes.h"
+#include "table/table_writer.h"
+
+namespace starbit {
+namespace {
+
+Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, TableWriter& writer) {
+  if (kind == BoundWrite::Kind::kDelete || kind == BoundWrite::Kind::kUpdate) {
+    writer.Delete(chunk.columns.back());
+    chunk.columns.pop_back();
+  }
+  return kind == BoundWrite::Kind::kDelete ? OkStatus() : writer.Append(chunk);
+}
+
+struct Applier {
+  Status operator()(BoundWrite& write) const {
+    STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
+                             execution.Prepare(std::move(write.plan), edit.before));
+    TableWriter writer(edit, write.table,
+                       write.kind == BoundWrite::Kind::kReplace
+                           ? TableWriter::OnDuplicateKey::kReplace
+                           : TableWriter::OnDuplicateKey::kFail);
+    if (write.kind == BoundWrite::Kind::kOverwrite) writer.DeleteAll();
+    const OperatorPtr source = BuildOperator(*context->plan.root, *context);
+    STARBIT_ASSIGN_OR_RETURN(const size_t tasks, source->Prepare());
+    uint64_t rows = 0;
+    STARBIT_RETURN_IF_ERROR(RunInOrder(*source, tasks, edit.work, [&](const Chunk& chunk) {
+      rows += chunk.rows;
+      return WriteChunk(write.kind, chunk, writer);
+    }));
+    execution.ReportChanged(rows);
+    return writer.Finish();
+  }
+
+  Status operator()(BoundTruncate& truncate) const {
+    TableWriter writer(edit, truncate.table);
+    execution.ReportChanged(writer.DeleteAll());
+    return writer.Finish();
+  }
+
+  Status operator()(BoundDropPartition& drop) const {
+    TableWriter writer(edit, drop.table);
+    execution.ReportChanged(writer.DeletePartition(drop.partition));
+    return writer.Finish();
+  }
+
+  Status operator()(BoundCreateTable& create) const {
+    CreateTable(edit, std::move(create.schema));
+    return OkStatus();
+  }
+
+  Status operator()(BoundRenameTable& rename) const {
+    RenameTable(edit, rename.table, std::move(rename.name));
+    return OkStatus();
+  }
+
+  Status operator()(BoundDropTable& drop) const {
+    return DropTable(edit, drop.table, drop.cascade);
+  }
+
+  Status operator()(BoundCreateIndex& create) const {
+    return CreateIndex(edit, create.table, std::move(create.index));
+  }
+
+  Status operator()(BoundDropIndex& drop) const {
+    DropIndex(edit, drop.table, drop.index);
+    return OkStatus();
+  }
+
+  Status operator()(BoundAddPrimaryKey& add) const {
+    return AddPrimaryKey(edit, add.table, add.key);
+  }
+
+  Status operator()(BoundAddColumn& add) const {
+    return AddColumn(edit, add.table, std::move(add.column));
+  }
+
+  Status operator()(BoundRenameColumn& rename) const {
+    RenameColumn(edit, rename.table, rename.column, std::move(rename.name));
+    return OkStatus();
+  }
+
+  Status operator()(BoundDropColumn& drop) const {
+    return DropColumn(edit, drop.table, drop.column, drop.cascade);
+  }
+
+  Status operator()(BoundNothing& /*nothing*/) const { return OkStatus(); }
+
+  template <typename Reading>
+  Status operator()(Reading& /*statement*/) const {
+    STARBIT_UNREACHABLE();
+  }
+
+  Edit& edit;
+  Execution& execution;
+};
+
+}  // namespace
+
+Status ApplyStatement(BoundStatement statement, Edit& edit, Execution& execution) {
+  return std::visit(Applier{edit, execution}, statement);
+}
+
+}  // namespace starbit

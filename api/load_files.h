@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "starbit/load.h"
+#include "table/edit.h"
+
+namespace starbit {
+
+// The work of Connection::Load.
+StatusOr<LoadSummary> LoadFiles(Edit& edit, std::string_view table_name,
+                                const std::vector<std::string>& paths, const LoadOptions& options);
+
+}  // namespace starbit

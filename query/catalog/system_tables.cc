@@ -1,0 +1,196 @@
+#include "query/catalog/system_tables.h"
+
+#include <array>
+#include <set>
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include "compute/text.h"
+#include "joinindex/index_health.h"
+
+namespace starbit {
+namespace {
+
+// Collects the rows of a system table.
+class Rows {
+ public:
+  explicit Rows(std::vector<Field> fields) : fields_(std::move(fields)), cells_(fields_.size()) {}
+
+  void Add(std::initializer_list<Value> row) {
+    STARBIT_ASSERT(row.size() == cells_.size());
+    auto column = cells_.begin();
+    for (const Value& value : row) (column++)->push_back(value);
+  }
+
+  SystemTable Finish() && {
+    Chunk rows{.rows = cells_[0].size()};
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      rows.columns.push_back(Vector::Of(fields_[i].type, cells_[i]));
+    }
+    return {std::move(fields_), std::move(rows)};
+  }
+
+ private:
+  std::vector<Field> fields_;
+  std::vector<std::vector<Value>> cells_;
+};
+
+constexpr Type kText = TypeId::kVarchar;
+constexpr Type kCount = TypeId::kBigInt;
+
+Value Count(uint64_t count) { return Value::BigInt(static_cast<int64_t>(count)); }
+
+Value Text(std::string_view text) {
+  return text.empty() ? Value::Null(kText) : Value::Varchar(text);
+}
+
+std::string NamesOf(const TableSchema& schema, std::span<const ColumnId> columns) {
+  return absl::StrJoin(columns, ", ", [&](std::string* out, ColumnId column) {
+    *out += QuoteName(schema.column(column).name);
+  });
+}
+
+// Several indexes may share a file.
+uint64_t IndexBytes(const Part& part) {
+  std::set<uint64_t> files;
+  uint64_t bytes = 0;
+  for (const PartIndex& index : part.indexes) {
+    if (files.insert(index.file.name.id).second) bytes += index.file.bytes;
+  }
+  return bytes;
+}
+
+StatusOr<SystemTable> Tables(const Snapshot& snapshot) {
+  Rows rows({{"name", kText},
+             {"rows", kCount},
+             {"deleted_rows", kCount},
+             {"parts", kCount},
+             {"bytes", kCount},
+             {"index_bytes", kCount},
+             {"primary_key", kText},
+             {"sort_key", kText},
+             {"partition_by", kText}});
+  for (const Table& table : snapshot.manifest().tables) {
+    const TableSchema& schema = table.schema;
+    uint64_t deleted_rows = 0;
+    uint64_t bytes = 0;
+    uint64_t index_bytes = 0;
+    for (const Part& part : table.parts) {
+      deleted_rows += part.deleted_rows;
+      bytes += part.file.bytes + part.deletions.bytes;
+      index_bytes += IndexBytes(part);
+    }
+    const auto name_of = [&](ColumnId column) { return QuoteName(schema.column(column).name); };
+    rows.Add({Text(schema.name), Count(table.live_rows()), Count(deleted_rows),
+              Count(table.parts.size()), Count(bytes), Count(index_bytes),
+              Text(NamesOf(schema, schema.primary_key)), Text(NamesOf(schema, schema.sort_key)),
+              Text(schema.partition_by ? FormatExpr(*schema.partition_by, name_of) : "")});
+  }
+  return std::move(rows).Finish();
+}
+
+StatusOr<SystemTable> Columns(const Snapshot& snapshot) {
+  Rows rows({{"table_name", kText},
+             {"name", kText},
+             {"position", kCount},
+             {"type", kText},
+             {"nullable", TypeId::kBoolean},
+             {"bytes", kCount},
+             {"encodings", kText}});
+  for (const Table& table : snapshot.manifest().tables) {
+    for (const ColumnSchema& column : table.schema.columns) {
+      uint64_t bytes = 0;
+      std::set<std::string> encodings;
+      for (const Part& part : table.parts) {
+        STARBIT_ASSIGN_OR_RETURN(const auto file, snapshot.OpenFile(part.file));
+        if (const Section* section = file->Find(column.id)) bytes += section->bytes();
+        STARBIT_ASSIGN_OR_RETURN(const auto reader, snapshot.OpenColumn(table, part, column.id));
+        encodings.merge(std::set<std::string>(
+            absl::StrSplit(reader->directory().DescribeEncodings(), ", ", absl::SkipEmpty())));
+      }
+      const std::string length =
+          column.max_characters > 0 ? StrCat("(", column.max_characters, ")") : "";
+      rows.Add({Text(table.schema.name), Text(column.name),
+                Count(table.schema.PositionOf(column.id) + 1),
+                Text(column.type.ToString() + length), Value::Boolean(!column.not_null),
+                Count(bytes), Text(absl::StrJoin(encodings, ", "))});
+    }
+  }
+  return std::move(rows).Finish();
+}
+
+StatusOr<SystemTable> Parts(const Snapshot& snapshot) {
+  Rows rows({{"table_name", kText},
+             {"name", kText},
+             {"partition_value", kText},
+             {"rows", kCount},
+             {"deleted_rows", kCount},
+             {"granules", kCount},
+             {"bytes", kCount},
+             {"index_bytes", kCount}});
+  for (const Table& table : snapshot.manifest().tables) {
+    for (const Part& part : table.parts) {
+      const Value& partition = part.partition;
+      rows.Add({Text(table.schema.name), Text(part.file.name.ToString()),
+                partition.is_null() ? Value::Null(kText) : Value::Varchar(ToText(partition)),
+                Count(part.live_rows()), Count(part.deleted_rows),
+                Count((part.rows - 1) / part.granule_rows + 1),
+                Count(part.file.bytes + part.deletions.bytes), Count(IndexBytes(part))});
+    }
+  }
+  return std::move(rows).Finish();
+}
+
+// Such as "customer.c_city".
+std::string IndexedColumn(const Manifest& manifest, const Table& table, const IndexSchema& index) {
+  const TableSchema& owner =
+      index.is_join_index() ? manifest.table(index.path.back().dimension).schema : table.schema;
+  return StrCat(QuoteName(owner.name), ".", QuoteName(owner.column(index.column).name));
+}
+
+StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
+  Rows rows({{"table_name", kText},
+             {"name", kText},
+             {"kind", kText},
+             {"indexed_column", kText},
+             {"foreign_key", kText},
+             {"bytes", kCount},
+             {"orphan_rows", kCount},
+             {"stale_rows", kCount},
+             {"logged_keys", kCount}});
+  for (const Table& table : snapshot.manifest().tables) {
+    for (const Index& index : table.indexes) {
+      const bool is_join = index.schema.is_join_index();
+      STARBIT_ASSIGN_OR_RETURN(const IndexHealth health, MeasureIndex(snapshot, table, index));
+      rows.Add({Text(table.schema.name), Text(index.schema.name), Text(is_join ? "join" : "bitmap"),
+                Text(IndexedColumn(snapshot.manifest(), table, index.schema)),
+                Text(is_join ? NamesOf(table.schema, index.schema.OwnColumns()) : ""),
+                Count(health.bytes), Count(health.orphan_rows), Count(health.stale_rows),
+                Count(health.logged_keys)});
+    }
+  }
+  return std::move(rows).Finish();
+}
+
+struct Maker {
+  const char* name;
+  StatusOr<SystemTable> (*make)(const Snapshot&);
+};
+
+constexpr auto kMakers = std::to_array<Maker>(
+    {{"tables", Tables}, {"columns", Columns}, {"parts", Parts}, {"indexes", Indexes}});
+
+}  // namespace
+
+StatusOr<SystemTable> MakeSystemTable(const Snapshot& snapshot, std::string_view name) {
+  std::vector<std::string> names;
+  for (const Maker& maker : kMakers) {
+    if (SameName(maker.name, name)) return maker.make(snapshot);
+    names.emplace_back(maker.name);
+  }
+  return absl::NotFoundError(StrCat("there is no table system.", QuoteName(name),
+                                    "; the system tables are ", absl::StrJoin(names, ", ")));
+}
+
+}  // namespace starbit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "query/bind/catalog.h"
+#include "storage/snapshot.h"
+
+namespace starbit {
+
+// The table system.<name>, which describes `snapshot`. NotFound names those that there are.
+StatusOr<SystemTable> MakeSystemTable(const Snapshot& snapshot, std::string_view name);
+
+}  // namespace starbit

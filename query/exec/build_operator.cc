@@ -4,6 +4,16 @@
 #include "query/exec/scan/scan.h"
 
 namespace starbit {
+namespace {
+
+class UnimplementedOperator final : public Operator {
+ public:
+  StatusOr<size_t> Prepare() override { return absl::UnimplementedError("no such operator"); }
+  Status Run(size_t /*task*/, size_t /*worker*/, Emit /*emit*/) override { return OkStatus(); }
+  bool HasUnboundedTasks() const override { return false; }
+};
+
+}  // namespace
 
 OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
   switch (node.kind) {
@@ -23,6 +33,12 @@ OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
       return MakeSortOperator(*node.As<SortNode>(), context);
     case PlanKind::kLimit:
       return MakeLimitOperator(*node.As<LimitNode>(), context);
+    case PlanKind::kNumbers:
+    case PlanKind::kFileScan:
+    case PlanKind::kSharedScan:
+    case PlanKind::kUnionAll:
+    case PlanKind::kWindow:
+      return std::make_unique<UnimplementedOperator>();
   }
   STARBIT_UNREACHABLE();
 }

@@ -11,7 +11,8 @@ namespace {
 using Parts = std::vector<std::string>;
 
 // In the order of JoinKind.
-constexpr std::array kJoinKindNames = {"inner", "left", "right", "full", "semi", "anti"};
+constexpr std::array kJoinKindNames = {"inner", "left",       "right",      "full", "semi",
+                                       "anti",  "right semi", "right anti", "mark", "single"};
 
 std::string Titled(std::string_view title, const Parts& parts, const char* separator = ", ") {
   return StrCat(title, parts.empty() ? "" : ": ", absl::StrJoin(parts, separator));
@@ -111,6 +112,16 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest&
       return DescribeSort(*node.As<SortNode>(), plan);
     case PlanKind::kLimit:
       return DescribeLimit(*node.As<LimitNode>());
+    case PlanKind::kNumbers:
+      return StrCat("Numbers: ", node.As<NumbersNode>()->count);
+    case PlanKind::kFileScan:
+      return Titled("Read files", node.As<FileScanNode>()->paths);
+    case PlanKind::kSharedScan:
+      return StrCat("Read shared ", plan.shared[node.As<SharedScanNode>()->shared].name);
+    case PlanKind::kUnionAll:
+      return "Union all";
+    case PlanKind::kWindow:
+      return "Window";
   }
   STARBIT_UNREACHABLE();
 }

@@ -4,6 +4,13 @@
 
 namespace starbit {
 
+std::vector<ColumnId> IdsOf(const std::vector<ScanColumn>& columns) {
+  std::vector<ColumnId> ids;
+  ids.reserve(columns.size());
+  for (const ScanColumn& column : columns) ids.push_back(column.id);
+  return ids;
+}
+
 std::vector<ColumnId> ProjectNode::Outputs() const {
   std::vector<ColumnId> ids;
   ids.reserve(columns.size());
@@ -16,6 +23,13 @@ std::vector<ColumnId> AggregateNode::Outputs() const {
   ids.reserve(groups.size() + aggregates.size());
   for (const NamedExpr& group : groups) ids.push_back(group.id);
   for (const AggregateCall& aggregate : aggregates) ids.push_back(aggregate.id);
+  if (set_column) ids.push_back(*set_column);
+  return ids;
+}
+
+std::vector<ColumnId> WindowNode::Outputs() const {
+  std::vector<ColumnId> ids = inputs[0]->Outputs();
+  for (const WindowCall& call : calls) ids.push_back(call.id);
   return ids;
 }
 

@@ -15,6 +15,8 @@
 #include "compute/aggregate_kind.h"
 #include "compute/expr.h"
 #include "compute/sort.h"
+#include "compute/window_function.h"
+#include "starbit/load.h"
 #include "storage/schema.h"
 
 namespace starbit {
@@ -28,6 +30,11 @@ enum class PlanKind : uint8_t {
   kAggregate,
   kSort,
   kLimit,
+  kNumbers,
+  kFileScan,
+  kSharedScan,
+  kUnionAll,
+  kWindow,
 };
 
 struct PlanNode;
@@ -70,6 +77,8 @@ struct ScanColumn {
   ColumnId source;  // In the table's schema, or kRowLocatorColumn.
 };
 
+std::vector<ColumnId> IdsOf(const std::vector<ScanColumn>& columns);
+
 struct ScanNode;
 
 // A join to a table on its whole primary key, absorbed by the scan of the other side. A row meets
@@ -106,6 +115,33 @@ struct ValuesNode final : PlanNodeOf<PlanKind::kValues> {
   Chunk rows;
 };
 
+// One BIGINT column that counts up from `start`.
+struct NumbersNode final : PlanNodeOf<PlanKind::kNumbers> {
+  std::vector<ColumnId> Outputs() const override { return {column}; }
+
+  ColumnId column = 0;
+  int64_t start = 0;
+  uint64_t count = 0;
+};
+
+// The rows of files outside the database.
+struct FileScanNode final : PlanNodeOf<PlanKind::kFileScan> {
+  std::vector<ColumnId> Outputs() const override { return IdsOf(columns); }
+
+  std::vector<std::string> paths;
+  LoadOptions options;
+  std::vector<Field> fields;        // All that the files have, as found when binding.
+  std::vector<ScanColumn> columns;  // A `source` is a position in `fields`. There may be none.
+};
+
+// The rows of one of Plan::shared, in any order.
+struct SharedScanNode final : PlanNodeOf<PlanKind::kSharedScan> {
+  std::vector<ColumnId> Outputs() const override { return IdsOf(columns); }
+
+  uint32_t shared = 0;
+  std::vector<ScanColumn> columns;  // A `source` is an output of the shared plan's root.
+};
+
 struct FilterNode final : PlanNodeOf<PlanKind::kFilter> {
   std::vector<ColumnId> Outputs() const override { return inputs[0]->Outputs(); }
 
@@ -124,13 +160,25 @@ struct ProjectNode final : PlanNodeOf<PlanKind::kProject> {
   std::vector<NamedExpr> columns;
 };
 
-enum class JoinKind : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti };
+enum class JoinKind : uint8_t {
+  kInner,
+  kLeft,
+  kRight,
+  kFull,
+  kSemi,       // The rows of inputs[0] that have a match.
+  kAnti,       // Those that have none.
+  kRightSemi,  // The rows of inputs[1] that have a match. Only the optimizer makes these two.
+  kRightAnti,  // Those that have none.
+  kMark,       // Each row of inputs[0] once, with a BOOLEAN that tells of its matches.
+  kSingle,     // A left join for a scalar subquery: a second match for a row is an error.
+};
 
 // Equal keys of the two inputs, of key-compatible types with one representation.
 struct JoinKey {
   ExprPtr left;
   ExprPtr right;
   bool nulls_match = false;  // IS NOT DISTINCT FROM.
+};
 };
 
 // A pair of rows matches if all keys and conditions hold. With keys it runs as a hash join, and
@@ -141,7 +189,25 @@ struct JoinNode final : PlanNodeOf<PlanKind::kJoin> {
   JoinKind join_kind = JoinKind::kInner;
   std::vector<JoinKey> keys;
   std::vector<ExprPtr> conditions;
-  std::vector<ColumnId> outputs;  // Of either input; of inputs[0] alone for kSemi and kAnti.
+  std::vector<ColumnId> outputs;  // Of the inputs whose rows the kind gives, and `mark`.
+
+  // inputs[1] reads columns of inputs[0], at any depth, and is meant once for each of its rows.
+  // Only for kInner, kLeft, kSemi, kAnti, kMark and kSingle. No optimized plan has such a join.
+  bool dependent = false;
+
+  // For kMark. Without a test, the mark is whether the row has a match, as for EXISTS. With one, it
+  // is the OR of the test over the row's matches, and so may be NULL, as for IN and ANY.
+  ColumnId mark = 0;
+  ExprPtr mark_test;
+  // For kMark, set by the optimizer: the join's only key stands for the test, and there are no
+  // conditions. So a row without a match is marked NULL if inputs[1] has a NULL key, or if its own
+  // key is NULL and inputs[1] has any row.
+  bool key_is_test = false;
+};
+
+struct OrderedExpr {
+  ExprPtr expr;
+  SortDirection direction;
 };
 
 struct AggregateCall {
@@ -149,14 +215,55 @@ struct AggregateCall {
   AggregateKind kind;
   ExprPtr argument;  // Null for COUNT(*).
   bool distinct = false;
+  std::vector<ExprPtr> more_arguments = {};  // Such as a separator or a percentile's fraction.
+  ExprPtr filter = nullptr;                  // If set, only rows for which it is true count.
+  // The order in which the rows count. With WITHIN GROUP, its one expression is also `argument`.
+  std::vector<OrderedExpr> order_by = {};
 };
 
-// Outputs the groups, then the aggregates. Without groups it gives exactly one row.
+// Outputs the groups, then the aggregates, then any `set_column`. Without groups or grouping sets
+// it gives exactly one row.
 struct AggregateNode final : PlanNodeOf<PlanKind::kAggregate> {
   std::vector<ColumnId> Outputs() const override;
 
   std::vector<NamedExpr> groups;
   std::vector<AggregateCall> aggregates;
+
+  // If there are any, the rows are grouped by each of these sets of positions in `groups`, and the
+  // other groups are NULL, so no group keeps the id of an input column. An empty set gives exactly
+  // one row.
+  std::vector<std::vector<uint32_t>> grouping_sets;
+  // A BIGINT, the position of the row's grouping set, from which GROUPING() is computed.
+  std::optional<ColumnId> set_column;
+};
+
+struct WindowCall {
+  ColumnId id;
+  WindowFunction function;
+  AggregateKind aggregate = AggregateKind::kCount;  // For WindowFunction::kAggregate.
+  std::vector<ExprPtr> arguments = {};              // None for COUNT(*).
+  bool distinct = false;
+  ExprPtr filter = nullptr;
+  WindowFrame frame = {};
+};
+
+// Outputs the columns of its input, then the calls. The rows come in any order.
+struct WindowNode final : PlanNodeOf<PlanKind::kWindow> {
+  std::vector<ColumnId> Outputs() const override;
+
+  std::vector<ExprPtr> partition_by;
+  std::vector<OrderedExpr> order_by;
+  std::vector<WindowCall> calls;
+};
+
+// The rows of all inputs. The other set operations are aggregates, joins or windows over it.
+struct UnionAllNode final : PlanNodeOf<PlanKind::kUnionAll> {
+  std::vector<ColumnId> Outputs() const override { return columns; }
+
+  std::vector<ColumnId> columns;  // New ids.
+  // sources[i][c] is the output of inputs[i] that becomes columns[c], and has its type. An input
+  // may have other outputs too, and one may serve twice.
+  std::vector<std::vector<ColumnId>> sources;
 };
 
 struct SortKey {
@@ -178,11 +285,20 @@ struct LimitNode final : PlanNodeOf<PlanKind::kLimit> {
   uint64_t offset = 0;
 };
 
+// A query that several SharedScanNodes read, such as a CTE. It runs once, when first needed, and
+// reads no column from outside itself.
+struct SharedPlan {
+  std::string name;
+  PlanPtr root;
+};
+
 struct Plan {
   ColumnId AddColumn(std::string name, Type type);
 
   PlanPtr root;
   std::vector<Field> columns;  // By id. The names are SQL, for EXPLAIN.
+  // One may read others, but never in a cycle. The optimizer leaves null roots for unused ones.
+  std::vector<SharedPlan> shared;
 };
 
 }  // namespace starbit

@@ -179,7 +179,6 @@ struct JoinKey {
   ExprPtr right;
   bool nulls_match = false;  // IS NOT DISTINCT FROM.
 };
-};
 
 // A pair of rows matches if all keys and conditions hold. With keys it runs as a hash join, and
 // without as nested loops. inputs[1] is held in memory, and inputs[0] streams past it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <string_view>
@@ -19,6 +20,12 @@ class MemoryBudget {
   uint64_t limit_bytes() const { return limit_bytes_; }
   uint64_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
   uint64_t peak_bytes() const { return peak_bytes_.load(std::memory_order_relaxed); }
+  uint64_t free_bytes() const { return limit_bytes_ - std::min(used_bytes(), limit_bytes_); }
+
+  // Whether an operator that has reserved `held_bytes`, over all its workers, should now move rows
+  // to disk. It may hold half of what the others leave: the rest is room for its next step, such as
+  // doubling a table, and for the operators that start later.
+  bool ShouldSpill(uint64_t held_bytes) const { return held_bytes > free_bytes(); }
 
  private:
   friend class MemoryReservation;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 #include <absl/functional/function_ref.h>
 
@@ -9,6 +11,8 @@
 #include "base/status.h"
 
 namespace starbit {
+
+class FileSystem;
 
 // The cores that this process may run on.
 size_t AvailableCores();
@@ -26,6 +30,8 @@ struct WorkContext {
   size_t threads = AvailableCores();
   mutable MemoryBudget memory{AvailableMemoryBytes()};
   Cancellation cancellation;
+  FileSystem* spill_file_system = nullptr;  // Null for the real one.
+  mutable std::atomic<uint64_t> spilled_bytes = 0;
 };
 
 // Runs `work`, and turns a failed allocation into ResourceExhausted.

@@ -10,8 +10,8 @@
 namespace starbit {
 namespace {
 
-constexpr auto kExtensions =
-    std::to_array<std::string_view>({"part", "index", "deleted", "log", "manifest", "temporary"});
+constexpr auto kExtensions = std::to_array<std::string_view>(
+    {"part", "index", "deleted", "log", "batches", "manifest", "temporary"});
 
 }  // namespace
 

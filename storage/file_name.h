@@ -8,7 +8,7 @@
 namespace starbit {
 
 // The numbers are stored in database files.
-enum class FileKind : uint8_t { kPart, kIndex, kDeletions, kLog, kManifest, kTemporary };
+enum class FileKind : uint8_t { kPart, kIndex, kDeletions, kLog, kBatchIds, kManifest, kTemporary };
 
 // The name of any file in a database directory but MANIFEST and LOCK: "<creator>-<id>.<kind>".
 struct FileName {

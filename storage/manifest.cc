@@ -34,6 +34,13 @@ const Table* Manifest::FindTable(TableId id) const {
   return nullptr;
 }
 
+const View* Manifest::FindView(std::string_view name) const {
+  for (const View& view : views) {
+    if (SameName(view.name, name)) return &view;
+  }
+  return nullptr;
+}
+
 const Table* Manifest::FindTableOfIndex(std::string_view index_name) const {
   for (const Table& table : tables) {
     for (const Index& index : table.indexes) {
@@ -62,6 +69,7 @@ std::vector<FileRef> Manifest::LiveFiles() const {
     for (const Index& index : table.indexes) {
       for (const LogEntry& entry : index.log) files.push_back(entry.file);
     }
+    if (table.batch_ids.exists()) files.push_back(table.batch_ids);
   }
   std::sort(files.begin(), files.end(),
             [](const FileRef& a, const FileRef& b) { return a.name.id < b.name.id; });

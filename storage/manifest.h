@@ -72,6 +72,7 @@ struct Table {
   uint64_t content_id = 0;
   std::vector<Part> parts;
   std::vector<Index> indexes;
+  FileRef batch_ids;  // Exists if a load has given one.
 };
 
 // A file that only the versions from its creator's to `last` need.
@@ -84,6 +85,7 @@ struct Manifest {
   // Null if there is none. Names are matched in any letter case.
   const Table* FindTable(std::string_view name) const;
   const Table* FindTable(TableId id) const;
+  const View* FindView(std::string_view name) const;
   // The table that has an index of this name, or null.
   const Table* FindTableOfIndex(std::string_view index_name) const;
 
@@ -98,6 +100,7 @@ struct Manifest {
   Version version = 0;
   uint32_t next_id = 1;  // For tables and indexes.
   std::vector<Table> tables;
+  std::vector<View> views;
   std::vector<RetiredFile> retired;
 };
 

@@ -107,11 +107,14 @@ void Fields(auto& io, Part& part) {
 }
 void Fields(auto& io, Table& table) {
   io(table.id, table.schema, table.next_column_id, table.modified, table.content_id, table.parts,
-     table.indexes);
+     table.indexes, table.batch_ids);
 }
+void Fields(auto& io, View& view) { io(view.name, view.column_names, view.sql); }
+
 void Fields(auto& io, RetiredFile& file) { io(file.name, file.last); }
 void Fields(auto& io, Manifest& manifest) {
-  io(manifest.database_id, manifest.version, manifest.next_id, manifest.tables, manifest.retired);
+  io(manifest.database_id, manifest.version, manifest.next_id, manifest.tables, manifest.views,
+     manifest.retired);
 }
 
 }  // namespace

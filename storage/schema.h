@@ -88,4 +88,11 @@ struct IndexSchema {
   ColumnId column = 0;  // Of the path's last dimension, or else of the indexed table.
 };
 
+// A named query. It is kept as text and bound at each use, so it depends on nothing.
+struct View {
+  std::string name;
+  std::vector<std::string> column_names;  // Those after the view's name. May be empty.
+  std::string sql;                        // The query alone.
+};
+
 }  // namespace starbit

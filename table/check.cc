@@ -9,6 +9,7 @@
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
+#include "table/batch_ids.h"
 #include "table/constraints.h"
 
 namespace starbit {
@@ -92,6 +93,7 @@ StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const W
       if (index.log.empty()) continue;
       checks.emplace_back([&] { return ReadLog(snapshot, index, index.log).status(); });
     }
+    checks.emplace_back([&] { return ReadBatchIds(snapshot, table).status(); });
     std::vector<std::vector<ColumnId>> keys = table.schema.unique_keys;
     if (!table.schema.primary_key.empty()) keys.push_back(table.schema.primary_key);
     for (const std::vector<ColumnId>& key : keys) {

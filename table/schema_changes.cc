@@ -56,11 +56,12 @@ bool ReadsColumn(const Table& owner, const IndexSchema& index, TableId table, Co
 
 }  // namespace
 
-void CreateTable(Edit& edit, TableSchema schema) {
+TableId CreateTable(Edit& edit, TableSchema schema) {
   const TableId id = edit.after.next_id++;
   const auto columns = static_cast<ColumnId>(schema.columns.size());
   edit.after.tables.push_back({.id = id, .schema = std::move(schema), .next_column_id = columns});
   edit.Modify(id);
+  return id;
 }
 
 void RenameTable(Edit& edit, TableId table, std::string name) {
@@ -75,6 +76,16 @@ Status DropTable(Edit& edit, TableId table, bool cascade) {
       }));
   std::erase_if(edit.after.tables, [&](const Table& other) { return other.id == table; });
   return OkStatus();
+}
+
+void CreateView(Edit& edit, View view) {
+  DropView(edit, view.name);
+  edit.after.views.push_back(std::move(view));
+}
+
+void DropView(Edit& edit, std::string_view name) {
+  edit.changed = true;
+  std::erase_if(edit.after.views, [&](const View& view) { return SameName(view.name, name); });
 }
 
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
@@ -113,6 +124,12 @@ Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key
       }
     }
   }
+  return CheckUnique(edit.before, keyed, 0, key, edit.work);
+}
+
+Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
+  Table& keyed = edit.Modify(table);
+  keyed.schema.unique_keys.push_back(key);
   return CheckUnique(edit.before, keyed, 0, key, edit.work);
 }
 

@@ -4,17 +4,23 @@
 // depends on the thing that changes.
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "table/edit.h"
 
 namespace starbit {
 
-// Requires: the columns have the ids 0, 1, 2 and so on.
-void CreateTable(Edit& edit, TableSchema schema);
+// Requires: the columns have the ids 0, 1, 2 and so on. A TableWriter may fill the table within
+// the same statement.
+TableId CreateTable(Edit& edit, TableSchema schema);
 void RenameTable(Edit& edit, TableId table, std::string name);
 // With `cascade`, the join indexes that pass through the table go too. Without, they are an error.
 Status DropTable(Edit& edit, TableId table, bool cascade);
+
+// Replaces the view of that name, if there is one. Requires: no table has the name.
+void CreateView(Edit& edit, View view);
+void DropView(Edit& edit, std::string_view name);
 
 // Builds the index for every part.
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index);
@@ -22,6 +28,7 @@ void DropIndex(Edit& edit, TableId table, IndexId index);
 
 // Requires: the table has none.
 Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
+Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
 
 // No part is rewritten: those without the column read as its default.
 Status AddColumn(Edit& edit, TableId table, ColumnSchema column);

@@ -12,7 +12,7 @@ namespace starbit {
 
 TableWriter::TableWriter(Edit& edit, TableId table, OnDuplicateKey on_duplicate)
     : edit_(edit),
-      before_(edit.before.manifest().table(table)),
+      before_(edit.after.table(table)),
       on_duplicate_(before_.schema.primary_key.empty() ? OnDuplicateKey::kFail : on_duplicate),
       buffer_(before_.schema),
       buffer_memory_(edit.work.memory, "the rows being written"),

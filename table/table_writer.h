@@ -35,7 +35,7 @@ class TableWriter {
   Status DeleteReplacedRows(Table& table, size_t first_new_part);
 
   Edit& edit_;
-  const Table& before_;
+  const Table before_;  // A copy, since the statement itself may have made the table.
   const OnDuplicateKey on_duplicate_;
   RowBuffer buffer_;
   MemoryReservation buffer_memory_;

@@ -45,17 +45,19 @@ StatusOr<ExprPtr> ApplyFunction(const ast::Expr& call, std::vector<ExprPtr> args
   StatusOr<ExprPtr> result = SameName(call.text, "coalesce") && !args.empty()
                                  ? MakeCoalesce(std::move(args))
                                  : MakeCall(call.text, std::move(args));
-  if (absl::IsNotFound(result.status())) {
-    std::vector<std::string_view> names = FunctionNames();
-    names.insert(names.end(), {"coalesce", "count", "sum", "min", "max", "avg"});
-    return InvalidArgument("there is no function ", QuoteName(call.text),
-                           SuggestNearest(call.text, names));
-  }
+  if (absl::IsNotFound(result.status())) return CheckFunctionExists(call.text);
   if (call.distinct) return InvalidArgument("DISTINCT needs an aggregate function");
   return result;
 }
 
 }  // namespace
+
+Status CheckFunctionExists(std::string_view name) {
+  if (!absl::IsNotFound(MakeCall(name, {}).status())) return OkStatus();
+  std::vector<std::string_view> names = FunctionNames();
+  names.insert(names.end(), {"coalesce", "count", "sum", "min", "max", "avg"});
+  return InvalidArgument("there is no function ", QuoteName(name), SuggestNearest(name, names));
+}
 
 StatusOr<ExprPtr> ApplyOperator(const ast::Expr& expr, std::vector<ExprPtr> args) {
   switch (expr.kind) {

@@ -8,6 +8,9 @@
 
 namespace starbit {
 
+// The error suggests the nearest name.
+Status CheckFunctionExists(std::string_view name);
+
 // The typed form of an operator or a scalar function, given its bound operands. Errors carry no
 // position.
 StatusOr<ExprPtr> ApplyOperator(const ast::Expr& expr, std::vector<ExprPtr> args);

@@ -35,6 +35,7 @@ struct BindContext {
 
   const Source& source;
   const Catalog& catalog;
+  std::span<const Value> parameters;
   Plan plan;
   std::forward_list<std::string> kept;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "query/bind/bind_files.h"
 #include "query/bind/bind_query.h"
 #include "query/bind/expr_binder.h"
 #include "query/plan/plan_tree.h"
@@ -33,8 +34,11 @@ StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scop
     STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(*name));
     return BindScan(*table, ref.alias, scope);
   }
-  STARBIT_ASSIGN_OR_RETURN(Relation derived,
-                           BindQuery(context, *std::get<ast::DerivedTable>(ref.source).query));
+  const auto* files = std::get_if<ast::Files>(&ref.source);
+  STARBIT_ASSIGN_OR_RETURN(
+      Relation derived, files != nullptr
+                            ? BindFileScan(context, *files)
+                            : BindQuery(context, *std::get<ast::DerivedTable>(ref.source).query));
   for (NamedValue& column : derived.columns) scope.AddColumn(ref.alias.text, std::move(column));
   return std::move(derived.node);
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "query/bind/bind_files.h"
 #include "query/bind/bind_query.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/project_builder.h"
@@ -21,6 +22,19 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Query& q
   context.plan.root = std::move(result).Build(std::move(relation.node));
   OutputAllColumns(context.plan.root);
   return BoundQuery{std::move(context.plan), std::move(fields)};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CopyFrom& copy) {
+  STARBIT_RETURN_IF_ERROR(context.FindTable(copy.table, /*may_be_missing=*/true).status());
+  STARBIT_ASSIGN_OR_RETURN(BoundFiles files, BindFiles(context, copy.files));
+  return BoundCopyFrom{std::string(copy.table.name.text), std::move(files)};
+}
+
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CopyTo& copy) {
+  STARBIT_ASSIGN_OR_RETURN(BoundFiles file, BindFiles(context, copy.file));
+  STARBIT_ASSIGN_OR_RETURN(BoundStatement query, BindStatement(context, copy.query));
+  return BoundCopyTo{std::get<BoundQuery>(std::move(query)), std::move(file.paths[0]),
+                     std::move(file.options)};
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Truncate& truncate) {
@@ -45,13 +59,21 @@ StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, ast::Transactio
 
 }  // namespace
 
-StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog) {
-  BindContext context = {parsed.source, catalog};
+StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
+                              std::span<const Value> parameters) {
+  if (parameters.size() != parsed.parameter_count) {
+    return InvalidArgument("the statement has ", parsed.parameter_count,
+                           parsed.parameter_count == 1 ? " parameter" : " parameters", ", but ",
+                           parameters.size(),
+                           parameters.size() == 1 ? " value was" : " values were", " given");
+  }
+  BindContext context = {parsed.source, catalog, parameters};
   context.plan.columns.reserve(24);
   StatusOr<BoundStatement> bound = std::visit(
       [&](const auto& statement) { return BindStatement(context, statement); }, parsed.statement);
   if (!bound.ok() || !parsed.explain) return bound;
-  if (auto* query = std::get_if<BoundQuery>(&*bound)) return BoundExplain{std::move(query->plan)};
+  if (auto* query = std::get_if<BoundQuery>(&*bound))
+    return BoundExplain{std::move(query->plan), parsed.analyze};
   return BoundExplain{std::move(std::get<BoundWrite>(*bound).plan)};
 }
 

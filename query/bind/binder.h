@@ -8,7 +8,10 @@
 namespace starbit {
 
 // Resolves names and types, and makes every check that needs only the manifest. The result refers
-// to neither argument. Its plan is right as it stands, but has no hash keys before Optimize.
-StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog);
+// to no argument. Its plan is right as it stands, but has no hash keys before Optimize.
+// Each parameter becomes a constant, so a statement is parsed once and bound for each set of
+// values.
+StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
+                              std::span<const Value> parameters = {});
 
 }  // namespace starbit

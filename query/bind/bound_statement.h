@@ -2,6 +2,7 @@
 
 // Statements with their names and types resolved against one manifest.
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,6 +19,29 @@ struct BoundQuery {
 
 struct BoundExplain {
   Plan plan;
+  bool analyze = false;  // Only for a query.
+};
+
+// As written, without quotes. A list of columns is their names with commas between them.
+struct FileOption {
+  std::string name;                  // In lower case. No two options of a list have the same.
+  std::optional<std::string> value;  // Unset for a bare name, such as HEADER.
+};
+
+struct BoundFiles {
+  std::vector<std::string> paths;
+  std::vector<FileOption> options;
+};
+
+struct BoundCopyFrom {
+  std::string table;  // It need not exist.
+  BoundFiles files;
+};
+
+struct BoundCopyTo {
+  BoundQuery query;
+  std::string path;
+  std::vector<FileOption> options;
 };
 
 struct BoundWrite {
@@ -108,9 +132,10 @@ enum class BoundTransaction : uint8_t { kBegin, kCommit, kRollback };
 struct BoundNothing {};
 
 using BoundStatement =
-    std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCreateTable, BoundCreateIndex,
-                 BoundDropTable, BoundDropIndex, BoundAddPrimaryKey, BoundAddColumn,
-                 BoundDropColumn, BoundRenameColumn, BoundRenameTable, BoundDropPartition,
-                 BoundTruncate, BoundOptimize, BoundSet, BoundTransaction, BoundNothing>;
+    std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCopyFrom, BoundCopyTo, BoundCreateTable,
+                 BoundCreateIndex, BoundDropTable, BoundDropIndex, BoundAddPrimaryKey,
+                 BoundAddColumn, BoundDropColumn, BoundRenameColumn, BoundRenameTable,
+                 BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundTransaction,
+                 BoundNothing>;
 
 }  // namespace starbit

@@ -42,6 +42,7 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
   const Source& source = context_.source;
   if (expr.kind == Kind::kColumn) return BindColumn(expr);
   if (IsLiteral(expr)) return BindLiteral(source, expr);
+  if (expr.kind == Kind::kParameter) return MakeConstant(context_.parameters[expr.index]);
   if (expr.kind == Kind::kStar || expr.kind == Kind::kDefault) {
     return source.Error(expr.offset, expr.kind == Kind::kStar ? "*" : "DEFAULT",
                         " is not allowed here");
@@ -49,6 +50,10 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
   if (expr.kind == Kind::kCall) {
     if (const std::optional<AggregateKind> kind = FindAggregate(expr.text)) {
       return BindAggregate(expr, *kind);
+    }
+    // A misspelt COUNT(*) is reported as that, and not for its star.
+    if (expr.args.size() == 1 && expr.args[0]->kind == Kind::kStar) {
+      STARBIT_RETURN_IF_ERROR(source.Locate(expr.offset, CheckFunctionExists(expr.text)));
     }
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(expr.args));

@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -29,11 +31,12 @@ enum class ExprKind : uint8_t {
   kNull,
   kTrue,
   kFalse,
-  kNumber,   // `text`, negated if `negative`.
-  kString,   // `text`.
-  kDefault,  // In VALUES and in the SET of an UPDATE.
-  kCast,     // args[0] to `type`.
-  kCompare,  // args[0] `op` args[1].
+  kNumber,     // `text`, negated if `negative`.
+  kString,     // `text`.
+  kParameter,  // The one numbered `index`, from 0.
+  kDefault,    // In VALUES and in the SET of an UPDATE.
+  kCast,       // args[0] to `type`.
+  kCompare,    // args[0] `op` args[1].
   kAnd,
   kOr,
   kNot,
@@ -58,6 +61,7 @@ struct Expr {
   uint16_t height = 1;
   uint32_t weight = 1;  // Its nodes, each counted as often as its meaning repeats it.
   uint32_t offset = 0;
+  uint32_t index = 0;
   std::string_view text;
   std::string_view qualifier;
   ExprList args;
@@ -69,6 +73,18 @@ struct TableRef;
 struct TableName {
   Name schema;
   Name name;
+};
+
+// `name [=] value` in a list of options or settings. The value is without its quotes.
+struct Option {
+  Name name;
+  std::optional<std::string> value;
+};
+
+// 'path', or a call such as read_csv('path', option = value).
+struct Files {
+  std::vector<Name> paths;
+  std::vector<Option> options;
 };
 
 struct DerivedTable {
@@ -85,7 +101,7 @@ struct Join {
 };
 
 struct TableRef {
-  std::variant<TableName, DerivedTable, Join> source;
+  std::variant<TableName, Files, DerivedTable, Join> source;
   Name alias;
   std::vector<Name> column_aliases;
 };

@@ -137,6 +137,16 @@ void Cursor::CountTable() {
   }
 }
 
+uint32_t Cursor::TakeParameter() {
+  const bool needs_number = At("$");
+  const uint32_t end = offset() + 1;
+  Advance();
+  if (!needs_number && (kind() != TokenKind::kNumber || offset() != end)) return parameter_count_++;
+  const uint32_t number = ExpectCount("a parameter number", 1, kMaxParameterNumber);
+  parameter_count_ = std::max(parameter_count_, number);
+  return number - 1;
+}
+
 ast::ExprList Cursor::NewList(ast::ExprList list) {
   auto* copy = std::pmr::polymorphic_allocator<const ast::Expr*>(&arena_).allocate(list.size());
   std::copy(list.begin(), list.end(), copy);

@@ -50,6 +50,9 @@ class Cursor {
   // Whether a token is a quoted name or a word that is not reserved.
   bool AtName(size_t ahead = 0) const;
 
+  // Whether the token is an alias without AS.
+  bool AtBareAlias() const { return AtName() && !(At("SETTINGS") && At("=", 2)); }
+
   void Advance() { next_ = std::min(next_ + 1, tokens_.size() - 1); }
   bool Accept(std::string_view word) {
     if (!At(word)) return false;
@@ -80,6 +83,10 @@ class Cursor {
   // Counts a table against the statement's limit.
   void CountTable();
 
+  // Takes `?`, `?n` or `$n`, and returns the parameter's number from 0.
+  uint32_t TakeParameter();
+  uint32_t parameter_count() const { return parameter_count_; }
+
   // Copies to the arena. `args` become the node's, and set its height and weight.
   const ast::Expr* NewExpr(const ast::Expr& node, ast::ExprList args = {});
   ast::ExprList NewList(ast::ExprList list);
@@ -95,6 +102,7 @@ class Cursor {
   size_t next_ = 0;
   int nesting_ = 0;
   int tables_ = 0;
+  uint32_t parameter_count_ = 0;
   Status status_;
 };
 

@@ -31,6 +31,18 @@ const ast::Expr* ParsePrimary(Cursor& in);
 bool AtQuery(const Cursor& in, size_t ahead = 0);
 ast::Query ParseQuery(Cursor& in);
 
+// parse_query.cc: SELECT * FROM source.
+ast::Query SelectAllFrom(Cursor& in, ast::TableRef source);
+
+// parse_files.cc
+// A word, number or string after `name =`, without any quotes.
+std::string ParseOptionValue(Cursor& in);
+// A quoted path, or a call such as read_csv(...).
+bool AtFiles(const Cursor& in);
+ast::Files ParseFiles(Cursor& in);
+// What follows COPY.
+ast::Statement ParseCopy(Cursor& in);
+
 // parse_from.cc
 ast::TableName ParseTableName(Cursor& in);
 // Empty if there is none.

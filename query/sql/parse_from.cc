@@ -19,7 +19,10 @@ TableRefPtr ParseTable(Cursor& in) {
   const Cursor::Nested nested(in);
   in.Refuse({"LATERAL"});
   TableRefPtr table;
-  if (!in.Accept("(")) {
+  if (AtFiles(in)) {
+    in.CountTable();
+    table = NewTableRef(ParseFiles(in));
+  } else if (!in.Accept("(")) {
     in.CountTable();
     table = NewTableRef(ParseTableName(in));
     if (in.At("(")) in.FailUnsupported("a table function");
@@ -89,7 +92,7 @@ ast::TableName ParseTableName(Cursor& in) {
 }
 
 ast::Name ParseTableAlias(Cursor& in) {
-  return in.Accept("AS") || in.AtName() ? in.ExpectName("an alias") : ast::Name();
+  return in.Accept("AS") || in.AtBareAlias() ? in.ExpectName("an alias") : ast::Name();
 }
 
 std::unique_ptr<ast::TableRef> ParseFrom(Cursor& in) {

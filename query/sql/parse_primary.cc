@@ -129,7 +129,10 @@ const ast::Expr* ParsePrimary(Cursor& in) {
     return inner;
   }
   if (AtQuery(in) || in.At("EXISTS")) in.FailUnsupported("a subquery in an expression");
-  if (in.At("?") || in.At("$")) in.FailUnsupported("a parameter");
+  if (in.At("?") || in.At("$")) {
+    return in.NewExpr(
+        {.kind = Kind::kParameter, .offset = in.offset(), .index = in.TakeParameter()});
+  }
   if (in.At("ARRAY") || in.At("[")) in.FailUnsupported("an array");
   in.FailExpected("an expression");
   return in.NewExpr({});

@@ -15,7 +15,7 @@ ast::SelectItem ParseSelectItem(Cursor& in) {
   item.text = in.TextSince(start);
   if (item.expr->kind == ast::ExprKind::kStar) {
     in.Refuse({"EXCLUDE", "REPLACE"});
-  } else if (in.Accept("AS") || in.AtName()) {
+  } else if (in.Accept("AS") || in.AtBareAlias()) {
     item.alias = in.ExpectLabel("an alias");
   }
   return item;
@@ -99,16 +99,14 @@ void ParseOrderAndLimits(Cursor& in, ast::Query& query) {
   parse_offset();
 }
 
-// SELECT * FROM (inner)
-ast::Query SelectAllFrom(Cursor& in, ast::Query inner) {
+}  // namespace
+
+ast::Query SelectAllFrom(Cursor& in, ast::TableRef source) {
   ast::Select select;
   select.items.push_back({in.NewExpr({.kind = ast::ExprKind::kStar, .offset = in.offset()})});
-  select.from = std::make_unique<ast::TableRef>();
-  select.from->source = ast::DerivedTable{std::make_unique<ast::Query>(std::move(inner))};
+  select.from = std::make_unique<ast::TableRef>(std::move(source));
   return {.body = std::move(select)};
 }
-
-}  // namespace
 
 bool AtQuery(const Cursor& in, size_t ahead) {
   return in.At("SELECT", ahead) || in.At("WITH", ahead) ||
@@ -130,7 +128,8 @@ ast::Query ParseQuery(Cursor& in) {
   if (in.At("ORDER") || in.At("LIMIT") || in.At("OFFSET")) {
     if (!std::holds_alternative<ast::Select>(query.body) || !query.order_by.empty() ||
         query.limit != nullptr || query.offset != nullptr) {
-      query = SelectAllFrom(in, std::move(query));
+      query =
+          SelectAllFrom(in, {ast::DerivedTable{std::make_unique<ast::Query>(std::move(query))}});
     }
     ParseOrderAndLimits(in, query);
   }

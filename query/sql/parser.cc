@@ -60,9 +60,7 @@ ast::Update ParseUpdate(Cursor& in) {
 ast::Set ParseSet(Cursor& in) {
   ast::Set set = {.name = in.ExpectLabel("the name of a setting")};
   if (!in.Accept("TO")) in.Expect("=");
-  if (in.Accept("-")) set.value = "-";
-  if (in.kind() == TokenKind::kSymbol || in.kind() == TokenKind::kEnd) in.FailExpected("a value");
-  set.value += in.TakeText();
+  set.value = ParseOptionValue(in);
   return set;
 }
 
@@ -70,6 +68,27 @@ ast::Transaction ParseTransaction(Cursor& in, ast::Transaction action) {
   if (!in.Accept("TRANSACTION")) in.Accept("WORK");
   if (in.At("TO")) in.FailUnsupported("a savepoint");
   return action;
+}
+
+std::vector<ast::Set> ParseSettings(Cursor& in) {
+  std::vector<ast::Set> settings;
+  do {
+    settings.push_back(ParseSet(in));
+  } while (in.Accept(","));
+  return settings;
+}
+
+// Returns whether they ask for ANALYZE. Every plan shows what ClickHouse's options would add.
+bool ParseExplainOptions(Cursor& in) {
+  if (in.Accept("ANALYZE")) return true;
+  in.Accept("PLAN");
+  if (!in.At("=", 1)) return false;
+  do {
+    if (!in.Accept("ACTIONS") && !in.Accept("INDEXES")) in.FailExpected("actions or indexes");
+    in.Expect("=");
+    in.ExpectCount("a number", 0, 1);
+  } while (in.Accept(","));
+  return false;
 }
 
 // The statements that have a plan.
@@ -82,6 +101,7 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("INSERT")) return ParseInsert(in);
   if (in.Accept("DELETE")) return ParseDelete(in);
   if (in.Accept("UPDATE")) return ParseUpdate(in);
+  if (in.Accept("COPY")) return ParseCopy(in);
   if (in.Accept("CREATE")) return ParseCreate(in);
   if (in.Accept("DROP")) return ParseDrop(in);
   if (in.Accept("ALTER")) return ParseAlter(in);
@@ -101,8 +121,8 @@ ast::Statement ParseStatement(Cursor& in) {
   }
   if (in.Accept("COMMIT")) return ParseTransaction(in, ast::Transaction::kCommit);
   if (in.Accept("ROLLBACK")) return ParseTransaction(in, ast::Transaction::kRollback);
-  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "COPY", "DESCRIBE", "GRANT", "MERGE",
-             "PRAGMA", "PREPARE", "RESET", "SAVEPOINT", "SHOW", "USE", "VACUUM"});
+  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "DESCRIBE", "GRANT", "MERGE", "PRAGMA",
+             "PREPARE", "RESET", "SAVEPOINT", "SHOW", "USE", "VACUUM"});
   in.FailExpected("a statement such as SELECT, INSERT or CREATE");
   return {};
 }
@@ -111,6 +131,7 @@ ast::Statement ParseStatement(Cursor& in) {
 
 bool ParsedStatement::writes() const {
   return !explain && !std::holds_alternative<ast::Query>(statement) &&
+         !std::holds_alternative<ast::CopyTo>(statement) &&
          !std::holds_alternative<ast::Set>(statement) &&
          !std::holds_alternative<ast::Transaction>(statement);
 }
@@ -123,11 +144,16 @@ StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
   Cursor in(parsed.source, std::move(tokens), *parsed.arena);
 
   parsed.explain = in.Accept("EXPLAIN");
+  if (parsed.explain) parsed.analyze = ParseExplainOptions(in);
   if (parsed.explain && !AtPlannedStatement(in)) {
-    in.Refuse({"ANALYZE"}, "EXPLAIN ");
     in.FailExpected("SELECT, INSERT, UPDATE or DELETE");
   }
   parsed.statement = ParseStatement(in);
+  if (parsed.analyze && !std::holds_alternative<ast::Query>(parsed.statement)) {
+    in.Fail(0, "EXPLAIN ANALYZE takes only a query");
+  }
+  if (in.Accept("SETTINGS")) parsed.settings = ParseSettings(in);
+  parsed.parameter_count = in.parameter_count();
   in.Refuse({"RETURNING"});
   const bool terminated = in.At(";");
   while (in.At(";")) in.Advance();

@@ -20,6 +20,9 @@ struct ParsedStatement {
   std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
   ast::Statement statement;
   bool explain = false;
+  bool analyze = false;            // EXPLAIN ANALYZE, which only a query may have.
+  std::vector<ast::Set> settings;  // The SETTINGS clause, which holds for this statement alone.
+  size_t parameter_count = 0;
 };
 
 // Parses one statement, with or without a `;`. Errors count their position from `start`.

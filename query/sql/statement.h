@@ -42,6 +42,16 @@ struct Update {
   const Expr* where = nullptr;
 };
 
+struct CopyFrom {
+  TableName table;
+  Files files;
+};
+
+struct CopyTo {
+  Query query;
+  Files file;  // One path.
+};
+
 struct ColumnDefinition {
   Name name;
   Type type;
@@ -138,7 +148,8 @@ struct Set {
 
 enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
 
-using Statement = std::variant<Query, Insert, Delete, Update, CreateTable, CreateIndex, DropTable,
-                               DropIndex, AlterTable, Truncate, Optimize, Set, Transaction>;
+using Statement =
+    std::variant<Query, Insert, Delete, Update, CopyFrom, CopyTo, CreateTable, CreateIndex,
+                 DropTable, DropIndex, AlterTable, Truncate, Optimize, Set, Transaction>;
 
 }  // namespace starbit::ast

@@ -20,6 +20,8 @@ inline constexpr size_t kMaxExprWeight = 4'000'000;
 // Tables and derived tables in one statement.
 inline constexpr int kMaxTables = 256;
 
+// The n of `$n`.
+inline constexpr uint32_t kMaxParameterNumber = 1'000'000;
 // Columns of a table or of a result.
 inline constexpr size_t kMaxColumns = 10'000;
 

@@ -1,0 +1,1 @@
+# Builds the module that reads and writes Parquet.

@@ -1,0 +1,41 @@
+#pragma once
+
+// The options of COPY, from text. LoadOptions::Set is defined beside these.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "starbit/load.h"
+
+namespace starbit {
+
+enum class Compression : uint8_t { kNone, kGzip, kZstd, kLz4, kSnappy };
+
+// How COPY TO writes a file. What is unset is found from the file's name.
+struct ExportOptions {
+  Status Set(std::string_view name, std::string_view value);
+
+  std::optional<FileFormat> format;
+  std::optional<Compression> compression;
+  std::optional<char> delimiter;
+  std::optional<bool> header;
+  std::optional<std::string> null_text;
+  // Puts an apostrophe before text that a spreadsheet would run as a formula.
+  bool guard_formulas = false;
+};
+
+// What the end of a file's name says, as in "sale.tsv.gz".
+struct FileNameHints {
+  std::optional<FileFormat> format;
+  std::optional<Compression> compression;
+};
+FileNameHints HintsOfName(std::string_view path);
+
+// The usual delimiter of CSV, TSV or `.tbl` text.
+char DelimiterOf(FileFormat format);
+
+Status CheckDelimiter(char delimiter);
+
+}  // namespace starbit

@@ -1,6 +1,7 @@
 #include "query/exec/build_operator.h"
 
 #include "query/exec/operators.h"
+#include "query/exec/profile.h"
 #include "query/exec/scan/scan.h"
 
 namespace starbit {
@@ -13,9 +14,7 @@ class UnimplementedOperator final : public Operator {
   bool HasUnboundedTasks() const override { return false; }
 };
 
-}  // namespace
-
-OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
+OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
   switch (node.kind) {
     case PlanKind::kScan:
       return MakeScan(*node.As<ScanNode>(), context);
@@ -34,6 +33,7 @@ OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
     case PlanKind::kLimit:
       return MakeLimitOperator(*node.As<LimitNode>(), context);
     case PlanKind::kNumbers:
+      return MakeNumbersOperator(*node.As<NumbersNode>(), context);
     case PlanKind::kFileScan:
     case PlanKind::kSharedScan:
     case PlanKind::kUnionAll:
@@ -41,6 +41,14 @@ OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
       return std::make_unique<UnimplementedOperator>();
   }
   STARBIT_UNREACHABLE();
+}
+
+}  // namespace
+
+OperatorPtr BuildOperator(const PlanNode& node, const ExecContext& context) {
+  OperatorPtr built = MakeOperator(node, context);
+  if (context.profile == nullptr) return built;
+  return WithProfile(std::move(built), context.profile->Of(node));
 }
 
 }  // namespace starbit

@@ -14,6 +14,10 @@ class FilterOperator final : public Operator {
         predicate_(MakeAnd(node.conjuncts), node.inputs[0]->Outputs()) {}
 
   void OfferFilter(const ExprPtr& predicate) override { input_->OfferFilter(predicate); }
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    input_->OfferKeys(columns, keys);
+  }
 
   StatusOr<size_t> Prepare() override { return input_->Prepare(); }
 

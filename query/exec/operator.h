@@ -18,6 +18,7 @@
 namespace starbit {
 
 class KeySet;
+class QueryProfile;
 class Snapshot;
 
 // The live form of QueryStats.
@@ -56,6 +57,7 @@ struct ExecContext {
   QueryCounters& counters;
   const Snapshot* snapshot;  // Only scans need it.
   const EarlyStop* early_stop = nullptr;
+  QueryProfile* profile = nullptr;  // Set for EXPLAIN ANALYZE.
 };
 
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.
@@ -75,6 +77,10 @@ class Operator {
   // Likewise for the keys that `columns` must hold.
   virtual void OfferKeys(const std::vector<ColumnId>& /*columns*/,
                          const std::shared_ptr<const KeySet>& /*keys*/) {}
+
+  // Before Prepare, says that the caller only adds up Chunk::rows. Chunks may then lack their
+  // columns, and stand for more rows than memory could hold.
+  virtual void WantOnlyCount() {}
 
   // Does all that must precede the first row, such as consuming the input of a sort. Returns the
   // number of tasks. Called once.

@@ -8,6 +8,7 @@
 namespace starbit {
 
 OperatorPtr MakeValuesOperator(const ValuesNode& node);
+OperatorPtr MakeNumbersOperator(const NumbersNode& node, const ExecContext& context);
 OperatorPtr MakeFilterOperator(const FilterNode& node, const ExecContext& context);
 OperatorPtr MakeProjectOperator(const ProjectNode& node, const ExecContext& context);
 OperatorPtr MakeJoinOperator(const JoinNode& node, const ExecContext& context);

@@ -33,6 +33,22 @@ class ProjectOperator final : public Operator {
     if (!computes && !CanFail(*rewritten)) input_->OfferFilter(rewritten);
   }
 
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    const std::vector<ColumnId> outputs = node_.Outputs();
+    std::vector<ColumnId> sources;
+    for (const ColumnId column : columns) {
+      const ExprPtr& source = SkipKeyCasts(node_.columns[PositionOf(column, outputs)].expr);
+      if (source->kind != ExprKind::kColumn) return;
+      sources.push_back(source->column);
+    }
+    input_->OfferKeys(sources, keys);
+  }
+
+  void WantOnlyCount() override {
+    if (node_.columns.empty()) input_->WantOnlyCount();
+  }
+
   StatusOr<size_t> Prepare() override { return input_->Prepare(); }
 
   Status Run(size_t task, size_t worker, Emit emit) override {

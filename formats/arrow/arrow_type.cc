@@ -1,0 +1,118 @@
+#include "formats/arrow/arrow_type.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+namespace starbit {
+namespace {
+
+struct KnownFormat {
+  std::string_view format;  // One that ends in ':' may be followed by a time zone.
+  ArrowType type;
+};
+
+// The first format of each SQL type is the one that is exported.
+constexpr auto kKnownFormats = std::to_array<KnownFormat>({
+    {"n", {ArrowLayout::kNull, TypeId::kNull}},
+    {"b", {ArrowLayout::kBits, TypeId::kBoolean}},
+    {"c", {ArrowLayout::kInt8, TypeId::kTinyInt}},
+    {"s", {ArrowLayout::kInt16, TypeId::kSmallInt}},
+    {"i", {ArrowLayout::kInt32, TypeId::kInteger}},
+    {"l", {ArrowLayout::kInt64, TypeId::kBigInt}},
+    {"C", {ArrowLayout::kUInt8, TypeId::kUTinyInt}},
+    {"S", {ArrowLayout::kUInt16, TypeId::kUSmallInt}},
+    {"I", {ArrowLayout::kUInt32, TypeId::kUInteger}},
+    {"L", {ArrowLayout::kUInt64, TypeId::kUBigInt}},
+    {"f", {ArrowLayout::kFloat, TypeId::kFloat}},
+    {"g", {ArrowLayout::kDouble, TypeId::kDouble}},
+    {"u", {ArrowLayout::kString, TypeId::kVarchar}},
+    {"z", {ArrowLayout::kString, TypeId::kVarchar}},
+    {"U", {ArrowLayout::kLargeString, TypeId::kVarchar}},
+    {"Z", {ArrowLayout::kLargeString, TypeId::kVarchar}},
+    {"vu", {ArrowLayout::kStringView, TypeId::kVarchar}},
+    {"vz", {ArrowLayout::kStringView, TypeId::kVarchar}},
+    {"tdD", {ArrowLayout::kInt32, TypeId::kDate}},
+    {"tdm", {ArrowLayout::kInt64, TypeId::kDate, 1, 86'400'000}},
+    {"tsu:", {ArrowLayout::kInt64, TypeId::kTimestamp}},
+    {"tss:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1'000'000}},
+    {"tsm:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1000}},
+    {"tsn:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1, 1000}},
+});
+
+// `parameters` is "precision,scale" or "precision,scale,bits".
+std::optional<ArrowType> ParseDecimalFormat(std::string_view parameters) {
+  std::vector<int> numbers;
+  for (const absl::string_view text : absl::StrSplit(ToAbsl(parameters), ',')) {
+    if (!absl::SimpleAtoi(text, &numbers.emplace_back())) return std::nullopt;
+  }
+  if (numbers.size() == 2) numbers.push_back(128);
+  if (numbers.size() != 3) return std::nullopt;
+  const int scale = numbers[1];
+  if (numbers[0] < 1 || scale < 0 || scale > Type::kMaxPrecision) return std::nullopt;
+  // A wider type is read as long as its values fit.
+  const Type type = Type::Decimal(std::clamp(numbers[0], scale, Type::kMaxPrecision), scale);
+  switch (numbers[2]) {
+    case 32:
+      return ArrowType{ArrowLayout::kInt32, type};
+    case 64:
+      return ArrowType{ArrowLayout::kInt64, type};
+    case 128:
+      return ArrowType{ArrowLayout::kInt128, type};
+    case 256:
+      return ArrowType{ArrowLayout::kInt256, type};
+    default:
+      return std::nullopt;
+  }
+}
+
+std::string_view KindOfFormat(std::string_view format) {
+  if (format == "+r") return "run-end encoded";
+  if (format.starts_with("+")) return "nested";
+  if (format.starts_with("tt")) return "time of day";
+  if (format.starts_with("tD") || format.starts_with("ti")) return "interval";
+  if (format.starts_with("w:")) return "fixed-size binary";
+  if (format.starts_with("d:")) return "decimal";
+  return format == "e" ? "16-bit float" : "unknown";
+}
+
+StatusOr<ArrowType> ParseArrowFormat(const char* text) {
+  const std::string_view format = text == nullptr ? "" : text;
+  for (const KnownFormat& known : kKnownFormats) {
+    if (known.format.ends_with(':') ? format.starts_with(known.format) : format == known.format) {
+      return known.type;
+    }
+  }
+  if (format.starts_with("d:")) {
+    if (const std::optional<ArrowType> type = ParseDecimalFormat(format.substr(2))) return *type;
+  }
+  return InvalidArgument("the Arrow type ", QuoteString(format), " (", KindOfFormat(format),
+                         ") is not supported");
+}
+
+}  // namespace
+
+StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema) {
+  STARBIT_ASSIGN_OR_RETURN(const ArrowType own, ParseArrowFormat(schema.format));
+  if (schema.dictionary == nullptr) return own;
+  if (!own.type.is_integer() || schema.dictionary->dictionary != nullptr) {
+    return InvalidArgument("an Arrow dictionary must have integer indices and plain values");
+  }
+  STARBIT_ASSIGN_OR_RETURN(ArrowType values, ParseArrowFormat(schema.dictionary->format));
+  values.indices = own.layout;
+  return values;
+}
+
+std::string ArrowFormatOf(Type type) {
+  if (type.id == TypeId::kDecimal) return StrCat("d:", int{type.precision}, ",", int{type.scale});
+  for (const KnownFormat& known : kKnownFormats) {
+    if (known.type.type == type) return std::string(known.format);
+  }
+  STARBIT_UNREACHABLE();
+}
+
+}  // namespace starbit

@@ -197,7 +197,8 @@ struct StreamHolder {
     if (status.ok()) return 0;
     if (absl::IsResourceExhausted(status)) return error_code = ENOMEM;
     if (absl::IsCancelled(status)) return error_code = ECANCELED;
-    return error_code = absl::IsInvalidArgument(status) || absl::IsOutOfRange(status) ? EINVAL : EIO;
+    return error_code =
+               absl::IsInvalidArgument(status) || absl::IsOutOfRange(status) ? EINVAL : EIO;
   }
 
   Status Next(ArrowArray* out) const {

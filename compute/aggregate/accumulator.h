@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "base/status.h"
 #include "base/vector.h"
 #include "compute/aggregate_kind.h"
@@ -26,7 +28,13 @@ class Accumulator {
   // Adds each row of `argument` to its group. For COUNT(*), `argument` is a default Vector.
   virtual void Update(const Vector& argument, RowSpan groups) = 0;
   // Adds all `rows` rows to group 0.
-  virtual void UpdateSingle(const Vector& argument, size_t rows) = 0;
+  virtual void UpdateSingle(const Vector& argument, size_t rows) {
+    Update(argument, std::vector<uint32_t>(rows));
+  }
+  // Takes the place of both where AggregateSpec::second is set.
+  virtual void UpdatePairs(const Vector& /*first*/, const Vector& /*second*/, RowSpan /*groups*/) {
+    STARBIT_UNREACHABLE();
+  }
 
   // The states of all groups as plain columns, which can be split, stored or sent like any others.
   virtual std::vector<Vector> Export() const = 0;
@@ -41,14 +49,41 @@ class Accumulator {
 
 using AccumulatorPtr = std::unique_ptr<Accumulator>;
 
-// Requires: AggregateResultType accepts `argument`.
-AccumulatorPtr MakeAccumulator(AggregateKind kind, Type argument);
+// The base of the accumulators that take two values from each row.
+class PairAccumulator : public Accumulator {
+ public:
+  void Update(const Vector& /*argument*/, RowSpan /*groups*/) final { STARBIT_UNREACHABLE(); }
+};
+
+// One aggregate, with the types that ResolveAggregate gives its arguments.
+struct AggregateSpec {
+  AggregateKind kind;
+  Type argument;
+  // Of a second argument that is no parameter. If the aggregate DependsOnOrder, of a key that
+  // ascends in the order of the rows: a BIGINT that is not negative, or one from EncodeSortKeys.
+  std::optional<Type> second = {};
+  Value parameter = {};     // If the aggregate TakesParameter.
+  bool descending = false;  // Of the order WITHIN GROUP.
+  // If set, it can stop the finishing of a large group.
+  const Cancellation* cancellation = nullptr;
+};
+
+AccumulatorPtr MakeAccumulator(const AggregateSpec& spec);
+inline AccumulatorPtr MakeAccumulator(AggregateKind kind, Type argument) {
+  return MakeAccumulator({kind, argument});
+}
 
 AccumulatorPtr MakeCountAccumulator(Type argument);
 AccumulatorPtr MakeSumAccumulator(Type argument);
 AccumulatorPtr MakeAvgAccumulator(Type argument);
 AccumulatorPtr MakeMinAccumulator(Type argument);
 AccumulatorPtr MakeMaxAccumulator(Type argument);
+AccumulatorPtr MakeFoldAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeStringAggAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakePickAccumulator(const AggregateSpec& spec);
 
 // Calls `visit(row)` for each row of the flat vector `argument` that is not NULL.
 template <typename Visitor>

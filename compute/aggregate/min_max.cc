@@ -1,101 +1,70 @@
-#include <string>
-
-#include "base/string_arena.h"
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/group_values.h"
 
 namespace starbit {
 namespace {
 
-template <typename T>
+// kOrder is -1 for the least and 1 for the greatest.
+template <typename T, int kOrder>
 class MinMax final : public Accumulator {
  public:
-  MinMax(Type type, bool greatest) : type_(type), greatest_(greatest) {}
+  explicit MinMax(Type type) : best_(type) {}
 
-  void Grow(size_t groups) override { states_.resize(groups); }
-
-  void Clear() override {
-    states_.clear();
-    string_bytes_ = 0;
-  }
+  void Grow(size_t groups) override { best_.Grow(groups); }
+  void Clear() override { best_.Clear(); }
 
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector flat = argument.Flatten();
     const T* values = flat.data<T>();
-    ForEachPresentRow(flat, [&](size_t row) { Offer(values[row], states_[groups[row]]); });
+    ForEachPresentRow(flat, [&](size_t row) { Offer(values[row], groups[row]); });
   }
 
-  void UpdateSingle(const Vector& argument, size_t /*rows*/) override {
+  void UpdateSingle(const Vector& argument, size_t rows) override {
     const Vector flat = argument.Flatten();
     const T* values = flat.data<T>();
-    T best{};
-    bool any = false;
-    ForEachPresentRow(flat, [&](size_t row) {
-      if (!any || Beats(values[row], best)) best = values[row];
-      any = true;
-    });
-    if (any) Offer(best, states_[0]);
+    size_t first = 0;
+    while (first < rows && flat.IsNull(first)) ++first;
+    if (first == rows) return;
+    T best = values[first];
+    ForEachPresentRow(flat, [&](size_t row) { best = Beats(values[row], best) ? values[row] : best; });
+    Offer(best, 0);
   }
 
-  std::vector<Vector> Export() const override { return {*Finish(0, states_.size())}; }
-
+  std::vector<Vector> Export() const override { return {best_.Column(0, best_.size())}; }
   void Merge(std::span<const Vector> states, RowSpan groups) override { Update(states[0], groups); }
 
   StatusOr<Vector> Finish(size_t first, size_t count) const override {
-    Vector result(type_, count);
-    T* values = result.mutable_data<T>();
-    for (size_t row = 0; row < count; ++row) {
-      values[row] = states_[first + row].value;
-      if (!states_[first + row].has_value) result.mutable_nulls()[row] = 1;
-    }
-    if constexpr (kIsString) {
-      auto strings = std::make_shared<StringArena>();
-      for (size_t row = 0; row < count; ++row) values[row] = strings->Copy(values[row]);
-      result.Retain(std::move(strings));
-    }
-    return result;
+    return best_.Column(first, count);
   }
 
-  size_t bytes() const override { return states_.capacity() * sizeof(State) + string_bytes_; }
+  size_t bytes() const override { return best_.bytes(); }
 
  private:
-  static constexpr bool kIsString = std::is_same_v<T, std::string_view>;
-
-  struct State {
-    std::conditional_t<kIsString, std::string, T> value{};
-    bool has_value = false;
-  };
-
-  bool Beats(T challenger, T holder) const {
+  static bool Beats(T challenger, T holder) {
     if constexpr (std::is_integral_v<T>) {
-      return greatest_ ? challenger > holder : challenger < holder;
+      return kOrder > 0 ? challenger > holder : challenger < holder;
     } else {
-      return CompareScalars(challenger, holder) == (greatest_ ? 1 : -1);
+      return CompareScalars(challenger, holder) == kOrder;
     }
   }
 
-  void Offer(T value, State& state) {
-    if (state.has_value && !Beats(value, state.value)) return;
-    if constexpr (kIsString) string_bytes_ -= state.value.capacity();
-    state.value = value;
-    state.has_value = true;
-    if constexpr (kIsString) string_bytes_ += state.value.capacity();
+  void Offer(T value, uint32_t group) {
+    if (best_.IsNull(group) || Beats(value, best_[group])) best_.Set(group, value);
   }
 
-  const Type type_;
-  const bool greatest_;
-  std::vector<State> states_;
-  size_t string_bytes_ = 0;
+  GroupValues<T> best_;
 };
 
-AccumulatorPtr MakeMinMax(Type type, bool greatest) {
+template <int kOrder>
+AccumulatorPtr MakeMinMax(Type type) {
   return VisitRepresentation(type, [&]<typename T>(T) -> AccumulatorPtr {
-    return std::make_unique<MinMax<T>>(type, greatest);
+    return std::make_unique<MinMax<T, kOrder>>(type);
   });
 }
 
 }  // namespace
 
-AccumulatorPtr MakeMinAccumulator(Type argument) { return MakeMinMax(argument, false); }
-AccumulatorPtr MakeMaxAccumulator(Type argument) { return MakeMinMax(argument, true); }
+AccumulatorPtr MakeMinAccumulator(Type argument) { return MakeMinMax<-1>(argument); }
+AccumulatorPtr MakeMaxAccumulator(Type argument) { return MakeMinMax<1>(argument); }
 
 }  // namespace starbit

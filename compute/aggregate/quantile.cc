@@ -1,0 +1,164 @@
+// Medians, percentiles and the mode, all exact.
+
+#include "compute/aggregate/quantile.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <limits>
+
+#include "base/bytes.h"
+#include "compute/aggregate/collector.h"
+
+namespace starbit {
+namespace {
+
+template <typename T>
+class Quantile final : public Collector<Accumulator> {
+ public:
+  using Collector::Collector;
+
+  void Update(const Vector& argument, RowSpan groups) override {
+    const Vector flat = argument.Flatten();
+    ForEachPresentRow(flat, [&, values = flat.data<T>()](size_t row) {
+      if constexpr (kIsString) {
+        AppendSized(groups[row], values[row]);
+      } else {
+        AppendFixed(groups[row], Canonical(values[row]));
+      }
+    });
+  }
+
+  StatusOr<Vector> Finish(size_t first, size_t count) const override {
+    Vector result(spec().argument, count);
+    T* out = result.mutable_data<T>();
+    auto strings = std::make_shared<StringArena>();
+    std::vector<T> values;
+    for (size_t row = 0; row < count; ++row) {
+      STARBIT_RETURN_IF_ERROR(Decode(state(first + row), values));
+      if (values.empty()) {
+        out[row] = T{};
+        result.mutable_nulls()[row] = 1;
+        continue;
+      }
+      STARBIT_ASSIGN_OR_RETURN(
+          out[row], spec().kind == AggregateKind::kMode ? Mode(values) : Percentile(values));
+      if constexpr (kIsString) out[row] = strings->Copy(out[row]);
+    }
+    if constexpr (kIsString) result.Retain(std::move(strings));
+    return result;
+  }
+
+ private:
+  static constexpr bool kIsString = std::is_same_v<T, std::string_view>;
+  static constexpr auto kLess = [](const T& a, const T& b) { return CompareScalars(a, b) < 0; };
+
+  // Equal values get equal bytes.
+  static T Canonical(T value) {
+    if constexpr (std::is_same_v<T, double>) {
+      return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+    }
+    return value;
+  }
+
+  Status Decode(std::string_view bytes, std::vector<T>& values) const {
+    values.clear();
+    if constexpr (!kIsString) values.reserve(bytes.size() / sizeof(T));
+    for (ByteReader in(bytes); !in.rest().empty();) {
+      if (values.size() % kItemsPerCheck == 0) STARBIT_RETURN_IF_ERROR(CheckRunning());
+      if constexpr (kIsString) {
+        values.push_back(in.String());
+      } else {
+        values.push_back(in.Fixed<T>());
+      }
+    }
+    return OkStatus();
+  }
+
+  StatusOr<T> Percentile(std::span<T> values) const {
+    const auto [rank, weight] = PlaceQuantile(spec(), values.size());
+    STARBIT_RETURN_IF_ERROR(MoveToRank(values, rank));
+    if (weight == 0) return values[rank];
+    STARBIT_RETURN_IF_ERROR(MoveToRank(values.subspan(rank + 1), 0));
+    return Interpolate(values[rank], values[rank + 1], weight, spec().argument);
+  }
+
+  // As std::nth_element, which cannot be stopped, and so gets only the last step.
+  Status MoveToRank(std::span<T> values, size_t rank) const {
+    while (values.size() > kItemsPerCheck) {
+      std::array<T, 1024> sample;
+      for (size_t i = 0; i < sample.size(); ++i) sample[i] = values[i * values.size() / sample.size()];
+      std::sort(sample.begin(), sample.end(), kLess);
+      // Just beyond the rank on the side that has more values, so that most of those go.
+      const size_t near = rank * sample.size() / values.size();
+      const T pivot = sample[near < sample.size() / 2 ? near + 32 : near - 32];
+      STARBIT_ASSIGN_OR_RETURN(const size_t less, MoveToFront(values, pivot, 0));
+      if (rank < less) {
+        values = values.first(less);
+        continue;
+      }
+      STARBIT_ASSIGN_OR_RETURN(const size_t equal, MoveToFront(values.subspan(less), pivot, 1));
+      if (rank < less + equal) return OkStatus();
+      values = values.subspan(less + equal);
+      rank -= less + equal;
+    }
+    std::nth_element(values.begin(), values.begin() + rank, values.end(), kLess);
+    return OkStatus();
+  }
+
+  // Moves the values whose order against `pivot` is below `order`, and returns their count.
+  StatusOr<size_t> MoveToFront(std::span<T> values, T pivot, int order) const {
+    size_t front = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (i % kItemsPerCheck == 0) STARBIT_RETURN_IF_ERROR(CheckRunning());
+      std::swap(values[i], values[front]);
+      front += CompareScalars(values[front], pivot) < order ? 1 : 0;
+    }
+    return front;
+  }
+
+  // Of equally frequent values, the first in order.
+  StatusOr<T> Mode(std::span<const T> values) const {
+    absl::flat_hash_map<std::string_view, size_t> counts;
+    T best = values[0];
+    size_t best_count = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (i % kItemsPerCheck == 0) STARBIT_RETURN_IF_ERROR(CheckRunning());
+      std::string_view bytes(reinterpret_cast<const char*>(&values[i]), sizeof(T));
+      if constexpr (kIsString) bytes = values[i];
+      const size_t count = ++counts[bytes];
+      const bool is_earlier = CompareScalars(values[i], best) == (spec().descending ? 1 : -1);
+      if (count < best_count || (count == best_count && !is_earlier)) continue;
+      best = values[i];
+      best_count = count;
+    }
+    return best;
+  }
+};
+
+}  // namespace
+
+QuantilePlace PlaceQuantile(const AggregateSpec& spec, size_t count) {
+  const bool is_median = spec.kind == AggregateKind::kMedian;
+  const double fraction = is_median ? 0.5 : spec.parameter.As<double>();
+  const bool descending = spec.descending && !is_median;
+  const bool interpolates = spec.kind != AggregateKind::kPercentileDisc &&
+                            (spec.argument.is_numeric() || spec.argument.id == TypeId::kTimestamp);
+  if (interpolates) {
+    const double place = (descending ? 1 - fraction : fraction) * static_cast<double>(count - 1);
+    return {static_cast<size_t>(place), place - std::floor(place)};
+  }
+  // The first value with at least that fraction at or before it. The margin undoes the rounding
+  // of a decimal fraction.
+  const double wanted = std::ceil(fraction * static_cast<double>(count) * (1 - 0x1p-50));
+  const size_t rank = std::max<size_t>(static_cast<size_t>(wanted), 1) - 1;
+  return {descending ? count - 1 - rank : rank, 0};
+}
+
+AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec) {
+  return VisitRepresentation(spec.argument, [&]<typename T>(T) -> AccumulatorPtr {
+    return std::make_unique<Quantile<T>>(spec);
+  });
+}
+
+}  // namespace starbit

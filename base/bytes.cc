@@ -91,7 +91,7 @@ std::string_view ByteReader::Raw(size_t size) {
 }
 
 Type ByteReader::ReadType() {
-  const TypeId id = Bounded(TypeId::kVarchar);
+  const TypeId id = Bounded(TypeId::kInterval);
   if (id != TypeId::kDecimal) return id;
   const int precision = Bounded(Type::kMaxPrecision);
   Expect(precision > 0);

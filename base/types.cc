@@ -25,9 +25,10 @@ constexpr Int128 kMicrosPerDay = 86'400'000'000;
 }  // namespace
 
 std::string Type::ToString() const {
-  constexpr std::array kNames = {
-      "NULL",     "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT",  "USMALLINT",
-      "UINTEGER", "UBIGINT", "FLOAT",   "DOUBLE",   "DECIMAL", "DATE",   "TIMESTAMP", "VARCHAR"};
+  constexpr std::array kNames = {"NULL",    "BOOLEAN",  "TINYINT",   "SMALLINT", "INTEGER",
+                                 "BIGINT",  "UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT",
+                                 "FLOAT",   "DOUBLE",   "DECIMAL",   "DATE",     "TIMESTAMP",
+                                 "VARCHAR", "INTERVAL"};
   if (id == TypeId::kDecimal) return StrCat("DECIMAL(", int{precision}, ",", int{scale}, ")");
   return kNames[static_cast<size_t>(id)];
 }
@@ -61,6 +62,8 @@ IntegerBounds BoundsOf(Type type) {
       return {kFirstDay, kLastDay};
     case TypeId::kTimestamp:
       return {kFirstDay * kMicrosPerDay, (kLastDay + 1) * kMicrosPerDay - 1};
+    case TypeId::kInterval:
+      return kLimits<Int128>;
     default:
       STARBIT_UNREACHABLE();
   }

@@ -224,7 +224,9 @@ StatusOr<Type> AggregateResultType(AggregateKind kind, Type argument) {
 }
 
 bool IsOrderedSetAggregate(AggregateKind kind) { return Has(kind, kOrderedSet); }
-bool TakesParameter(AggregateKind kind) { return EntryOf(kind).second >= SecondArgument::kFraction; }
+bool TakesParameter(AggregateKind kind) {
+  return EntryOf(kind).second >= SecondArgument::kFraction;
+}
 bool DependsOnOrder(AggregateKind kind) { return Has(kind, kOrderDependent); }
 bool IgnoresDuplicates(AggregateKind kind) { return Has(kind, kDuplicateBlind); }
 bool IgnoresNulls(AggregateKind kind) { return !Has(kind, kKeepsNulls); }

@@ -167,6 +167,12 @@ StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right) {
     return InvalidArgument("cannot compare ", left->type.ToString(), " with ",
                            right->type.ToString(), " without a CAST");
   }
+  if (common->id == TypeId::kInterval) {
+    const Function& length = *FindFunction(kIntervalLengthFunction);
+    STARBIT_ASSIGN_OR_RETURN(left, BindCall(length, {std::move(left)}));
+    STARBIT_ASSIGN_OR_RETURN(right, BindCall(length, {std::move(right)}));
+    return MakeCompareNode(op, std::move(left), std::move(right));
+  }
   if (right->kind == ExprKind::kConstant) {
     if (right->value.is_null()) return CompareWithNull(op, std::move(left));
     if (left->type != right->type && !left->type.is_floating()) {
@@ -188,7 +194,8 @@ StatusOr<ExprPtr> MakeIn(ExprPtr input, std::vector<ExprPtr> items) {
   std::vector<ExprPtr> terms;
   ExprPtr never;  // An equality that no value of `input` meets.
   for (ExprPtr& item : items) {
-    const bool listable = item->kind == ExprKind::kConstant && input->kind != ExprKind::kConstant;
+    const bool listable = item->kind == ExprKind::kConstant && input->kind != ExprKind::kConstant &&
+                          input->type.id != TypeId::kInterval;
     if (listable && item->type == input->type) {
       list.push_back(item->value);
       continue;

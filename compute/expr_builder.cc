@@ -74,6 +74,16 @@ StatusOr<ExprPtr> MakeCast(ExprPtr input, Type type) {
   return MakeTypedConstant(cast.Get(0));
 }
 
+StatusOr<ExprPtr> MakeTryCast(ExprPtr input, Type type) {
+  if (!CastExists(input->type, type) || !CastCanFail(input->type, type)) {
+    return MakeCast(std::move(input), type);
+  }
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr call,
+                           BindCall(*FindFunction(kTryCastFunction),
+                                    {std::move(input), MakeTypedConstant(Value::Null(type))}));
+  return FoldIfConstant(std::move(call));
+}
+
 StatusOr<ExprPtr> MakeCase(std::vector<ExprPtr> args) {
   STARBIT_ASSERT(args.size() % 2 == 1);
   std::vector<ExprPtr> results = {args.back()};
@@ -96,7 +106,7 @@ StatusOr<ExprPtr> MakeCoalesce(std::vector<ExprPtr> args) {
 
 StatusOr<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> args) {
   const Function* function = FindFunction(name);
-  if (function == nullptr || function->notation == Notation::kImplicit) {
+  if (function == nullptr || name.starts_with('$')) {
     return absl::NotFoundError(StrCat("there is no function ", QuoteName(name)));
   }
   if (name == "-" && args.size() == 1 && args[0]->is_literal && IsExactNumber(args[0]->type)) {

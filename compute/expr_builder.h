@@ -17,6 +17,8 @@ ExprPtr MakeConstant(Value value);
 
 // Returns `input` itself if it has the type, except that a literal ceases to be one.
 StatusOr<ExprPtr> MakeCast(ExprPtr input, Type type);
+// Likewise, with NULL for a value that has no counterpart.
+StatusOr<ExprPtr> MakeTryCast(ExprPtr input, Type type);
 StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right);
 // A kIn of the constant items, in an OR with an equality for each of the others.
 StatusOr<ExprPtr> MakeIn(ExprPtr input, std::vector<ExprPtr> items);
@@ -25,13 +27,16 @@ StatusOr<ExprPtr> MakeCase(std::vector<ExprPtr> args);
 StatusOr<ExprPtr> MakeCoalesce(std::vector<ExprPtr> args);
 
 // A function by its name in any letter case. The operators are "+", "-" (with one or two
-// arguments), "*", "/", "//", "%", "||", "like" and "ilike" (with an optional third, the escape).
-// NotFound: there is no such function.
+// arguments), "*", "/", "//", "%", "||", "&", "|", "<<", ">>", "~", "like" and "ilike" (with an
+// optional third, the escape). NotFound: there is no such function.
 StatusOr<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> args);
 std::vector<std::string_view> FunctionNames();
 
 // EXTRACT(field FROM input), which is a call of the function named as the field.
 StatusOr<ExprPtr> MakeExtract(std::string_view field, ExprPtr input);
+// INTERVAL amount unit, for a unit such as "DAY" or "hours".
+StatusOr<ExprPtr> MakeInterval(ExprPtr amount, std::string_view unit);
+bool IsIntervalUnit(std::string_view word);
 
 // These require BOOLEAN operands. AND and OR take in the operands of their own kind, and of one or
 // no operands return that one, or TRUE and FALSE.

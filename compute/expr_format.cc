@@ -37,6 +37,7 @@ Tightness TightnessOfCall(const Expr& call) {
     case Notation::kProduct:
       return Tightness::kProduct;
     case Notation::kConcat:
+    case Notation::kBitwise:
       return Tightness::kConcat;
     case Notation::kMatch:
       return Tightness::kComparison;
@@ -180,9 +181,13 @@ class ExprFormatter {
   void WriteCall(const Expr& call) {
     const std::string_view name = call.function->name;
     const Tightness tightness = TightnessOf(call);
-    if (tightness == Tightness::kAtom) {
+    if (call.function->notation == Notation::kTryCast) {
+      out_ += "TRY_CAST(";
+      Write(*call.args[0]);
+      out_ += StrCat(" AS ", call.type.ToString(), ")");
+    } else if (tightness == Tightness::kAtom) {
       WriteFunction(name, call.args);
-    } else if (tightness == Tightness::kSign) {
+    } else if (call.args.size() == 1) {
       out_ += name;
       Write(*call.args[0], Tightness::kAtom);
     } else {

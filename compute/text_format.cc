@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "compute/calendar.h"
 #include "compute/exact_math.h"
+#include "compute/interval.h"
 #include "compute/text.h"
 
 namespace starbit {
@@ -33,15 +34,25 @@ void AppendDate(int64_t days, std::string& out) {
   AppendDigits(date.day, 2, out += '-');
 }
 
-void AppendTimestamp(int64_t micros, std::string& out) {
-  AppendDate(DayOfTimestamp(micros), out);
-  const int64_t time = TimeOfTimestamp(micros);
-  AppendDigits(time / kMicrosPerHour, 2, out += ' ');
+void AppendTime(uint64_t time, std::string& out) {
+  AppendDigits(time / kMicrosPerHour, 2, out);
   AppendDigits(time / kMicrosPerMinute % 60, 2, out += ':');
   AppendDigits(time / kMicrosPerSecond % 60, 2, out += ':');
   if (time % kMicrosPerSecond == 0) return;
   AppendDigits(time % kMicrosPerSecond, 6, out += '.');
   while (out.back() == '0') out.pop_back();
+}
+
+void AppendInterval(Interval interval, std::string& out) {
+  const auto append = [&](int64_t count, std::string_view unit) {
+    if (count != 0) out += StrCat(count, " ", unit, std::abs(count) == 1 ? " " : "s ");
+  };
+  append(interval.months / 12, "year");
+  append(interval.months % 12, "month");
+  append(interval.days, "day");
+  if (interval.micros == 0 && (interval.months != 0 || interval.days != 0)) return out.pop_back();
+  if (interval.micros < 0) out += '-';
+  AppendTime(static_cast<uint64_t>(Magnitude(interval.micros)), out);
 }
 
 void AppendStored(Int128 value, Type type, std::string& out) {
@@ -50,7 +61,10 @@ void AppendStored(Int128 value, Type type, std::string& out) {
   } else if (type.id == TypeId::kDate) {
     AppendDate(static_cast<int64_t>(value), out);
   } else if (type.id == TypeId::kTimestamp) {
-    AppendTimestamp(static_cast<int64_t>(value), out);
+    AppendDate(DayOfTimestamp(static_cast<int64_t>(value)), out);
+    AppendTime(TimeOfTimestamp(static_cast<int64_t>(value)), out += ' ');
+  } else if (type.id == TypeId::kInterval) {
+    AppendInterval(Interval::FromStored(value), out);
   } else {
     if (value < 0) out += '-';
     AppendDigits(Magnitude(value), type.scale + 1, out);

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "compute/calendar.h"
 #include "compute/exact_math.h"
+#include "compute/interval.h"
 #include "compute/text.h"
 
 namespace starbit {
@@ -235,6 +236,7 @@ ParseOutcome ParseText(std::string_view text, Type type, int64_t& value) {
 }
 
 ParseOutcome ParseText(std::string_view text, Type type, Int128& value) {
+  if (type.id == TypeId::kInterval) return ParseInterval(text, value);
   return ParseNumber(text, type, value);
 }
 

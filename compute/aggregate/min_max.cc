@@ -26,7 +26,8 @@ class MinMax final : public Accumulator {
     while (first < rows && flat.IsNull(first)) ++first;
     if (first == rows) return;
     T best = values[first];
-    ForEachPresentRow(flat, [&](size_t row) { best = Beats(values[row], best) ? values[row] : best; });
+    ForEachPresentRow(flat,
+                      [&](size_t row) { best = Beats(values[row], best) ? values[row] : best; });
     Offer(best, 0);
   }
 

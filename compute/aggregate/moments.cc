@@ -59,7 +59,8 @@ struct JointSpread {
   std::optional<double> Result(AggregateKind kind) const {
     using enum AggregateKind;
     if (count < (kind == kCovarSamp ? 2 : 1)) return std::nullopt;
-    if (kind == kCovarPop || kind == kCovarSamp) return xy / (kind == kCovarPop ? count : count - 1);
+    if (kind == kCovarPop || kind == kCovarSamp)
+      return xy / (kind == kCovarPop ? count : count - 1);
     if (kind == kCorr) return xy / (std::sqrt(xx) * std::sqrt(yy));
     if (kind == kRegrSlope) return xy / xx;
     if (xx == 0) return std::nullopt;
@@ -86,7 +87,8 @@ class Moments : public Base {
   std::vector<Vector> Export() const override {
     std::vector<Vector> columns;
     for (const auto member : State::Members()) {
-      auto* out = columns.emplace_back(TypeId::kDouble, states_.size()).mutable_data<double>();
+      Vector& column = columns.emplace_back(TypeId::kDouble, states_.size());
+      auto* out = column.mutable_data<double>();
       for (const State& state : states_) *out++ = state.*member;
     }
     return columns;

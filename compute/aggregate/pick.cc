@@ -13,8 +13,9 @@ using AnyGroupValues = std::variant<GroupValues<int64_t>, GroupValues<Int128>, G
                                     GroupValues<std::string_view>>;
 
 AnyGroupValues MakeGroupValues(Type type) {
-  return VisitRepresentation(
-      type, [&]<typename T>(T) { return AnyGroupValues(std::in_place_type<GroupValues<T>>, type); });
+  return VisitRepresentation(type, [&]<typename T>(T) {
+    return AnyGroupValues(std::in_place_type<GroupValues<T>>, type);
+  });
 }
 
 class Pick final : public PairAccumulator {

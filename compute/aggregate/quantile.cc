@@ -2,10 +2,10 @@
 
 #include "compute/aggregate/quantile.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <limits>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "base/bytes.h"
 #include "compute/aggregate/collector.h"
@@ -87,7 +87,8 @@ class Quantile final : public Collector<Accumulator> {
   Status MoveToRank(std::span<T> values, size_t rank) const {
     while (values.size() > kItemsPerCheck) {
       std::array<T, 1024> sample;
-      for (size_t i = 0; i < sample.size(); ++i) sample[i] = values[i * values.size() / sample.size()];
+      for (size_t i = 0; i < sample.size(); ++i)
+        sample[i] = values[i * values.size() / sample.size()];
       std::sort(sample.begin(), sample.end(), kLess);
       // Just beyond the rank on the side that has more values, so that most of those go.
       const size_t near = rank * sample.size() / values.size();

@@ -1,5 +1,6 @@
 #include "compute/eval/cast.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -45,21 +46,30 @@ Status CastError(const Value& value, Type type) {
   return OutOfRange("cannot cast ", shown, " to ", type.ToString(), ": out of range");
 }
 
+struct CastTarget {
+  Type type() const { return values.type(); }
+
+  Vector values;
+  bool nulls_failures;  // Then its NULL bytes are its own.
+};
+
 // `convert(from, to)` returns false for a value that has no counterpart.
 template <typename From, typename To, typename Convert>
-Status ConvertRows(const Vector& input, Vector& result, Convert convert) {
+Status ConvertRows(const Vector& input, CastTarget& target, Convert convert) {
   const From* in = input.data<From>();
-  To* __restrict out = result.mutable_data<To>();
+  To* __restrict out = target.values.mutable_data<To>();
   for (size_t i = 0, size = input.size(); i < size; ++i) {
     if (convert(in[i], out[i])) continue;
-    if (!input.IsNull(i)) return CastError(input.Get(i), result.type());
     out[i] = 0;
+    if (input.IsNull(i)) continue;
+    if (!target.nulls_failures) return CastError(input.Get(i), target.type());
+    target.values.mutable_nulls()[i] = 1;
   }
   return OkStatus();
 }
 
 template <typename From, typename To>
-Status CastBetweenExact(const Vector& input, Vector& result) {
+Status CastBetweenExact(const Vector& input, CastTarget& result) {
   const int shift = result.type().scale - input.type().scale;
   const IntegerBounds bounds = BoundsOf(result.type());
   if (shift < 0) {
@@ -95,7 +105,7 @@ bool DividesExactly(T stored, int scale) {
 }
 
 template <typename From>
-Status CastExactToFloating(const Vector& input, Vector& result) {
+Status CastExactToFloating(const Vector& input, CastTarget& result) {
   const int scale = input.type().scale;
   const Type type = result.type();
   if (scale == 0 && type.id == TypeId::kDouble) {
@@ -127,7 +137,7 @@ bool FloatingToExact(double value, Type from, Type to, Int128& stored) {
 }
 
 template <typename From>
-Status CastToBoolean(const Vector& input, Vector& result) {
+Status CastToBoolean(const Vector& input, CastTarget& result) {
   return ConvertRows<From, int64_t>(input, result, [](From from, int64_t& to) {
     to = from != 0;
     return true;
@@ -136,7 +146,7 @@ Status CastToBoolean(const Vector& input, Vector& result) {
 
 // Requires: neither type is VARCHAR.
 template <typename From, typename To>
-Status CastNumbers(const Vector& input, Vector& result) {
+Status CastNumbers(const Vector& input, CastTarget& result) {
   const Type source = input.type();
   const Type target = result.type();
   if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
@@ -171,7 +181,7 @@ void CastToText(const Vector& input, Vector& result) {
   result.Retain(std::move(arena));
 }
 
-Status CastRows(const Vector& input, Vector& result) {
+Status CastRows(const Vector& input, CastTarget& result) {
   const Type target = result.type();
   if (input.type().id == TypeId::kTimestamp && target.id == TypeId::kDate) {
     return ConvertRows<int64_t, int64_t>(input, result, [](int64_t micros, int64_t& days) {
@@ -182,7 +192,7 @@ Status CastRows(const Vector& input, Vector& result) {
   return VisitRepresentation(input.type(), [&]<typename From>(From) {
     return VisitRepresentation(target, [&]<typename To>(To) {
       if constexpr (!std::is_arithmetic_v<To>) {
-        CastToText(input, result);
+        CastToText(input, result.values);
         return OkStatus();
       } else if constexpr (!std::is_arithmetic_v<From>) {
         return ConvertRows<From, To>(input, result, [=](std::string_view text, To& to) {
@@ -201,6 +211,7 @@ Status CastRows(const Vector& input, Vector& result) {
 bool CastExists(Type from, Type to) {
   if (from.id == TypeId::kNull || to.id == TypeId::kNull) return from.id == TypeId::kNull;
   if (from.id == TypeId::kVarchar || to.id == TypeId::kVarchar) return true;
+  if (from.id == TypeId::kInterval || to.id == TypeId::kInterval) return from == to;
   return IsTemporal(from) == IsTemporal(to);
 }
 
@@ -218,7 +229,7 @@ bool CastCanFail(Type from, Type to) {
   return !fits(BoundsOf(from).min) || !fits(BoundsOf(from).max);
 }
 
-StatusOr<Operand> CastOperand(const Operand& input, Type type) {
+StatusOr<Operand> CastOperand(const Operand& input, Type type, OnFailure on_failure) {
   const Type from = input.type();
   if (from == type) return input;
   if (from.id == TypeId::kNull) {
@@ -228,10 +239,15 @@ StatusOr<Operand> CastOperand(const Operand& input, Type type) {
       !CastCanFail(from, type)) {
     return Operand{input.values.Retyped(type), input.is_constant};
   }
-  Vector result(type, input.values.size());
-  result.ShareNulls(input.values);
+  const size_t size = input.values.size();
+  CastTarget result{Vector(type, size), on_failure == OnFailure::kNull};
+  if (!result.nulls_failures) {
+    result.values.ShareNulls(input.values);
+  } else if (input.values.nulls() != nullptr) {
+    std::copy_n(input.values.nulls(), size, result.values.mutable_nulls());
+  }
   STARBIT_RETURN_IF_ERROR(CastRows(input.values, result));
-  return Operand{std::move(result), input.is_constant};
+  return Operand{std::move(result.values), input.is_constant};
 }
 
 double ExactToFloating(Int128 stored, int scale, Type type) {

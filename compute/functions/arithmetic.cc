@@ -72,6 +72,9 @@ StatusOr<Type> NumericResultType(Op op, Type a, Type b) {
 
 template <Op kOp>
 StatusOr<Type> BindArithmetic(Arguments& args) {
+  if (IsIntervalArithmetic(args.type(0), args.type(args.size() - 1))) {
+    return BindIntervalArithmetic(kOp, args);
+  }
   if (args.size() == 1) {
     if (args.type(0).id == TypeId::kNull) STARBIT_RETURN_IF_ERROR(args.Cast(0, TypeId::kBigInt));
     if (!args.type(0).is_numeric()) return args.Mismatch();
@@ -87,11 +90,12 @@ StatusOr<Type> BindArithmetic(Arguments& args) {
 
 StatusOr<Type> BindRealDivision(Arguments& args) {
   STARBIT_ASSIGN_OR_RETURN(const Type type, BindArithmetic<Op::kDivide>(args));
-  return type.is_floating() ? type : TypeId::kDouble;
+  return type.is_floating() || type.id == TypeId::kInterval ? type : TypeId::kDouble;
 }
 
 bool ArithmeticCanFail(Op op, const Expr& call) {
   const Type type = call.type;
+  if (!type.is_numeric()) return true;
   if (type.is_floating() && op != Op::kDivide) return false;
   if (op == Op::kDivide || op == Op::kModulo) {
     const Value& divisor = call.args[1]->value;  // Reads as zero unless it is a constant.
@@ -219,6 +223,7 @@ Status ComputeSign(Op op, const Operand& input, Vector& result) {
 }
 
 Status DivideReals(Operands args, Vector& result) {
+  if (!result.type().is_floating()) return ComputeIntervalArithmetic(Op::kDivide, args, result);
   STARBIT_ASSIGN_OR_RETURN(const Operand a, CastOperand(args[0], result.type()));
   STARBIT_ASSIGN_OR_RETURN(const Operand b, CastOperand(args[1], result.type()));
   FillReals(a, b, result, std::divides<>());
@@ -234,6 +239,9 @@ constexpr Function Operator(std::string_view symbol) {
           .bind = BindArithmetic<kOp>,
           .kernel =
               [](Operands args, Vector& result) {
+                if (IsIntervalArithmetic(args[0].type(), args.back().type())) {
+                  return ComputeIntervalArithmetic(kOp, args, result);
+                }
                 return args.size() == 1 ? ComputeSign(kOp, args[0], result)
                                         : ComputeBinary(kOp, args, result);
               },
@@ -247,7 +255,8 @@ constexpr auto kArithmeticFunctions = std::to_array<Function>({
     Operator<Op::kMultiply>("*"),
     Operator<Op::kDivide>("//"),
     Operator<Op::kModulo>("%"),
-    {"/", 2, 2, BindRealDivision, DivideReals, nullptr, false, Notation::kProduct},
+    {"/", 2, 2, BindRealDivision, DivideReals,
+     [](const Expr& call) { return !call.type.is_floating(); }, false, Notation::kProduct},
 });
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "compute/eval/cast.h"
 #include "compute/evaluator.h"
 #include "compute/expr_builder.h"
 #include "compute/functions/function.h"
@@ -78,7 +79,20 @@ bool NullIfCanFail(const Expr& call) {
   return CanFail(**MakeEquality(call.args[0]->type, call.args[1]->type));
 }
 
+StatusOr<Type> BindTryCast(Arguments& args) {
+  if (!CastExists(args.type(0), args.type(1))) return args.Mismatch();
+  return args.type(1);
+}
+
+Status TryCast(Operands args, Vector& result) {
+  STARBIT_ASSIGN_OR_RETURN(const Operand cast,
+                           CastOperand(args[0], result.type(), OnFailure::kNull));
+  result = cast.is_constant ? Vector::Repeat(cast.Get(0), result.size()) : cast.values;
+  return OkStatus();
+}
+
 constexpr auto kChoiceFunctions = std::to_array<Function>({
+    {kTryCastFunction, 2, 2, BindTryCast, TryCast, nullptr, true, Notation::kTryCast},
     {.name = "greatest",
      .min_args = 1,
      .max_args = Function::kAnyCount,

@@ -18,8 +18,9 @@ using FunctionsByName = absl::flat_hash_map<std::string_view, const Function*>;
 const FunctionsByName& Registry() {
   static const FunctionsByName* const kRegistry = [] {
     auto* registry = new FunctionsByName();
-    for (const auto family : {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(),
-                              LikeFunctions(), MathFunctions(), StringFunctions()}) {
+    for (const auto family :
+         {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(), IntervalFunctions(),
+          LikeFunctions(), MathFunctions(), StringFunctions()}) {
       for (const Function& function : family) {
         registry->emplace(function.name, &function);
         for (const std::string_view alias : function.aliases) {

@@ -12,6 +12,7 @@
 
 #include "base/status.h"
 #include "compute/eval/operand.h"
+#include "compute/eval/simd_loops.h"
 #include "compute/expr.h"
 
 namespace starbit {
@@ -47,6 +48,8 @@ enum class Notation : uint8_t {
   kProduct,   // a * b
   kConcat,    // a || b
   kMatch,     // a LIKE b ESCAPE c
+  kBitwise,   // a & b, or ~a
+  kTryCast,   // TRY_CAST(a AS the type of b)
   kImplicit,  // Added by the builder. It cannot be called, and is shown as its first argument.
 };
 
@@ -78,23 +81,34 @@ struct Function {
 // A Function::bind for fixed types.
 template <TypeId kResult, TypeId... kParameters>
 StatusOr<Type> Signature(Arguments& args) {
-  STARBIT_RETURN_IF_ERROR(args.CoerceAll(std::array{kParameters...}));
+  STARBIT_RETURN_IF_ERROR(
+      args.CoerceAll(std::array<TypeId, sizeof...(kParameters)>{kParameters...}));
   return Type(kResult);
 }
 
 // rescale(x, scale) is the exact number x as a DECIMAL(38, scale), by ScaleUpSaturating. It lets
 // two numbers be compared when no DECIMAL holds both.
 inline constexpr std::string_view kRescaleFunction = "$rescale";
+// Casts its first argument to the type of its second, or else to NULL.
+inline constexpr std::string_view kTryCastFunction = "$try_cast";
+// The microseconds of an INTERVAL, with months of 30 days, by which intervals compare.
+inline constexpr std::string_view kIntervalLengthFunction = "$interval_length";
 
 // By name or alias, in any letter case. Null if there is none.
 const Function* FindFunction(std::string_view name);
 
 StatusOr<ExprPtr> BindCall(const Function& function, std::vector<ExprPtr> args);
 
+// The part of +, -, * and / that has an INTERVAL as an operand or as its result.
+bool IsIntervalArithmetic(Type a, Type b);
+StatusOr<Type> BindIntervalArithmetic(ArithmeticOp op, Arguments& args);
+Status ComputeIntervalArithmetic(ArithmeticOp op, Operands args, Vector& result);
+
 // The families.
 std::span<const Function> ArithmeticFunctions();
 std::span<const Function> ChoiceFunctions();
 std::span<const Function> DateFunctions();
+std::span<const Function> IntervalFunctions();
 std::span<const Function> LikeFunctions();
 std::span<const Function> MathFunctions();
 std::span<const Function> StringFunctions();

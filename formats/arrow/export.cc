@@ -122,6 +122,7 @@ Status AddStrings(const Vector& flat, ArrayHolder& holder) {
 Status AddValues(const Vector& flat, ArrayHolder& holder) {
   switch (flat.type().id) {
     case TypeId::kNull:
+    case TypeId::kInterval:
       break;
     case TypeId::kBoolean:
       AddBitmap<int64_t>(flat.data<int64_t>(), flat.size(), 1, holder);

@@ -25,6 +25,7 @@ enum class TypeId : uint8_t {
   kDate = 13,
   kTimestamp = 14,
   kVarchar = 15,
+  kInterval = 16,  // Only within a statement. No table has it, and a result shows it as text.
 };
 
 // How the values of a type are held in memory.
@@ -60,7 +61,8 @@ struct Type {
   constexpr Representation representation() const {
     if (id == TypeId::kVarchar) return Representation::kString;
     if (is_floating()) return Representation::kDouble;
-    const bool wide = id == TypeId::kUBigInt || precision > kMaxInt64Precision;
+    const bool wide =
+        id == TypeId::kUBigInt || id == TypeId::kInterval || precision > kMaxInt64Precision;
     return wide ? Representation::kInt128 : Representation::kInt64;
   }
 

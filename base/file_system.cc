@@ -21,4 +21,12 @@ Status CreateDirectories(FileSystem& file_system, std::string path) {
   return absl::IsPermissionDenied(status) ? OkStatus() : status;
 }
 
+StatusOr<std::string> ReadWholeFile(ReadableFile& file) {
+  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, file.Size());
+  std::string bytes(size, '\0');
+  const ReadRequest request{0, bytes};
+  STARBIT_RETURN_IF_ERROR(file.ReadAt({&request, 1}));
+  return bytes;
+}
+
 }  // namespace starbit

@@ -30,6 +30,8 @@ class ReadableFile {
 
   // Reads on from the last call, also from a pipe. Returns the bytes read, 0 at the end.
   virtual StatusOr<size_t> Read(std::span<char> target) = 0;
+  // Whether the path that it was opened by still leads to it. False if unsure.
+  virtual bool IsStillAtPath() { return false; }
 };
 
 class WritableFile {
@@ -43,6 +45,12 @@ class WritableFile {
 
   // Makes the contents durable, but not the name. Never call it again after a failure.
   virtual Status Sync() = 0;
+};
+
+// Two handles to a file that has no name and goes with them. Only this user can read it.
+struct TemporaryFile {
+  std::unique_ptr<WritableFile> writer;
+  std::unique_ptr<ReadableFile> reader;  // For ReadAt only.
 };
 
 struct ByteRange {
@@ -78,6 +86,7 @@ class FileSystem {
   virtual StatusOr<std::unique_ptr<ReadableFile>> OpenForReading(const std::string& path) = 0;
   // Fails if the file exists.
   virtual StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path) = 0;
+  virtual StatusOr<TemporaryFile> CreateTemporary(const std::string& directory) = 0;
   virtual StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,
                                                            LockAccess access) = 0;
   // Replaces `to` atomically.
@@ -94,5 +103,7 @@ class FileSystem {
 
 // Makes `path` and any missing parents, durably.
 Status CreateDirectories(FileSystem& file_system, std::string path);
+
+StatusOr<std::string> ReadWholeFile(ReadableFile& file);
 
 }  // namespace starbit

@@ -20,7 +20,9 @@ Status ErrnoStatus(const char* action, const std::string& path) {
   absl::StatusCode code = absl::StatusCode::kUnavailable;
   if (error == ENOENT) code = absl::StatusCode::kNotFound;
   if (error == EEXIST) code = absl::StatusCode::kAlreadyExists;
-  if (error == ENOSPC || error == EDQUOT) code = absl::StatusCode::kResourceExhausted;
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
+    code = absl::StatusCode::kResourceExhausted;
+  }
   if (error == EACCES || error == EPERM || error == EROFS) {
     code = absl::StatusCode::kPermissionDenied;
   }
@@ -68,6 +70,14 @@ class PosixFile final : public ReadableFile, public WritableFile {
     const ssize_t count = TEMP_FAILURE_RETRY(read(fd_, target.data(), target.size()));
     if (count < 0) return ErrnoStatus("read", path_);
     return count;
+  }
+
+  // No other file can get the inode's number while this one is open.
+  bool IsStillAtPath() override {
+    struct stat own {};
+    struct stat named {};
+    return fstat(fd_, &own) == 0 && stat(path_.c_str(), &named) == 0 &&
+           own.st_ino == named.st_ino && own.st_dev == named.st_dev;
   }
 
   Status Append(std::string_view bytes) override {
@@ -172,6 +182,21 @@ class PosixFileSystem final : public FileSystem {
 
   StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path) override {
     return Open(path, O_WRONLY | O_CREAT | O_EXCL);
+  }
+
+  StatusOr<TemporaryFile> CreateTemporary(const std::string& directory) override {
+    const std::string name = StrCat("a temporary file in ", directory);
+    int fd = open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0) {  // Not every file system has nameless files.
+      std::string path = StrCat(directory, "/starbit-XXXXXX");
+      fd = mkostemp(path.data(), O_CLOEXEC);
+      STARBIT_RETURN_IF_ERROR(CheckCall(fd, "create", name));
+      unlink(path.c_str());
+    }
+    auto writer = std::make_unique<PosixFile>(fd, name, use_io_uring_);
+    const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    STARBIT_RETURN_IF_ERROR(CheckCall(copy, "open", name));
+    return TemporaryFile{std::move(writer), std::make_unique<PosixFile>(copy, name, use_io_uring_)};
   }
 
   StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,

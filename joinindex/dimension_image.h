@@ -37,6 +37,14 @@ class DimensionAttribute {
                                                                  const Table& dimension,
                                                                  ColumnId column);
 
+  // For use with the slots of `keys`.
+  static StatusOr<std::shared_ptr<const DimensionAttribute>> Get(const Snapshot& snapshot,
+                                                                 const Table& dimension,
+                                                                 const DimensionKeys& /*keys*/,
+                                                                 ColumnId column) {
+    return Get(snapshot, dimension, column);
+  }
+
   // The distinct values, then NULL. Some may belong to deleted rows only.
   const Vector& dictionary() const { return *dictionary_; }
 

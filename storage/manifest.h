@@ -16,15 +16,17 @@ namespace starbit {
 
 // Counts the statements that have changed a database.
 using Version = uint64_t;
+inline constexpr Version kFirstVersion = 1;  // That of a new, empty database.
 
-// An immutable file. Its checksum covers the footer, which holds the checksum of all the rest.
+// An immutable file.
 struct FileRef {
   bool exists() const { return name.id != 0; }
 
   FileName name;
   uint64_t bytes = 0;
   uint64_t footer_bytes = 0;
-  uint64_t footer_checksum = 0;
+  uint64_t footer_checksum = 0;  // The footer leads to the checksum of each block.
+  uint64_t checksum = 0;  // Of the whole file, so that it can be verified without being decoded.
 };
 
 // Where a part's bitmaps for one index are.
@@ -96,7 +98,10 @@ struct Manifest {
   // Every file that this version needs, once each.
   std::vector<FileRef> LiveFiles() const;
 
+  // Random. With `version` it identifies the contents, also among a database's replicas.
   uint64_t database_id = 0;
+  // Written by a sync. A replica's first commit of its own makes it another database.
+  bool is_replica = false;
   Version version = 0;
   uint32_t next_id = 1;  // For tables and indexes.
   std::vector<Table> tables;

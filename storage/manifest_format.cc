@@ -11,7 +11,15 @@ namespace {
 
 constexpr std::string_view kMagic = "STARBIT\n";
 
-// The layout is written once, as Fields functions that both of these walk.
+// The layout is written once, as Fields functions that both Encoder and Decoder walk.
+void Fields(auto& io, FileName& name) {
+  io(name.kind, name.creator, name.id);
+  io.Expect(name.kind <= FileKind::kTemporary);
+}
+void Fields(auto& io, FileRef& file) {
+  io(file.name, file.bytes, file.footer_bytes, file.footer_checksum, file.checksum);
+  io.Expect(file.footer_bytes <= file.bytes);
+}
 class Encoder {
  public:
   template <typename... Values>
@@ -26,6 +34,13 @@ class Encoder {
   void Put(const std::string& text) { out.String(text); }
   void Put(Type type) { out.WriteType(type); }
   void Put(const Value& value) { out.WriteValue(value); }
+  // A part's indexes mostly share a file, which is spelled out once.
+  void Put(const FileRef& file) {
+    const bool repeats = file.name == last_file_;
+    Put(repeats);
+    if (!repeats) Fields(*this, const_cast<FileRef&>(file));
+    last_file_ = file.name;
+  }
   void Put(const ExprPtr& expr) {
     Put(expr != nullptr);
     if (expr != nullptr) WriteExpr(*expr, out);
@@ -43,6 +58,8 @@ class Encoder {
       out.Varint(static_cast<uint64_t>(value));
     }
   }
+
+  FileName last_file_;
 };
 
 class Decoder {
@@ -61,6 +78,10 @@ class Decoder {
   void Get(std::string& text) { text = in.String(); }
   void Get(Type& type) { type = in.ReadType(); }
   void Get(Value& value) { value = in.ReadValue(); }
+  void Get(FileRef& file) {
+    if (!in.Bounded(true)) Fields(*this, last_file_);
+    file = last_file_;
+  }
   void Get(ExprPtr& expr) { expr = in.Bounded(true) ? ReadExpr(in) : nullptr; }
   template <typename T>
   void Get(std::vector<T>& items) {
@@ -75,16 +96,10 @@ class Decoder {
       value = static_cast<T>(in.Varint());
     }
   }
+
+  FileRef last_file_;
 };
 
-void Fields(auto& io, FileName& name) {
-  io(name.kind, name.creator, name.id);
-  io.Expect(name.kind <= FileKind::kTemporary);
-}
-void Fields(auto& io, FileRef& file) {
-  io(file.name, file.bytes, file.footer_bytes, file.footer_checksum);
-  io.Expect(file.footer_bytes <= file.bytes);
-}
 void Fields(auto& io, ColumnSchema& column) {
   io(column.id, column.name, column.type, column.not_null, column.max_characters, column.codec.kind,
      column.codec.level, column.default_value);
@@ -113,8 +128,8 @@ void Fields(auto& io, View& view) { io(view.name, view.column_names, view.sql); 
 
 void Fields(auto& io, RetiredFile& file) { io(file.name, file.last); }
 void Fields(auto& io, Manifest& manifest) {
-  io(manifest.database_id, manifest.version, manifest.next_id, manifest.tables, manifest.views,
-     manifest.retired);
+  io(manifest.database_id, manifest.is_replica, manifest.version, manifest.next_id, manifest.tables,
+     manifest.views, manifest.retired);
 }
 
 }  // namespace
@@ -151,6 +166,11 @@ StatusOr<Manifest> DecodeManifest(std::string_view bytes, const std::string& pat
     return DataLoss(path, " is damaged: its contents are malformed");
   }
   return manifest;
+}
+
+StatusOr<Manifest> ReadManifest(ReadableFile& file, const std::string& path) {
+  STARBIT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(file));
+  return DecodeManifest(bytes, path);
 }
 
 }  // namespace starbit

@@ -7,10 +7,10 @@ namespace starbit {
 
 struct CleanUp {
   // Files that the manifest retires. Requires: it is durable.
-  bool retired;
+  bool retired = false;
   // Files that it does not list, left by transactions that never committed. Requires: it is the
   // newest, and the writer lock is held.
-  bool unlisted;
+  bool unlisted = false;
 };
 
 // Removes such files unless a version that could need them is pinned. Touches only names of

@@ -7,18 +7,11 @@
 
 #include "storage/locks.h"
 #include "storage/manifest_format.h"
-#include "storage/unused_files.h"
 
 namespace starbit {
 namespace {
 
 using LockAccess = FileSystem::LockAccess;
-
-Status LockShared(LockFile& file, ByteRange range) {
-  // Nothing takes a version's byte exclusively.
-  STARBIT_ASSIGN_OR_RETURN(const bool locked, file.TryLock(range, LockFile::Mode::kShared));
-  return locked ? OkStatus() : absl::UnavailableError("another program has locked the LOCK file");
-}
 
 // Whether the directory holds a database. An error if it holds something else.
 StatusOr<bool> HoldsDatabase(const Directory& directory) {
@@ -63,7 +56,9 @@ Status VersionSet::CreateIfMissing() {
   STARBIT_ASSIGN_OR_RETURN(
       const auto lock, LockForWriting(directory, directory.options.lock_timeout, Cancellation()));
   STARBIT_ASSIGN_OR_RETURN(exists, HoldsDatabase(directory));
-  return exists ? OkStatus() : Replace({.database_id = NewRandomId(), .version = 1}, 0);
+  if (exists) return OkStatus();
+  NewFiles none(*directory_, 0);
+  return Replace({.database_id = NewRandomId(), .version = kFirstVersion}, 0, none);
 }
 
 Status VersionSet::FindAccess() {
@@ -84,38 +79,71 @@ Status VersionSet::FindAccess() {
   return absl::IsNotFound(opened) ? OkStatus() : opened;
 }
 
-StatusOr<VersionSet::Loaded> VersionSet::Load() {
-  const std::string path = directory_->PathOf(kManifestName);
-  STARBIT_ASSIGN_OR_RETURN(const auto file, directory_->file_system.OpenForReading(path));
-  std::string header(kManifestHeaderBytes, '\0');
-  STARBIT_RETURN_IF_ERROR(file->ReadAt(std::array{ReadRequest{0, header}}));
-  {
-    const std::lock_guard lock(mutex_);
-    if (header == newest_.header) return newest_;
-  }
-  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
-  std::string bytes(size, '\0');
-  STARBIT_RETURN_IF_ERROR(file->ReadAt(std::array{ReadRequest{0, bytes}}));
-  STARBIT_ASSIGN_OR_RETURN(Manifest manifest, DecodeManifest(bytes, path));
+StatusOr<std::shared_ptr<LockFile>> VersionSet::TakePin(ByteRange versions) const {
+  return has_lock_file_ ? pins_->Take(versions) : std::shared_ptr<LockFile>();
+}
+
+std::shared_ptr<const VersionSet::Loaded> VersionSet::LastLoaded() {
   const std::lock_guard lock(mutex_);
-  return newest_ = {std::move(header), std::make_shared<const Manifest>(std::move(manifest))};
+  return last_loaded_;
+}
+
+StatusOr<std::shared_ptr<const Manifest>> VersionSet::Load() {
+  const std::string path = directory_->PathOf(kManifestName);
+  Loaded loaded{.header = std::string(kManifestHeaderBytes, '\0')};
+  STARBIT_ASSIGN_OR_RETURN(loaded.file, directory_->file_system.OpenForReading(path));
+  STARBIT_RETURN_IF_ERROR(loaded.file->ReadAt(std::array{ReadRequest{0, loaded.header}}));
+  if (const auto last = LastLoaded(); last->header == loaded.header) {
+    loaded.manifest = last->manifest;
+  } else {
+    STARBIT_ASSIGN_OR_RETURN(Manifest manifest, ReadManifest(*loaded.file, path));
+    loaded.manifest = std::make_shared<const Manifest>(std::move(manifest));
+  }
+  const std::lock_guard lock(mutex_);
+  last_loaded_ = std::make_shared<const Loaded>(std::move(loaded));
+  return last_loaded_->manifest;
 }
 
 // The lock comes first: a version that is read before it is pinned can lose its files in between.
 StatusOr<Snapshot> VersionSet::Pin() {
-  std::shared_ptr<LockFile> pin;
-  if (has_lock_file_) {
-    STARBIT_ASSIGN_OR_RETURN(pin, directory_->file_system.OpenLockFile(
-                                      directory_->PathOf(kLockName), LockAccess::kSharedOnly));
-    STARBIT_RETURN_IF_ERROR(LockShared(*pin, VersionBytesFrom(0)));
+  if (const auto last = LastLoaded(); last->file != nullptr) {
+    const Version version = last->manifest->version;
+    STARBIT_ASSIGN_OR_RETURN(auto pin, TakePin(VersionBytes(version, version)));
+    if (last->file->IsStillAtPath()) return Snapshot(directory_, last->manifest, std::move(pin));
   }
-  STARBIT_ASSIGN_OR_RETURN(Loaded loaded, Load());
+
+  STARBIT_ASSIGN_OR_RETURN(auto pin, TakePin(VersionBytesFrom(0)));
+  STARBIT_ASSIGN_OR_RETURN(auto manifest, Load());
   if (pin != nullptr) {
-    const Version version = loaded.manifest->version;
-    STARBIT_RETURN_IF_ERROR(pin->Unlock(VersionBytes(0, version - 1)));
-    STARBIT_RETURN_IF_ERROR(pin->Unlock(VersionBytesFrom(version + 1)));
+    STARBIT_RETURN_IF_ERROR(pin->Unlock(VersionBytes(0, manifest->version - 1)));
+    STARBIT_RETURN_IF_ERROR(pin->Unlock(VersionBytesFrom(manifest->version + 1)));
   }
-  return Snapshot(directory_, std::move(loaded.manifest), std::move(pin));
+  return Snapshot(directory_, std::move(manifest), std::move(pin));
+}
+
+StatusOr<Snapshot> VersionSet::Pin(Version version) {
+  STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, Pin());
+  const Manifest& newest = snapshot.manifest();
+  if (newest.version == version) return snapshot;
+
+  const Status gone = absl::NotFoundError(StrCat(directory_->path, " does not hold version ",
+                                                 version, "; its newest is ", newest.version));
+  const auto retired =
+      std::find_if(newest.retired.begin(), newest.retired.end(), [&](const RetiredFile& file) {
+        return file.name.kind == FileKind::kManifest && file.last == version;
+      });
+  if (retired == newest.retired.end() || !has_lock_file_) return gone;
+  // Without another's pin, a clean-up may be halfway through the version's files.
+  STARBIT_ASSIGN_OR_RETURN(auto pin, TakePin(VersionBytes(version, version)));
+  STARBIT_ASSIGN_OR_RETURN(const bool held, pin->IsLockedByOthers(VersionBytes(version, version)));
+  if (!held) return gone;
+
+  const std::string path = directory_->PathOf(retired->name);
+  const auto file = directory_->file_system.OpenForReading(path);
+  if (!file.ok()) return absl::IsNotFound(file.status()) ? gone : file.status();
+  STARBIT_ASSIGN_OR_RETURN(Manifest manifest, ReadManifest(**file, path));
+  return Snapshot(directory_, std::make_shared<const Manifest>(std::move(manifest)),
+                  std::move(pin));
 }
 
 Status VersionSet::CheckWritable() const {
@@ -124,11 +152,17 @@ Status VersionSet::CheckWritable() const {
                             " takes no writes after a failed sync; open it again");
 }
 
-Status VersionSet::Commit(const Manifest& current, Manifest next) {
+Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& files) {
   STARBIT_RETURN_IF_ERROR(CheckWritable());
+  STARBIT_RETURN_IF_ERROR(RetireFiles(current, next));
+  return Replace(std::move(next), current.version, files);
+}
+
+Status VersionSet::RetireFiles(const Manifest& current, Manifest& next) const {
   FileSystem& file_system = directory_->file_system;
   STARBIT_ASSIGN_OR_RETURN(const auto names, file_system.ListDirectory(directory_->path));
   const absl::flat_hash_set<std::string> on_disk(names.begin(), names.end());
+  next.retired = current.retired;
   std::erase_if(next.retired,
                 [&](const RetiredFile& file) { return !on_disk.contains(file.name.ToString()); });
 
@@ -143,16 +177,23 @@ Status VersionSet::Commit(const Manifest& current, Manifest next) {
   if (file_system.Link(directory_->PathOf(kManifestName), directory_->PathOf(old_manifest)).ok()) {
     next.retired.push_back({old_manifest, current.version});
   }
-  return Replace(std::move(next), current.version);
+  return OkStatus();
 }
 
-Status VersionSet::Replace(Manifest manifest, Version creator) {
+Status VersionSet::Replace(Manifest manifest, Version creator, NewFiles& files) {
   FileSystem& file_system = directory_->file_system;
   const std::string bytes = EncodeManifest(manifest);
+  // Made now, since nothing may throw once the commit has happened.
+  auto written = std::make_shared<const Loaded>(
+      Loaded{.header = bytes.substr(0, kManifestHeaderBytes),
+             .manifest = std::make_shared<const Manifest>(std::move(manifest))});
   const std::string temporary = directory_->PathOf(FileName::New(FileKind::kTemporary, creator));
   Status status = [&]() -> Status {
     STARBIT_ASSIGN_OR_RETURN(const auto file, file_system.Create(temporary));
     STARBIT_RETURN_IF_ERROR(file->Append(bytes));
+    // With everything written before the first sync, they all share one commit of the journal.
+    file->StartSync();
+    STARBIT_RETURN_IF_ERROR(files.Sync());
     STARBIT_RETURN_IF_ERROR(file->Sync());
     return file_system.SyncDirectory(directory_->path);
   }();
@@ -169,22 +210,18 @@ Status VersionSet::Replace(Manifest manifest, Version creator) {
     return absl::UnknownError(StrCat("the outcome of the commit is unknown: ", MessageOf(status),
                                      "; open the database again to see it"));
   }
-  durable_version_ = manifest.version;
+  durable_version_ = written->manifest->version;
   const std::lock_guard lock(mutex_);
-  newest_ = {bytes.substr(0, kManifestHeaderBytes),
-             std::make_shared<const Manifest>(std::move(manifest))};
+  last_loaded_ = std::move(written);
   return OkStatus();
 }
 
-bool VersionSet::RemoveUnusedFiles(bool sweep) {
+bool VersionSet::RemoveUnusedFiles(CleanUp kinds) {
   if (!CheckWritable().ok()) return false;
-  const StatusOr<Loaded> loaded = Load();
-  if (!loaded.ok()) return false;
-  // Until this process has synced a version, a power cut could bring back one before it, with a
-  // need for other files. Its writer may have died, or met a failed sync, just after the rename.
-  const bool durable = loaded->manifest->version == durable_version_;
-  return RemoveFilesUnusedBy(*directory_, *loaded->manifest,
-                             {.retired = durable, .unlisted = sweep});
+  const auto manifest = Load();
+  if (!manifest.ok()) return false;
+  kinds.retired &= IsKnownDurable((*manifest)->version);
+  return RemoveFilesUnusedBy(*directory_, **manifest, kinds);
 }
 
 }  // namespace starbit

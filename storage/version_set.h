@@ -5,7 +5,10 @@
 #include <mutex>
 #include <string>
 
+#include "storage/new_files.h"
+#include "storage/pins.h"
 #include "storage/snapshot.h"
+#include "storage/unused_files.h"
 
 namespace starbit {
 
@@ -20,41 +23,53 @@ class VersionSet {
 
   // The newest version that any process has committed.
   StatusOr<Snapshot> Pin();
+  // The newest version, or an older one that some process still has pinned. Otherwise NotFound.
+  StatusOr<Snapshot> Pin(Version version);
 
   // An error if this database is read-only, or a commit's outcome is unknown.
   Status CheckWritable() const;
 
-  // Makes `next` the newest version, durably, and retires the files that only `current` names.
-  // Requires: the writer lock is held, `current` is the newest version, and all new files are
-  // synced. After an error nothing has changed, unless CheckWritable now fails.
-  Status Commit(const Manifest& current, Manifest next);
+  // Syncs `files`, makes `next` the newest version, durably, and retires the files that only
+  // `current` names. Requires: the writer lock is held, and `current` is the newest version.
+  // After an error nothing has changed, unless CheckWritable now fails.
+  Status Commit(const Manifest& current, Manifest next, NewFiles& files);
 
-  // Removes the retired files that no snapshot needs, and returns whether any remain. With the
-  // writer lock held, `sweep` also removes the leavings of transactions that never committed.
+  // Whether this process has synced `version`. Another's writer may have died, or met a failed
+  // sync, just after its rename, and then a power cut can still bring back the version before.
+  bool IsKnownDurable(Version version) const { return version == durable_version_; }
+
+  // Removes the files of these kinds that no snapshot needs, and returns whether any remain.
   // Best effort: what it cannot remove now, a later call will.
-  bool RemoveUnusedFiles(bool sweep);
+  // Requires: the writer lock is held if `kinds.unlisted`.
+  bool RemoveUnusedFiles(CleanUp kinds);
 
  private:
   struct Loaded {
+    std::shared_ptr<ReadableFile> file;  // Null if this process wrote it and has not read it since.
     std::string header;
     std::shared_ptr<const Manifest> manifest;
   };
 
-  explicit VersionSet(std::shared_ptr<Directory> directory) : directory_(std::move(directory)) {}
+  explicit VersionSet(std::shared_ptr<Directory> directory)
+      : directory_(std::move(directory)), pins_(std::make_shared<Pins>(directory_)) {}
 
   Status CreateIfMissing();
   Status FindAccess();
-  StatusOr<Loaded> Load();
-  Status Replace(Manifest manifest, Version creator);
+  StatusOr<std::shared_ptr<LockFile>> TakePin(ByteRange versions) const;
+  std::shared_ptr<const Loaded> LastLoaded();
+  StatusOr<std::shared_ptr<const Manifest>> Load();
+  Status RetireFiles(const Manifest& current, Manifest& next) const;
+  Status Replace(Manifest manifest, Version creator, NewFiles& files);
 
   const std::shared_ptr<Directory> directory_;
+  const std::shared_ptr<Pins> pins_;
   Status writable_;  // Fixed by Open.
   bool has_lock_file_ = true;
   std::atomic<bool> outcome_unknown_ = false;
-  std::atomic<Version> durable_version_ = 0;  // Known to survive power loss.
+  std::atomic<Version> durable_version_ = 0;
 
   std::mutex mutex_;
-  Loaded newest_;
+  std::shared_ptr<const Loaded> last_loaded_ = std::make_shared<Loaded>();
 };
 
 }  // namespace starbit

@@ -59,7 +59,7 @@ void Maintenance::Serve() {
     lock.unlock();
     CatchExceptions([&] {
       if (woken) RunChores();
-      files_left = versions_.RemoveUnusedFiles(false);
+      files_left = versions_.RemoveUnusedFiles({.retired = true});
       return OkStatus();
     }).IgnoreError();
   }

@@ -3,6 +3,8 @@
 #include <bit>
 #include <filesystem>
 
+#include "storage/replica.h"
+
 namespace starbit {
 
 StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
@@ -33,6 +35,14 @@ Status Store::Commit(std::unique_ptr<Transaction> transaction) {
   transaction.reset();
   if (versions_->directory().options.automatic_merges) maintenance_.Wake();
   return OkStatus();
+}
+
+StatusOr<SyncSummary> Store::SyncTo(const std::string& path, const Cancellation& cancellation) {
+  DatabaseOptions options = versions_->directory().options;
+  options.create_if_missing = true;
+  options.read_only = false;
+  STARBIT_ASSIGN_OR_RETURN(const auto replica, Open(path, options));
+  return UpdateReplica(*versions_, *replica->versions_, cancellation);
 }
 
 }  // namespace starbit

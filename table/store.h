@@ -4,6 +4,7 @@
 #include <string>
 
 #include "starbit/database.h"
+#include "starbit/sync.h"
 #include "storage/version_set.h"
 #include "table/maintenance.h"
 #include "table/transaction.h"
@@ -20,6 +21,8 @@ class Store {
       : versions_(std::move(versions)), maintenance_(*versions_) {}
 
   StatusOr<Snapshot> GetSnapshot() { return versions_->Pin(); }
+  // The newest version, or an older one that some process still has pinned. Otherwise NotFound.
+  StatusOr<Snapshot> GetSnapshot(Version version) { return versions_->Pin(version); }
 
   // Waits for other writers, up to the lock timeout.
   StatusOr<std::unique_ptr<Transaction>> Begin(const Cancellation& cancellation);
@@ -29,6 +32,9 @@ class Store {
   Status Optimize(TableId table, const WorkContext& work) {
     return OptimizeTable(*versions_, table, work);
   }
+
+  // Creates or updates a replica in the directory `path`. See UpdateReplica.
+  StatusOr<SyncSummary> SyncTo(const std::string& path, const Cancellation& cancellation);
 
  private:
   const std::unique_ptr<VersionSet> versions_;

@@ -25,7 +25,7 @@ Transaction::~Transaction() {
   base_.reset();
   current_.reset();
   CatchExceptions([&] {
-    versions_.RemoveUnusedFiles(true);
+    versions_.RemoveUnusedFiles({.retired = true, .unlisted = true});
     return OkStatus();
   }).IgnoreError();
 }
@@ -44,9 +44,16 @@ Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit
 }
 
 Status Transaction::Commit() {
-  if (current_->manifest().version == base_->manifest().version) return OkStatus();
-  STARBIT_RETURN_IF_ERROR(files_.Sync());
-  return versions_.Commit(base_->manifest(), current_->manifest());
+  const Manifest& base = base_->manifest();
+  Manifest next = current_->manifest();
+  if (next.version == base.version) {
+    // "Nothing to do", as for a batch that is loaded already, must hold after a power cut too.
+    if (versions_.IsKnownDurable(base.version)) return OkStatus();
+  } else if (next.is_replica) {
+    next.is_replica = false;
+    next.database_id = NewRandomId();
+  }
+  return versions_.Commit(base, std::move(next), files_);
 }
 
 }  // namespace starbit

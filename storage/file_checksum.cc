@@ -1,0 +1,45 @@
+#include "storage/file_checksum.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <new>
+
+namespace starbit {
+
+FileChecksum::FileChecksum() : state_(XXH3_createState(), XXH3_freeState) {
+  if (state_ == nullptr) throw std::bad_alloc();
+  XXH3_64bits_reset(state_.get());
+}
+
+void FileChecksum::Add(std::string_view bytes) {
+  XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+uint64_t FileChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
+
+Status ReadAndVerify(FileSystem& file_system, const std::string& path, const FileRef& file,
+                     absl::FunctionRef<Status(std::string_view)> consume) {
+  constexpr uint64_t kPieceBytes = uint64_t{1} << 20;
+  const auto opened = file_system.OpenForReading(path);
+  if (absl::IsNotFound(opened.status())) return DataLoss(path, " is missing");
+  STARBIT_RETURN_IF_ERROR(opened.status());
+  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, (*opened)->Size());
+  if (size != file.bytes) {
+    return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", file.bytes);
+  }
+
+  FileChecksum checksum;
+  std::string piece;
+  for (uint64_t offset = 0; offset < size; offset += piece.size()) {
+    piece.resize(std::min(kPieceBytes, size - offset));
+    const ReadRequest request{offset, piece};
+    STARBIT_RETURN_IF_ERROR((*opened)->ReadAt({&request, 1}));
+    checksum.Add(piece);
+    STARBIT_RETURN_IF_ERROR(consume(piece));
+  }
+  if (checksum.value() != file.checksum) return DataLoss(path, " is damaged: checksum mismatch");
+  return OkStatus();
+}
+
+}  // namespace starbit

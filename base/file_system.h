@@ -80,6 +80,8 @@ class FileSystem {
   // The machine's file system. With `use_io_uring`, the requests of one ReadAt go to the kernel
   // together, where it allows that.
   static FileSystem& Real(bool use_io_uring = true);
+  // The same with syncs that do nothing, for data that need not outlive the process.
+  static FileSystem& Unsynced(bool use_io_uring = true);
 
   virtual ~FileSystem() = default;
 

@@ -39,10 +39,14 @@ StatusOr<int> OpenDescriptor(const std::string& path, int flags) {
   return fd;
 }
 
+struct IoMode {
+  bool uses_io_uring;
+  bool syncs;
+};
+
 class PosixFile final : public ReadableFile, public WritableFile {
  public:
-  PosixFile(int fd, std::string path, bool use_io_uring)
-      : fd_(fd), path_(std::move(path)), use_io_uring_(use_io_uring) {}
+  PosixFile(int fd, std::string path, IoMode mode) : fd_(fd), path_(std::move(path)), mode_(mode) {}
   ~PosixFile() override { close(fd_); }
 
   StatusOr<uint64_t> Size() override {
@@ -52,7 +56,8 @@ class PosixFile final : public ReadableFile, public WritableFile {
   }
 
   Status ReadAt(std::span<const ReadRequest> requests) override {
-    if (use_io_uring_ && requests.size() > 1 && ReadThroughRing(fd_, requests)) return OkStatus();
+    if (mode_.uses_io_uring && requests.size() > 1 && ReadThroughRing(fd_, requests))
+      return OkStatus();
     for (auto [offset, target] : requests) {
       while (!target.empty()) {
         const ssize_t count = TEMP_FAILURE_RETRY(
@@ -89,14 +94,16 @@ class PosixFile final : public ReadableFile, public WritableFile {
     return OkStatus();
   }
 
-  void StartSync() override { sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+  void StartSync() override {
+    if (mode_.syncs) sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
 
-  Status Sync() override { return CheckCall(fsync(fd_), "sync", path_); }
+  Status Sync() override { return mode_.syncs ? CheckCall(fsync(fd_), "sync", path_) : OkStatus(); }
 
  private:
   const int fd_;
   const std::string path_;
-  const bool use_io_uring_;
+  const IoMode mode_;
 };
 
 class PosixLockFile final : public LockFile {
@@ -174,7 +181,7 @@ class PosixLockFile final : public LockFile {
 
 class PosixFileSystem final : public FileSystem {
  public:
-  explicit PosixFileSystem(bool use_io_uring) : use_io_uring_(use_io_uring) {}
+  explicit PosixFileSystem(IoMode mode) : mode_(mode) {}
 
   StatusOr<std::unique_ptr<ReadableFile>> OpenForReading(const std::string& path) override {
     return Open(path, O_RDONLY);
@@ -193,10 +200,10 @@ class PosixFileSystem final : public FileSystem {
       STARBIT_RETURN_IF_ERROR(CheckCall(fd, "create", name));
       unlink(path.c_str());
     }
-    auto writer = std::make_unique<PosixFile>(fd, name, use_io_uring_);
+    auto writer = std::make_unique<PosixFile>(fd, name, mode_);
     const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     STARBIT_RETURN_IF_ERROR(CheckCall(copy, "open", name));
-    return TemporaryFile{std::move(writer), std::make_unique<PosixFile>(copy, name, use_io_uring_)};
+    return TemporaryFile{std::move(writer), std::make_unique<PosixFile>(copy, name, mode_)};
   }
 
   StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,
@@ -243,18 +250,25 @@ class PosixFileSystem final : public FileSystem {
  private:
   StatusOr<std::unique_ptr<PosixFile>> Open(const std::string& path, int flags) const {
     STARBIT_ASSIGN_OR_RETURN(const int fd, OpenDescriptor(path, flags));
-    return std::make_unique<PosixFile>(fd, path, use_io_uring_);
+    return std::make_unique<PosixFile>(fd, path, mode_);
   }
 
-  const bool use_io_uring_;
+  const IoMode mode_;
 };
+
+template <bool kSyncs>
+FileSystem& SharedFileSystem(bool use_io_uring) {
+  static auto* const kWithRing = new PosixFileSystem({true, kSyncs});
+  static auto* const kWithoutRing = new PosixFileSystem({false, kSyncs});
+  return use_io_uring ? *kWithRing : *kWithoutRing;
+}
 
 }  // namespace
 
-FileSystem& FileSystem::Real(bool use_io_uring) {
-  static auto* const kWithRing = new PosixFileSystem(true);
-  static auto* const kWithoutRing = new PosixFileSystem(false);
-  return use_io_uring ? *kWithRing : *kWithoutRing;
+FileSystem& FileSystem::Real(bool use_io_uring) { return SharedFileSystem<true>(use_io_uring); }
+
+FileSystem& FileSystem::Unsynced(bool use_io_uring) {
+  return SharedFileSystem<false>(use_io_uring);
 }
 
 }  // namespace starbit

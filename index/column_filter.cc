@@ -6,6 +6,7 @@
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/packed.h"
 #include "storage/roaring.h"
+#include "compute/kernels/packed_filter.h"
 
 namespace starbit {
 namespace {
@@ -106,7 +107,8 @@ double ColumnFilter::Selectivity() const {
 double ColumnFilter::DenseNanosPerRow() const {
   if (!tests_rows()) return 10;
   const int width = PackedWidth(column_->directory().bounds.extent());
-  if (ordinals_->is_range()) return width <= 8 ? 0.1 : 0.3;
+  if (column_->directory().mostly_steps) return 0.02;
+  if (ordinals_->is_range()) return width <= 25 ? 0.03 + 0.01 * width : 1;
   return ordinals_->bits().empty() ? 5 : kNanosPerKeyTest;
 }
 
@@ -132,6 +134,12 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
   for (size_t i = 0; i < count; ++i) {
     const GranuleView view = column_->View(runs[i].granule, blocks[i]);
     const std::span<uint64_t> bits = words_of(runs[i].granule);
+    if (view.is_stepped()) {
+      view.ForEachStep([&](uint32_t begin, uint32_t end, int64_t ordinal) {
+        if (!ordinals_->Contains(ordinal)) ClearBits(bits.data(), begin, end);
+      });
+      continue;
+    }
     std::array<uint64_t, kMaxGranuleRows / 64> kept_nulls;
     const bool restores_nulls = view.granule.nulls > 0 && keeps_null_;
     if (restores_nulls) {
@@ -147,11 +155,22 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
   return OkStatus();
 }
 
-size_t ColumnFilter::KeepNullableRows(const GranuleView& view, RowSpan rows, uint32_t first_row,
-                                      uint32_t* kept) const {
+size_t ColumnFilter::KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
+                                uint32_t* kept) const {
+  size_t count = 0;
+  if (view.is_stepped()) {
+    auto row = rows.begin();
+    view.ForEachStep([&](uint32_t /*begin*/, uint32_t end, int64_t ordinal) {
+      const size_t passes = ordinals_->Contains(ordinal) ? 1 : 0;
+      for (; row != rows.end() && *row - first_row < end; count += passes) kept[count] = *row++;
+    });
+    return count;
+  }
+  if (view.granule.nulls == 0) {
+    return KeepMembers(view.ordinals(), *ordinals_, rows, first_row, kept);
+  }
   const char* nulls = view.null_bits();
   const Packed ordinals = view.ordinals();
-  size_t count = 0;
   for (const uint32_t row : rows) {
     kept[count] = row;
     count += TestBit(nulls, row - first_row) ? keeps_null_
@@ -186,9 +205,7 @@ StatusOr<size_t> ColumnFilter::KeepRows(uint32_t* rows, size_t count) const {
     }
     const GranuleView view = column_->View(run.granule, *block++);
     const uint32_t first_row = directory.FirstRow(run.granule);
-    kept += view.granule.nulls > 0
-                ? KeepNullableRows(view, tested, first_row, rows + kept)
-                : KeepMembers(view.ordinals(), *ordinals_, tested, first_row, rows + kept);
+    kept += KeepRowsIn(view, tested, first_row, rows + kept);
   }
   return kept;
 }

@@ -12,8 +12,8 @@ namespace starbit {
 
 // The time to test a row against a bitset of keys when most rows are tested, and to test a row from
 // a list in any way.
-inline constexpr double kNanosPerKeyTest = 0.8;
-inline constexpr double kNanosPerListedRow = 5.5;
+inline constexpr double kNanosPerKeyTest = 0.45;
+inline constexpr double kNanosPerListedRow = 4;
 
 // Granules `begin` to `end` - 1.
 struct GranuleRange {
@@ -60,12 +60,12 @@ class ColumnFilter {
   Status KeepBits(GranuleRange range, uint64_t* words) const;
 
   // Moves the rows that pass to the front, and returns their count. Requires: they ascend, and none
-  // is in a kNone granule.
+  // is in a kNone granule. `rows` is padded.
   StatusOr<size_t> KeepRows(uint32_t* rows, size_t count) const;
 
  private:
   Overlap ClassifyGranule(uint32_t granule) const;
-  size_t KeepNullableRows(const GranuleView& view, RowSpan rows, uint32_t first_row,
+  size_t KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
                           uint32_t* kept) const;
 
   ColumnReaderPtr column_;

@@ -10,6 +10,7 @@
 
 #include "compute/int_set.h"
 #include "compute/key_table.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -27,10 +28,7 @@ std::optional<IntRange> DenseBounds(std::span<const Vector> keys) {
   }
   const Vector narrow = ConvertKeys(keys[0], TypeId::kBigInt);
   if (narrow.nulls() != nullptr) return std::nullopt;
-  IntRange bounds{std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
-  for (const int64_t key : std::span(narrow.data<int64_t>(), narrow.size())) {
-    bounds = {std::min(bounds.low, key), std::max(bounds.high, key)};
-  }
+  const IntRange bounds = BoundsOf({narrow.data<int64_t>(), narrow.size()});
   if (bounds.extent() >= std::clamp(narrow.size() * kSlotsPerKey, kSmallSpan, kLargestSpan)) {
     return std::nullopt;
   }
@@ -89,8 +87,7 @@ void KeyLookup::Find(std::span<const Vector> keys, uint32_t* slots) const {
     return FindFlat(keys, slots);
   }
   const auto of_entries = FindEntries(keys[0].dictionary());
-  const uint32_t* codes = keys[0].codes();
-  for (size_t i = 0, size = keys[0].size(); i < size; ++i) slots[i] = (*of_entries)[codes[i]];
+  GatherCodes(of_entries->data(), {keys[0].codes(), keys[0].size()}, slots);
 }
 
 void KeyLookup::FindFlat(std::span<const Vector> keys, uint32_t* __restrict slots) const {
@@ -103,9 +100,7 @@ void KeyLookup::FindFlat(std::span<const Vector> keys, uint32_t* __restrict slot
   };
   if (hashed_ == nullptr) {
     const Vector column = ConvertKeys(keys[0], types_[0]);
-    const auto* values = column.data<uint64_t>();
-    const auto minimum = static_cast<uint64_t>(minimum_);
-    for (size_t i = 0; i < size; ++i) slots[i] = std::min(values[i] - minimum, missing);
+    OffsetsUpTo({column.data<int64_t>(), size}, minimum_, missing_, slots);
     return drop_nulls(column);
   }
   std::vector<Vector> columns;

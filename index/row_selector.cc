@@ -5,9 +5,15 @@
 #include <numeric>
 
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
+
+// Up to this share of the rows, a lookup is listed. Roaring draws the same line.
+constexpr double kSparseShare = 1.0 / 16;
+// More rows than this are put in order through a bitset.
+constexpr size_t kMaxSortedRows = 16;
 
 // Room for one morsel after a batch that is not yet full.
 uint32_t* RowMemory(uint32_t part_rows, RowSelector::Scratch& scratch) {
@@ -36,94 +42,154 @@ void RowSelector::SkipRuledOut(const ColumnFilter& filter) {
   }
 }
 
-GranuleRange RowSelector::GranulesIn(uint32_t morsel) const {
-  const uint32_t per_morsel = kMorselRows >> granule_shift;
-  return {std::max(granules.begin, morsel * per_morsel),
-          std::min(granules.end, (morsel + 1) * per_morsel)};
-}
-
-// Steps 1 and 2, and as much of step 3 as suits a bitset. Returns false if no row is left.
-StatusOr<bool> RowSelector::MarkRows(uint32_t morsel, MorselBits& bits, size_t& filters_done,
-                                     Scratch& scratch) const {
-  const uint32_t first_row = morsel * kMorselRows;
-  const uint32_t rows = std::min(kMorselRows, part_rows - first_row);
-  const GranuleRange range = GranulesIn(morsel);
-  const auto offset_of = [&](uint32_t granule) {
-    return std::min(rows, (granule << granule_shift) - first_row);
-  };
-  const auto is_skipped = [&](uint32_t granule) {
-    return !skipped.empty() && skipped[granule - granules.begin] != 0;
-  };
-  uint32_t candidates = 0;
-  for (uint32_t granule = range.begin; granule < range.end; ++granule) {
-    if (!is_skipped(granule)) candidates += offset_of(granule + 1) - offset_of(granule);
-  }
-  if (candidates == 0) return false;
-
-  bits.morsel = morsel;
-  bits.word_count = WordsFor(rows);
-  if (row_sets.empty()) std::fill_n(bits.data(), bits.word_count, ~uint64_t{0});
-  for (const RowSet& set : row_sets) {
-    STARBIT_ASSIGN_OR_RETURN(const bool any,
-                             &set == row_sets.data() ? set.WriteTo(bits) : set.IntersectWith(bits));
-    if (!any) return false;
-  }
-  ClearBits(bits.data(), 0, offset_of(range.begin));
-  ClearBits(bits.data(), offset_of(range.end), size_t{64} * bits.word_count);
-  for (uint32_t granule = range.begin; granule < range.end; ++granule) {
-    if (is_skipped(granule)) ClearBits(bits.data(), offset_of(granule), offset_of(granule + 1));
-  }
-  if (deletions != nullptr) {
-    if (const BitmapView::Container gone = deletions->view().Find(morsel); gone.count > 0) {
-      MorselBits deleted;
-      std::fill_n(deleted.data(), bits.word_count, 0);
-      gone.AddTo(deleted.data(), bits.word_count);
-      CombineBits(BitOp::kAndNot, bits.data(), deleted.data(), bits.word_count);
+// Steps 1 to 3 for one morsel. Its rows are held as bits while that is cheaper, and then as a list.
+class RowSelector::Morsel {
+ public:
+  Morsel(const RowSelector& selector, uint32_t morsel, uint32_t* rows)
+      : selector_(selector),
+        bits_(morsel, std::min(kMorselRows, selector.part_rows - morsel * kMorselRows)),
+        list_{rows} {
+    const uint32_t per_morsel = kMorselRows >> selector.granule_shift;
+    range_ = {std::max(selector.granules.begin, morsel * per_morsel),
+              std::min(selector.granules.end, (morsel + 1) * per_morsel)};
+    for (uint32_t granule = range_.begin; granule < range_.end; ++granule) {
+      if (!IsSkipped(granule)) candidates_ += OffsetOf(granule + 1) - OffsetOf(granule);
     }
   }
 
-  scratch.rows_read += row_sets.empty() ? candidates : 0;
-  for (; filters_done < filters.size() && granule_shift >= 6; ++filters_done) {
-    const ColumnFilter& filter = filters[filters_done];
-    bool unsure = false;
-    for (uint32_t granule = range.begin; granule < range.end; ++granule) {
-      unsure |= filter.overlap(granule) == Overlap::kSome;
+  // Returns the number of rows. With `count_only`, it may leave the list unwritten.
+  StatusOr<size_t> Find(bool count_only, uint64_t& rows_read) {
+    const std::vector<RowSet>& sets = selector_.row_sets;
+    if (candidates_ == 0) return 0;
+    SkipMetFilters();
+    if (selector_.deletions != nullptr) deleted_ = selector_.deletions->view().Find(bits_.morsel);
+    if (sets.empty()) rows_read += candidates_;
+    if (sets.empty() && !HasFilter() && deleted_.count == 0 && !HasGaps()) {
+      if (!count_only) ListRange(FirstRowOf(range_.begin), candidates_, list_.rows);
+      return candidates_;
     }
-    if (!unsure) continue;
-    const size_t left = row_sets.empty() && filters_done == 0
-                            ? candidates
-                            : CountBits(bits.data(), bits.word_count);
-    if (static_cast<double>(left) * kNanosPerListedRow < candidates * filter.DenseNanosPerRow())
-      break;
-    STARBIT_RETURN_IF_ERROR(filter.KeepBits(range, bits.data() + offset_of(range.begin) / 64));
+    const bool is_sparse = !sets.empty() && sets[0].selectivity() <= kSparseShare;
+    STARBIT_ASSIGN_OR_RETURN(const Form form, is_sparse ? ListLookups() : MarkLookups());
+    if (form == Form::kNoRows) return 0;
+    if (form == Form::kList) {
+      NarrowList();
+    } else {
+      STARBIT_RETURN_IF_ERROR(NarrowBits());
+      list_.count = count_only && !HasFilter()
+                        ? CountBits(bits_.data(), bits_.word_count)
+                        : BitsToRows(bits_.data(), bits_.word_count, bits_.first_row(), list_.rows);
+    }
+    if (!sets.empty()) rows_read += list_.count;
+    while (HasFilter() && list_.count > 0) {
+      STARBIT_ASSIGN_OR_RETURN(list_.count, TakeFilter().KeepRows(list_.rows, list_.count));
+    }
+    return list_.count;
   }
-  return true;
-}
 
-// Steps 1 to 3. With `count_only`, it may leave `rows` unwritten.
-StatusOr<size_t> RowSelector::ListRows(uint32_t morsel, bool count_only, uint32_t* rows,
-                                       Scratch& scratch) const {
-  if (row_sets.empty() && filters.empty() && skipped.empty() && deletions == nullptr) {
-    const GranuleRange range = GranulesIn(morsel);
-    const uint32_t first = range.begin << granule_shift;
-    const uint32_t count = std::min(part_rows, range.end << granule_shift) - first;
-    if (!count_only) std::iota(rows, rows + count, first);
-    scratch.rows_read += count;
-    return count;
+ private:
+  enum class Form : uint8_t { kNoRows, kBits, kList };
+
+  uint32_t FirstRowOf(uint32_t granule) const { return granule << selector_.granule_shift; }
+  uint32_t OffsetOf(uint32_t granule) const {
+    return std::min(bits_.rows, FirstRowOf(granule) - bits_.first_row());
   }
-  MorselBits bits;
-  size_t filters_done = 0;
-  STARBIT_ASSIGN_OR_RETURN(const bool any, MarkRows(morsel, bits, filters_done, scratch));
-  if (!any) return 0;
-  size_t count = count_only && filters_done == filters.size()
-                     ? CountBits(bits.data(), bits.word_count)
-                     : BitsToRows(bits.data(), bits.word_count, morsel * kMorselRows, rows);
-  scratch.rows_read += row_sets.empty() ? 0 : count;
-  for (; filters_done < filters.size() && count > 0; ++filters_done) {
-    STARBIT_ASSIGN_OR_RETURN(count, filters[filters_done].KeepRows(rows, count));
+  bool IsSkipped(uint32_t granule) const {
+    return !selector_.skipped.empty() && selector_.skipped[granule - selector_.granules.begin] != 0;
   }
-  return count;
-}
+  bool HasGaps() const { return candidates_ != OffsetOf(range_.end) - OffsetOf(range_.begin); }
+
+  bool HasFilter() const { return next_filter_ < selector_.filters.size(); }
+  const ColumnFilter& TakeFilter() {
+    const ColumnFilter& filter = selector_.filters[next_filter_++];
+    SkipMetFilters();
+    return filter;
+  }
+  void SkipMetFilters() {
+    for (; HasFilter(); ++next_filter_) {
+      for (uint32_t granule = range_.begin; granule < range_.end; ++granule) {
+        if (selector_.filters[next_filter_].overlap(granule) == Overlap::kSome) return;
+      }
+    }
+  }
+  // Whether the next filter is faster on bits, with so many rows left.
+  bool FilterPrefersBits(size_t rows) const {
+    return HasFilter() && selector_.granule_shift >= 6 &&
+           static_cast<double>(rows) * kNanosPerListedRow >=
+               candidates_ * selector_.filters[next_filter_].DenseNanosPerRow();
+  }
+
+  StatusOr<Form> MarkLookups() {
+    const std::vector<RowSet>& sets = selector_.row_sets;
+    if (sets.empty()) std::fill_n(bits_.data(), bits_.word_count, ~uint64_t{0});
+    for (const RowSet& set : sets) {
+      STARBIT_ASSIGN_OR_RETURN(const bool any,
+                               &set == sets.data() ? set.WriteTo(bits_) : set.IntersectWith(bits_));
+      if (!any) return Form::kNoRows;
+    }
+    return Form::kBits;
+  }
+
+  StatusOr<Form> ListLookups() {
+    const std::vector<RowSet>& sets = selector_.row_sets;
+    for (const RowSet& set : sets) {
+      STARBIT_RETURN_IF_ERROR(&set == sets.data() ? set.ListTo(list_, bits_)
+                                                  : set.KeepIn(list_, bits_));
+      if (list_.count == 0) return Form::kNoRows;
+    }
+    if (list_.count <= kMaxSortedRows) {
+      if (!list_.ascends) std::sort(list_.rows, list_.rows + list_.count);
+      return Form::kList;
+    }
+    const bool has_dense_filter = FilterPrefersBits(list_.count / 2 * candidates_ / bits_.rows);
+    if (list_.ascends && !has_dense_filter) return Form::kList;
+    std::fill_n(bits_.data(), bits_.word_count, 0);
+    for (const uint32_t row : RowSpan(list_.rows, list_.count)) {
+      SetBit(bits_.data(), row % kMorselRows);
+    }
+    return Form::kBits;
+  }
+
+  void NarrowList() {
+    if (candidates_ < bits_.rows) {
+      const auto is_ruled_out = [&](uint32_t row) {
+        const uint32_t granule = row >> selector_.granule_shift;
+        return granule < range_.begin || granule >= range_.end || IsSkipped(granule);
+      };
+      list_.count = std::remove_if(list_.rows, list_.rows + list_.count, is_ruled_out) - list_.rows;
+    }
+    if (deleted_.count == 0) return;
+    std::fill_n(bits_.data(), bits_.word_count, 0);
+    deleted_.AddTo(bits_.data(), bits_.word_count);
+    list_.count = KeepRowsByBit(bits_.data(), false, bits_.first_row(), list_.rows, list_.count);
+  }
+
+  Status NarrowBits() {
+    uint64_t* const words = bits_.data();
+    ClearBits(words, 0, OffsetOf(range_.begin));
+    ClearBits(words, OffsetOf(range_.end), size_t{64} * bits_.word_count);
+    for (uint32_t granule = range_.begin; HasGaps() && granule < range_.end; ++granule) {
+      if (IsSkipped(granule)) ClearBits(words, OffsetOf(granule), OffsetOf(granule + 1));
+    }
+    if (deleted_.count > 0) {
+      MorselBits deleted(bits_.morsel, bits_.rows);
+      std::fill_n(deleted.data(), bits_.word_count, 0);
+      deleted_.AddTo(deleted.data(), bits_.word_count);
+      CombineBits(BitOp::kAndNot, words, deleted.data(), bits_.word_count);
+    }
+    while (HasFilter() && FilterPrefersBits(CountBits(words, bits_.word_count))) {
+      STARBIT_RETURN_IF_ERROR(TakeFilter().KeepBits(range_, words + OffsetOf(range_.begin) / 64));
+    }
+    return OkStatus();
+  }
+
+  const RowSelector& selector_;
+  MorselBits bits_;
+  RowSet::List list_;
+  GranuleRange range_;
+  uint32_t candidates_ = 0;  // The rows of the granules that are not ruled out.
+  BitmapView::Container deleted_;
+  size_t next_filter_ = 0;
+};
 
 Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch,
                            Consume consume) const {
@@ -131,7 +197,7 @@ Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& 
   // Sparse morsels are gathered into one batch, and dense ones are cut into several.
   size_t pending = 0;
   for (uint32_t morsel = begin_morsel; morsel < end_morsel; ++morsel) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t found, ListRows(morsel, false, rows + pending, scratch));
+    STARBIT_ASSIGN_OR_RETURN(const size_t found, Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read));
     pending += found;
     if (pending < kChunkRows && morsel + 1 < end_morsel) continue;
     for (size_t done = 0; done < pending;) {
@@ -160,7 +226,7 @@ StatusOr<uint64_t> RowSelector::Count(uint32_t begin_morsel, uint32_t end_morsel
   }
   uint32_t* const rows = RowMemory(part_rows, scratch);
   for (uint32_t morsel = begin_morsel; morsel < end_morsel; ++morsel) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t found, ListRows(morsel, true, rows, scratch));
+    STARBIT_ASSIGN_OR_RETURN(const size_t found, Morsel(*this, morsel, rows).Find(true, scratch.rows_read));
     count += found;
   }
   return count;

@@ -19,7 +19,7 @@ namespace starbit {
 // first. Thread-safe once filled in.
 //
 //  1. Granules are ruled out by their bounds.
-//  2. Index lookups and deletions are combined in a bitset.
+//  2. Index lookups and deletions are combined in a bitset, or if the first is sparse in a list.
 //  3. Column filters run on packed ordinals: on the bitset while it is dense, then on a row list.
 //  4. Row tests see batches of what is left, and may decode what they need.
 struct RowSelector {
@@ -51,7 +51,7 @@ struct RowSelector {
 
   GranuleRange granules;
   std::vector<uint8_t> skipped;  // Empty, or a flag for each of `granules`.
-  std::vector<RowSet> row_sets;
+  std::vector<RowSet> row_sets;  // The most selective first.
   std::shared_ptr<const Deletions> deletions;
   std::vector<ColumnFilter> filters;  // Classified. Their kNone granules must be `skipped`.
   std::vector<RowTest> tests;
@@ -60,11 +60,7 @@ struct RowSelector {
   void SkipRuledOut(const ColumnFilter& filter);
 
  private:
-  GranuleRange GranulesIn(uint32_t morsel) const;
-  StatusOr<bool> MarkRows(uint32_t morsel, MorselBits& bits, size_t& filters_done,
-                          Scratch& scratch) const;
-  StatusOr<size_t> ListRows(uint32_t morsel, bool count_only, uint32_t* rows,
-                            Scratch& scratch) const;
+  class Morsel;
 };
 
 // A test for rows whose `columns` hold a key of `keys`, which must outlive it.

@@ -6,6 +6,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -80,42 +81,119 @@ Status RowSet::Load() {
   return OkStatus();
 }
 
-StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
-  const BlockCache::Guard guard(index_->cache());
-  absl::InlinedVector<const char*, 16> bitmaps(match_.bitmaps.size());
-  STARBIT_RETURN_IF_ERROR(index_->FetchBitmaps(guard, match_.bitmaps, bitmaps.data()));
-  absl::InlinedVector<BitmapView::Container, 16> containers;
-  for (const char* bitmap : bitmaps) {
-    const BitmapView::Container container = BitmapView(bitmap).Find(bits.morsel);
-    if (container.count > 0) containers.push_back(container);
-  }
-  const std::span<const uint16_t> listed = listed_.In(bits.morsel);
-  const std::span<const uint16_t> stale =
-      stale_ == nullptr ? std::span<const uint16_t>() : stale_->In(bits.morsel);
-  const std::span<const uint16_t> matching = matching_stale_.In(bits.morsel);
-  if (containers.empty() && listed.empty() && matching.empty() && !match_.inverted) return false;
+struct RowSet::Pieces {
+  using Container = BitmapView::Container;
 
-  const BitOp intersection = match_.inverted ? BitOp::kAndNot : BitOp::kAnd;
-  if (intersect && listed.empty() && stale.empty() && containers.size() <= 1) {
-    if (containers.empty()) return true;
-    if (containers[0].kind == BitmapView::Container::Kind::kBitset) {
-      CombineBits(intersection, bits.data(), containers[0].data, bits.word_count);
-      return true;
+  explicit Pieces(const RowSet& set) : guard(set.index_->cache()) {}
+
+  Status Find(const RowSet& set, uint32_t morsel) {
+    absl::InlinedVector<const char*, 16> bitmaps(set.match_.bitmaps.size());
+    STARBIT_RETURN_IF_ERROR(set.index_->FetchBitmaps(guard, set.match_.bitmaps, bitmaps.data()));
+    for (const char* bitmap : bitmaps) {
+      const Container container = BitmapView(bitmap).Find(morsel);
+      if (container.count == 0) continue;
+      containers.push_back(container);
+      __builtin_prefetch(container.data);
+    }
+    listed = set.listed_.In(morsel);
+    if (set.stale_ != nullptr) stale = set.stale_->In(morsel);
+    matching = set.matching_stale_.In(morsel);
+    return OkStatus();
+  }
+
+  // Null unless the pieces are one bitset, which can be used where it lies.
+  const char* OnlyBitset() const {
+    const bool is_one = containers.size() == 1 && listed.empty() && stale.empty();
+    return is_one && containers[0].kind == Container::Kind::kBitset ? containers[0].data : nullptr;
+  }
+
+  const BlockCache::Guard guard;
+  absl::InlinedVector<Container, 16> containers;
+  std::span<const uint16_t> listed;
+  std::span<const uint16_t> stale;
+  std::span<const uint16_t> matching;
+};
+
+bool RowSet::Write(const Pieces& pieces, MorselBits& bits) const {
+  if (pieces.containers.empty() && pieces.listed.empty() && pieces.matching.empty() &&
+      !match_.inverted) {
+    return false;
+  }
+  uint64_t* words = bits.data();
+  std::span containers = pieces.containers;
+  if (!containers.empty() && containers[0].kind == Pieces::Container::Kind::kBitset) {
+    std::memcpy(words, containers[0].data, bits.word_count * sizeof(uint64_t));
+    containers = containers.subspan(1);
+  } else {
+    std::fill_n(words, bits.word_count, 0);
+  }
+  for (const Pieces::Container& container : containers) container.AddTo(words, bits.word_count);
+  SetBitsAt(words, pieces.listed.data(), pieces.listed.size());
+  if (match_.inverted) {
+    for (uint64_t& word : std::span(words, bits.word_count)) word = ~word;
+  }
+  for (const uint16_t row : pieces.stale) ClearBit(words, row);
+  SetBitsAt(words, pieces.matching.data(), pieces.matching.size());
+  return true;
+}
+
+StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
+  Pieces pieces(*this);
+  STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
+  if (!intersect) return Write(pieces, bits);
+  if (const char* bitset = pieces.OnlyBitset()) {
+    const BitOp op = match_.inverted ? BitOp::kAndNot : BitOp::kAnd;
+    CombineBits(op, bits.data(), bitset, bits.word_count);
+    return true;
+  }
+  MorselBits own(bits.morsel, bits.rows);
+  if (!Write(pieces, own)) return false;
+  CombineBits(BitOp::kAnd, bits.data(), own.data(), bits.word_count);
+  return true;
+}
+
+Status RowSet::ListTo(List& list, MorselBits& scratch) const {
+  list = {list.rows};
+  if (kind_ == Kind::kLookup && !match_.inverted) {
+    Pieces pieces(*this);
+    STARBIT_RETURN_IF_ERROR(pieces.Find(*this, scratch.morsel));
+    size_t count = pieces.listed.size();
+    for (const Pieces::Container& container : pieces.containers) count += container.count;
+    // Entries share no row, unless the file lies.
+    if (pieces.stale.empty() && count <= scratch.rows) {
+      for (const Pieces::Container& container : pieces.containers) {
+        container.ListTo(scratch.first_row(), list.rows + list.count);
+        list.count += container.count;
+      }
+      ListPositions(pieces.listed.data(), pieces.listed.size(), scratch.first_row(),
+                    list.rows + list.count);
+      list = {list.rows, count, pieces.containers.size() <= 1 && pieces.listed.empty()};
+      return OkStatus();
     }
   }
+  STARBIT_ASSIGN_OR_RETURN(const bool any, WriteTo(scratch));
+  if (!any) return OkStatus();
+  ClearBits(scratch.data(), scratch.rows, size_t{64} * scratch.word_count);
+  list.count = BitsToRows(scratch.data(), scratch.word_count, scratch.first_row(), list.rows);
+  return OkStatus();
+}
 
-  MorselBits scratch;
-  uint64_t* words = intersect ? scratch.data() : bits.data();
-  std::fill_n(words, bits.word_count, 0);
-  for (const BitmapView::Container& container : containers) container.AddTo(words, bits.word_count);
-  SetBitsAt(words, listed.data(), listed.size());
-  if (match_.inverted) {
-    for (uint32_t i = 0; i < bits.word_count; ++i) words[i] = ~words[i];
+Status RowSet::KeepIn(List& list, MorselBits& scratch) const {
+  const auto keep = [&](const void* words, bool wanted) {
+    list.count = KeepRowsByBit(words, wanted, scratch.first_row(), list.rows, list.count);
+    return OkStatus();
+  };
+  if (kind_ == Kind::kLookup) {
+    Pieces pieces(*this);
+    STARBIT_RETURN_IF_ERROR(pieces.Find(*this, scratch.morsel));
+    if (const char* bitset = pieces.OnlyBitset()) return keep(bitset, !match_.inverted);
+    if (Write(pieces, scratch)) return keep(scratch.data(), true);
+  } else {
+    STARBIT_ASSIGN_OR_RETURN(const bool any, WriteTo(scratch));
+    if (any) return keep(scratch.data(), true);
   }
-  for (const uint16_t row : stale) ClearBit(words, row);
-  SetBitsAt(words, matching.data(), matching.size());
-  if (intersect) CombineBits(BitOp::kAnd, bits.data(), words, bits.word_count);
-  return true;
+  list.count = 0;
+  return OkStatus();
 }
 
 StatusOr<bool> RowSet::WriteTo(MorselBits& bits) const {
@@ -127,9 +205,7 @@ StatusOr<bool> RowSet::WriteTo(MorselBits& bits) const {
     } else if (kind_ == Kind::kIntersection) {
       STARBIT_ASSIGN_OR_RETURN(any, child.IntersectWith(bits));
     } else {
-      MorselBits other;
-      other.morsel = bits.morsel;
-      other.word_count = bits.word_count;
+      MorselBits other(bits.morsel, bits.rows);
       STARBIT_ASSIGN_OR_RETURN(const bool found, child.WriteTo(other));
       if (found) CombineBits(BitOp::kOr, bits.data(), other.data(), bits.word_count);
     }
@@ -140,9 +216,7 @@ StatusOr<bool> RowSet::WriteTo(MorselBits& bits) const {
 
 StatusOr<bool> RowSet::IntersectWith(MorselBits& bits) const {
   if (kind_ == Kind::kLookup) return Lookup(bits, true);
-  MorselBits own;
-  own.morsel = bits.morsel;
-  own.word_count = bits.word_count;
+  MorselBits own(bits.morsel, bits.rows);
   STARBIT_ASSIGN_OR_RETURN(const bool any, WriteTo(own));
   if (any) CombineBits(BitOp::kAnd, bits.data(), own.data(), bits.word_count);
   return any;

@@ -13,10 +13,16 @@ namespace starbit {
 
 // One bit for each row of a morsel.
 struct MorselBits {
-  uint64_t* data() { return words.data(); }
+  // The bits are left as they are.
+  MorselBits(uint32_t number, uint32_t row_count)
+      : morsel(number), rows(row_count), word_count((row_count + 63) / 64) {}
 
-  uint32_t morsel;
-  uint32_t word_count;  // Fewer than all in a part's last morsel.
+  uint64_t* data() { return words.data(); }
+  uint32_t first_row() const { return morsel * kMorselRows; }
+
+  const uint32_t morsel;
+  const uint32_t rows;  // Fewer than all in a part's last morsel.
+  const uint32_t word_count;
   alignas(64) std::array<uint64_t, kMorselRows / 64> words;
 };
 
@@ -66,12 +72,26 @@ class RowSet {
   StatusOr<bool> WriteTo(MorselBits& bits) const;
   StatusOr<bool> IntersectWith(MorselBits& bits) const;
 
+  // For sparse rows, a list is cheaper than a bitset. These use `scratch` for the morsel that it
+  // names. `rows` has room for a morsel, and is padded.
+  struct List {
+    uint32_t* rows;
+    size_t count = 0;
+    bool ascends = true;
+  };
+  Status ListTo(List& list, MorselBits& scratch) const;
+  Status KeepIn(List& list, MorselBits& scratch) const;
+
  private:
   enum class Kind : uint8_t { kLookup, kIntersection, kUnion };
 
   RowSet(Kind kind, std::vector<RowSet> children) : kind_(kind), children_(std::move(children)) {}
 
+  // What a lookup finds in one morsel.
+  struct Pieces;
+
   StatusOr<bool> Lookup(MorselBits& bits, bool intersect) const;
+  bool Write(const Pieces& pieces, MorselBits& bits) const;
 
   Kind kind_ = Kind::kLookup;
   std::vector<RowSet> children_;

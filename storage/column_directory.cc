@@ -12,7 +12,7 @@ namespace {
 void ReadGranule(ByteReader& in, uint32_t position, ColumnDirectory& column) {
   Granule& granule = column.granules.emplace_back();
   const uint32_t rows = column.RowsIn(position);
-  granule.encoding = in.Bounded(GranuleEncoding::kBytes);
+  granule.encoding = in.Bounded(GranuleEncoding::kSteps);
   granule.nulls = static_cast<uint16_t>(in.Bounded(rows));
   if (column.ordinals) {
     granule.bounds.low = in.SignedVarint();
@@ -25,6 +25,9 @@ void ReadGranule(ByteReader& in, uint32_t position, ColumnDirectory& column) {
     }
   }
   column.blocks.push_back(BlockRef::Read(in));
+  if (granule.encoding == GranuleEncoding::kSteps) {
+    in.Expect(granule.nulls == 0 && granule.width <= 32);
+  }
   if (granule.encoding == GranuleEncoding::kConstant) {
     in.Expect(granule.width == 0 &&
               (granule.nulls == rows || (granule.nulls == 0 && column.ordinals)));
@@ -92,6 +95,10 @@ void ColumnDirectory::Write(ByteWriter& out) const {
 
 void ColumnDirectory::Summarize() {
   nulls = 0;
+  const size_t stepped = std::count_if(granules.begin(), granules.end(), [](const Granule& each) {
+    return each.encoding == GranuleEncoding::kSteps || each.encoding == GranuleEncoding::kConstant;
+  });
+  mostly_steps = stepped >= granules.size() - granules.size() / 8;
   bool any_value = false;
   for (uint32_t i = 0; i < granules.size(); ++i) {
     const Granule& granule = granules[i];
@@ -114,7 +121,7 @@ Value ColumnDirectory::Max() const {
 
 std::string ColumnDirectory::DescribeEncodings() const {
   constexpr std::array kMaps = {"", "scaled", "", "dictionary"};
-  constexpr std::array kEncodings = {"constant", "packed", "runs", "bytes"};
+  constexpr std::array kEncodings = {"constant", "packed", "runs", "bytes", "runs"};
   constexpr std::array kCodecs = {"", "lz4", "zstd"};
   std::set<std::string_view> names;
   if (ordinals) names.insert(kMaps[static_cast<size_t>(ordinals->kind())]);

@@ -23,6 +23,7 @@ enum class GranuleEncoding : uint8_t {
   kPacked,    // Ordinals less their minimum, bit-packed.
   kRuns,      // Runs of one ordinal.
   kBytes,     // Strings, or 128-bit integers, end to end.
+  kSteps,     // As kRuns, but so few that they stay runs in the cache. There are no NULLs.
 };
 
 struct Granule {
@@ -38,7 +39,7 @@ struct ColumnDirectory {
   static ColumnDirectory Read(ByteReader& in);
   void Write(ByteWriter& out) const;
 
-  // Sets `bounds` and `nulls` from the granules.
+  // Sets `bounds`, `nulls` and `mostly_steps` from the granules.
   void Summarize();
 
   uint32_t FirstRow(uint32_t granule) const { return granule << granule_shift; }
@@ -70,6 +71,7 @@ struct ColumnDirectory {
 
   IntRange bounds{0, 0};
   uint32_t nulls = 0;
+  bool mostly_steps = false;  // Or constants.
 };
 
 }  // namespace starbit

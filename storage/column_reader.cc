@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numeric>
 #include <vector>
 
 #include "base/string_arena.h"
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -30,17 +30,37 @@ class Gatherer {
     }
   }
 
-  // `rows` count from `first_row`.
-  void Add(const GranuleView& view, RowSpan rows, uint32_t first_row) {
-    if (values_.is_dictionary()) {
-      Unpack(view.ordinals(), rows, first_row, values_.mutable_codes() + size_);
-    } else if (column_.ordinals) {
-      Unpack(view.ordinals(), rows, first_row, values_.mutable_data<int64_t>() + size_);
-    } else {
-      AddBytes(view, rows, first_row);
+  // `view_of(i)` gives the granule of the i-th run.
+  template <typename ViewOf>
+  void Add(const RowRuns& rows, ViewOf view_of) {
+    const std::span<const RowRuns::Run> runs = rows.runs();
+    if (column_.ordinals) {
+      const Buffer memory(runs.size() * sizeof(Stretch));
+      const std::span stretches(memory.as<Stretch>(), runs.size());
+      for (size_t i = 0; i < runs.size(); ++i) {
+        const GranuleView view = view_of(i);
+        stretches[i] = {view.ordinals(), column_.FirstRow(runs[i].granule), runs[i].end,
+                        view.is_stepped()};
+        if (view.is_stepped()) __builtin_prefetch(view.block);
+      }
+      if (values_.is_dictionary()) {
+        Unpack(stretches, rows.rows().data(), values_.mutable_codes() + size_);
+      } else {
+        Unpack(stretches, rows.rows().data(), values_.mutable_data<int64_t>() + size_);
+      }
+      if (column_.nulls == 0) {
+        size_ += rows.rows().size();
+        return;
+      }
     }
-    if (view.granule.nulls > 0) MarkNulls(view, rows, first_row);
-    size_ += rows.size();
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const GranuleView view = view_of(i);
+      const RowSpan some = rows.rows(runs[i]);
+      const uint32_t first_row = column_.FirstRow(runs[i].granule);
+      if (!column_.ordinals) AddBytes(view, some, first_row);
+      if (view.granule.nulls > 0) MarkNulls(view, some, first_row);
+      size_ += some.size();
+    }
   }
 
   Vector Finish() {
@@ -201,10 +221,7 @@ StatusOr<Vector> ColumnReader::Read(const RowRuns& rows) const {
   const BlockCache::Guard guard(*cache_);
   STARBIT_RETURN_IF_ERROR(Fetch(guard, runs, blocks));
   Gatherer gatherer(directory_, rows.rows().size());
-  for (size_t i = 0; i < runs.size(); ++i) {
-    const uint32_t granule = runs[i].granule;
-    gatherer.Add(View(granule, blocks[i]), rows.rows(runs[i]), directory_.FirstRow(granule));
-  }
+  gatherer.Add(rows, [&](size_t i) { return View(runs[i].granule, blocks[i]); });
   return gatherer.Finish();
 }
 
@@ -214,14 +231,14 @@ StatusOr<Vector> ColumnReader::Read(RowSpan ascending_rows) const {
 
 StatusOr<Vector> ColumnReader::ReadRange(uint32_t first, uint32_t count) const {
   const Buffer rows(count * sizeof(uint32_t));
-  std::iota(rows.as<uint32_t>(), rows.as<uint32_t>() + count, first);
+  ListRange(first, count, rows.as<uint32_t>());
   return Read(RowSpan(rows.as<uint32_t>(), count));
 }
 
 StatusOr<Vector> ColumnReader::ReadAll() const {
   constexpr uint32_t kGranulesPerRead = 32;
-  std::vector<uint32_t> all_rows(directory_.RowsIn(0));
-  std::iota(all_rows.begin(), all_rows.end(), 0);
+  const Buffer row_memory(directory_.RowsIn(0) * sizeof(uint32_t));
+  auto* rows = row_memory.as<uint32_t>();
   Gatherer gatherer(directory_, directory_.rows);
   const auto granules = static_cast<uint32_t>(directory_.granules.size());
   for (uint32_t first = 0; first < granules; first += kGranulesPerRead) {
@@ -241,7 +258,9 @@ StatusOr<Vector> ColumnReader::ReadAll() const {
         if (!Expand(directory_, i, disk, expanded.as<char>())) return Malformed(section_, i);
         view.block = expanded.as<char>();
       }
-      gatherer.Add(view, RowSpan(all_rows).first(view.rows), 0);
+      ListRange(directory_.FirstRow(i), view.rows, rows);
+      gatherer.Add(RowRuns({rows, view.rows}, directory_.granule_shift),
+ [&](size_t) { return view; });
     }
   }
   return gatherer.Finish();

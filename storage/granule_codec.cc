@@ -5,9 +5,13 @@
 #include <numeric>
 
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
+
+// A lookup in steps passes over them all.
+constexpr size_t kMaxSteps = 24;
 
 size_t NullBytes(const Granule& granule, size_t rows) {
   return granule.nulls == 0 ? 0 : 8 * WordsFor(rows);
@@ -54,34 +58,54 @@ void WriteRuns(std::span<const int64_t> ordinals, const Granule& granule, ByteWr
   auto* values = scratch.as<int64_t>();
   auto* lengths = values + ordinals.size();
   size_t last = 0;
-  for (size_t i = 0; i < ordinals.size(); ++i) {
-    last += i > 0 && ordinals[i] != ordinals[i - 1];
+  values[0] = ordinals[0];
+  for (size_t i = 1; i < ordinals.size(); ++i) {
+    lengths[last] = static_cast<int64_t>(i);
+    last += ordinals[i] != ordinals[i - 1];
     values[last] = ordinals[i];
-    lengths[last] = static_cast<int64_t>(i) + 1;
   }
+  lengths[last] = std::ssize(ordinals);
   std::adjacent_difference(lengths, lengths + last + 1, lengths);
   out.Varint(last + 1);
   WriteLengths({lengths, last + 1}, out);
   WritePacked({values, last + 1}, granule.bounds.low, granule.width, out);
 }
 
-void ExpandRuns(const Granule& granule, uint32_t rows, ByteReader& in, char* expanded) {
-  const size_t runs = in.Bounded(rows);
+// Calls `visit(first row, length, offset)` for each run, which lies within the granule.
+template <typename Visitor>
+void ReadRuns(const GranuleView& view, size_t max_runs, ByteReader& in, Visitor visit) {
+  const size_t runs = in.Bounded(max_runs);
   const Packed lengths = ReadLengths(runs, in);
-  const Packed values{in.Raw(PackedBytes(runs, granule.width)).data(), granule.width, 0};
-  const Buffer scratch(sizeof(int64_t) * rows);
-  auto* offsets = scratch.as<int64_t>();
+  const int width = view.granule.width;
+  const Packed offsets{in.Raw(PackedBytes(runs, width)).data(), width, 0};
+  if (!in.ok()) return;
   size_t row = 0;
-  for (size_t run = 0; run < runs && in.ok(); ++run) {
+  for (size_t run = 0; run < runs; ++run) {
     const size_t length = lengths[run];
-    if (length > rows - row) break;
-    // Short runs are common, and writing eight values in any case saves them a branch.
-    std::fill_n(offsets + row, 8, values[run]);
-    if (length > 8) std::fill_n(offsets + row, length, values[run]);
+    if (length > view.rows - row) break;
+    visit(row, length, offsets[run]);
     row += length;
   }
-  in.Expect(row == rows);
-  if (in.ok()) Pack({offsets, rows}, 0, granule.width, expanded);
+  in.Expect(row == view.rows);
+}
+
+void ExpandRuns(const GranuleView& view, ByteReader& in, char* expanded) {
+  const Buffer scratch(sizeof(int64_t) * view.rows);
+  auto* offsets = scratch.as<int64_t>();
+  ReadRuns(view, view.rows, in, [&](size_t row, size_t length, int64_t offset) {
+    // Short runs are common, and writing eight values in any case saves them a branch.
+    std::fill_n(offsets + row, 8, offset);
+    if (length > 8) std::fill_n(offsets + row, length, offset);
+  });
+  if (in.ok()) Pack({offsets, view.rows}, 0, view.granule.width, expanded);
+}
+
+void ExpandSteps(const GranuleView& view, ByteReader& in, char* expanded) {
+  auto* step = reinterpret_cast<Step*>(expanded);
+  ReadRuns(view, kMaxSteps, in, [&](size_t row, size_t length, uint64_t offset) {
+    in.Expect(offset <= view.granule.bounds.extent());
+    *step++ = {static_cast<uint32_t>(row + length), static_cast<uint32_t>(offset)};
+  });
 }
 
 void ExpandBytes(const ColumnDirectory& column, const GranuleView& view, ByteReader& in,
@@ -129,12 +153,8 @@ std::string EncodeOrdinals(std::span<const int64_t> ordinals, const uint8_t* nul
     ordinals = {filled.as<int64_t>(), rows};
   }
 
-  IntRange bounds{ordinals[0], ordinals[0]};
-  size_t runs = 1;
-  for (size_t i = 1; i < rows; ++i) {
-    bounds = {std::min(bounds.low, ordinals[i]), std::max(bounds.high, ordinals[i])};
-    runs += ordinals[i] != ordinals[i - 1];
-  }
+  const IntRange bounds = BoundsOf(ordinals);
+  const size_t runs = CountRuns(ordinals);
   granule.bounds = bounds;
   granule.width = static_cast<uint8_t>(PackedWidth(bounds.extent()));
   if (granule.width == 0 && granule.nulls == 0) return {};
@@ -143,7 +163,8 @@ std::string EncodeOrdinals(std::span<const int64_t> ordinals, const uint8_t* nul
   const size_t run_bits = runs * (granule.width + std::bit_width(2 * rows / runs));
   ByteWriter out;
   if (2 * run_bits <= rows * granule.width) {
-    granule.encoding = GranuleEncoding::kRuns;
+    const bool has_steps = runs <= kMaxSteps && granule.nulls == 0 && granule.width <= 32;
+    granule.encoding = has_steps ? GranuleEncoding::kSteps : GranuleEncoding::kRuns;
     WriteRuns(ordinals, granule, out);
   } else {
     granule.encoding = GranuleEncoding::kPacked;
@@ -169,6 +190,7 @@ std::string EncodeBytes(std::span<const std::string_view> values, const uint8_t*
 
 size_t ExpandedBytes(const Granule& granule, uint32_t rows, size_t disk_bytes) {
   if (granule.encoding == GranuleEncoding::kBytes) return size_t{4} * (rows + 1) + disk_bytes;
+  if (granule.encoding == GranuleEncoding::kSteps) return kMaxSteps * sizeof(Step);
   return PackedBytes(rows, granule.width) + NullBytes(granule, rows);
 }
 
@@ -180,9 +202,13 @@ bool Expand(const ColumnDirectory& column, uint32_t granule, std::string_view di
     ExpandBytes(column, view, in, expanded);
     return in.ok();
   }
+  if (view.is_stepped()) {
+    ExpandSteps(view, in, expanded);
+    return in.ok() && in.rest().empty();
+  }
   size_t done = 0;
   if (view.granule.encoding == GranuleEncoding::kRuns) {
-    ExpandRuns(view.granule, view.rows, in, expanded);
+    ExpandRuns(view, in, expanded);
     done = PackedBytes(view.rows, view.granule.width);
   }
   if (!in.ok() || done + in.rest().size() != ExpandedBytes(view.granule, view.rows, 0)) {

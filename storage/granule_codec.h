@@ -3,9 +3,9 @@
 // A granule's block has two forms. On disk it is as small as its encoding makes it. In the cache it
 // is expanded, so that one kernel reads any row of any granule directly:
 //
-//   with ordinals:  the packed ordinals, then a bit per row for NULL if there are any
-//   without:        a uint32 per row and one more for where its bytes begin, the NULL bits, the
-//   bytes
+//   ordinals:  packed, then a bit per row for NULL if there are any
+//   steps:     a Step for each run
+//   bytes:     a uint32 per row and one more for where its bytes begin, the NULL bits, the bytes
 
 #include <cstdint>
 #include <span>
@@ -31,7 +31,18 @@ bool Expand(const ColumnDirectory& column, uint32_t granule, std::string_view di
 
 // Reads the expanded form.
 struct GranuleView {
+  bool is_stepped() const { return granule.encoding == GranuleEncoding::kSteps; }
+  // With steps, only its base applies.
   Packed ordinals() const { return {block, granule.width, granule.bounds.low}; }
+
+  // Calls `visit(begin, end, ordinal)` for each run of rows. Requires: is_stepped().
+  template <typename Visitor>
+  void ForEachStep(Visitor&& visit) const {
+    const auto* step = reinterpret_cast<const Step*>(block);
+    for (uint32_t begin = 0; begin < rows; begin = step++->end) {
+      visit(begin, step->end, granule.bounds.low + step->offset);
+    }
+  }
 
   std::string_view Bytes(uint32_t row) const {
     const auto begin = LoadUnaligned<uint32_t>(block + size_t{4} * row);

@@ -7,6 +7,7 @@
 #include <roaring/roaring.h>
 
 #include "base/bytes.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -98,9 +99,36 @@ bool IsValidBitmap(std::string_view bytes, uint32_t count, uint32_t row_limit) {
 void Container::AddTo(uint64_t* words, size_t word_count) const {
   if (kind == Kind::kArray) return SetBitsAt(words, data, count);
   if (kind == Kind::kBitset) return CombineBits(BitOp::kOr, words, data, word_count);
-  for (size_t run = 0; run < Load16(data, 0); ++run) {
-    const uint32_t first = Load16(data, 1 + 2 * run);
-    SetBits(words, first, first + Load16(data, 2 + 2 * run) + 1);
+  const char* const end = data + SizeOf(*this);
+  for (const char* run = data + 2; run < end; run += 4) {
+    const uint32_t first = Load16(run, 0);
+    const uint32_t extent = Load16(run, 1);
+    if (extent >= 64) {
+      SetBits(words, first, first + extent + 1);
+      continue;
+    }
+    // A short run lies in one word or two, and which is too random for a branch.
+    const uint64_t mask = (uint64_t{2} << extent) - 1;
+    words[first / 64] |= mask << (first % 64);
+    words[(first + extent) / 64] |= mask >> 1 >> (63 - first % 64);
+  }
+}
+
+void Container::ListTo(uint32_t first, uint32_t* rows) const {
+  if (kind == Kind::kArray) return ListPositions(data, count, first, rows);
+  if (kind == Kind::kBitset) {
+    std::array<uint64_t, kMorselWords> words;
+    std::memcpy(words.data(), data, sizeof(words));
+    BitsToRows(words.data(), words.size(), first, rows);
+    return;
+  }
+  const char* const end = data + SizeOf(*this);
+  for (const char* run = data + 2; run < end; run += 4) {
+    const uint32_t row = first + Load16(run, 0);
+    const uint32_t length = Load16(run, 1) + 1;
+    for (uint32_t i = 0; i < 8; ++i) rows[i] = row + i;
+    if (length > 8) ListRange(row, length, rows);
+    rows += length;
   }
 }
 
@@ -159,11 +187,9 @@ Container BitmapView::Find(uint32_t morsel) const {
 void BitmapView::AppendRows(std::vector<uint32_t>& rows) const {
   for (uint32_t i = 0; i < containers_; ++i) {
     const Container container = At(i);
-    std::array<uint64_t, kMorselWords> words = {};
-    container.AddTo(words.data(), words.size());
     const size_t size = rows.size();
     rows.resize(size + container.count + kPaddingBytes / sizeof(uint32_t));
-    BitsToRows(words.data(), words.size(), MorselAt(i) * kMorselRows, &rows[size]);
+    container.ListTo(MorselAt(i) * kMorselRows, &rows[size]);
     rows.resize(size + container.count);
   }
 }

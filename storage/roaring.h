@@ -30,6 +30,8 @@ class BitmapView {
 
     // Sets their bits.
     void AddTo(uint64_t* words, size_t word_count) const;
+    // Writes them, counting from `first`. `rows` is padded.
+    void ListTo(uint32_t first, uint32_t* rows) const;
 
     Kind kind = Kind::kArray;
     uint32_t count = 0;

@@ -6,6 +6,7 @@
 
 #include "base/vector.h"
 #include "compute/hash.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -30,6 +31,7 @@ bool CombinationMap::Find(std::span<const Word> combinations, uint32_t* groups) 
   uint32_t all_bits = 0;  // No group has the highest bit.
   if (is_array()) {
     const auto* array = array_.as<uint32_t>();
+    if constexpr (sizeof(Word) == 4) return GatherCodes(array, combinations, groups) != kNoRow;
     for (size_t i = 0; i < combinations.size(); ++i) all_bits |= groups[i] = array[combinations[i]];
   } else if (size_ > 0) {
     for (size_t i = 0; i < combinations.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -65,6 +66,9 @@ void KeyCoder::Combine(const Vector& key, bool first, Word* __restrict combined)
     }
   };
   if (dictionary_ != nullptr) {
+    if constexpr (sizeof(Word) == 4) {
+      if (!first) return AppendDigits({key.codes(), key.size()}, code_count(), combined);
+    }
     return combine([codes = key.codes()](size_t row) -> Word { return codes[row]; });
   }
   const auto offset = [values = key.data<uint64_t>(), base = base_](size_t row) {

@@ -3,22 +3,10 @@
 #include <algorithm>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
-
-// Adds without a carry between words, so that the loop vectorizes. Requires: count < 2^32.
-Int128 SumOfWords(const int64_t* values, size_t count) {
-  constexpr uint64_t kBias = uint64_t{1} << 63;
-  uint64_t low = 0;
-  uint64_t high = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const uint64_t biased = static_cast<uint64_t>(values[i]) ^ kBias;
-    low += biased & 0xffffffff;
-    high += biased >> 32;
-  }
-  return (Int128{high} << 32) + low - Int128{kBias} * count;
-}
 
 // The total is `sum` + `wraps` * 2^128, so whether it overflows does not depend on the row order.
 struct ExactTotal {
@@ -68,7 +56,7 @@ class Sum final : public Accumulator {
     Total total = totals_[0];
     if constexpr (std::is_same_v<T, int64_t>) {
       if (flat.nulls() == nullptr) {
-        totals_[0].Add(SumOfWords(values, rows));
+        totals_[0].Add(SumOf({values, rows}));
         totals_[0].count += static_cast<int64_t>(rows);
         return;
       }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/bytes.h"
+#include "compute/kernels/targets.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -71,12 +72,34 @@ void SetAtKernel(uint8_t* bytes, const uint8_t* positions, size_t count) {
 
 size_t CountKernel(const uint8_t* source, size_t word_count) {
   size_t count = 0;
-#pragma GCC unroll 4
   for (size_t i = 0; i < word_count; ++i) {
     count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
   }
   return count;
 }
+
+#if HWY_TARGET == HWY_AVX3_DL
+
+// One instruction lists a word's bits, as bytes. Highway 1.0 has no name for it.
+HWY_INLINE uint32_t* CompressWords(const uint64_t* words, size_t count, uint32_t first,
+                                   uint32_t* rows) {
+  const __m512i bits = hn::Iota(hn::Full512<uint8_t>(), 0).raw;
+  const hn::Full512<uint32_t> d;
+  auto firsts = hn::Set(d, first);
+  for (size_t i = 0; i < count; ++i, firsts = hn::Add(firsts, hn::Set(d, 64))) {
+    hn::Vec512<uint8_t> listed{_mm512_maskz_compress_epi8(words[i], bits)};
+    uint32_t* const end = rows + __builtin_popcountll(words[i]);
+    for (;; listed.raw = _mm512_maskz_alignr_epi32(0xFFFF, listed.raw, listed.raw, 4)) {
+      const auto next = hn::LowerHalf(hn::LowerHalf(listed));
+      hn::StoreU(hn::Add(hn::PromoteTo(d, next), firsts), d, rows);
+      if (HWY_LIKELY((rows += 16) >= end)) break;
+    }
+    rows = end;
+  }
+  return rows;
+}
+
+#endif
 
 // Writes the rows of the next kCount bits of `word`, and junk for bits that it does not have.
 template <int kCount>
@@ -121,8 +144,16 @@ size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, ui
   uint32_t* next = rows;
   size_t last_found = 0;  // In the last 64 words: a guess for the next.
   for (size_t at = 0; at < word_count; at += 64, first += 64 * 64) {
-    const uint64_t occupied = OccupiedWords(words + at, std::min<size_t>(64, word_count - at));
+    const size_t count = std::min<size_t>(64, word_count - at);
     uint32_t* const start = next;
+#if HWY_TARGET == HWY_AVX3_DL
+    if (last_found >= 24) {
+      next = CompressWords(words + at, count, first, next);
+      last_found = next - start;
+      continue;
+    }
+#endif
+    const uint64_t occupied = OccupiedWords(words + at, count);
     if (last_found < 12) {
       next = WordsToRows<1>(words + at, occupied, first, next);
     } else if (last_found < 80) {

@@ -39,25 +39,28 @@ struct Packed {
   int64_t base;
 };
 
+// Integers that seldom change: each step is followed by the next, up to one that ends the values.
+struct Step {
+  uint32_t end;     // The position after its last value.
+  uint32_t offset;  // Its value, less a base.
+};
+
+// Some rows of a list, which have their values in one array.
+struct Stretch {
+  Packed packed;
+  uint32_t first_row;  // That of the array's first value.
+  uint32_t end;        // In the list. It begins where the stretch before it ends.
+  bool is_stepped;     // `packed.bytes` holds steps instead of bits.
+};
+
 // Writes PackedBytes(values.size(), width) bytes.
 void Pack(std::span<const int64_t> values, int64_t base, int width, char* bytes);
 
-// Writes the values at `rows`, which ascend and count from `first_row`. `out` is padded.
-void Unpack(Packed packed, RowSpan rows, uint32_t first_row, int64_t* out);
-void Unpack(Packed packed, RowSpan rows, uint32_t first_row, uint32_t* out);
-
+// Writes the values at `rows`, which ascend. `out` is padded.
+void Unpack(std::span<const Stretch> stretches, const uint32_t* rows, int64_t* out);
+void Unpack(std::span<const Stretch> stretches, const uint32_t* rows, uint32_t* out);
 // Writes the first `count` values. `out` is padded.
 void Unpack(Packed packed, size_t count, int64_t* out);
 void Unpack(Packed packed, size_t count, uint32_t* out);
-
-class IntSet;
-
-// Clears each bit of `words` whose value is not in `set`. Bits past the last value must be clear.
-void KeepMembers(Packed packed, const IntSet& set, std::span<uint64_t> words);
-
-// Copies those of `rows` whose value is in `set` to `kept`, which may be the same memory or come
-// before it. Returns their count.
-size_t KeepMembers(Packed packed, const IntSet& set, RowSpan rows, uint32_t first_row,
-                   uint32_t* kept);
 
 }  // namespace starbit

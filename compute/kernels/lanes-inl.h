@@ -1,0 +1,137 @@
+// What the kernels on packed integers and row lists share. Highway includes it once per target.
+
+#if defined(STARBIT_KERNELS_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef STARBIT_KERNELS_LANES_INL_H
+#undef STARBIT_KERNELS_LANES_INL_H
+#else
+#define STARBIT_KERNELS_LANES_INL_H
+#endif
+
+#include <array>
+
+#include <hwy/highway.h>
+
+#include "compute/kernels/packed.h"
+
+// Byte shuffles need vectors of a known size, of at least 16 bytes.
+#undef STARBIT_HAS_SHUFFLES
+#define STARBIT_HAS_SHUFFLES (HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE)
+
+HWY_BEFORE_NAMESPACE();
+namespace starbit::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using D32 = hn::CappedTag<uint32_t, 16>;
+using V32 = hn::Vec<D32>;
+
+// A value this wide lies within four bytes.
+inline constexpr int kMaxLaneWidth = 25;
+
+// The 32 bits from each of these byte offsets.
+HWY_INLINE V32 LoadAtBytes(const void* bytes, V32 offsets) {
+  return hn::GatherOffset(D32(), static_cast<const uint32_t*>(bytes),
+                          hn::BitCast(hn::RebindToSigned<D32>(), offsets));
+}
+
+// Which of these bits of `words` are set.
+HWY_INLINE hn::Mask<D32> TestBits(const void* words, V32 bits) {
+  const D32 d;
+  const V32 word = LoadAtBytes(words, hn::ShiftLeft<2>(hn::ShiftRight<5>(bits)));
+  return hn::TestBit(hn::Shr(word, hn::And(bits, hn::Set(d, 31))), hn::Set(d, 1));
+}
+
+// The offsets at `positions`. Requires: the width is at most kMaxLaneWidth.
+HWY_INLINE V32 GatherOffsets(Packed packed, V32 positions) {
+  const D32 d;
+  const V32 bits = hn::Mul(positions, hn::Set(d, packed.width));
+  const V32 words = LoadAtBytes(packed.bytes, hn::ShiftRight<3>(bits));
+  return hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))), hn::Set(d, (1U << packed.width) - 1));
+}
+
+// Copies to `kept` the rows for which `passes(positions)` holds, where positions count from
+// `first_row`. Lanes past the last row have position 0. Writes nothing beyond the kept rows.
+template <typename Passes>
+HWY_INLINE size_t KeepRowsWhere(RowSpan rows, uint32_t first_row, uint32_t* kept, Passes passes) {
+  const D32 d;
+  size_t count = 0;
+  for (size_t i = 0; i < rows.size(); i += hn::Lanes(d)) {
+    const auto present = hn::FirstN(d, std::min(rows.size() - i, hn::Lanes(d)));
+    const V32 some = hn::LoadU(d, rows.data() + i);
+    const V32 positions = hn::IfThenElseZero(present, hn::Sub(some, hn::Set(d, first_row)));
+    count += hn::CompressBlendedStore(some, hn::And(present, passes(positions)), d, kept + count);
+  }
+  return count;
+}
+
+#if STARBIT_HAS_SHUFFLES
+
+// Spreads consecutive packed values over lanes of type T. One shuffle of 32-bit words gives each
+// 128-bit block the bytes of its values, and one of bytes gives each lane those of its own.
+template <typename T>
+class Spreader {
+ public:
+  using D = hn::CappedTag<T, 64 / sizeof(T)>;
+
+  // `first_bit`, below 8, is where the first lane's value begins in the first byte.
+  Spreader(int width, int first_bit) {
+    const D32 d32;
+    const D d;
+    constexpr int kPerBlock = 16 / sizeof(T);
+    const V32 word = hn::Iota(d32, 0);
+    const V32 block_bit = hn::Add(hn::Mul(hn::ShiftRight<2>(word), hn::Set(d32, kPerBlock * width)),
+                                  hn::Set(d32, first_bit));
+    words_ = hn::Add(hn::ShiftRight<5>(block_bit), hn::And(word, hn::Set(d32, 3)));
+    const auto lane = hn::Iota(d, 0);
+    const auto bit_of = [&](auto lanes) HWY_ATTR {
+      return hn::Add(hn::Mul(lanes, hn::Set(d, width)), hn::Set(d, first_bit));
+    };
+    const auto block_start = bit_of(hn::AndNot(hn::Set(d, kPerBlock - 1), lane));
+    const auto bit = hn::Sub(bit_of(lane), hn::AndNot(hn::Set(d, 31), block_start));
+    bytes_ = hn::Add(hn::Mul(hn::ShiftRight<3>(bit), hn::Set(d, static_cast<T>(0x01010101))),
+                     hn::Set(d, static_cast<T>(0x03020100)));
+    shifts_ = hn::And(bit, hn::Set(d, 7));
+  }
+
+  // Each lane holds its value from bit shifts() up, among bits of its neighbours.
+  HWY_INLINE hn::Vec<D> Spread(const char* bytes) const {
+    const D32 d32;
+    const auto loaded =
+        hn::LoadU(hn::Repartition<uint8_t, D32>(), reinterpret_cast<const uint8_t*>(bytes));
+    const V32 blocks =
+        hn::TableLookupLanes(hn::BitCast(d32, loaded), hn::IndicesFromVec(d32, words_));
+    return hn::TableLookupBytes(hn::BitCast(D(), blocks), bytes_);
+  }
+  hn::Vec<D> shifts() const { return shifts_; }
+
+ private:
+  V32 words_;
+  hn::Vec<D> bytes_;
+  hn::Vec<D> shifts_;
+};
+
+// Unpacks consecutive values of up to kMaxLaneWidth bits.
+class Unpacker {
+ public:
+  explicit Unpacker(Packed packed)
+      : packed_(packed), whole_(packed.width, 0), half_(packed.width, packed.width * 4 % 8) {}
+
+  // The offsets from `position` on, which is a multiple of the number of lanes.
+  HWY_INLINE V32 At(size_t position) const {
+    const D32 d;
+    const Spreader<uint32_t>& spreader = hn::Lanes(d) < 8 && position % 8 != 0 ? half_ : whole_;
+    const V32 lanes = spreader.Spread(packed_.bytes + position * packed_.width / 8);
+    return hn::And(hn::Shr(lanes, spreader.shifts()), hn::Set(d, (1U << packed_.width) - 1));
+  }
+
+ private:
+  Packed packed_;
+  Spreader<uint32_t> whole_;
+  Spreader<uint32_t> half_;  // Four values need not end on a whole byte.
+};
+
+#endif
+
+}  // namespace starbit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

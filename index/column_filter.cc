@@ -5,8 +5,8 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/packed.h"
-#include "storage/roaring.h"
 #include "compute/kernels/packed_filter.h"
+#include "storage/roaring.h"
 
 namespace starbit {
 namespace {

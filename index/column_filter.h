@@ -66,7 +66,7 @@ class ColumnFilter {
  private:
   Overlap ClassifyGranule(uint32_t granule) const;
   size_t KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
-                          uint32_t* kept) const;
+                    uint32_t* kept) const;
 
   ColumnReaderPtr column_;
   std::shared_ptr<const IntSet> ordinals_;

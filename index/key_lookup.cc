@@ -9,8 +9,8 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "compute/int_set.h"
-#include "compute/key_table.h"
 #include "compute/kernels/lists.h"
+#include "compute/key_table.h"
 
 namespace starbit {
 namespace {

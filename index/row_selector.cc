@@ -197,7 +197,8 @@ Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& 
   // Sparse morsels are gathered into one batch, and dense ones are cut into several.
   size_t pending = 0;
   for (uint32_t morsel = begin_morsel; morsel < end_morsel; ++morsel) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t found, Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read));
+    STARBIT_ASSIGN_OR_RETURN(const size_t found,
+                             Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read));
     pending += found;
     if (pending < kChunkRows && morsel + 1 < end_morsel) continue;
     for (size_t done = 0; done < pending;) {
@@ -226,7 +227,8 @@ StatusOr<uint64_t> RowSelector::Count(uint32_t begin_morsel, uint32_t end_morsel
   }
   uint32_t* const rows = RowMemory(part_rows, scratch);
   for (uint32_t morsel = begin_morsel; morsel < end_morsel; ++morsel) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t found, Morsel(*this, morsel, rows).Find(true, scratch.rows_read));
+    STARBIT_ASSIGN_OR_RETURN(const size_t found,
+                             Morsel(*this, morsel, rows).Find(true, scratch.rows_read));
     count += found;
   }
   return count;

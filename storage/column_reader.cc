@@ -260,7 +260,7 @@ StatusOr<Vector> ColumnReader::ReadAll() const {
       }
       ListRange(directory_.FirstRow(i), view.rows, rows);
       gatherer.Add(RowRuns({rows, view.rows}, directory_.granule_shift),
- [&](size_t) { return view; });
+                   [&](size_t) { return view; });
     }
   }
   return gatherer.Finish();

@@ -27,12 +27,15 @@ Status SectionFileWriter::Add(uint32_t key, SectionData section) {
   footer_.Varint(ref_.bytes);
   root.Write(footer_);
   ref_.bytes += section.blocks.size();
+  checksum_.Add(section.blocks);
   return file_->Append(section.blocks);
 }
 
 StatusOr<FileRef> SectionFileWriter::Finish() {
   STARBIT_RETURN_IF_ERROR(file_->Append(footer_.bytes()));
   file_->StartSync();
+  checksum_.Add(footer_.bytes());
+  ref_.checksum = checksum_.value();
   ref_.footer_bytes = footer_.bytes().size();
   ref_.footer_checksum = Checksum(footer_.bytes());
   ref_.bytes += ref_.footer_bytes;

@@ -16,6 +16,7 @@
 #include "base/buffer.h"
 #include "base/file_system.h"
 #include "storage/block.h"
+#include "storage/file_checksum.h"
 #include "storage/manifest.h"
 
 namespace starbit {
@@ -42,6 +43,7 @@ class SectionFileWriter {
   FileRef ref_;
   std::shared_ptr<WritableFile> file_;
   ByteWriter footer_;
+  FileChecksum checksum_;
 };
 
 // The raw bytes of a block, followed by kPaddingBytes readable ones.

@@ -45,7 +45,8 @@ HWY_INLINE V32 GatherOffsets(Packed packed, V32 positions) {
   const D32 d;
   const V32 bits = hn::Mul(positions, hn::Set(d, packed.width));
   const V32 words = LoadAtBytes(packed.bytes, hn::ShiftRight<3>(bits));
-  return hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))), hn::Set(d, (1U << packed.width) - 1));
+  return hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))),
+                 hn::Set(d, (1U << packed.width) - 1));
 }
 
 // Copies to `kept` the rows for which `passes(positions)` holds, where positions count from

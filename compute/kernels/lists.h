@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels on lists of rows, slots and codes. 
+// Kernels on lists of rows, slots and codes.
 
 #include <cstdint>
 #include <span>

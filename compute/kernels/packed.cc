@@ -75,8 +75,8 @@ HWY_INLINE V32 StepOffsets(const Step* step, uint32_t last_position, V32 positio
   const D32 d;
   V32 offsets = hn::Set(d, step->offset);
   for (; step->end <= last_position; ++step) {
-    offsets =
-        hn::IfThenElse(hn::Lt(positions, hn::Set(d, step->end)), offsets, hn::Set(d, step[1].offset));
+    offsets = hn::IfThenElse(hn::Lt(positions, hn::Set(d, step->end)), offsets,
+                             hn::Set(d, step[1].offset));
   }
   return offsets;
 }
@@ -155,7 +155,8 @@ void Pack(std::span<const int64_t> values, int64_t base, int width, char* bytes)
   if (width == 0) return;
   static constexpr auto kPackers = []<int... kWidths>(std::integer_sequence<int, kWidths...>) {
     return std::array{&PackEights<kWidths + 1>...};
-  }(std::make_integer_sequence<int, 32>());
+  }
+  (std::make_integer_sequence<int, 32>());
   // Leaves some values, as PackEights writes beyond its own.
   if (width <= std::ssize(kPackers) && values.size() > 128) {
     const size_t count = (values.size() - 64) / 64 * 64;

@@ -126,9 +126,8 @@ void KeepNarrowRange(Packed packed, OffsetRange range, std::span<uint64_t> words
 template <typename Offsets>
 void KeepWordsIn(Packed packed, const Offsets offsets, std::span<uint64_t> words) {
   const Unpacker unpacker(packed);
-  KeepWordsWhere(D32(), packed, words, [&](size_t position) HWY_ATTR {
-    return offsets.Contains(unpacker.At(position));
-  });
+  KeepWordsWhere(D32(), packed, words,
+                 [&](size_t position) HWY_ATTR { return offsets.Contains(unpacker.At(position)); });
 }
 
 #endif

@@ -54,9 +54,9 @@ Status AttributeGatherer::Load() {
     }
     for (const ColumnId column : step.columns) {
       STARBIT_RETURN_IF_ERROR(step.input.context.CheckRunning());
-      STARBIT_ASSIGN_OR_RETURN(
-          step.attributes.emplace_back(),
-          DimensionAttribute::Get(snapshot, table, step.input.SourceOf(column).value()));
+      STARBIT_ASSIGN_OR_RETURN(step.attributes.emplace_back(),
+                               DimensionAttribute::Get(snapshot, table, *step.keys,
+                                                       step.input.SourceOf(column).value()));
     }
   }
   return OkStatus();

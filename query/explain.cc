@@ -1,31 +1,68 @@
 #include "query/explain.h"
 
+#include <chrono>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+#include "query/exec/profile.h"
 #include "query/exec/scan/scan.h"
 #include "query/plan/describe_node.h"
+#include "query/plan/shared_plans.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
 namespace {
 
-Status ExplainNode(const PlanNode& node, const ExecContext& context, const std::string& indent,
-                   std::vector<std::string>& lines) {
+std::string InMilliseconds(std::chrono::nanoseconds time) {
+  return absl::StrFormat("%.3f ms", std::chrono::duration<double, std::milli>(time).count());
+}
+
+std::string DescribeWork(const PlanNode& node, const OperatorProfile& work) {
+  if (!work.ran) return " (not run)";
+  const std::string estimate =
+      node.estimated_rows < 0 ? "" : absl::StrFormat(", estimated %.0f", node.estimated_rows);
+  return StrCat(" (", work.rows.load(), work.rows == 1 ? " row" : " rows", estimate, ", ",
+                InMilliseconds(std::chrono::nanoseconds(work.nanos)), ")");
+}
+
+// `profile` is null unless the plan has run.
+Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfile* profile,
+                   const std::string& indent, std::vector<std::string>& lines) {
   lines.push_back(indent + DescribeNode(node, context.plan, context.snapshot->manifest()));
+  if (profile != nullptr) lines.back() += DescribeWork(node, profile->Of(node));
   const std::string deeper = indent + "  ";
   if (const auto* scan = node.As<ScanNode>()) {
     STARBIT_ASSIGN_OR_RETURN(const auto details, DescribeScan(*scan, context));
     for (const std::string& detail : details) lines.push_back(deeper + detail);
   }
   for (const PlanPtr& input : node.inputs) {
-    STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, deeper, lines));
+    STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, profile, deeper, lines));
   }
   return OkStatus();
 }
 
+StatusOr<std::vector<std::string>> ExplainTrees(const ExecContext& context, QueryProfile* profile) {
+  std::vector<std::string> lines;
+  STARBIT_RETURN_IF_ERROR(ExplainNode(*context.plan.root, context, profile, "", lines));
+  for (const uint32_t position : SharedPlansInUse(context.plan)) {
+    const SharedPlan& shared = context.plan.shared[position];
+    lines.push_back(StrCat("Shared ", shared.name));
+    STARBIT_RETURN_IF_ERROR(ExplainNode(*shared.root, context, profile, "  ", lines));
+  }
+  return lines;
+}
+
 }  // namespace
 
-StatusOr<std::vector<std::string>> ExplainPlan(const ExecContext& context) {
-  std::vector<std::string> lines;
-  STARBIT_RETURN_IF_ERROR(ExplainNode(*context.plan.root, context, "", lines));
+StatusOr<std::vector<std::string>> ExplainPlan(const ExecContext& context, bool analyze) {
+  if (!analyze) return ExplainTrees(context, nullptr);
+  QueryProfile profile;
+  const auto start = std::chrono::steady_clock::now();
+  STARBIT_RETURN_IF_ERROR(ProfilePlan(context, profile));
+  const std::string elapsed = InMilliseconds(std::chrono::steady_clock::now() - start);
+  STARBIT_ASSIGN_OR_RETURN(std::vector<std::string> lines, ExplainTrees(context, &profile));
+  lines.push_back(StrCat("Ran in ", elapsed));
   return lines;
 }
 

@@ -6,10 +6,13 @@
 #include <tuple>
 #include <utility>
 
+#include <absl/algorithm/container.h>
+
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/join_region.h"
 #include "query/optimize/key_join.h"
+#include "query/optimize/restate.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
 
@@ -43,7 +46,23 @@ bool Enforces(const KeyJoin& lookup, const Expr& condition) {
   return columns && lookup.Equates(*columns);
 }
 
-void Attach(KeyJoin lookup, PlanPtr scan, bool keeps_unmatched) {
+// A filter on the key that the foreign key has too tells nothing new, and would keep a join index
+// from answering for the dimension alone. A large dimension keeps it, to be read less.
+void DropRepeatedFilters(const KeyJoin& lookup, ScanNode& dimension, const PlanContext& context) {
+  if (StoredRows(dimension, context) > kAlwaysAbsorbedRows) return;
+  for (const ExprPtr& filter : lookup.holder->filters) {
+    const auto column = absl::c_find(lookup.foreign_key, OnlyColumn(*filter));
+    if (column == lookup.foreign_key.end()) continue;
+    const ColumnId key =
+        lookup.primary_key[static_cast<size_t>(column - lookup.foreign_key.begin())];
+    const ExprPtr repeated = RestateForEqualColumn(filter, context.Column(key));
+    if (repeated == nullptr) continue;
+    std::erase_if(dimension.filters, [&](const ExprPtr& own) { return SameExpr(*own, *repeated); });
+  }
+}
+
+void Attach(KeyJoin lookup, PlanPtr scan, bool keeps_unmatched, const PlanContext& context) {
+  DropRepeatedFilters(lookup, *scan->As<ScanNode>(), context);
   lookup.holder->dimensions.push_back({std::move(lookup.foreign_key),
                                        std::unique_ptr<ScanNode>(scan.release()->As<ScanNode>()),
                                        keeps_unmatched});
@@ -112,7 +131,7 @@ class InnerAbsorber {
       return Enforces(*lookup, *condition.expr);
     });
     inputs_[host].columns.AddAll(inputs_[other].columns);
-    Attach(*std::move(lookup), std::move(inputs_[other].node), /*keeps_unmatched=*/false);
+    Attach(*std::move(lookup), std::move(inputs_[other].node), /*keeps_unmatched=*/false, context_);
     return true;
   }
 
@@ -144,7 +163,7 @@ void AbsorbOuter(PlanPtr& node, const PlanContext& context) {
   for (const auto& columns : equalities) {
     if (!lookup->Equates(columns)) return;
   }
-  Attach(*std::move(lookup), std::move(node->inputs[1 - kept]), /*keeps_unmatched=*/true);
+  Attach(*std::move(lookup), std::move(node->inputs[1 - kept]), /*keeps_unmatched=*/true, context);
   node = std::move(node->inputs[kept]);
 }
 
@@ -162,7 +181,7 @@ void Absorb(PlanPtr& node, const PlanContext& context) {
 
 }  // namespace
 
-void AbsorbDimensions(PlanPtr& root, const PlanContext& context) {
+void AbsorbDimensions(PlanPtr& root, PlanContext& context) {
   if (context.settings().join_strategy < JoinStrategy::kHash) Absorb(root, context);
 }
 

@@ -46,13 +46,23 @@ void ChooseGuardedKey(JoinNode& join, const Sides& sides) {
   }
 }
 
+// `x IN (SELECT y ...)` with no other condition.
+void ChooseTestAsKey(JoinNode& join, const Sides& sides) {
+  std::optional<JoinKey> key = AsKey(*join.mark_test, sides);
+  if (!key || key->nulls_match) return;
+  join.keys.push_back(*std::move(key));
+  join.key_is_test = true;
+  join.mark_test = nullptr;
+}
+
 }  // namespace
 
-void ChooseJoinKeys(PlanPtr& root, const PlanContext& context) {
+void ChooseJoinKeys(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     auto* join = node->As<JoinNode>();
     if (join == nullptr) return;
     const Sides sides = {ProvidedColumns(*node->inputs[0]), ProvidedColumns(*node->inputs[1])};
+    if (join->mark_test != nullptr && join->conditions.empty()) ChooseTestAsKey(*join, sides);
     std::erase_if(join->conditions, [&](const ExprPtr& condition) {
       std::optional<JoinKey> key = AsKey(*condition, sides);
       if (!key || MayFail(condition, context)) return false;

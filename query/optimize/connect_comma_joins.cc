@@ -10,7 +10,7 @@
 
 namespace starbit {
 
-void ConnectCommaJoins(PlanPtr& root, const PlanContext& context) {
+void ConnectCommaJoins(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     auto* filter = node->As<FilterNode>();
     if (filter == nullptr || !IsInnerJoin(*node->inputs[0])) return;

@@ -10,13 +10,39 @@ namespace starbit {
 namespace {
 
 constexpr double kUnknownShare = 0.25;
+constexpr double kShareOfMatches = 0.1;  // Of LIKE and other functions.
 constexpr double kUnknownDistinctValues = 20;
+constexpr double kRowsOfFiles = 1e6;
 // Keeps the product over many cross joins finite.
 constexpr double kMaxRows = 1e100;
 
+std::optional<ColumnStatistics> StatisticsLike(ColumnId column, const PlanContext& context) {
+  return context.StatisticsOf(context.Column(context.GuessFor(column).like.value_or(column)));
+}
+
+// A function of one column is taken to have as many values as the column.
 double DistinctValues(const ExprPtr& expr, double if_unknown, const PlanContext& context) {
-  const std::optional<ColumnStatistics> stored = context.StatisticsOf(expr);
-  return std::max(1.0, stored ? stored->distinct_values : if_unknown);
+  if (expr->kind == ExprKind::kConstant) return 1;
+  const std::optional<ColumnId> column = OnlyColumn(*expr);
+  if (!column) return std::max(1.0, if_unknown);
+  const std::optional<ColumnStatistics> stored = StatisticsLike(*column, context);
+  return std::max(1.0, std::min(stored ? stored->distinct_values : if_unknown,
+                                context.GuessFor(*column).most_values));
+}
+
+void LimitValues(ColumnId column, double values, const PlanContext& context) {
+  double& most = context.GuessFor(column).most_values;
+  most = std::min(most, values);
+}
+
+// Notes that `column` takes its values from `source`.
+void NoteSource(ColumnId column, const Expr& source, const PlanContext& context) {
+  if (source.kind == ExprKind::kConstant) LimitValues(column, 1, context);
+  const std::optional<ColumnId> read = OnlyColumn(source);
+  if (!read) return;
+  PlanContext::ColumnGuess guess = context.GuessFor(*read);
+  guess.like = guess.like.value_or(*read);
+  context.GuessFor(column) = guess;
 }
 
 double AsNumber(const Value& value) {
@@ -38,13 +64,16 @@ double RangeShare(const Expr& compare, const PlanContext& context) {
   return std::clamp(less == (constant == 1) ? below : 1 - below, one_value, 1.0);
 }
 
+// A function, such as the year of a date, seldom keeps the values of its column apart.
+double ComparedValues(const ExprPtr& expr, const PlanContext& context) {
+  const double values = DistinctValues(expr, kUnknownDistinctValues, context);
+  const bool is_bare = SkipKeyCasts(expr)->kind == ExprKind::kColumn;
+  return is_bare ? values : std::min(values, std::max(kUnknownDistinctValues, std::sqrt(values)));
+}
+
 double EqualShare(const Expr& compare, const PlanContext& context) {
-  double values = 1;
-  for (const ExprPtr& arg : compare.args) {
-    if (arg->kind == ExprKind::kConstant) continue;
-    values = std::max(values, DistinctValues(arg, kUnknownDistinctValues, context));
-  }
-  return 1 / values;
+  return 1 / std::max(ComparedValues(compare.args[0], context),
+                      ComparedValues(compare.args[1], context));
 }
 
 double ShareOfAll(std::span<const ExprPtr> conjuncts, const PlanContext& context);
@@ -68,7 +97,7 @@ double Share(const Expr& predicate, const PlanContext& context) {
     }
     case ExprKind::kIn:
       return std::min(1.0, static_cast<double>(predicate.list.size()) /
-                               DistinctValues(predicate.args[0], kUnknownDistinctValues, context));
+                               ComparedValues(predicate.args[0], context));
     case ExprKind::kCompare:
       if (predicate.op == CompareOp::kEqual || predicate.op == CompareOp::kNotDistinct) {
         return EqualShare(predicate, context);
@@ -77,33 +106,108 @@ double Share(const Expr& predicate, const PlanContext& context) {
         return 1 - EqualShare(predicate, context);
       }
       return RangeShare(predicate, context);
+    case ExprKind::kCall:
+      return kShareOfMatches;
     default:
       return kUnknownShare;
   }
 }
 
+// Whether the two bound one column from below and from above, as BETWEEN does.
+bool FormRange(const Expr& low, const Expr& high) {
+  const auto is_bound = [](const Expr& expr, CompareOp strict, CompareOp loose) {
+    return expr.kind == ExprKind::kCompare && (expr.op == strict || expr.op == loose) &&
+           expr.args[1]->kind == ExprKind::kConstant;
+  };
+  return is_bound(low, CompareOp::kGreater, CompareOp::kGreaterEqual) &&
+         is_bound(high, CompareOp::kLess, CompareOp::kLessEqual) &&
+         SameExpr(*low.args[0], *high.args[0]);
+}
+
 double ShareOfAll(std::span<const ExprPtr> conjuncts, const PlanContext& context) {
   double share = 1;
-  for (const ExprPtr& conjunct : conjuncts) share *= Share(*conjunct, context);
+  for (size_t i = 0; i < conjuncts.size(); ++i) {
+    const Expr& conjunct = *conjuncts[i];
+    double own = Share(conjunct, context);
+    if (i + 1 < conjuncts.size() && FormRange(conjunct, *conjuncts[i + 1])) {
+      const double other = Share(*conjuncts[++i], context);
+      const double one_value = 1 / ComparedValues(conjunct.args[0], context);
+      own = std::min(own * other, std::max(0.0, own + other - 1) + one_value);
+    }
+    share *= own;
+  }
   return share;
+}
+
+// The share of a fact's rows that meet `share` of a dimension. A calendar is much longer than the
+// time that a fact covers, and a narrow filter on it is taken to aim at that time.
+double ShareOfFact(const Dimension& dimension, double share, const PlanContext& context) {
+  const auto foreign = context.StatisticsOf(context.Column(dimension.foreign_key[0]));
+  if (share == 1 || !foreign || dimension.foreign_key.size() > 1) return share;
+  const double span = AsNumber(foreign->max) - AsNumber(foreign->min) + 1;
+  const double covered = std::max(span, foreign->distinct_values) /
+                         static_cast<double>(context.TableOf(*dimension.scan).live_rows());
+  return share < covered && covered < 1 ? share / covered : share;
 }
 
 // The share of its table's rows that a scan gives.
 double ShareOfScan(const ScanNode& scan, const PlanContext& context) {
   double share = ShareOfAll(scan.filters, context);
   for (const Dimension& dimension : scan.dimensions) {
-    if (!dimension.keeps_unmatched) share *= ShareOfScan(*dimension.scan, context);
+    if (dimension.keeps_unmatched) continue;
+    const double own = ShareOfScan(*dimension.scan, context);
+    share *= ShareOfFact(dimension, own, context);
+    const auto rows = static_cast<double>(context.TableOf(*dimension.scan).live_rows());
+    for (const ColumnId key : dimension.foreign_key) LimitValues(key, rows * own, context);
+    for (const ScanColumn& column : dimension.scan->columns) {
+      LimitValues(column.id, rows * own, context);
+    }
+  }
+  for (const ExprPtr& filter : scan.filters) {
+    const std::optional<ColumnId> column = OnlyColumn(*filter);
+    if (!column) continue;
+    const double values = DistinctValues(context.Column(*column), kUnknownDistinctValues, context);
+    LimitValues(*column, values * Share(*filter, context), context);
+  }
+  return share;
+}
+
+double KeyValues(const ExprPtr& key, double rows, const PlanContext& context) {
+  return std::min(rows, DistinctValues(key, rows, context));
+}
+
+// The share of the rows of inputs[side] that have a match.
+double MatchedShare(const JoinNode& join, size_t side, const PlanContext& context) {
+  const PlanNode& own = *join.inputs[side];
+  const PlanNode& other = *join.inputs[1 - side];
+  const ColumnSet own_columns = ProvidedColumns(own);
+  const ColumnSet other_columns = ProvidedColumns(other);
+  double share = 1;
+  for (const ExprPtr& condition : join.conditions) {
+    const std::optional<size_t> key = LeftOperandOfKey(*condition, own_columns, other_columns);
+    if (!key) continue;
+    share =
+        std::min(share, DistinctValues(condition->args[1 - *key], other.estimated_rows, context) /
+                            DistinctValues(condition->args[*key], own.estimated_rows, context));
   }
   return share;
 }
 
 double RowsOfJoin(const JoinNode& join, const PlanContext& context) {
+  const JoinKind kind = join.join_kind;
   const PlanNode& left = *join.inputs[0];
   const PlanNode& right = *join.inputs[1];
+  if (kind == JoinKind::kMark || kind == JoinKind::kSingle) return left.estimated_rows;
+  for (const size_t side : {0, 1}) {
+    if (ShowsSide(kind, 1 - side)) continue;
+    const double matched = MatchedShare(join, side, context);
+    return join.inputs[side]->estimated_rows *
+           (KeepsUnmatched(kind, side) ? std::max(kUnknownShare, 1 - matched) : matched);
+  }
   double rows = EstimateJoinRows(left.estimated_rows, right.estimated_rows, ProvidedColumns(left),
                                  ProvidedColumns(right), join.conditions, context);
-  if (PadsSide(join.join_kind, 1)) rows = std::max(rows, left.estimated_rows);
-  if (PadsSide(join.join_kind, 0)) rows = std::max(rows, right.estimated_rows);
+  if (PadsSide(kind, 1)) rows = std::max(rows, left.estimated_rows);
+  if (PadsSide(kind, 0)) rows = std::max(rows, right.estimated_rows);
   return rows;
 }
 
@@ -112,25 +216,69 @@ double RowsOfAggregate(const AggregateNode& aggregate, const PlanContext& contex
   double groups = 1;
   for (const NamedExpr& group : aggregate.groups) {
     groups = std::min(input, groups * DistinctValues(group.expr, std::sqrt(input), context));
+    NoteSource(group.id, *group.expr, context);
   }
   return groups;
 }
 
+double RowsOfUnion(const UnionAllNode& node, const PlanContext& context) {
+  size_t largest = 0;
+  double rows = 0;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    rows += node.inputs[i]->estimated_rows;
+    if (node.inputs[i]->estimated_rows > node.inputs[largest]->estimated_rows) largest = i;
+  }
+  for (size_t c = 0; c < node.columns.size(); ++c) {
+    NoteSource(node.columns[c], *context.Column(node.sources[largest][c]), context);
+    context.GuessFor(node.columns[c]).most_values *= static_cast<double>(node.inputs.size());
+  }
+  return rows;
+}
+
+double RowsOfSharedScan(const SharedScanNode& scan, const PlanContext& context) {
+  const double rows = EstimateRows(*context.plan().shared[scan.shared].root, context);
+  for (const ScanColumn& column : scan.columns) {
+    NoteSource(column.id, *context.Column(column.source), context);
+  }
+  return rows;
+}
+
 // Requires: the inputs have their estimates.
 double RowsOf(const PlanNode& node, const PlanContext& context) {
-  if (const auto* scan = node.As<ScanNode>()) {
-    return static_cast<double>(context.TableOf(*scan).live_rows()) * ShareOfScan(*scan, context);
+  const double input = node.inputs.empty() ? 0 : node.inputs[0]->estimated_rows;
+  switch (node.kind) {
+    case PlanKind::kScan: {
+      const ScanNode& scan = *node.As<ScanNode>();
+      return static_cast<double>(context.TableOf(scan).live_rows()) * ShareOfScan(scan, context);
+    }
+    case PlanKind::kValues:
+      return static_cast<double>(node.As<ValuesNode>()->rows.rows);
+    case PlanKind::kNumbers:
+      return static_cast<double>(node.As<NumbersNode>()->count);
+    case PlanKind::kFileScan:
+      return kRowsOfFiles;
+    case PlanKind::kSharedScan:
+      return RowsOfSharedScan(*node.As<SharedScanNode>(), context);
+    case PlanKind::kJoin:
+      return RowsOfJoin(*node.As<JoinNode>(), context);
+    case PlanKind::kAggregate:
+      return RowsOfAggregate(*node.As<AggregateNode>(), context);
+    case PlanKind::kUnionAll:
+      return RowsOfUnion(*node.As<UnionAllNode>(), context);
+    case PlanKind::kFilter:
+      return input * ShareOfAll(node.As<FilterNode>()->conjuncts, context);
+    case PlanKind::kLimit:
+      return std::min(input, static_cast<double>(node.As<LimitNode>()->limit.value_or(UINT64_MAX)));
+    case PlanKind::kProject:
+      for (const NamedExpr& column : node.As<ProjectNode>()->columns) {
+        NoteSource(column.id, *column.expr, context);
+      }
+      return input;
+    case PlanKind::kSort:
+    case PlanKind::kWindow:
+      return input;
   }
-  if (const auto* values = node.As<ValuesNode>()) return static_cast<double>(values->rows.rows);
-  if (const auto* join = node.As<JoinNode>()) return RowsOfJoin(*join, context);
-  if (const auto* aggregate = node.As<AggregateNode>()) return RowsOfAggregate(*aggregate, context);
-  const double input = node.inputs[0]->estimated_rows;
-  if (const auto* filter = node.As<FilterNode>())
-    return input * ShareOfAll(filter->conjuncts, context);
-  if (const auto* limit = node.As<LimitNode>(); limit != nullptr && limit->limit) {
-    return std::min(input, static_cast<double>(*limit->limit));
-  }
-  return input;
+  STARBIT_UNREACHABLE();
 }
 
 }  // namespace
@@ -151,9 +299,8 @@ double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& le
       share *= Share(*condition, context);
       continue;
     }
-    const double values = std::max(
-        std::min(left_rows, DistinctValues(condition->args[*left], left_rows, context)),
-        std::min(right_rows, DistinctValues(condition->args[1 - *left], right_rows, context)));
+    const double values = std::max(KeyValues(condition->args[*left], left_rows, context),
+                                   KeyValues(condition->args[1 - *left], right_rows, context));
     key_values *= values;
     most_in_one_column = std::max(most_in_one_column, values);
   }
@@ -167,6 +314,8 @@ double EstimateRows(PlanNode& node, const PlanContext& context) {
   if (node.estimated_rows < 0) {
     for (const PlanPtr& input : node.inputs) EstimateRows(*input, context);
     node.estimated_rows = std::max(1.0, RowsOf(node, context));
+    ForEachProvidedColumn(
+        node, [&](ColumnId column) { LimitValues(column, node.estimated_rows, context); });
   }
   return node.estimated_rows;
 }

@@ -12,6 +12,16 @@ bool FitsIn(const Expr& expr, int& nodes) {
                                      [&](const ExprPtr& arg) { return FitsIn(*arg, nodes); });
 }
 
+// False once it meets a second column.
+bool FindOnlyColumn(const Expr& expr, std::optional<ColumnId>& found) {
+  if (expr.kind == ExprKind::kColumn) {
+    if (!found) found = expr.column;
+    return found == expr.column;
+  }
+  return std::all_of(expr.args.begin(), expr.args.end(),
+                     [&](const ExprPtr& arg) { return FindOnlyColumn(*arg, found); });
+}
+
 }  // namespace
 
 bool ReadsColumns(const Expr& expr) {
@@ -27,6 +37,27 @@ bool IsConstant(const Expr& expr, bool truth) {
 bool IsSmall(const Expr& expr) {
   int nodes = kMaxSmallNodes;
   return FitsIn(expr, nodes);
+}
+
+bool HasConjunct(std::span<const ExprPtr> conjuncts, const Expr& expr) {
+  return std::any_of(conjuncts.begin(), conjuncts.end(),
+                     [&](const ExprPtr& conjunct) { return SameExpr(*conjunct, expr); });
+}
+
+std::optional<ColumnId> OnlyColumn(const Expr& expr) {
+  std::optional<ColumnId> found;
+  return FindOnlyColumn(expr, found) ? found : std::nullopt;
+}
+
+ExprPtr ReplaceColumn(const ExprPtr& expr, ColumnId column, const ExprPtr& replacement) {
+  return ReplaceNodes(expr, [&](const ExprPtr& node) {
+    return node->kind == ExprKind::kColumn && node->column == column ? replacement : nullptr;
+  });
+}
+
+std::span<const ExprPtr> TermsOf(const ExprPtr& expr) {
+  if (expr->kind == ExprKind::kAnd) return expr->args;
+  return {&expr, 1};
 }
 
 std::optional<std::pair<ColumnId, ColumnId>> EquatedColumns(const Expr& expr) {

@@ -3,6 +3,7 @@
 // Questions about the form of an expression that several rules ask.
 
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "compute/expr.h"
@@ -18,6 +19,18 @@ bool IsConstant(const Expr& expr, bool truth);
 // Whether `expr` may be copied to each of its uses. The bound keeps nested queries that use a
 // column twice from growing a plan exponentially.
 bool IsSmall(const Expr& expr);
+
+// Whether `conjuncts` has one that is the same as `expr`.
+bool HasConjunct(std::span<const ExprPtr> conjuncts, const Expr& expr);
+
+// The column that `expr` reads, if it reads exactly one.
+std::optional<ColumnId> OnlyColumn(const Expr& expr);
+
+// `expr` with `replacement`, which has the same type, in place of a column.
+ExprPtr ReplaceColumn(const ExprPtr& expr, ColumnId column, const ExprPtr& replacement);
+
+// The operands of an AND, or else the expression itself.
+std::span<const ExprPtr> TermsOf(const ExprPtr& expr);
 
 // The columns of `a = b`, if both are bare but for casts that change no stored value.
 std::optional<std::pair<ColumnId, ColumnId>> EquatedColumns(const Expr& expr);

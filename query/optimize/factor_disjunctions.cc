@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
@@ -14,11 +15,6 @@ namespace {
 
 // The search is quadratic in the terms of a branch.
 constexpr size_t kMaxCandidates = 64;
-
-std::span<const ExprPtr> TermsOf(const ExprPtr& branch) {
-  if (branch->kind == ExprKind::kAnd) return branch->args;
-  return {&branch, 1};
-}
 
 bool IsSameTerm(const Expr& a, const Expr& b) {
   const auto is_equality = [](const Expr& expr) {
@@ -65,7 +61,7 @@ bool IsOr(const ExprPtr& expr) { return expr->kind == ExprKind::kOr; }
 
 }  // namespace
 
-void FactorDisjunctions(PlanPtr& root, const PlanContext& context) {
+void FactorDisjunctions(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     std::vector<ExprPtr>* conjuncts = ConjunctsOf(*node);
     if (conjuncts == nullptr || std::none_of(conjuncts->begin(), conjuncts->end(), IsOr)) return;

@@ -12,13 +12,11 @@
 namespace starbit {
 namespace {
 
-ExprPtr Fold(const ExprPtr& expr);
-
 ExprPtr FoldAndOr(const ExprPtr& expr) {
   const bool is_or = expr->kind == ExprKind::kOr;
   std::vector<ExprPtr> args;
   for (const ExprPtr& arg : expr->args) {
-    ExprPtr folded = Fold(arg);
+    ExprPtr folded = FoldExpr(arg);
     if (IsConstant(*folded, is_or)) return folded;
     if (!IsConstant(*folded, !is_or)) args.push_back(std::move(folded));
   }
@@ -26,7 +24,9 @@ ExprPtr FoldAndOr(const ExprPtr& expr) {
   return is_or ? MakeOr(std::move(args)) : MakeAnd(std::move(args));
 }
 
-ExprPtr Fold(const ExprPtr& expr) {
+}  // namespace
+
+ExprPtr FoldExpr(const ExprPtr& expr) {
   return ReplaceNodes(expr, [](const ExprPtr& node) -> ExprPtr {
     if (node->args.empty()) return node;
     if (!ReadsColumns(*node)) {
@@ -38,11 +38,9 @@ ExprPtr Fold(const ExprPtr& expr) {
   });
 }
 
-}  // namespace
-
-void FoldConstants(PlanPtr& root, const PlanContext& /*context*/) {
+void FoldConstants(PlanPtr& root, PlanContext& /*context*/) {
   ForEachNode(root, [](PlanPtr& node) {
-    ForEachExpr(*node, [](ExprPtr& expr) { expr = Fold(expr); });
+    ForEachExpr(*node, [](ExprPtr& expr) { expr = FoldExpr(expr); });
     std::vector<ExprPtr>* conjuncts = ConjunctsOf(*node);
     if (conjuncts == nullptr) return;
     std::erase_if(*conjuncts, [](const ExprPtr& conjunct) { return IsConstant(*conjunct, true); });

@@ -2,11 +2,36 @@
 
 #include <algorithm>
 
+#include <absl/algorithm/container.h>
+
+#include "compute/expr_builder.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
+namespace {
+
+// A class has an equality for every pair of its columns.
+constexpr size_t kMaxEqualColumns = 8;
+
+using EqualColumns = std::vector<ColumnId>;
+
+// Merges the classes of the two columns.
+void Equate(std::pair<ColumnId, ColumnId> columns, std::vector<EqualColumns>& classes) {
+  EqualColumns merged = {columns.first, columns.second};
+  std::erase_if(classes, [&](const EqualColumns& other) {
+    const bool overlaps =
+        absl::c_linear_search(other, columns.first) || absl::c_linear_search(other, columns.second);
+    if (overlaps) merged.insert(merged.end(), other.begin(), other.end());
+    return overlaps;
+  });
+  absl::c_sort(merged);
+  merged.erase(std::unique(merged.begin(), merged.end()), merged.end());
+  classes.push_back(std::move(merged));
+}
+
+}  // namespace
 
 bool IsInnerJoin(const PlanNode& node) {
   const auto* join = node.As<JoinNode>();
@@ -31,6 +56,37 @@ void JoinRegion::Add(PlanPtr node, const PlanContext& context) {
   }
 }
 
+void JoinRegion::AddImpliedEqualities(const PlanContext& context) {
+  std::vector<EqualColumns> classes;
+  for (const Condition& condition : conditions) {
+    if (const auto columns = EquatedColumns(*condition.expr)) Equate(*columns, classes);
+  }
+  for (size_t number = 1; number <= classes.size(); ++number) {
+    const EqualColumns& columns = classes[number - 1];
+    // With two columns in one input, one equality would no longer do for all.
+    const auto has_two = [&](const Input& input) {
+      return absl::c_count_if(columns, [&](ColumnId id) { return input.columns.Contains(id); }) > 1;
+    };
+    if (columns.size() < 3 || columns.size() > kMaxEqualColumns ||
+        absl::c_any_of(inputs, has_two)) {
+      continue;
+    }
+    std::erase_if(conditions, [&](const Condition& condition) {
+      const auto pair = EquatedColumns(*condition.expr);
+      return pair && pair->first != pair->second && absl::c_linear_search(columns, pair->first);
+    });
+    std::vector<Condition> equalities;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      for (size_t j = i + 1; j < columns.size(); ++j) {
+        const ExprPtr equality =
+            *MakeCompare(CompareOp::kEqual, context.Column(columns[i]), context.Column(columns[j]));
+        equalities.push_back({equality, ColumnSet(*equality), false, number});
+      }
+    }
+    conditions.insert(conditions.begin(), equalities.begin(), equalities.end());
+  }
+}
+
 std::optional<JoinRegion::Pair> JoinRegion::LinkOf(const Condition& condition) const {
   Pair pair;
   size_t found = 0;
@@ -49,10 +105,15 @@ bool JoinRegion::IsKey(const Condition& condition, Pair pair) const {
 
 std::vector<ExprPtr> JoinRegion::TakeConditions(const ColumnSet& columns, bool even_if_may_fail) {
   std::vector<ExprPtr> taken;
+  absl::InlinedVector<size_t, 8> classes;
   std::erase_if(conditions, [&](const Condition& condition) {
     const bool take =
         (even_if_may_fail || !condition.may_fail) && columns.ContainsAll(condition.columns);
-    if (take) taken.push_back(condition.expr);
+    if (take &&
+        (condition.equal_class == 0 || !absl::c_linear_search(classes, condition.equal_class))) {
+      taken.push_back(condition.expr);
+      classes.push_back(condition.equal_class);
+    }
     return take;
   });
   return taken;

@@ -23,12 +23,18 @@ struct JoinRegion {
     ColumnSet columns;
     // It waits for the last join, unless it alone can spare a cross product.
     bool may_fail = false;
+    // Equalities of one class of equal columns have its number, from 1 up. One of them suffices
+    // to join two inputs.
+    size_t equal_class = 0;
   };
 
   // The positions of two inputs, the lesser first.
   using Pair = std::pair<size_t, size_t>;
 
   JoinRegion(PlanPtr root, const PlanContext& context);
+
+  // From a = b and b = c adds a = c, so that the inputs of a and c can join first.
+  void AddImpliedEqualities(const PlanContext& context);
 
   // The inputs that `condition` reads, if there are exactly two.
   std::optional<Pair> LinkOf(const Condition& condition) const;

@@ -75,6 +75,10 @@ bool KeyJoin::Equates(Equality columns) const {
 std::optional<KeyJoin> FindKeyJoin(PlanNode& host, const ScanNode& dimension, JoinKind kind,
                                    std::span<const Equality> equalities,
                                    const PlanContext& context) {
+  // The image of a dimension does not know where its rows are stored.
+  for (const ScanColumn& column : dimension.columns) {
+    if (column.source == kRowLocatorColumn) return std::nullopt;
+  }
   KeyJoin lookup;
   for (const ColumnId key : context.TableOf(dimension).schema.primary_key) {
     const auto found = std::find_if(dimension.columns.begin(), dimension.columns.end(),

@@ -5,7 +5,7 @@
 
 namespace starbit {
 
-void LimitSorts(PlanPtr& root, const PlanContext& /*context*/) {
+void LimitSorts(PlanPtr& root, PlanContext& /*context*/) {
   ForEachNode(root, [](PlanPtr& node) {
     const auto* limit = node->As<LimitNode>();
     if (limit == nullptr || !limit->limit) return;

@@ -30,8 +30,10 @@ class Merger {
       });
     });
     if (auto* sort = node.As<SortNode>()) {
-      for (SortKey& key : sort->keys) {
-        if (const ExprPtr& renamed = definitions_[key.column]) key.column = renamed->column;
+      for (SortKey& key : sort->keys) Rename(key.column);
+    } else if (auto* union_all = node.As<UnionAllNode>()) {
+      for (std::vector<ColumnId>& sources : union_all->sources) {
+        for (ColumnId& source : sources) Rename(source);
       }
     }
     // A column that passed through one of these is now computed by it.
@@ -41,17 +43,23 @@ class Merger {
   }
 
  private:
+  void Rename(ColumnId& column) const {
+    if (const ExprPtr& renamed = definitions_[column]) column = renamed->column;
+  }
+
   static bool ComputesItsColumns(const PlanNode& node) {
     return node.kind == PlanKind::kProject || node.kind == PlanKind::kAggregate;
   }
 
-  // A sort needs its keys as columns. Above an outer join, an expression would be computed from the
-  // padding, where it must be NULL.
+  // A sort and a union name their columns. Above an outer join, an expression would be computed
+  // from the padding, where it must be NULL.
   static bool MayComputeAbove(const PlanNode& node, size_t input, bool may_compute) {
     if (ComputesItsColumns(node)) return true;
-    const auto* join = node.As<JoinNode>();
-    return may_compute && node.kind != PlanKind::kSort &&
-           (join == nullptr || !PadsSide(join->join_kind, input));
+    if (const auto* join = node.As<JoinNode>()) {
+      return !ShowsSide(join->join_kind, input) ||
+             (may_compute && !PadsSide(join->join_kind, input));
+    }
+    return may_compute && node.kind != PlanKind::kSort && node.kind != PlanKind::kUnionAll;
   }
 
   void Dissolve(PlanPtr& node, bool may_compute) {
@@ -75,7 +83,7 @@ class Merger {
 
 }  // namespace
 
-void MergeProjections(PlanPtr& root, const PlanContext& context) {
+void MergeProjections(PlanPtr& root, PlanContext& context) {
   Merger(context).MergeInputs(*root, /*may_compute=*/false);
 }
 

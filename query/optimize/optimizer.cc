@@ -1,58 +1,166 @@
 #include "query/optimize/optimizer.h"
 
-#include <algorithm>
 #include <array>
+#include <utility>
 
+#include <absl/algorithm/container.h>
+
+#include "query/optimize/plan_context.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
+#include "query/plan/shared_plans.h"
 
 namespace starbit {
 namespace {
 
-using Pass = void (*)(PlanPtr&, const PlanContext&);
+using Pass = void (*)(PlanPtr&, PlanContext&);
+
+// What a plan has, so that a simple one is spared the passes that would find nothing.
+enum PlanTrait : uint8_t {
+  kAnyPlan = 1,
+  kHasJoin = 2,
+  kHasOuterJoin = 4,
+  kHasSubquery = 8,
+  kHasSharedPlan = 16,
+};
 
 struct Rule {
-  std::string_view name;
+  std::string_view name;  // Empty if it cannot be switched off.
   Pass apply;
+  uint8_t applies_to = kAnyPlan;  // Any of these traits.
   Pass if_disabled = nullptr;
 };
 
-constexpr auto kRules = std::to_array<Rule>({
+// These go through the readers of a shared plan before the plan itself.
+constexpr auto kRewrites = std::to_array<Rule>({
     {"merge_projections", MergeProjections},
     {"fold_constants", FoldConstants},
     {"split_conjuncts", SplitConjuncts},
     {"factor_disjunctions", FactorDisjunctions},
-    {"simplify_outer_joins", SimplifyOuterJoins},
-    {"push_down_filters", PushDownFilters, ConnectCommaJoins},
-    {"absorb_dimensions", AbsorbDimensions},
-    {"order_joins", OrderJoins},
+    {"simplify_outer_joins", SimplifyOuterJoins, kHasOuterJoin | kHasSubquery},
+    {"push_down_filters", PushDownFilters, kAnyPlan, ConnectCommaJoins},
+    {"simplify_subquery_joins", SimplifySubqueryJoins, kHasSubquery},
+    {"filter_shared_plans", FilterSharedPlans, kHasSharedPlan},
+    // Conjuncts that have passed projections, groups and unions can now reach more joins.
+    {"simplify_outer_joins", SimplifyOuterJoins, kHasOuterJoin | kHasSubquery},
+    {"push_down_filters", PushDownFilters, kHasOuterJoin | kHasSubquery},
+    {"derive_from_disjunctions", DeriveFromDisjunctions, kHasJoin},
+    {"infer_predicates", InferPredicates, kHasJoin},
+    {"prune_columns", PruneColumns, kHasOuterJoin | kHasSubquery},
+    {"remove_unused_joins", RemoveUnusedJoins, kHasOuterJoin | kHasSubquery},
+    {"absorb_dimensions", AbsorbDimensions, kHasJoin},
     {"limit_sorts", LimitSorts},
-    {"prune_columns", PruneColumns,
-     [](PlanPtr& root, const PlanContext&) { OutputAllColumns(root); }},
 });
 
-bool IsEnabled(const Rule& rule, const Settings& settings) {
-  const std::vector<std::string>& disabled = settings.disabled_rules;
-  return settings.optimizer &&
-         std::find(disabled.begin(), disabled.end(), rule.name) == disabled.end();
+constexpr auto kUnnesting = std::to_array<Rule>({
+    {"", FilterBeforeSubqueries, kHasSubquery},
+    {"convert_marks", ConvertMarks, kHasSubquery},
+    {"", Decorrelate, kHasSubquery},
+});
+
+constexpr Rule kOrdering = {"order_joins", OrderJoins, kHasJoin};
+constexpr Rule kPruning = {"prune_columns", PruneColumns, kAnyPlan,
+                           [](PlanPtr& root, PlanContext&) { OutputAllColumns(root); }};
+
+uint8_t TraitsOf(const PlanNode& node) {
+  uint8_t traits = kAnyPlan;
+  for (const PlanPtr& input : node.inputs) traits |= TraitsOf(*input);
+  const auto* join = node.As<JoinNode>();
+  if (join == nullptr) return traits;
+  const JoinKind kind = join->join_kind;
+  if (PadsSide(kind, 0) || PadsSide(kind, 1)) traits |= kHasOuterJoin;
+  if (join->dependent || kind == JoinKind::kSingle || !ShowsSide(kind, 1)) traits |= kHasSubquery;
+  return traits | kHasJoin;
 }
+
+// Rules rename and drop the columns of any other node, and the root must keep its own.
+void EndWithProjection(PlanPtr& root, const PlanContext& context) {
+  if (root->kind == PlanKind::kProject) return;
+  std::vector<NamedExpr> columns;
+  ForEachProvidedColumn(*root, [&](ColumnId id) { columns.push_back({id, context.Column(id)}); });
+  root = MakeProject(std::move(root), std::move(columns));
+}
+
+class Optimizer {
+ public:
+  Optimizer(Plan& plan, const Catalog& catalog, const Settings& settings)
+      : plan_(plan), settings_(settings), context_(plan, catalog, settings) {}
+
+  void Run() {
+    Unnest(plan_.root);
+    for (const uint32_t shared : SharedPlansInUse(plan_)) {
+      // Unnesting adds shared plans, which moves the others.
+      PlanPtr root = std::move(plan_.shared[shared].root);
+      Unnest(root);
+      plan_.shared[shared].root = std::move(root);
+    }
+    if (!plan_.shared.empty()) traits_ |= kHasSharedPlan;
+
+    ForReadersFirst([&](PlanPtr& root) {
+      for (const Rule& rule : kRewrites) Apply(rule, root);
+    });
+    for (const uint32_t shared : SharedPlansInUse(plan_))
+      Apply(kOrdering, plan_.shared[shared].root);
+    Apply(kOrdering, plan_.root);
+    ForReadersFirst([&](PlanPtr& root) {
+      Apply(kPruning, root);
+      if (settings_.join_strategy != JoinStrategy::kNestedLoop) ChooseJoinKeys(root, context_);
+    });
+    DropUnusedSharedPlans();
+  }
+
+ private:
+  void Apply(const Rule& rule, PlanPtr& root) {
+    if ((rule.applies_to & traits_) == 0) return;
+    const bool enabled =
+        rule.name.empty() ||
+        (settings_.optimizer && !absl::c_linear_search(settings_.disabled_rules, rule.name));
+    const Pass pass = enabled ? rule.apply : rule.if_disabled;
+    if (pass != nullptr) pass(root, context_);
+  }
+
+  void Unnest(PlanPtr& root) {
+    EndWithProjection(root, context_);
+    traits_ |= TraitsOf(*root);
+    for (const Rule& rule : kUnnesting) Apply(rule, root);
+  }
+
+  void ForReadersFirst(absl::FunctionRef<void(PlanPtr&)> visit) {
+    visit(plan_.root);
+    const std::vector<uint32_t> order = SharedPlansInUse(plan_);
+    for (auto shared = order.rbegin(); shared != order.rend(); ++shared) {
+      visit(plan_.shared[*shared].root);
+    }
+  }
+
+  void DropUnusedSharedPlans() {
+    const std::vector<uint32_t> used = SharedPlansInUse(plan_);
+    for (uint32_t i = 0; i < plan_.shared.size(); ++i) {
+      if (!absl::c_linear_search(used, i)) plan_.shared[i].root = nullptr;
+    }
+  }
+
+  Plan& plan_;
+  const Settings& settings_;
+  PlanContext context_;
+  uint8_t traits_ = 0;
+};
 
 }  // namespace
 
 Status Optimize(Plan& plan, const Catalog& catalog, const Settings& settings) {
-  const PlanContext context(plan, catalog, settings);
-  for (const Rule& rule : kRules) {
-    const Pass pass = IsEnabled(rule, settings) ? rule.apply : rule.if_disabled;
-    if (pass != nullptr) pass(plan.root, context);
-  }
-  if (settings.join_strategy != JoinStrategy::kNestedLoop) ChooseJoinKeys(plan.root, context);
+  Optimizer(plan, catalog, settings).Run();
   return OkStatus();
 }
 
 std::vector<std::string_view> RuleNames() {
   std::vector<std::string_view> names;
-  names.reserve(kRules.size());
-  for (const Rule& rule : kRules) names.push_back(rule.name);
+  const auto add = [&](const Rule& rule) {
+    if (!rule.name.empty() && !absl::c_linear_search(names, rule.name)) names.push_back(rule.name);
+  };
+  absl::c_for_each(kRewrites, add);
+  absl::c_for_each(kUnnesting, add);
+  add(kOrdering);
   return names;
 }
 

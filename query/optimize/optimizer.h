@@ -15,7 +15,7 @@ namespace starbit {
 // statistics, so it holds for that snapshot only.
 Status Optimize(Plan& plan, const Catalog& catalog, const Settings& settings);
 
-// What `SET disabled_rules` takes, in the order in which the rules run.
+// What `SET disabled_rules` takes.
 std::vector<std::string_view> RuleNames();
 
 }  // namespace starbit

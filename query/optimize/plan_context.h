@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -12,15 +13,28 @@ namespace starbit {
 // What a rule may know beside the tree that it rewrites.
 class PlanContext {
  public:
-  PlanContext(const Plan& plan, const Catalog& catalog, const Settings& settings);
+  PlanContext(Plan& plan, const Catalog& catalog, const Settings& settings);
 
   const Settings& settings() const { return settings_; }
+  Plan& plan() { return plan_; }
+  const Plan& plan() const { return plan_; }
   Type TypeOf(ColumnId column) const { return plan_.columns[column].type; }
+  ExprPtr Column(ColumnId column) const;
   size_t column_count() const { return plan_.columns.size(); }
   const Table& TableOf(const ScanNode& scan) const { return catalog_.manifest().table(scan.table); }
 
   // Those of the stored column that `expr` is, if it is one.
   std::optional<ColumnStatistics> StatisticsOf(const ExprPtr& expr) const;
+
+  // A new column that is named as `expr` reads, and has its type.
+  ColumnId AddColumnLike(const Expr& expr);
+
+  // What estimating has learnt of a column so far.
+  struct ColumnGuess {
+    std::optional<ColumnId> like;  // A column whose statistics describe this one too.
+    double most_values = std::numeric_limits<double>::infinity();
+  };
+  ColumnGuess& GuessFor(ColumnId column) const;
 
  private:
   struct Origin {
@@ -30,10 +44,11 @@ class PlanContext {
 
   void NoteOrigins(const PlanNode& node);
 
-  const Plan& plan_;
+  Plan& plan_;
   const Catalog& catalog_;
   const Settings& settings_;
   std::vector<std::optional<Origin>> origins_;  // By column id.
+  mutable std::vector<ColumnGuess> guesses_;    // Likewise.
 };
 
 }  // namespace starbit

@@ -5,9 +5,9 @@
 #include <memory>
 #include <utility>
 
-#include "compute/expr_builder.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
+#include "query/plan/shared_plans.h"
 
 namespace starbit {
 namespace {
@@ -36,51 +36,89 @@ void PruneValues(ValuesNode& values, const ColumnSet& needed) {
   }
 }
 
-// A filter passes on the columns that only it needed, and a sort would hold them.
-void Narrow(PlanPtr& node, const ColumnSet& needed, const PlanContext& context) {
-  if (node->kind != PlanKind::kFilter) return;
-  const std::vector<ColumnId> outputs = node->Outputs();
-  auto project = std::make_unique<ProjectNode>();
-  for (const ColumnId id : outputs) {
-    if (needed.Contains(id)) project->columns.push_back({id, MakeColumn(id, context.TypeOf(id))});
+void PruneUnion(UnionAllNode& node, const ColumnSet& needed) {
+  for (size_t c = node.columns.size(); c-- > 0;) {
+    if (needed.Contains(node.columns[c])) continue;
+    const auto position = static_cast<ptrdiff_t>(c);
+    node.columns.erase(node.columns.begin() + position);
+    for (std::vector<ColumnId>& sources : node.sources) sources.erase(sources.begin() + position);
   }
-  if (project->columns.size() == outputs.size()) return;
-  project->inputs.push_back(std::move(node));
-  node = std::move(project);
 }
 
-void Prune(PlanNode& node, ColumnSet needed, const PlanContext& context) {
+// A filter passes on the columns that only it needed, as does a window, and a sort or
+// another window would hold them.
+void Narrow(PlanPtr& node, const ColumnSet& needed, const PlanContext& context) {
+  if (node->kind != PlanKind::kFilter && node->kind != PlanKind::kWindow) return;
+  const std::vector<ColumnId> outputs = node->Outputs();
+  std::vector<NamedExpr> kept;
+  for (const ColumnId id : outputs) {
+    if (needed.Contains(id)) kept.push_back({id, context.Column(id)});
+  }
+  if (kept.size() < outputs.size()) node = MakeProject(std::move(node), std::move(kept));
+}
+
+void Prune(PlanPtr& node, ColumnSet needed, const PlanContext& context) {
   const auto is_unused = [&](const auto& output) { return !needed.Contains(output.id); };
-  if (auto* scan = node.As<ScanNode>()) {
+  if (auto* scan = node->As<ScanNode>()) {
     DropUnusedDimensions(*scan, needed);
-    KeepOutputs(node, needed, scan->outputs);
+    KeepOutputs(*node, needed, scan->outputs);
     return;
   }
-  if (auto* values = node.As<ValuesNode>()) {
+  if (auto* values = node->As<ValuesNode>()) {
     PruneValues(*values, needed);
-  } else if (auto* join = node.As<JoinNode>()) {
-    KeepOutputs(node, needed, join->outputs);
-  } else if (auto* project = node.As<ProjectNode>()) {
+  } else if (auto* files = node->As<FileScanNode>()) {
+    std::erase_if(files->columns, is_unused);
+  } else if (auto* shared = node->As<SharedScanNode>()) {
+    std::erase_if(shared->columns, is_unused);
+  } else if (auto* join = node->As<JoinNode>()) {
+    KeepOutputs(*node, needed, join->outputs);
+  } else if (auto* project = node->As<ProjectNode>()) {
     std::erase_if(project->columns, is_unused);
     needed = {};
-  } else if (auto* aggregate = node.As<AggregateNode>()) {
+  } else if (auto* aggregate = node->As<AggregateNode>()) {
     std::vector<AggregateCall>& calls = aggregate->aggregates;
     if (!aggregate->groups.empty() || !std::all_of(calls.begin(), calls.end(), is_unused)) {
       std::erase_if(calls, is_unused);
     }
     needed = {};
-  } else if (const auto* sort = node.As<SortNode>()) {
+  } else if (auto* window = node->As<WindowNode>()) {
+    std::erase_if(window->calls, is_unused);
+    if (window->calls.empty()) {
+      node = std::move(node->inputs[0]);
+      Prune(node, std::move(needed), context);
+      return;
+    }
+  } else if (auto* union_all = node->As<UnionAllNode>()) {
+    PruneUnion(*union_all, needed);
+    needed = {};
+    for (const std::vector<ColumnId>& sources : union_all->sources) {
+      for (const ColumnId source : sources) needed.Add(source);
+    }
+  } else if (const auto* sort = node->As<SortNode>()) {
     for (const SortKey& key : sort->keys) needed.Add(key.column);
   }
-  ForEachExpr(node, [&](const ExprPtr& expr) { needed.AddColumnsOf(*expr); });
-  for (const PlanPtr& input : node.inputs) Prune(*input, needed, context);
-  if (node.kind == PlanKind::kSort) Narrow(node.inputs[0], needed, context);
+  ForEachExpr(*node, [&](const ExprPtr& expr) { needed.AddColumnsOf(*expr); });
+  for (PlanPtr& input : node->inputs) Prune(input, needed, context);
+  if (node->kind == PlanKind::kSort || node->kind == PlanKind::kWindow) {
+    Narrow(node->inputs[0], needed, context);
+  }
+}
+
+// The outputs of `root` that are read: for a shared plan, by its scans.
+ColumnSet ColumnsRead(const PlanPtr& root, PlanContext& context) {
+  const std::optional<uint32_t> shared = SharedPositionOf(root, context.plan());
+  if (!shared) return ProvidedColumns(*root);
+  ColumnSet read;
+  ForEachReader(*shared, context.plan(), [&](const SharedScanNode& scan, const FilterNode*) {
+    for (const ScanColumn& column : scan.columns) read.Add(column.source);
+  });
+  return read;
 }
 
 }  // namespace
 
-void PruneColumns(PlanPtr& root, const PlanContext& context) {
-  Prune(*root, ProvidedColumns(*root), context);
+void PruneColumns(PlanPtr& root, PlanContext& context) {
+  Prune(root, ColumnsRead(root, context), context);
 }
 
 }  // namespace starbit

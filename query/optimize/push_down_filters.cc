@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include <absl/algorithm/container.h>
+
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
@@ -32,7 +34,27 @@ ExprPtr OverInput(const ExprPtr& conjunct, const std::vector<NamedExpr>& columns
     complete = false;
     return node;
   });
-  return complete && (!computes || IsSmall(*result)) ? result : nullptr;
+  return complete && (!computes || IsSmall(*result)) ? FoldExpr(result) : nullptr;
+}
+
+// The groups that every output row has.
+std::vector<NamedExpr> GroupsOfEverySet(const AggregateNode& aggregate) {
+  std::vector<NamedExpr> groups;
+  for (uint32_t i = 0; i < aggregate.groups.size(); ++i) {
+    const auto has_it = [&](const std::vector<uint32_t>& set) {
+      return absl::c_linear_search(set, i);
+    };
+    if (absl::c_all_of(aggregate.grouping_sets, has_it)) groups.push_back(aggregate.groups[i]);
+  }
+  return groups;
+}
+
+std::vector<NamedExpr> PartitionColumns(const WindowNode& window) {
+  std::vector<NamedExpr> columns;
+  for (const ExprPtr& key : window.partition_by) {
+    if (key->kind == ExprKind::kColumn) columns.push_back({key->column, key});
+  }
+  return columns;
 }
 
 class Pusher {
@@ -46,14 +68,18 @@ class Pusher {
       conjuncts = std::move(filter->conjuncts);
       node = std::move(node->inputs[0]);
     }
+    std::erase_if(conjuncts, [](const ExprPtr& conjunct) { return IsConstant(*conjunct, true); });
     if (std::any_of(conjuncts.begin(), conjuncts.end(), IsNeverTrue)) {
       node = NoRows(*node);
       return;
     }
     if (auto* scan = node->As<ScanNode>()) {
-      scan->filters = Take(conjuncts, [](const ExprPtr& conjunct) { return conjunct; });
+      const Conjuncts taken = Take(conjuncts, [](const ExprPtr& conjunct) { return conjunct; });
+      scan->filters.insert(scan->filters.end(), taken.begin(), taken.end());
     } else if (auto* join = node->As<JoinNode>()) {
       PushIntoJoin(*join, conjuncts);
+    } else if (auto* union_all = node->As<UnionAllNode>()) {
+      PushIntoUnion(*union_all, std::exchange(conjuncts, {}));
     } else if (!node->inputs.empty()) {
       Push(node->inputs[0],
            Take(conjuncts, [&](const ExprPtr& conjunct) { return Below(*node, conjunct); }));
@@ -92,13 +118,27 @@ class Pusher {
   ExprPtr Below(const PlanNode& node, const ExprPtr& conjunct) const {
     if (node.kind == PlanKind::kSort) return conjunct;
     if (const auto* project = node.As<ProjectNode>()) return OverInput(conjunct, project->columns);
-    const auto* aggregate = node.As<AggregateNode>();
-    if (aggregate == nullptr) return nullptr;
-    // One group holds both 0 and -0, which a conjunct can tell apart.
+    // One group or partition holds both 0 and -0, which a conjunct can tell apart.
     for (const ColumnId column : ColumnsOf(*conjunct)) {
       if (context_.TypeOf(column).is_floating()) return nullptr;
     }
-    return OverInput(conjunct, aggregate->groups);
+    if (const auto* aggregate = node.As<AggregateNode>()) {
+      return OverInput(conjunct, GroupsOfEverySet(*aggregate));
+    }
+    const auto* window = node.As<WindowNode>();
+    return window != nullptr ? OverInput(conjunct, PartitionColumns(*window)) : nullptr;
+  }
+
+  void PushIntoUnion(UnionAllNode& node, const Conjuncts& conjuncts) const {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      std::vector<NamedExpr> sources;
+      for (size_t c = 0; c < node.columns.size() && !conjuncts.empty(); ++c) {
+        sources.push_back({node.columns[c], context_.Column(node.sources[i][c])});
+      }
+      Conjuncts moved;
+      for (const ExprPtr& conjunct : conjuncts) moved.push_back(OverInput(conjunct, sources));
+      Push(node.inputs[i], std::move(moved));
+    }
   }
 
   // Removes the conjuncts over `columns`, an input of a join. If the join can drop rows of that
@@ -121,13 +161,14 @@ class Pusher {
     const Conjuncts no_match = never != join.conditions.end() ? Conjuncts{*never} : Conjuncts();
     for (const size_t side : {0, 1}) {
       const ColumnSet columns = ProvidedColumns(*join.inputs[side]);
-      const bool keeps_unmatched =
-          PadsSide(kind, 1 - side) || (kind == JoinKind::kAnti && side == 0);
       Conjuncts moved;
-      if (!keeps_unmatched) {
+      if (!KeepsUnmatched(kind, side)) {
         moved = no_match.empty() ? TakeOver(columns, true, join.conditions) : no_match;
-      } else if (!PadsSide(kind, side)) {
-        moved = TakeOver(columns, kind == JoinKind::kAnti, above);
+      }
+      if (!PadsSide(kind, side) && ShowsSide(kind, side)) {
+        const bool drops_rows = !KeepsUnmatched(kind, side) || kind == JoinKind::kAnti;
+        const Conjuncts from_above = TakeOver(columns, drops_rows, above);
+        moved.insert(moved.end(), from_above.begin(), from_above.end());
       }
       Push(join.inputs[side], std::move(moved));
     }
@@ -138,6 +179,6 @@ class Pusher {
 
 }  // namespace
 
-void PushDownFilters(PlanPtr& root, const PlanContext& context) { Pusher(context).Push(root, {}); }
+void PushDownFilters(PlanPtr& root, PlanContext& context) { Pusher(context).Push(root, {}); }
 
 }  // namespace starbit

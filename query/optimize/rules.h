@@ -1,27 +1,38 @@
 #pragma once
 
-// The rules, each in the file of its name. Any subset of them, in this order, keeps the rows of a
-// plan. None makes a query fail that would not have: an expression that may fail is never moved to
-// where it meets rows that an earlier condition or a join would have dropped.
+// The rules, each in the file of its name. Any subset of them, in the optimizer's order, keeps the
+// rows of a plan. None makes an expression fail that would not have: one that may fail is never
+// moved to where it meets rows that an earlier condition or a join would have dropped.
 
 #include "query/optimize/plan_context.h"
 #include "query/plan/plan.h"
 
 namespace starbit {
 
-void MergeProjections(PlanPtr& root, const PlanContext& context);
-void FoldConstants(PlanPtr& root, const PlanContext& context);
-void SplitConjuncts(PlanPtr& root, const PlanContext& context);
-void FactorDisjunctions(PlanPtr& root, const PlanContext& context);
-void SimplifyOuterJoins(PlanPtr& root, const PlanContext& context);
-void PushDownFilters(PlanPtr& root, const PlanContext& context);
-void AbsorbDimensions(PlanPtr& root, const PlanContext& context);
-void OrderJoins(PlanPtr& root, const PlanContext& context);
-void LimitSorts(PlanPtr& root, const PlanContext& context);
-void PruneColumns(PlanPtr& root, const PlanContext& context);
+void ConvertMarks(PlanPtr& root, PlanContext& context);
+void MergeProjections(PlanPtr& root, PlanContext& context);
+void FoldConstants(PlanPtr& root, PlanContext& context);
+void SplitConjuncts(PlanPtr& root, PlanContext& context);
+void FactorDisjunctions(PlanPtr& root, PlanContext& context);
+void SimplifyOuterJoins(PlanPtr& root, PlanContext& context);
+void PushDownFilters(PlanPtr& root, PlanContext& context);
+void SimplifySubqueryJoins(PlanPtr& root, PlanContext& context);
+void DeriveFromDisjunctions(PlanPtr& root, PlanContext& context);
+void InferPredicates(PlanPtr& root, PlanContext& context);
+void FilterSharedPlans(PlanPtr& root, PlanContext& context);
+void RemoveUnusedJoins(PlanPtr& root, PlanContext& context);
+void AbsorbDimensions(PlanPtr& root, PlanContext& context);
+void OrderJoins(PlanPtr& root, PlanContext& context);
+void LimitSorts(PlanPtr& root, PlanContext& context);
+void PruneColumns(PlanPtr& root, PlanContext& context);
 
 // Not rules: even a plan that is not optimized needs these to finish in reasonable time.
-void ConnectCommaJoins(PlanPtr& root, const PlanContext& context);
-void ChooseJoinKeys(PlanPtr& root, const PlanContext& context);
+void FilterBeforeSubqueries(PlanPtr& root, PlanContext& context);
+void Decorrelate(PlanPtr& root, PlanContext& context);
+void ConnectCommaJoins(PlanPtr& root, PlanContext& context);
+void ChooseJoinKeys(PlanPtr& root, PlanContext& context);
+
+// What FoldConstants does to each expression.
+ExprPtr FoldExpr(const ExprPtr& expr);
 
 }  // namespace starbit

@@ -30,10 +30,14 @@ bool NeedsPadding(const JoinNode& join, size_t side, const Demands* demands) {
   return true;
 }
 
+bool IsOuter(JoinKind kind) {
+  return kind == JoinKind::kLeft || kind == JoinKind::kRight || kind == JoinKind::kFull;
+}
+
 void Simplify(PlanNode& node, const Demands* demands);
 
 void SimplifyJoin(JoinNode& join, const Demands* demands) {
-  if (PadsSide(join.join_kind, 0) || PadsSide(join.join_kind, 1)) {
+  if (IsOuter(join.join_kind)) {
     const bool pads_right = NeedsPadding(join, 1, demands);
     if (NeedsPadding(join, 0, demands)) {
       join.join_kind = pads_right ? JoinKind::kFull : JoinKind::kRight;
@@ -43,11 +47,10 @@ void SimplifyJoin(JoinNode& join, const Demands* demands) {
   }
   for (const size_t side : {0, 1}) {
     // Dropping a row of a padded side adds padding, which the demands from above might accept.
-    const Demands* inherited = PadsSide(join.join_kind, side) ? nullptr : demands;
+    const Demands* inherited =
+        PadsSide(join.join_kind, side) || !ShowsSide(join.join_kind, side) ? nullptr : demands;
     const Demands own = {join.conditions, inherited};
-    const bool keeps_unmatched =
-        PadsSide(join.join_kind, 1 - side) || join.join_kind == JoinKind::kAnti;
-    Simplify(*join.inputs[side], keeps_unmatched ? inherited : &own);
+    Simplify(*join.inputs[side], KeepsUnmatched(join.join_kind, side) ? inherited : &own);
   }
 }
 
@@ -57,16 +60,16 @@ void Simplify(PlanNode& node, const Demands* demands) {
   } else if (const auto* filter = node.As<FilterNode>()) {
     const Demands own = {filter->conjuncts, demands};
     Simplify(*node.inputs[0], &own);
-  } else if (!node.inputs.empty()) {
+  } else {
     // A column that keeps its id through these keeps its value, and the others count as unknown.
     const bool transparent = node.kind == PlanKind::kProject || node.kind == PlanKind::kSort ||
                              node.kind == PlanKind::kAggregate;
-    Simplify(*node.inputs[0], transparent ? demands : nullptr);
+    for (const PlanPtr& input : node.inputs) Simplify(*input, transparent ? demands : nullptr);
   }
 }
 
 }  // namespace
 
-void SimplifyOuterJoins(PlanPtr& root, const PlanContext& /*context*/) { Simplify(*root, nullptr); }
+void SimplifyOuterJoins(PlanPtr& root, PlanContext& /*context*/) { Simplify(*root, nullptr); }
 
 }  // namespace starbit

@@ -27,7 +27,7 @@ bool MaySplit(const ExprPtr& expr) {
 
 }  // namespace
 
-void SplitConjuncts(PlanPtr& root, const PlanContext& /*context*/) {
+void SplitConjuncts(PlanPtr& root, PlanContext& /*context*/) {
   ForEachNode(root, [](PlanPtr& node) {
     std::vector<ExprPtr>* conjuncts = ConjunctsOf(*node);
     if (conjuncts == nullptr || std::none_of(conjuncts->begin(), conjuncts->end(), MaySplit))

@@ -50,29 +50,74 @@ std::string DescribeJoin(const JoinNode& join, const Plan& plan) {
   }
   conjuncts.insert(conjuncts.end(), join.conditions.begin(), join.conditions.end());
   const bool cross = conjuncts.empty() && join.join_kind == JoinKind::kInner;
-  return DescribeConjuncts(
+  std::string text = DescribeConjuncts(
       StrCat(join.keys.empty() ? "Nested-loop join (" : "Hash join (",
-             cross ? "cross" : kJoinKindNames[static_cast<size_t>(join.join_kind)], ")"),
+             cross ? "cross" : kJoinKindNames[static_cast<size_t>(join.join_kind)],
+             join.key_is_test ? ", NULL-aware)" : ")"),
       conjuncts, plan);
+  if (join.mark_test != nullptr) text += StrCat("; any ", DescribeExpr(*join.mark_test, plan));
+  return text;
+}
+
+std::string SqlList(const std::vector<ExprPtr>& exprs, const Plan& plan) {
+  Parts parts;
+  for (const ExprPtr& expr : exprs) parts.push_back(DescribeExpr(*expr, plan));
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string Directed(std::string_view key, SortDirection direction) {
+  return StrCat(key, direction.descending ? " DESC" : "",
+                direction.nulls_first ? " NULLS FIRST" : "");
+}
+
+std::string OrderClause(const std::vector<OrderedExpr>& keys, const Plan& plan) {
+  Parts parts;
+  for (const OrderedExpr& key : keys) {
+    parts.push_back(Directed(DescribeExpr(*key.expr, plan), key.direction));
+  }
+  return keys.empty() ? "" : StrCat(" ORDER BY ", absl::StrJoin(parts, ", "));
+}
+
+std::string FilterClause(const ExprPtr& filter, const Plan& plan) {
+  return filter != nullptr ? StrCat(" FILTER (WHERE ", DescribeExpr(*filter, plan), ")") : "";
+}
+
+std::string DescribeCall(const AggregateCall& call, const Plan& plan) {
+  return StrCat(AggregateName(call.kind), call.distinct ? "(DISTINCT " : "(",
+                call.argument != nullptr ? DescribeExpr(*call.argument, plan) : "*",
+                call.more_arguments.empty() ? "" : ", ", SqlList(call.more_arguments, plan),
+                OrderClause(call.order_by, plan), ")", FilterClause(call.filter, plan));
 }
 
 std::string DescribeAggregate(const AggregateNode& aggregate, const Plan& plan) {
   Parts calls;
-  for (const AggregateCall& call : aggregate.aggregates) {
-    calls.push_back(StrCat(AggregateName(call.kind), call.distinct ? "(DISTINCT " : "(",
-                           call.argument != nullptr ? DescribeExpr(*call.argument, plan) : "*",
-                           ")"));
-  }
+  for (const AggregateCall& call : aggregate.aggregates) calls.push_back(DescribeCall(call, plan));
   const Parts groups = SqlOf(aggregate.groups, plan);
-  return Titled(StrCat("Aggregate", groups.empty() ? "" : " by ", absl::StrJoin(groups, ", ")),
+  const size_t sets = aggregate.grouping_sets.size();
+  return Titled(StrCat("Aggregate", groups.empty() ? "" : " by ", absl::StrJoin(groups, ", "),
+                       sets > 1 ? StrCat(" (", sets, " grouping sets)") : ""),
+                calls);
+}
+
+std::string DescribeWindow(const WindowNode& window, const Plan& plan) {
+  Parts calls;
+  for (const WindowCall& call : window.calls) {
+    const bool is_aggregate = call.function == WindowFunction::kAggregate;
+    calls.push_back(
+        StrCat(is_aggregate ? AggregateName(call.aggregate) : WindowFunctionName(call.function),
+               call.distinct ? "(DISTINCT " : "(",
+               is_aggregate && call.arguments.empty() ? "*" : SqlList(call.arguments, plan), ")",
+               FilterClause(call.filter, plan)));
+  }
+  return Titled(StrCat("Window", window.partition_by.empty() ? "" : " PARTITION BY ",
+                       SqlList(window.partition_by, plan), OrderClause(window.order_by, plan)),
                 calls);
 }
 
 std::string DescribeSort(const SortNode& sort, const Plan& plan) {
   Parts keys;
   for (const SortKey& key : sort.keys) {
-    keys.push_back(StrCat(plan.columns[key.column].name, key.direction.descending ? " DESC" : "",
-                          key.direction.nulls_first ? " NULLS FIRST" : ""));
+    keys.push_back(Directed(plan.columns[key.column].name, key.direction));
   }
   return Titled(sort.limit ? StrCat("Sort (top ", *sort.limit, ")") : "Sort", keys);
 }
@@ -121,7 +166,7 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest&
     case PlanKind::kUnionAll:
       return "Union all";
     case PlanKind::kWindow:
-      return "Window";
+      return DescribeWindow(*node.As<WindowNode>(), plan);
   }
   STARBIT_UNREACHABLE();
 }

@@ -16,10 +16,11 @@
 #include "compute/expr.h"
 #include "compute/sort.h"
 #include "compute/window_function.h"
-#include "starbit/load.h"
 #include "storage/schema.h"
 
 namespace starbit {
+
+class FileTable;
 
 enum class PlanKind : uint8_t {
   kScan,
@@ -129,9 +130,9 @@ struct FileScanNode final : PlanNodeOf<PlanKind::kFileScan> {
   std::vector<ColumnId> Outputs() const override { return IdsOf(columns); }
 
   std::vector<std::string> paths;
-  LoadOptions options;
-  std::vector<Field> fields;        // All that the files have, as found when binding.
-  std::vector<ScanColumn> columns;  // A `source` is a position in `fields`. There may be none.
+  // Opened when binding. It may hold standard input, so a plan with one cannot be serialized.
+  std::shared_ptr<const FileTable> files;
+  std::vector<ScanColumn> columns;  // A `source` is a position in its fields. May be empty.
 };
 
 // The rows of one of Plan::shared, in any order.
@@ -244,6 +245,7 @@ struct WindowCall {
   bool distinct = false;
   ExprPtr filter = nullptr;
   WindowFrame frame = {};
+  bool ignore_nulls = false;
 };
 
 // Outputs the columns of its input, then the calls. The rows come in any order.

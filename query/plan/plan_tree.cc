@@ -31,16 +31,36 @@ PlanPtr MakeJoin(JoinKind kind, PlanPtr left, PlanPtr right, std::vector<ExprPtr
   return join;
 }
 
+PlanPtr MakeProject(PlanPtr input, std::vector<NamedExpr> columns) {
+  auto project = std::make_unique<ProjectNode>();
+  project->columns = std::move(columns);
+  project->inputs.push_back(std::move(input));
+  return project;
+}
+
 bool PadsSide(JoinKind kind, size_t side) {
-  return kind == JoinKind::kFull || kind == (side == 0 ? JoinKind::kRight : JoinKind::kLeft);
+  using enum JoinKind;
+  return kind == kFull || (side == 0 ? kind == kRight : kind == kLeft || kind == kSingle);
+}
+
+bool KeepsUnmatched(JoinKind kind, size_t side) {
+  using enum JoinKind;
+  return PadsSide(kind, 1 - side) ||
+         (side == 0 ? kind == kAnti || kind == kMark : kind == kRightAnti);
+}
+
+bool ShowsSide(JoinKind kind, size_t side) {
+  using enum JoinKind;
+  if (side == 0) return kind != kRightSemi && kind != kRightAnti;
+  return kind != kSemi && kind != kAnti && kind != kMark;
 }
 
 void SwapInputs(JoinNode& join) {
+  using enum JoinKind;
   std::swap(join.inputs[0], join.inputs[1]);
-  if (join.join_kind == JoinKind::kLeft) {
-    join.join_kind = JoinKind::kRight;
-  } else if (join.join_kind == JoinKind::kRight) {
-    join.join_kind = JoinKind::kLeft;
+  for (const auto& [a, b] :
+       {std::pair(kLeft, kRight), std::pair(kSemi, kRightSemi), std::pair(kAnti, kRightAnti)}) {
+    if (join.join_kind == a || join.join_kind == b) join.join_kind = join.join_kind == a ? b : a;
   }
 }
 
@@ -62,20 +82,35 @@ std::vector<ExprPtr>* ConjunctsOf(PlanNode& node) {
 }
 
 void ForEachExpr(PlanNode& node, absl::FunctionRef<void(ExprPtr&)> visit) {
-  if (std::vector<ExprPtr>* conjuncts = ConjunctsOf(node)) {
-    for (ExprPtr& conjunct : *conjuncts) visit(conjunct);
-  }
+  const auto visit_if_set = [&](ExprPtr& expr) {
+    if (expr != nullptr) visit(expr);
+  };
+  const auto visit_all = [&](std::vector<ExprPtr>& exprs) {
+    for (ExprPtr& expr : exprs) visit(expr);
+  };
+  if (std::vector<ExprPtr>* conjuncts = ConjunctsOf(node)) visit_all(*conjuncts);
   if (auto* join = node.As<JoinNode>()) {
     for (JoinKey& key : join->keys) {
       visit(key.left);
       visit(key.right);
     }
+    visit_if_set(join->mark_test);
   } else if (auto* project = node.As<ProjectNode>()) {
     for (NamedExpr& column : project->columns) visit(column.expr);
   } else if (auto* aggregate = node.As<AggregateNode>()) {
     for (NamedExpr& group : aggregate->groups) visit(group.expr);
     for (AggregateCall& call : aggregate->aggregates) {
-      if (call.argument != nullptr) visit(call.argument);
+      visit_if_set(call.argument);
+      visit_all(call.more_arguments);
+      visit_if_set(call.filter);
+      for (OrderedExpr& key : call.order_by) visit(key.expr);
+    }
+  } else if (auto* window = node.As<WindowNode>()) {
+    visit_all(window->partition_by);
+    for (OrderedExpr& key : window->order_by) visit(key.expr);
+    for (WindowCall& call : window->calls) {
+      visit_all(call.arguments);
+      visit_if_set(call.filter);
     }
   }
 }
@@ -86,10 +121,13 @@ void ForEachProvidedColumn(const PlanNode& node, absl::FunctionRef<void(ColumnId
       for (const ScanColumn& column : table.columns) visit(column.id);
     });
   } else if (const auto* join = node.As<JoinNode>()) {
-    ForEachProvidedColumn(*node.inputs[0], visit);
-    if (join->join_kind != JoinKind::kSemi && join->join_kind != JoinKind::kAnti) {
-      ForEachProvidedColumn(*node.inputs[1], visit);
+    for (const size_t side : {0, 1}) {
+      if (ShowsSide(join->join_kind, side)) ForEachProvidedColumn(*node.inputs[side], visit);
     }
+    if (join->join_kind == JoinKind::kMark) visit(join->mark);
+  } else if (const auto* window = node.As<WindowNode>()) {
+    ForEachProvidedColumn(*node.inputs[0], visit);
+    for (const WindowCall& call : window->calls) visit(call.id);
   } else if (node.kind == PlanKind::kFilter || node.kind == PlanKind::kSort ||
              node.kind == PlanKind::kLimit) {
     ForEachProvidedColumn(*node.inputs[0], visit);

@@ -21,10 +21,16 @@ void AppendConjuncts(const ExprPtr& predicate, std::vector<ExprPtr>& conjuncts);
 PlanPtr MakeFilter(PlanPtr input, std::vector<ExprPtr> conjuncts);
 PlanPtr MakeJoin(JoinKind kind, PlanPtr left, PlanPtr right, std::vector<ExprPtr> conditions);
 
+PlanPtr MakeProject(PlanPtr input, std::vector<NamedExpr> columns);
+
 // Whether a join of this kind emits rows with NULL for the columns of inputs[side].
 bool PadsSide(JoinKind kind, size_t side);
+// Whether it emits the rows of inputs[side] that have no match.
+bool KeepsUnmatched(JoinKind kind, size_t side);
+// Whether the nodes above it may read the columns of inputs[side].
+bool ShowsSide(JoinKind kind, size_t side);
 
-// Exchanges the inputs and keeps the meaning. Requires: no keys, and not a semi or anti join.
+// Exchanges the inputs and keeps the meaning. Requires: no keys, and neither kMark nor kSingle.
 void SwapInputs(JoinNode& join);
 
 // Visits each node, inputs first. The visitor may replace the node.

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "base/vector.h"
+#include "api/api_access.h"
+#include "api/guard.h"
 #include "compute/text.h"
 
 namespace starbit {
@@ -45,12 +46,41 @@ std::string Column::ToString(size_t row) const {
   return text;
 }
 
-Batch::Batch(std::shared_ptr<const Chunk> chunk) : chunk_(std::move(chunk)) {}
+Batch::Batch(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
-size_t Batch::row_count() const { return chunk_->rows; }
+Batch ApiAccess::MakeBatch(SharedFields fields, Chunk rows) {
+  for (Vector& column : rows.columns) {
+    if (column.is_dictionary()) column = column.Flatten();
+  }
+  return Batch(std::make_shared<Batch::Contents>(Batch::Contents{std::move(fields), std::move(rows)}));
+}
 
-size_t Batch::column_count() const { return chunk_->columns.size(); }
+StatusOr<Batch> Batch::Make(const std::vector<ColumnData>& columns) {
+  return Guard([&]() -> StatusOr<Batch> {
+    if (columns.empty()) return InvalidArgument("a batch needs a column");
+    auto fields = std::make_shared<std::vector<Field>>();
+    Chunk rows;
+    for (const ColumnData& column : columns) {
+      const std::string name = QuoteName(fields->emplace_back(ApiAccess::FieldOf(column)).name);
+      StatusOr<Vector> values = ApiAccess::VectorOf(column);
+      if (!values.ok()) return WithContext(values.status(), StrCat("column ", name));
+      if (!rows.columns.empty() && values->size() != rows.rows) {
+        return InvalidArgument("column ", name, " has ", values->size(), " rows, but column ",
+                               QuoteName(fields->front().name), " has ", rows.rows);
+      }
+      rows.rows = values->size();
+      rows.columns.push_back(*std::move(values));
+    }
+    return ApiAccess::MakeBatch(std::move(fields), std::move(rows));
+  });
+}
 
-Column Batch::column(size_t position) const { return Column(&chunk_->columns[position]); }
+const std::vector<Field>& Batch::fields() const { return *contents_->fields; }
+
+size_t Batch::row_count() const { return contents_->rows.rows; }
+
+size_t Batch::column_count() const { return contents_->rows.columns.size(); }
+
+Column Batch::column(size_t position) const { return Column(&contents_->rows.columns[position]); }
 
 }  // namespace starbit

@@ -1,8 +1,9 @@
+// The SQL side of a connection. connection_tables.cc has the rest.
+
 #include "starbit/connection.h"
 
 #include <utility>
 
-#include "api/guard.h"
 #include "api/load_files.h"
 #include "api/session.h"
 
@@ -16,48 +17,116 @@ Status Drain(Result& result) {
   }
 }
 
+StatusOr<Result> RunText(Session& session, std::string_view sql, TextPosition start,
+                         const std::vector<Scalar>& parameters) {
+  STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(sql, start));
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(parameters));
+  return session.Run(parsed, values);
+}
+
+Status ControlTransaction(const std::unique_ptr<Session>& owner, BoundTransaction action) {
+  return WithSession(owner, [&](Session& session) { return session.Control(action); });
+}
+
 }  // namespace
+
+struct PreparedStatement::Parsed {
+  std::string sql;
+  std::optional<ParsedStatement> statement;  // It views `sql`.
+};
+
+PreparedStatement::PreparedStatement(std::shared_ptr<const Parsed> parsed)
+    : parsed_(std::move(parsed)) {}
+
+size_t PreparedStatement::parameter_count() const { return parsed_->statement->parameter_count; }
+
+Connection ApiAccess::MakeConnection(std::unique_ptr<Session> session) {
+  return Connection(std::move(session));
+}
 
 Connection::Connection(std::unique_ptr<Session> session) : session_(std::move(session)) {}
 Connection::Connection(Connection&&) noexcept = default;
 Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
-StatusOr<Result> Connection::Query(std::string_view sql, TextPosition start) {
-  return Guard([&]() -> StatusOr<Result> {
-    std::unique_ptr<Execution> execution = session_->Start();
-    STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(sql, start));
-    STARBIT_RETURN_IF_ERROR(session_->Run(parsed, *execution));
-    return Result(std::move(execution));
+StatusOr<Result> Connection::Query(std::string_view sql, const std::vector<Scalar>& parameters) {
+  return WithSession(session_,
+                     [&](Session& session) { return RunText(session, sql, {}, parameters); });
+}
+
+StatusOr<Result> Connection::Query(const PreparedStatement& statement,
+                                   const std::vector<Scalar>& parameters) {
+  return WithSession(session_, [&](Session& session) -> StatusOr<Result> {
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(parameters));
+    return session.Run(*statement.parsed_->statement, values);
+  });
+}
+
+StatusOr<Result> Connection::Query(const ScriptStatement& statement) {
+  return WithSession(session_, [&](Session& session) {
+    return RunText(session, statement.sql, statement.start, {});
+  });
+}
+
+StatusOr<PreparedStatement> Connection::Prepare(std::string_view sql) const {
+  return Guard([&]() -> StatusOr<PreparedStatement> {
+    auto parsed = std::make_shared<PreparedStatement::Parsed>();
+    parsed->sql = sql;
+    STARBIT_ASSIGN_OR_RETURN(parsed->statement, Parse(parsed->sql, {}));
+    return PreparedStatement(std::move(parsed));
   });
 }
 
 Status Connection::Execute(std::string_view script) {
-  return CatchExceptions([&]() -> Status {
+  return WithSession(session_, [&](Session& session) -> Status {
+    // A statement notices only the interrupts that come after its start.
+    const Cancellation whole_script = session.WatchInterrupts();
     ScriptSplitter splitter;
     splitter.Append(script);
     splitter.Finish();
     while (const std::optional<ScriptStatement> statement = splitter.Next()) {
-      STARBIT_ASSIGN_OR_RETURN(Result result, Query(statement->sql, statement->start));
+      STARBIT_RETURN_IF_ERROR(whole_script.Check());
+      STARBIT_ASSIGN_OR_RETURN(Result result, Query(*statement));
       STARBIT_RETURN_IF_ERROR(Drain(result));
     }
     return OkStatus();
   });
 }
 
+Status Connection::Begin() { return ControlTransaction(session_, BoundTransaction::kBegin); }
+
+Status Connection::Commit() { return ControlTransaction(session_, BoundTransaction::kCommit); }
+
+Status Connection::Rollback() { return ControlTransaction(session_, BoundTransaction::kRollback); }
+
+bool Connection::in_transaction() const {
+  return session_ != nullptr && session_->in_transaction();
+}
+
 StatusOr<LoadSummary> Connection::Load(std::string_view table,
                                        const std::vector<std::string>& paths,
                                        const LoadOptions& options) {
-  return Guard([&]() -> StatusOr<LoadSummary> {
+  return WithSession(session_, [&](Session& session) -> StatusOr<LoadSummary> {
     LoadSummary summary;
-    STARBIT_RETURN_IF_ERROR(session_->Write(*session_->Start(), [&](Edit& edit) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(summary, LoadFiles(edit, table, paths, options));
+    STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
+      LoadOptions watched = options;
+      watched.on_progress = [&](const LoadProgress& progress) {
+        execution.ReportWritten(progress.rows);
+        if (options.on_progress) options.on_progress(progress);
+      };
+      STARBIT_ASSIGN_OR_RETURN(summary, LoadFiles(edit, table, paths, watched));
       return OkStatus();
     }));
     return summary;
   });
 }
 
-void Connection::Interrupt() { session_->Interrupt(); }
+void Connection::Interrupt() {
+  if (session_ != nullptr) session_->Interrupt();
+}
+
+QueryStats Connection::progress() const {
+  return session_ == nullptr ? QueryStats() : session_->Progress();
+}
 
 }  // namespace starbit

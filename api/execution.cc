@@ -1,5 +1,6 @@
 #include "api/execution.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "query/catalog/snapshot_catalog.h"
@@ -8,24 +9,43 @@
 
 namespace starbit {
 
-Execution::Execution(std::shared_ptr<Store> store, const Settings& settings,
+Activity::Activity(const Settings& settings,
+                   std::shared_ptr<const Cancellation::InterruptCount> interrupts)
+    : work{.threads = settings.threads,
+           .memory = MemoryBudget(settings.memory_limit_bytes),
+           .cancellation = Cancellation(std::move(interrupts), settings.timeout)} {}
+
+QueryStats Activity::Stats() const {
+  return {.rows_read = counters.rows_read,
+          .bytes_read = counters.bytes_read,
+          .rows_written = rows_written,
+          .peak_memory_bytes = work.memory.peak_bytes(),
+          .primary_index_uses = counters.primary_index_uses,
+          .bitmap_index_uses = counters.bitmap_index_uses,
+          .join_index_uses = counters.join_index_uses,
+          .key_index_uses = counters.key_index_uses,
+          .key_scan_uses = counters.key_scan_uses,
+          .hash_joins = counters.hash_joins,
+          .nested_loop_joins = counters.nested_loop_joins};
+}
+
+Execution::Execution(std::shared_ptr<Store> store, Settings settings,
                      std::shared_ptr<const Cancellation::InterruptCount> interrupts)
     : store_(std::move(store)),
-      settings_(settings),
-      work_{.threads = settings.threads,
-            .memory = MemoryBudget(settings.memory_limit_bytes),
-            .cancellation = Cancellation(std::move(interrupts), settings.timeout)} {}
+      settings_(std::move(settings)),
+      activity_(std::make_shared<Activity>(settings_, std::move(interrupts))),
+      fields_(std::make_shared<std::vector<Field>>()) {}
 
 StatusOr<const ExecContext*> Execution::Prepare(Plan plan, const Snapshot& snapshot) {
   snapshot_ = snapshot;
   plan_ = std::move(plan);
   STARBIT_RETURN_IF_ERROR(Optimize(plan_, SnapshotCatalog(snapshot), settings_));
-  return &context_.emplace(ExecContext{plan_, settings_, work_, counters_, &*snapshot_});
+  return &context_.emplace(ExecContext{plan_, settings_, work(), activity_->counters, &*snapshot_});
 }
 
 void Execution::Stream(std::vector<Field> fields, OperatorPtr source) {
-  fields_ = std::move(fields);
-  stream_.emplace(std::move(source), work_);
+  fields_ = std::make_shared<std::vector<Field>>(std::move(fields));
+  stream_.emplace(std::move(source), activity_->work);
 }
 
 void Execution::Return(std::vector<Field> fields, Chunk rows) {
@@ -38,24 +58,61 @@ void Execution::Release() {
   snapshot_.reset();
 }
 
-StatusOr<std::optional<Chunk>> Execution::Next() {
+StatusOr<std::optional<Chunk>> Execution::Pull() {
   if (!stream_) return std::nullopt;
   StatusOr<std::optional<Chunk>> next = stream_->Next();
   if (!next.ok() || !next->has_value()) Release();
   return next;
 }
 
-QueryStats Execution::stats() const {
-  return {.rows_read = counters_.rows_read,
-          .bytes_read = counters_.bytes_read,
-          .peak_memory_bytes = work_.memory.peak_bytes(),
-          .primary_index_uses = counters_.primary_index_uses,
-          .bitmap_index_uses = counters_.bitmap_index_uses,
-          .join_index_uses = counters_.join_index_uses,
-          .key_index_uses = counters_.key_index_uses,
-          .key_scan_uses = counters_.key_scan_uses,
-          .hash_joins = counters_.hash_joins,
-          .nested_loop_joins = counters_.nested_loop_joins};
+Status Execution::Hold(size_t rows) {
+  size_t unread = held_.rows - held_read_;
+  if (unread >= rows) return OkStatus();
+  std::vector<Chunk> pieces;
+  while (unread < rows) {
+    STARBIT_ASSIGN_OR_RETURN(std::optional<Chunk> chunk, Pull());
+    if (!chunk) break;
+    unread += chunk->rows;
+    pieces.push_back(*std::move(chunk));
+  }
+  if (pieces.empty()) return OkStatus();
+  if (held_read_ < held_.rows) {
+    pieces.insert(pieces.begin(), held_.Slice(held_read_, held_.rows - held_read_));
+  }
+  held_read_ = 0;
+  if (pieces.size() == 1) {
+    held_ = std::move(pieces[0]);
+    return OkStatus();
+  }
+  held_ = {.rows = unread};
+  for (size_t i = 0; i < fields_->size(); ++i) {
+    std::vector<Vector> column;
+    for (Chunk& piece : pieces) column.push_back(std::move(piece.columns[i]));
+    held_.columns.push_back(Concatenate((*fields_)[i].type, column));
+  }
+  return OkStatus();
+}
+
+StatusOr<std::optional<Chunk>> Execution::Next(size_t max_rows) {
+  const std::lock_guard lock(reading_);
+  if (status_.ok()) status_ = CatchExceptions([&] { return Hold(1); });
+  STARBIT_RETURN_IF_ERROR(status_);
+  const size_t rows = std::min(max_rows, held_.rows - held_read_);
+  if (rows == 0) return std::nullopt;
+  if (rows == held_.rows) return std::exchange(held_, {});
+  Chunk slice = held_.Slice(held_read_, rows);
+  held_read_ += rows;
+  return slice;
+}
+
+StatusOr<Chunk> Execution::Peek(size_t rows) {
+  const std::lock_guard lock(reading_);
+  if (status_.ok()) status_ = CatchExceptions([&] { return Hold(rows); });
+  STARBIT_RETURN_IF_ERROR(status_);
+  if (held_.rows > 0) return held_.Slice(held_read_, std::min(rows, held_.rows - held_read_));
+  Chunk none;
+  for (const Field& field : *fields_) none.columns.emplace_back(field.type, 0);
+  return none;
 }
 
 }  // namespace starbit

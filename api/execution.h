@@ -1,27 +1,43 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "api/api_access.h"
 #include "query/exec/operator.h"
 #include "query/exec/row_stream.h"
 #include "query/settings.h"
-#include "starbit/result.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
 
 class Store;
 
+// The part of a statement that other threads may watch and cancel. It holds no rows or files.
+struct Activity {
+  Activity(const Settings& settings, std::shared_ptr<const Cancellation::InterruptCount> interrupts);
+
+  QueryStats Stats() const;
+
+  WorkContext work;
+  QueryCounters counters;
+  std::atomic<uint64_t> rows_written = 0;
+};
+
 // One statement from its start until its result is destroyed. Its members point at each other, so
 // it never moves.
 class Execution {
  public:
-  Execution(std::shared_ptr<Store> store, const Settings& settings,
+  Execution(std::shared_ptr<Store> store, Settings settings,
             std::shared_ptr<const Cancellation::InterruptCount> interrupts);
 
-  const WorkContext& work() const { return work_; }
+  const std::shared_ptr<Activity>& activity() const { return activity_; }
+  const WorkContext& work() const { return activity_->work; }
 
   // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
   StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot);
@@ -29,30 +45,45 @@ class Execution {
   // Makes the rows of `source`, or the given ones, the statement's result.
   void Stream(std::vector<Field> fields, OperatorPtr source);
   void Return(std::vector<Field> fields, Chunk rows);
+
+  // The rows written so far, for progress.
+  void ReportWritten(uint64_t rows) { activity_->rows_written = rows; }
   void ReportChanged(uint64_t rows) { rows_changed_ = rows; }
+  void ReportWarnings(std::vector<std::string> warnings) { warnings_ = std::move(warnings); }
 
   // Lets go of the snapshot. Requires: no operator of the plan is left.
   void Release();
 
   // As in Result.
-  const std::vector<Field>& fields() const { return fields_; }
-  StatusOr<std::optional<Chunk>> Next();
+  const SharedFields& fields() const { return fields_; }
+  StatusOr<std::optional<Chunk>> Next(size_t max_rows = SIZE_MAX);
+  StatusOr<Chunk> Peek(size_t rows);
   std::optional<uint64_t> rows_changed() const { return rows_changed_; }
-  QueryStats stats() const;
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  StatusOr<std::optional<Chunk>> Pull();
+  // Makes `held_` hold `rows` unread rows, unless the result ends first.
+  Status Hold(size_t rows);
+
   const std::shared_ptr<Store> store_;
   const Settings settings_;
-  WorkContext work_;
-  QueryCounters counters_;
+  const std::shared_ptr<Activity> activity_;
+
   std::optional<Snapshot> snapshot_;
   Plan plan_;
   std::optional<ExecContext> context_;
 
-  std::vector<Field> fields_;
+  SharedFields fields_;
   std::optional<uint64_t> rows_changed_;
+  std::vector<std::string> warnings_;
   ValuesNode returned_;
+
+  std::mutex reading_;
   std::optional<RowStream> stream_;
+  Status status_;
+  Chunk held_;  // Rows that have left the stream, of which `held_read_` have been read.
+  size_t held_read_ = 0;
 };
 
 }  // namespace starbit

@@ -1,20 +1,23 @@
 #pragma once
 
+#include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "base/work_context.h"
 
 namespace starbit {
 
-// Calls `work` for a StatusOr, and lets no exception out. Every public function runs under it.
+// Calls `work` for a Status or StatusOr, and lets no exception out. Every public function that can
+// fail runs under it.
 template <typename Work>
 std::invoke_result_t<Work> Guard(Work&& work) {
-  std::invoke_result_t<Work> result;
+  std::optional<std::invoke_result_t<Work>> result;
   STARBIT_RETURN_IF_ERROR(CatchExceptions([&] {
-    result = work();
+    result.emplace(work());
     return OkStatus();
   }));
-  return result;
+  return *std::move(result);
 }
 
 }  // namespace starbit

@@ -26,21 +26,50 @@ Status Explain(BoundExplain explain, const Snapshot& snapshot, Execution& execut
 
 }  // namespace
 
-std::unique_ptr<Execution> Session::Start() const {
-  return std::make_unique<Execution>(store_, settings_, interrupts_);
+std::shared_ptr<Execution> Session::Start(Settings settings) {
+  auto execution = std::make_shared<Execution>(store_, std::move(settings), interrupts_);
+  const std::lock_guard lock(newest_mutex_);
+  newest_ = execution->activity();
+  return execution;
 }
 
-Status Session::Run(const ParsedStatement& parsed, Execution& execution) {
-  if (!parsed.writes() || std::holds_alternative<ast::Optimize>(parsed.statement)) {
-    return RunWithoutLock(parsed, execution);
+QueryStats Session::Progress() const {
+  const std::lock_guard lock(newest_mutex_);
+  return newest_ == nullptr ? QueryStats() : newest_->Stats();
+}
+
+StatusOr<Result> Session::Run(const ParsedStatement& parsed, std::span<const Value> parameters,
+                              std::optional<Snapshot> snapshot) {
+  Settings settings = settings_;
+  for (const ast::Set& set : parsed.settings) {
+    STARBIT_RETURN_IF_ERROR(
+        parsed.source.Locate(set.name.offset, settings.Set(set.name.text, set.value)));
   }
-  return Write(execution, [&](Edit& edit) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(BoundStatement bound, Bind(parsed, SnapshotCatalog(edit.before)));
-    return ApplyStatement(std::move(bound), edit, execution);
-  });
+  std::shared_ptr<Execution> execution = Start(std::move(settings));
+  if (!parsed.writes() || std::holds_alternative<ast::Optimize>(parsed.statement)) {
+    STARBIT_RETURN_IF_ERROR(RunWithoutLock(parsed, parameters, std::move(snapshot), *execution));
+  } else {
+    snapshot.reset();
+    STARBIT_RETURN_IF_ERROR(RunWithLock(*execution, [&](Edit& edit) -> Status {
+      STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
+                               Bind(parsed, SnapshotCatalog(edit.before), parameters));
+      return ApplyStatement(std::move(bound), edit, *execution);
+    }));
+  }
+  return ApiAccess::MakeResult(std::move(execution));
 }
 
-Status Session::Write(Execution& execution, absl::FunctionRef<Status(Edit&)> change) {
+Status Session::Write(absl::FunctionRef<Status(Edit&, Execution&)> change) {
+  const std::shared_ptr<Execution> execution = Start(settings_);
+  return RunWithLock(*execution, [&](Edit& edit) { return change(edit, *execution); });
+}
+
+Status Session::CheckMayWrite() const {
+  return fixed_ == nullptr ? OkStatus() : FailedPrecondition("a snapshot cannot be written to");
+}
+
+Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&)> change) {
+  STARBIT_RETURN_IF_ERROR(CheckMayWrite());
   const WorkContext& work = execution.work();
   const auto apply = [&](Transaction& transaction) {
     Status status = transaction.Apply(work, change);
@@ -57,6 +86,7 @@ Status Session::Write(Execution& execution, absl::FunctionRef<Status(Edit&)> cha
 }
 
 StatusOr<Snapshot> Session::CurrentSnapshot() const {
+  if (fixed_ != nullptr) return *fixed_;
   if (!transaction_) return store_->GetSnapshot();
   return transaction_->reading ? *transaction_->reading : transaction_->writing->snapshot();
 }
@@ -78,14 +108,21 @@ Status Session::BeginWriting(const Cancellation& cancellation) {
 
 void Session::NoteReads(Plan& plan) {
   if (!transaction_ || !transaction_->reading) return;
-  ForEachNode(plan.root, [&](const PlanPtr& node) {
+  const auto note = [&](const PlanPtr& node) {
     if (const auto* scan = node->As<ScanNode>()) transaction_->tables_read.insert(scan->table);
-  });
+  };
+  ForEachNode(plan.root, note);
+  for (SharedPlan& shared : plan.shared) {
+    if (shared.root != nullptr) ForEachNode(shared.root, note);
+  }
 }
 
-Status Session::RunWithoutLock(const ParsedStatement& parsed, Execution& execution) {
-  STARBIT_ASSIGN_OR_RETURN(std::optional<Snapshot> snapshot, CurrentSnapshot());
-  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound, Bind(parsed, SnapshotCatalog(*snapshot)));
+Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
+    std::optional<Snapshot> snapshot, Execution& execution) {
+  if (!snapshot) {
+    STARBIT_ASSIGN_OR_RETURN(snapshot, CurrentSnapshot());
+  }
+  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound, Bind(parsed, SnapshotCatalog(*snapshot), parameters));
   if (auto* query = std::get_if<BoundQuery>(&bound)) {
     NoteReads(query->plan);
     STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
@@ -99,6 +136,7 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, Execution& executi
   if (const auto* set = std::get_if<BoundSet>(&bound)) return settings_.Set(set->name, set->value);
   snapshot.reset();  // Or it would keep the files that a rollback or a merge leaves unused.
   if (const auto* action = std::get_if<BoundTransaction>(&bound)) return Control(*action);
+  STARBIT_RETURN_IF_ERROR(CheckMayWrite());
   if (transaction_) return FailedPrecondition("OPTIMIZE cannot run inside a transaction");
   return store_->Optimize(std::get<BoundOptimize>(bound).table, execution.work());
 }
@@ -106,7 +144,7 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, Execution& executi
 Status Session::Control(BoundTransaction action) {
   if (action == BoundTransaction::kBegin) {
     if (transaction_) return FailedPrecondition("a transaction is open already");
-    STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, store_->GetSnapshot());
+    STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, CurrentSnapshot());
     transaction_ = OpenTransaction{.reading = std::move(snapshot)};
     return OkStatus();
   }

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
-#include <string_view>
+#include <span>
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
 #include "api/execution.h"
+#include "api/guard.h"
 #include "query/bind/bound_statement.h"
 #include "query/sql/parser.h"
 #include "table/store.h"
@@ -21,18 +23,28 @@ namespace starbit {
 // which it has read has changed meanwhile, so transactions are serializable.
 class Session {
  public:
-  explicit Session(std::shared_ptr<Store> store) : store_(std::move(store)) {}
+  // With a `fixed` snapshot, the session reads only that and never writes.
+  explicit Session(std::shared_ptr<Store> store, std::shared_ptr<const Snapshot> fixed = nullptr)
+      : store_(std::move(store)), fixed_(std::move(fixed)) {}
 
-  // Begins a statement under the present settings.
-  std::unique_ptr<Execution> Start() const;
+  // What a statement that began now would read.
+  StatusOr<Snapshot> CurrentSnapshot() const;
 
-  Status Run(const ParsedStatement& parsed, Execution& execution);
+  // Runs a statement, as far as it runs before its rows are read. One that does not write reads
+  // `snapshot`, if that is set; it must have come from CurrentSnapshot.
+  StatusOr<Result> Run(const ParsedStatement& parsed, std::span<const Value> parameters,
+                       std::optional<Snapshot> snapshot = std::nullopt);
 
-  // Applies one change, and commits it unless a transaction is open.
-  Status Write(Execution& execution, absl::FunctionRef<Status(Edit&)> change);
+  // Applies one change as a statement, and commits it unless a transaction is open.
+  Status Write(absl::FunctionRef<Status(Edit&, Execution&)> change);
 
-  // Safe in a signal handler.
+  Status Control(BoundTransaction action);
+  bool in_transaction() const { return transaction_.has_value(); }
+
+  // For any thread. Interrupt is also safe in a signal handler.
   void Interrupt() { ++*interrupts_; }
+  Cancellation WatchInterrupts() const { return {interrupts_, {}}; }
+  QueryStats Progress() const;
 
  private:
   struct OpenTransaction {
@@ -41,18 +53,33 @@ class Session {
     std::unique_ptr<Transaction> writing;
   };
 
-  StatusOr<Snapshot> CurrentSnapshot() const;
+  std::shared_ptr<Execution> Start(Settings settings);
+  Status CheckMayWrite() const;
   Status BeginWriting(const Cancellation& cancellation);
   void NoteReads(Plan& plan);
-
-  Status RunWithoutLock(const ParsedStatement& parsed, Execution& execution);
-  Status Control(BoundTransaction action);
+  Status RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&)> change);
+  Status RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
+                        std::optional<Snapshot> snapshot, Execution& execution);
 
   const std::shared_ptr<Store> store_;
+  const std::shared_ptr<const Snapshot> fixed_;
   const std::shared_ptr<Cancellation::InterruptCount> interrupts_ =
       std::make_shared<Cancellation::InterruptCount>(0);
   Settings settings_;
   std::optional<OpenTransaction> transaction_;
+
+  mutable std::mutex newest_mutex_;
+  std::shared_ptr<const Activity> newest_;
 };
+
+// Calls `work(*session)` under Guard. A connection that was moved from has no session.
+template <typename Work>
+std::invoke_result_t<Work, Session&> WithSession(const std::unique_ptr<Session>& session,
+                                                 Work&& work) {
+  return Guard([&]() -> std::invoke_result_t<Work, Session&> {
+    if (session != nullptr) return work(*session);
+    return FailedPrecondition("the connection was moved from, or there was no memory for it");
+  });
+}
 
 }  // namespace starbit

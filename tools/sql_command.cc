@@ -47,7 +47,7 @@ void PrintCosts(double milliseconds, const QueryStats& stats) {
 absl::Status RunStatement(const SqlCommand& command, const ScriptStatement& statement,
                           Connection& connection) {
   const Stopwatch stopwatch;
-  absl::StatusOr<Result> result = connection.Query(statement.sql, statement.start);
+  absl::StatusOr<Result> result = connection.Query(statement);
   STARBIT_TRY(result.status());
   if (!result->fields().empty()) {
     STARBIT_TRY(PrintRows(*result, command.output));

@@ -13,6 +13,7 @@
 namespace starbit {
 
 class FileSystem;
+class Snapshot;
 class Store;
 
 struct DatabaseOptions {
@@ -37,16 +38,43 @@ struct DatabaseOptions {
   FileSystem* file_system = nullptr;
 };
 
+// One committed version of a database, which no later write or merge changes. Thread-safe and cheap
+// to copy. It keeps the database open, and that version's files on disk, until its last copy,
+// connection and result are gone.
+class STARBIT_EXPORT DatabaseSnapshot {
+ public:
+  // Rises with every commit, though not by one.
+  uint64_t version() const;
+
+  // A connection that reads this version, and refuses to write.
+  Connection Connect() const;
+
+ private:
+  friend class Database;
+  DatabaseSnapshot(std::shared_ptr<Store> store, std::shared_ptr<const Snapshot> snapshot);
+
+  std::shared_ptr<Store> store_;
+  std::shared_ptr<const Snapshot> snapshot_;
+};
+
 // An open database directory. Thread-safe and cheap to copy. It closes when its last copy,
 // connection and result are gone. Any number of processes may have one directory open.
-class Database {
+class STARBIT_EXPORT Database {
  public:
   // NotFound: there is no database and `create_if_missing` is off. FailedPrecondition: the
   // directory holds other files but no database, or a newer format. DataLoss: it is damaged.
   static absl::StatusOr<Database> Open(const std::string& path,
                                        const DatabaseOptions& options = {});
 
+  // Makes an empty database under $TMPDIR or /tmp, which only this user can read. It does not
+  // survive power loss, and is removed when it closes.
+  static absl::StatusOr<Database> OpenTemporary(const DatabaseOptions& options = {});
+
+  // If memory runs out here, calls on the connection fail.
   Connection Connect() const;
+
+  // The newest version that any process has committed.
+  absl::StatusOr<DatabaseSnapshot> GetSnapshot() const;
 
   // Verifies every checksum of the newest snapshot and compares each index with a recomputation.
   // Returns one line per problem, naming its file; none means that the database is sound.

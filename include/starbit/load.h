@@ -10,6 +10,8 @@
 
 #include <absl/status/status.h>
 
+#include "starbit/export.h"
+
 namespace starbit {
 
 enum class FileFormat : uint8_t { kCsv, kTsv, kTbl, kJsonLines, kParquet };
@@ -27,7 +29,7 @@ struct LoadProgress {
 // How Connection::Load reads files. What is unset is found from each file's name and contents.
 struct LoadOptions {
   // Sets an option from text, by the name that it has in COPY, such as "date_order" to "dmy".
-  absl::Status Set(std::string_view name, std::string_view value);
+  STARBIT_EXPORT absl::Status Set(std::string_view name, std::string_view value);
 
   std::optional<FileFormat> format;
   std::optional<char> delimiter;

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
+#include "starbit/arrow_abi.h"
 #include "starbit/batch.h"
+#include "starbit/export.h"
 #include "starbit/type.h"
 
 namespace starbit {
@@ -18,7 +22,13 @@ class Execution;
 struct QueryStats {
   uint64_t rows_read = 0;   // Table rows that no index or min/max could rule out.
   uint64_t bytes_read = 0;  // Bytes of column values that were decoded.
+  uint64_t rows_written = 0;
   uint64_t peak_memory_bytes = 0;
+
+  // The units of scanning that are done, and those known so far. The total rises when a further
+  // scan starts, and a LIMIT or an error leaves some undone.
+  uint64_t morsels_done = 0;
+  uint64_t morsels_total = 0;
 
   // How often each access path served one filter on one part.
   uint64_t primary_index_uses = 0;
@@ -32,32 +42,45 @@ struct QueryStats {
   uint64_t nested_loop_joins = 0;
 };
 
-// The outcome of one statement. A query's rows are streamed, all from the snapshot at which it
-// began, whatever is written meanwhile. One thread at a time may use a result. It keeps its
-// database open, and destroying it early stops the query.
-class Result {
+// The outcome of one statement. A query runs as its rows are read, and all come from the snapshot
+// at which it began, whatever is written meanwhile. Thread-safe: each row goes to one caller. It
+// keeps its database open and may outlive its connection. Destroying it early stops the query.
+// A result that was moved from may only be assigned to or destroyed.
+class STARBIT_EXPORT Result {
  public:
-  Result(Result&&) noexcept;
-  Result& operator=(Result&&) noexcept;
-  ~Result();
+  Result(Result&&) noexcept = default;
+  Result& operator=(Result&&) noexcept = default;
 
   // Empty for a statement that returns no rows, such as INSERT.
   const std::vector<Field>& fields() const;
 
-  // Returns the next rows, never an empty batch, or nullopt at the end. A query can fail here, as
-  // on an overflow; every later call then returns the same error.
-  absl::StatusOr<std::optional<Batch>> Next();
+  // Returns the next rows, at least one and at most `max_rows`, or nullopt at the end. A query can
+  // fail here, as on an overflow; every later call then returns the same error.
+  absl::StatusOr<std::optional<Batch>> Next(size_t max_rows = SIZE_MAX);
+
+  // Returns the next `rows` rows, or all that are left if they are fewer, and leaves them unread.
+  absl::StatusOr<Batch> Peek(size_t rows);
+
+  // Fills `out` with an Arrow stream that reads this result's rows. The stream keeps the query and
+  // the database alive until the caller releases it. On failure `out` is left alone.
+  absl::Status ToArrowStream(ArrowArrayStream* out);
+
+  // Makes an unfinished query fail with Cancelled. May be called from a signal handler.
+  void Cancel();
 
   // The rows that the statement inserted, updated or deleted; nullopt for other statements.
   std::optional<uint64_t> rows_changed() const;
 
+  // What the statement assumed or left out, such as the rejected rows of a COPY.
+  const std::vector<std::string>& warnings() const;
+
   QueryStats stats() const;
 
  private:
-  friend class Connection;
-  explicit Result(std::unique_ptr<Execution> execution);
+  friend struct ApiAccess;
+  explicit Result(std::shared_ptr<Execution> execution);
 
-  std::unique_ptr<Execution> execution_;
+  std::shared_ptr<Execution> execution_;
 };
 
 }  // namespace starbit

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "starbit/export.h"
+
 namespace starbit {
 
 // A place in a script, counted from 1. Columns count characters.
@@ -15,13 +17,13 @@ struct TextPosition {
 
 struct ScriptStatement {
   std::string sql;
-  TextPosition start;  // Pass it to Connection::Query, so that errors point into the script.
+  TextPosition start;
 };
 
 // Cuts SQL text into statements as it arrives. A `;` in a string, a quoted name or a comment ends
 // nothing, and statements that hold only space and comments are skipped. One thread at a time may
 // use a splitter.
-class ScriptSplitter {
+class STARBIT_EXPORT ScriptSplitter {
  public:
   // Adds text, which may stop anywhere, even inside a string.
   void Append(std::string_view text);

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <string>
 
+#include "starbit/export.h"
+
 namespace starbit {
 
-using Int128 = __int128;
+__extension__ using Int128 = __int128;
 
 // The numbers are stored in database files and never change.
 enum class TypeId : uint8_t {
@@ -67,7 +69,7 @@ struct Type {
   }
 
   // The SQL spelling, such as "DECIMAL(10,2)".
-  std::string ToString() const;
+  STARBIT_EXPORT std::string ToString() const;
 
   friend constexpr bool operator==(Type, Type) = default;
 
@@ -76,7 +78,7 @@ struct Type {
   uint8_t scale = 0;      // DECIMAL only.
 };
 
-// The name and type of a result column.
+// The name and type of a column of a result or a batch.
 struct Field {
   std::string name;
   Type type;

@@ -1,0 +1,190 @@
+#include "api/statement_text.h"
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
+#include "query/bind/nearest_name.h"
+
+namespace starbit {
+namespace {
+
+// Always in quotes, since a bare word can have a meaning in some places without being reserved.
+std::string Identifier(std::string_view name) {
+  return StrCat("\"", absl::StrReplaceAll(ToAbsl(name), {{"\"", "\"\""}}), "\"");
+}
+
+std::string IdentifierList(const std::vector<std::string>& names) {
+  return absl::StrJoin(names, ", ",
+                       [](std::string* out, const std::string& name) { *out += Identifier(name); });
+}
+
+// Builds a FROM clause of key joins. A table keeps its name unless it comes twice.
+class StarJoins {
+ public:
+  explicit StarJoins(const Manifest& manifest) : manifest_(manifest) {}
+
+  // These return the name under which the clause knows the table.
+  StatusOr<std::string> Start(std::string_view fact) {
+    STARBIT_RETURN_IF_ERROR(FindNamedTable(manifest_, fact).status());
+    sql_ = StrCat(" FROM ", Identifier(fact));
+    return NewAlias(fact);
+  }
+
+  StatusOr<std::string> Join(const std::string& from, const std::vector<std::string>& foreign_key,
+                             std::string_view dimension) {
+    STARBIT_ASSIGN_OR_RETURN(const Table* table, FindNamedTable(manifest_, dimension));
+    const TableSchema& schema = table->schema;
+    if (schema.primary_key.empty()) {
+      return InvalidArgument("the dimension ", QuoteName(schema.name), " has no primary key");
+    }
+    if (foreign_key.size() != schema.primary_key.size()) {
+      return InvalidArgument("the foreign key to ", QuoteName(schema.name), " must name ",
+                             schema.primary_key.size(), " of the columns, not ", foreign_key.size());
+    }
+    const std::string alias = NewAlias(dimension);
+    sql_ += StrCat(" JOIN ", Identifier(dimension), " AS ", alias);
+    for (size_t i = 0; i < foreign_key.size(); ++i) {
+      sql_ += StrCat(i == 0 ? " ON " : " AND ", from, ".", Identifier(foreign_key[i]), " = ", alias,
+                     ".", Identifier(schema.column(schema.primary_key[i]).name));
+    }
+    return alias;
+  }
+
+  const std::string& sql() const { return sql_; }
+
+ private:
+  std::string NewAlias(std::string_view table) {
+    std::string alias(table);
+    const auto is_taken = [&](const std::string& other) { return SameName(alias, other); };
+    for (int role = 2; std::any_of(aliases_.begin(), aliases_.end(), is_taken); ++role) {
+      alias = StrCat(table, " (", role, ")");
+    }
+    return Identifier(aliases_.emplace_back(std::move(alias)));
+  }
+
+  const Manifest& manifest_;
+  std::vector<std::string> aliases_;
+  std::string sql_;
+};
+
+StatusOr<std::string> ConditionText(const std::string& table, const Filter& filter) {
+  const std::string column = StrCat(table, ".", Identifier(filter.column));
+  if (filter.op == Filter::kIn) {
+    if (filter.values.empty()) return StrCat("(", column, " IS NULL AND FALSE)");
+    return StrCat(column, " IN (",
+                  absl::StrJoin(std::vector<std::string>(filter.values.size(), "?"), ", "), ")");
+  }
+  constexpr auto kOperators = std::to_array<std::string_view>(
+      {"= ?", "<> ?", "< ?", "<= ?", "> ?", ">= ?", "LIKE ?", "BETWEEN ? AND ?", "IN", "IS NULL",
+       "IS NOT NULL"});
+  static_assert(kOperators.size() == Filter::kIsNotNull + 1);
+  if (filter.op >= kOperators.size()) {
+    return InvalidArgument("the filter on ", QuoteName(filter.column), " has an unknown operator");
+  }
+  const std::string_view text = kOperators[filter.op];
+  const size_t values = std::count(text.begin(), text.end(), '?');
+  if (filter.values.size() != values) {
+    return InvalidArgument("the filter ", QuoteName(filter.column), " ", text, " needs ", values,
+                           values == 1 ? " value" : " values", ", not ", filter.values.size());
+  }
+  return StrCat(column, " ", text);
+}
+
+struct ScanClauses {
+  // `Scan` is TableScan or DimensionScan.
+  template <typename Scan>
+  Status Add(const std::string& alias, const Scan& scan) {
+    for (const std::string& column : scan.columns) {
+      columns.push_back(StrCat(alias, ".", Identifier(column)));
+    }
+    for (const Filter& filter : scan.filters) {
+      STARBIT_ASSIGN_OR_RETURN(conditions.emplace_back(), ConditionText(alias, filter));
+      parameters.insert(parameters.end(), filter.values.begin(), filter.values.end());
+    }
+    for (const DimensionScan& dimension : scan.dimensions) {
+      STARBIT_ASSIGN_OR_RETURN(const std::string joined,
+                               joins.Join(alias, dimension.foreign_key, dimension.table));
+      STARBIT_RETURN_IF_ERROR(Add(joined, dimension));
+    }
+    return OkStatus();
+  }
+
+  StarJoins joins;
+  std::vector<std::string> columns;
+  std::vector<std::string> conditions;
+  std::vector<Scalar> parameters;
+};
+
+}  // namespace
+
+StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
+  if (table.columns.empty()) return InvalidArgument("a table needs a column");
+  StatementText text;
+  std::vector<std::string> items;
+  for (const ColumnDefinition& column : table.columns) {
+    if (column.type.id == TypeId::kNull || column.type.id > TypeId::kVarchar) {
+      return InvalidArgument("column ", QuoteName(column.name), " has no type");
+    }
+    items.push_back(StrCat(Identifier(column.name), " ", column.type.ToString(),
+                           column.not_null ? " NOT NULL" : ""));
+    if (column.default_value.is_null()) continue;
+    items.back() += " DEFAULT ?";
+    text.parameters.push_back(column.default_value);
+  }
+  if (!table.primary_key.empty()) {
+    items.push_back(StrCat("PRIMARY KEY (", IdentifierList(table.primary_key), ")"));
+  }
+  text.sql = StrCat("CREATE TABLE ", Identifier(table.name), " (", absl::StrJoin(items, ", "), ")");
+  if (!table.order_by.empty()) text.sql += StrCat(" ORDER BY (", IdentifierList(table.order_by), ")");
+  if (!table.partition_by.empty()) text.sql += " PARTITION BY " + Identifier(table.partition_by);
+  return text;
+}
+
+StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Manifest& manifest) {
+  StarJoins joins(manifest);
+  STARBIT_ASSIGN_OR_RETURN(std::string last, joins.Start(index.table));
+  for (const JoinStep& step : index.path) {
+    STARBIT_ASSIGN_OR_RETURN(last, joins.Join(last, step.foreign_key, step.table));
+  }
+  const bool is_join = !index.path.empty();
+  return StatementText{StrCat(is_join ? "CREATE JOIN INDEX " : "CREATE INDEX ",
+                              Identifier(index.name), " ON ", Identifier(index.table), " (", last,
+                              ".", Identifier(index.column), ")", is_join ? joins.sql() : "")};
+}
+
+StatusOr<StatementText> ScanText(const TableScan& scan, const Manifest& manifest) {
+  ScanClauses clauses{StarJoins(manifest)};
+  STARBIT_ASSIGN_OR_RETURN(const std::string fact, clauses.joins.Start(scan.table));
+  STARBIT_RETURN_IF_ERROR(clauses.Add(fact, scan));
+  if (clauses.columns.empty()) clauses.columns.push_back(fact + ".*");
+  return StatementText{StrCat("SELECT ", absl::StrJoin(clauses.columns, ", "), clauses.joins.sql(),
+                              clauses.conditions.empty() ? "" : " WHERE ",
+                              absl::StrJoin(clauses.conditions, " AND ")),
+                       std::move(clauses.parameters)};
+}
+
+StatementText TruncateText(std::string_view table) {
+  return {StrCat("TRUNCATE TABLE ", Identifier(table))};
+}
+
+Status WithoutPosition(const Status& status) {
+  // Source::Locate writes "line L, column C: message", the line of text and a line with a caret.
+  std::string_view message = MessageOf(status);
+  if (!message.starts_with("line ") || !message.ends_with("^")) return status;
+  message.remove_prefix(message.find(": ") + 2);
+  for (int line = 0; line < 2; ++line) message = message.substr(0, message.rfind('\n'));
+  return {status.code(), ToAbsl(message)};
+}
+
+StatusOr<const Table*> FindNamedTable(const Manifest& manifest, std::string_view name) {
+  if (const Table* table = manifest.FindTable(name)) return table;
+  std::vector<std::string_view> names;
+  for (const Table& table : manifest.tables) names.push_back(table.schema.name);
+  return InvalidArgument("there is no table ", QuoteName(name), SuggestNearest(name, names));
+}
+
+}  // namespace starbit

@@ -52,7 +52,8 @@ Batch ApiAccess::MakeBatch(SharedFields fields, Chunk rows) {
   for (Vector& column : rows.columns) {
     if (column.is_dictionary()) column = column.Flatten();
   }
-  return Batch(std::make_shared<Batch::Contents>(Batch::Contents{std::move(fields), std::move(rows)}));
+  return Batch(
+      std::make_shared<Batch::Contents>(Batch::Contents{std::move(fields), std::move(rows)}));
 }
 
 StatusOr<Batch> Batch::Make(const std::vector<ColumnData>& columns) {

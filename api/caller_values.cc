@@ -13,7 +13,8 @@ namespace starbit {
 namespace {
 
 Status CheckDecimalType(Type type) {
-  if (type.precision >= 1 && type.precision <= Type::kMaxPrecision && type.scale <= type.precision) {
+  if (type.precision >= 1 && type.precision <= Type::kMaxPrecision &&
+      type.scale <= type.precision) {
     return OkStatus();
   }
   return InvalidArgument(type.ToString(), " is not a type");
@@ -29,8 +30,8 @@ Type NarrowestDecimal(Int128 digits, int scale) {
 ArrowLayout LayoutOfArray(Type type, size_t value_bytes) {
   using enum ArrowLayout;
   if (type.is_floating()) return value_bytes == 4 ? kFloat : kDouble;
-  const bool is_unsigned = type.id == TypeId::kBoolean ||
-                           (type.id >= TypeId::kUTinyInt && type.id <= TypeId::kUBigInt);
+  const bool is_unsigned =
+      type.id == TypeId::kBoolean || (type.id >= TypeId::kUTinyInt && type.id <= TypeId::kUBigInt);
   if (value_bytes == 1) return is_unsigned ? kUInt8 : kInt8;
   if (value_bytes == 2) return is_unsigned ? kUInt16 : kInt16;
   if (value_bytes == 4) return is_unsigned ? kUInt32 : kInt32;
@@ -94,7 +95,8 @@ StatusOr<Vector> ApiAccess::VectorOf(const ColumnData& column) {
                            " NULL marks");
   }
   if (type.id == TypeId::kVarchar) {
-    const auto copy = column.owns_strings_ ? CopyStrings<std::string> : CopyStrings<std::string_view>;
+    const auto copy =
+        column.owns_strings_ ? CopyStrings<std::string> : CopyStrings<std::string_view>;
     return copy(column.values_, column.size_, column.nulls_);
   }
   if (type.id == TypeId::kDecimal) STARBIT_RETURN_IF_ERROR(CheckDecimalType(type));

@@ -83,7 +83,8 @@ struct RowWrite {
       return OkStatus();
     };
     return WithSession(owner, [&](Session& session) {
-      return Run(session, batches.empty() ? std::span<const Field>() : batches[0].fields(), produce);
+      return Run(session, batches.empty() ? std::span<const Field>() : batches[0].fields(),
+                 produce);
     });
   }
 

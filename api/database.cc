@@ -72,6 +72,7 @@ StatusOr<Database> Database::OpenTemporary(const DatabaseOptions& options) {
     if (options.read_only) return InvalidArgument("a temporary database cannot be read-only");
     DatabaseOptions adjusted = options;
     adjusted.create_if_missing = true;
+    if (!options.file_system) adjusted.file_system = &FileSystem::Unsynced(options.use_io_uring);
     const auto temporary = std::make_shared<TemporaryStore>();
     STARBIT_ASSIGN_OR_RETURN(temporary->path, MakePrivateDirectory());
     STARBIT_ASSIGN_OR_RETURN(temporary->store, Store::Open(temporary->path, adjusted));
@@ -86,6 +87,10 @@ StatusOr<DatabaseSnapshot> Database::GetSnapshot() const {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, store_->GetSnapshot());
     return DatabaseSnapshot(store_, std::make_shared<const Snapshot>(std::move(snapshot)));
   });
+}
+
+StatusOr<SyncSummary> Database::SyncTo(const std::string& path) const {
+  return Guard([&] { return store_->SyncTo(path, Cancellation()); });
 }
 
 StatusOr<std::vector<std::string>> Database::Check() const {

@@ -20,7 +20,8 @@ class Store;
 
 // The part of a statement that other threads may watch and cancel. It holds no rows or files.
 struct Activity {
-  Activity(const Settings& settings, std::shared_ptr<const Cancellation::InterruptCount> interrupts);
+  Activity(const Settings& settings,
+           std::shared_ptr<const Cancellation::InterruptCount> interrupts);
 
   QueryStats Stats() const;
 

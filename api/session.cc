@@ -118,11 +118,12 @@ void Session::NoteReads(Plan& plan) {
 }
 
 Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
-    std::optional<Snapshot> snapshot, Execution& execution) {
+                               std::optional<Snapshot> snapshot, Execution& execution) {
   if (!snapshot) {
     STARBIT_ASSIGN_OR_RETURN(snapshot, CurrentSnapshot());
   }
-  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound, Bind(parsed, SnapshotCatalog(*snapshot), parameters));
+  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
+                           Bind(parsed, SnapshotCatalog(*snapshot), parameters));
   if (auto* query = std::get_if<BoundQuery>(&bound)) {
     NoteReads(query->plan);
     STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,

@@ -43,7 +43,8 @@ class StarJoins {
     }
     if (foreign_key.size() != schema.primary_key.size()) {
       return InvalidArgument("the foreign key to ", QuoteName(schema.name), " must name ",
-                             schema.primary_key.size(), " of the columns, not ", foreign_key.size());
+                             schema.primary_key.size(), " of the columns, not ",
+                             foreign_key.size());
     }
     const std::string alias = NewAlias(dimension);
     sql_ += StrCat(" JOIN ", Identifier(dimension), " AS ", alias);
@@ -78,9 +79,9 @@ StatusOr<std::string> ConditionText(const std::string& table, const Filter& filt
     return StrCat(column, " IN (",
                   absl::StrJoin(std::vector<std::string>(filter.values.size(), "?"), ", "), ")");
   }
-  constexpr auto kOperators = std::to_array<std::string_view>(
-      {"= ?", "<> ?", "< ?", "<= ?", "> ?", ">= ?", "LIKE ?", "BETWEEN ? AND ?", "IN", "IS NULL",
-       "IS NOT NULL"});
+  constexpr auto kOperators =
+      std::to_array<std::string_view>({"= ?", "<> ?", "< ?", "<= ?", "> ?", ">= ?", "LIKE ?",
+                                       "BETWEEN ? AND ?", "IN", "IS NULL", "IS NOT NULL"});
   static_assert(kOperators.size() == Filter::kIsNotNull + 1);
   if (filter.op >= kOperators.size()) {
     return InvalidArgument("the filter on ", QuoteName(filter.column), " has an unknown operator");
@@ -139,7 +140,8 @@ StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
     items.push_back(StrCat("PRIMARY KEY (", IdentifierList(table.primary_key), ")"));
   }
   text.sql = StrCat("CREATE TABLE ", Identifier(table.name), " (", absl::StrJoin(items, ", "), ")");
-  if (!table.order_by.empty()) text.sql += StrCat(" ORDER BY (", IdentifierList(table.order_by), ")");
+  if (!table.order_by.empty())
+    text.sql += StrCat(" ORDER BY (", IdentifierList(table.order_by), ")");
   if (!table.partition_by.empty()) text.sql += " PARTITION BY " + Identifier(table.partition_by);
   return text;
 }

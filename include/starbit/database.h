@@ -9,6 +9,8 @@
 #include <absl/status/statusor.h>
 
 #include "starbit/connection.h"
+#include "starbit/export.h"
+#include "starbit/sync.h"
 
 namespace starbit {
 
@@ -79,6 +81,11 @@ class STARBIT_EXPORT Database {
   // Verifies every checksum of the newest snapshot and compares each index with a recomputation.
   // Returns one line per problem, naming its file; none means that the database is sound.
   absl::StatusOr<std::vector<std::string>> Check() const;
+
+  // Copies the newest snapshot to the directory `path`, as one commit, while writes go on. Later
+  // calls copy only the new files. The copy is a backup, and a replica that may be read meanwhile.
+  // FailedPrecondition: `path` holds another database, or commits of its own.
+  absl::StatusOr<SyncSummary> SyncTo(const std::string& path) const;
 
  private:
   explicit Database(std::shared_ptr<Store> store);

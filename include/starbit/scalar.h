@@ -13,8 +13,8 @@
 
 namespace starbit {
 
-// One value, for a parameter, a filter or a default. A plain value that owns its text. It is checked
-// where it is used: text must be UTF-8, and a date or decimal must be in its type's range.
+// One value, for a parameter, a filter or a default. A plain value that owns its text. It is
+// checked where it is used: text must be UTF-8, and a date or decimal must be in its type's range.
 class Scalar {
  public:
   using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
@@ -26,8 +26,8 @@ class Scalar {
   template <std::same_as<bool> T>
   Scalar(T value) : Scalar(TypeId::kBoolean, value) {}
   template <std::integral T>
-    requires(sizeof(T) <= 8 && !std::same_as<T, bool> && !std::same_as<T, char>)
-  Scalar(T value) : Scalar(Int128{value} > INT64_MAX ? TypeId::kUBigInt : TypeId::kBigInt, value) {}
+  requires(sizeof(T) <= 8 && !std::same_as<T, bool> && !std::same_as<T, char>) Scalar(T value)
+      : Scalar(Int128{value} > INT64_MAX ? TypeId::kUBigInt : TypeId::kBigInt, value) {}
   template <std::floating_point T>
   Scalar(T value) : type_(TypeId::kDouble), real_(value) {}
   Scalar(std::string text) : type_(TypeId::kVarchar), text_(std::move(text)) {}
@@ -44,9 +44,7 @@ class Scalar {
     return {Type::Decimal(Type::kMaxPrecision, scale), digits};
   }
 
-  bool is_null() const {
-    return type_.id == TypeId::kNull;
-  }
+  bool is_null() const { return type_.id == TypeId::kNull; }
 
  private:
   friend struct ApiAccess;

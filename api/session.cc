@@ -15,7 +15,8 @@ namespace {
 Status Explain(BoundExplain explain, const Snapshot& snapshot, Execution& execution) {
   STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
                            execution.Prepare(std::move(explain.plan), snapshot));
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> lines, ExplainPlan(*context));
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> lines,
+                           ExplainPlan(*context, explain.analyze));
   std::vector<Value> values;
   values.reserve(lines.size());
   for (const std::string& line : lines) values.push_back(Value::Varchar(line));
@@ -132,6 +133,7 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
     return OkStatus();
   }
   if (auto* explain = std::get_if<BoundExplain>(&bound)) {
+    if (explain->analyze) NoteReads(explain->plan);
     return Explain(std::move(*explain), *snapshot, execution);
   }
   if (const auto* set = std::get_if<BoundSet>(&bound)) return settings_.Set(set->name, set->value);

@@ -1,38 +1,122 @@
 #include "joinindex/dimension_image.h"
 
 #include <algorithm>
+#include <bit>
+#include <limits>
+#include <mutex>
 
 #include "compute/dictionary.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
 
-StatusOr<std::vector<Vector>> ReadParts(const Snapshot& snapshot, const Table& table,
-                                        ColumnId column) {
-  std::vector<Vector> pieces;
-  for (const Part& part : table.parts) {
-    STARBIT_ASSIGN_OR_RETURN(pieces.emplace_back(), snapshot.ReadLive(table, part, column));
-  }
-  return pieces;
+// Leads to the piece of an image that was made last, while the cache or a query holds it.
+template <typename Piece>
+struct LastMade {
+  struct Slot {
+    std::mutex mutex;
+    std::weak_ptr<const Piece> piece;
+  };
+  static size_t bytes() { return sizeof(Slot); }
+
+  std::unique_ptr<Slot> slot = std::make_unique<Slot>();
+};
+
+// Finds the piece `key`, or calls `make` with the last one of its `lineage`, which may be null.
+template <typename Piece, typename Make>
+StatusOr<std::shared_ptr<const Piece>> GetPiece(ObjectCache& cache, const ObjectCache::Key& key,
+                                                const ObjectCache::Key& lineage, Make make) {
+  if (auto found = cache.Find<Piece>(key)) return found;
+  STARBIT_ASSIGN_OR_RETURN(const auto last, cache.Get<LastMade<Piece>>(lineage, [] {
+    return StatusOr<LastMade<Piece>>(LastMade<Piece>());
+  }));
+  // Threads that want the same piece wait for one of them to make it.
+  const std::lock_guard lock(last->slot->mutex);
+  const std::shared_ptr<const Piece> base = last->slot->piece.lock();
+  STARBIT_ASSIGN_OR_RETURN(auto piece, cache.Get<Piece>(key, [&] { return make(base.get()); }));
+  last->slot->piece = piece;
+  return piece;
 }
 
-StatusOr<DimensionKeys> BuildKeys(const Snapshot& snapshot, const Table& dimension) {
+StatusOr<RowsByPart> AllLiveRows(const Snapshot& snapshot, const Table& table) {
+  RowsByPart rows;
+  for (const Part& part : table.parts) {
+    STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> live, snapshot.LiveRows(part));
+    rows.emplace_back(&part, std::move(live));
+  }
+  return rows;
+}
+
+std::vector<uint32_t> SlotsOf(const KeyLookup& lookup, std::span<const Vector> keys) {
+  std::vector<uint32_t> slots(keys[0].size());
+  if (!slots.empty()) lookup.Find(keys, slots.data());
+  return slots;
+}
+
+// Integer keys get spare slots above the highest, where new rows mostly arrive.
+std::shared_ptr<const KeyLookup> MakeLookup(std::span<const Vector> keys) {
+  const Vector& first = keys[0];
+  if (keys.size() > 1 || first.size() == 0 || !KeySet::SuitsBitset(first.type())) {
+    return std::make_shared<KeyLookup>(keys);
+  }
+  const auto spare = static_cast<int64_t>(first.size() / 16 + 2);
+  const int64_t highest =
+      *std::max_element(first.data<int64_t>(), first.data<int64_t>() + first.size());
+  const int64_t limit = std::min(highest, std::numeric_limits<int64_t>::max() - spare) + spare;
+  const std::array pieces = {first, Vector::Repeat(Value::Of(first.type(), limit), 1)};
+  return std::make_shared<KeyLookup>(std::array{Concatenate(first.type(), pieces)});
+}
+
+// Keys are unique, so the set is the same if it is as large and none was added.
+StatusOr<bool> HasSameKeys(const Snapshot& snapshot, const Table& dimension,
+                           const RowsByPart& added, const DimensionKeys& base) {
+  if (dimension.live_rows() != base.source.live_rows()) return false;
+  STARBIT_ASSIGN_OR_RETURN(const auto columns,
+                           ReadColumns(snapshot, dimension, added, dimension.schema.primary_key));
+  const std::vector<uint32_t> slots = SlotsOf(*base.lookup, columns);
+  return std::all_of(slots.begin(), slots.end(), [&](uint32_t slot) { return base.HasRow(slot); });
+}
+
+// Keeps the lookup that `keys` has, if that has a slot for every key.
+Status ReadAllKeys(const Snapshot& snapshot, const Table& dimension, DimensionKeys& keys) {
+  STARBIT_ASSIGN_OR_RETURN(const RowsByPart rows, AllLiveRows(snapshot, dimension));
+  STARBIT_ASSIGN_OR_RETURN(const auto columns,
+                           ReadColumns(snapshot, dimension, rows, dimension.schema.primary_key));
+  std::vector<uint32_t> slots;
+  if (keys.lookup != nullptr) slots = SlotsOf(*keys.lookup, columns);
+  if (keys.lookup == nullptr ||
+      std::count(slots.begin(), slots.end(), keys.lookup->missing()) > 0) {
+    keys.lookup = MakeLookup(columns);
+    keys.lookup_id = NewRandomId();
+    slots = SlotsOf(*keys.lookup, columns);
+  }
+  keys.all = std::make_shared<KeySet>(columns, keys.lookup);
+  keys.occupied.assign(WordsFor(size_t{keys.lookup->missing()} + 1), 0);
+  for (const uint32_t slot : slots) SetBit(keys.occupied.data(), slot);
+  return OkStatus();
+}
+
+StatusOr<DimensionKeys> MakeKeys(const Snapshot& snapshot, const Table& dimension,
+                                 const DimensionKeys* base) {
   if (dimension.live_rows() >= kNoRow / 2) {
     return OutOfRange("table ", QuoteName(dimension.schema.name),
                       " has too many rows to serve as a dimension");
   }
-  std::vector<Vector> columns;
-  for (const ColumnId column : dimension.schema.primary_key) {
-    STARBIT_ASSIGN_OR_RETURN(const auto pieces, ReadParts(snapshot, dimension, column));
-    columns.push_back(Concatenate(dimension.schema.column(column).type, pieces));
+  STARBIT_ASSIGN_OR_RETURN(ImageSource source,
+                           ImageSource::Of(snapshot, dimension, dimension.schema.primary_key));
+  std::optional<RowsByPart> added;
+  if (base != nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(added, source.RowsAddedTo(base->source, snapshot, dimension));
   }
   DimensionKeys keys;
-  keys.lookup = std::make_shared<KeyLookup>(columns);
-  keys.all = std::make_unique<KeySet>(columns, keys.lookup);
-  keys.slot_of_row.resize(columns[0].size());
-  keys.lookup->Find(columns, keys.slot_of_row.data());
-  keys.occupied.resize(WordsFor(size_t{keys.lookup->missing()} + 1));
-  for (const uint32_t slot : keys.slot_of_row) SetBit(keys.occupied.data(), slot);
+  bool is_complete = false;
+  if (added) {
+    keys = *base;
+    STARBIT_ASSIGN_OR_RETURN(is_complete, HasSameKeys(snapshot, dimension, *added, *base));
+  }
+  if (!is_complete) STARBIT_RETURN_IF_ERROR(ReadAllKeys(snapshot, dimension, keys));
+  keys.source = std::move(source);
   return keys;
 }
 
@@ -40,13 +124,12 @@ StatusOr<DimensionKeys> BuildKeys(const Snapshot& snapshot, const Table& dimensi
 
 StatusOr<std::shared_ptr<const DimensionKeys>> DimensionKeys::Get(const Snapshot& snapshot,
                                                                   const Table& dimension) {
-  return snapshot.directory().objects.Get<DimensionKeys>(
-      {dimension.content_id}, [&] { return BuildKeys(snapshot, dimension); });
+  return GetPiece<DimensionKeys>(
+      snapshot.directory().objects, {dimension.content_id}, {dimension.id},
+      [&](const DimensionKeys* base) { return MakeKeys(snapshot, dimension, base); });
 }
 
-size_t DimensionKeys::bytes() const {
-  return lookup->bytes() + all->bytes() + 4 * slot_of_row.size() + 8 * occupied.size();
-}
+size_t DimensionKeys::bytes() const { return lookup->bytes() + all->bytes() + 8 * occupied.size(); }
 
 template <typename Visitor>
 void DimensionAttribute::VisitCodes(Visitor&& visit) const {
@@ -55,38 +138,93 @@ void DimensionAttribute::VisitCodes(Visitor&& visit) const {
   visit(uint32_t{});
 }
 
-DimensionAttribute::DimensionAttribute(const Vector& interned, const DimensionKeys& keys)
-    : dictionary_(interned.dictionary()) {
+void DimensionAttribute::CopyCodes(const DimensionAttribute& base, RowSpan renumbered,
+                                   size_t slots) {
+  // Work on a dictionary is kept by its address, so one without new values stays in use.
+  const bool is_same = dictionary_->size() == renumbered.size() &&
+                       std::is_sorted(renumbered.begin(), renumbered.end());
+  if (is_same) dictionary_ = base.dictionary_;
   VisitCodes([&]<typename Code>(Code) {
-    const size_t slots = size_t{keys.lookup->missing()} + 1;
-    codes_ = Buffer(slots * sizeof(Code));
     Code* codes = codes_.as<Code>();
-    std::fill_n(codes, slots, static_cast<Code>(dictionary_->size() - 1));
-    for (size_t row = 0; row < interned.size(); ++row) {
-      codes[keys.slot_of_row[row]] = static_cast<Code>(interned.codes()[row]);
+    if (is_same) {
+      std::copy_n(base.codes_.as<Code>(), slots, codes);
+      return;
+    }
+    base.VisitCodes([&]<typename Old>(Old) {
+      std::transform(base.codes_.as<Old>(), base.codes_.as<Old>() + slots, codes,
+                     [&](Old code) { return static_cast<Code>(renumbered[code]); });
+    });
+  });
+}
+
+// Also gives NULL to every slot without a row.
+void DimensionAttribute::SetCodes(RowSpan slots, const uint32_t* codes, const DimensionKeys& keys) {
+  VisitCodes([&]<typename Code>(Code) {
+    Code* by_slot = codes_.as<Code>();
+    for (size_t i = 0; i < slots.size(); ++i) by_slot[slots[i]] = static_cast<Code>(codes[i]);
+    const auto null_code = static_cast<Code>(dictionary_->size() - 1);
+    for (size_t word = 0; word < keys.occupied.size(); ++word) {
+      for (uint64_t vacant = ~keys.occupied[word]; vacant != 0; vacant &= vacant - 1) {
+        by_slot[64 * word + std::countr_zero(vacant)] = null_code;
+      }
     }
   });
 }
 
+StatusOr<DimensionAttribute> DimensionAttribute::Make(const Snapshot& snapshot,
+                                                      const Table& dimension,
+                                                      const DimensionKeys& keys, ColumnId column,
+                                                      const DimensionAttribute* base) {
+  DimensionAttribute made;
+  made.lookup_id_ = keys.lookup_id;
+  STARBIT_ASSIGN_OR_RETURN(made.source_, ImageSource::Of(snapshot, dimension, {&column, 1}));
+  std::optional<RowsByPart> rows;
+  if (base != nullptr && base->lookup_id_ == keys.lookup_id) {
+    STARBIT_ASSIGN_OR_RETURN(rows, made.source_.RowsAddedTo(base->source_, snapshot, dimension));
+  }
+  std::vector<Vector> pieces;
+  if (rows) {
+    pieces.push_back(base->dictionary());
+  } else {
+    base = nullptr;
+    STARBIT_ASSIGN_OR_RETURN(rows, AllLiveRows(snapshot, dimension));
+  }
+  for (const auto& [part, part_rows] : *rows) {
+    STARBIT_ASSIGN_OR_RETURN(pieces.emplace_back(),
+                             snapshot.ReadRows(dimension, *part, column, part_rows));
+  }
+  STARBIT_ASSIGN_OR_RETURN(const auto row_keys,
+                           ReadColumns(snapshot, dimension, *rows, dimension.schema.primary_key));
+
+  const Vector interned = Intern(dimension.schema.column(column).type, pieces);
+  made.dictionary_ = interned.dictionary();
+  const size_t slots = 64 * keys.occupied.size();
+  made.VisitCodes([&]<typename Code>(Code) { made.codes_ = Buffer(slots * sizeof(Code)); });
+  const size_t old_entries = base == nullptr ? 0 : base->dictionary().size();
+  if (base != nullptr) made.CopyCodes(*base, {interned.codes(), old_entries}, slots);
+  made.SetCodes(SlotsOf(*keys.lookup, row_keys), interned.codes() + old_entries, keys);
+  return made;
+}
+
+StatusOr<std::shared_ptr<const DimensionAttribute>> DimensionAttribute::Get(
+    const Snapshot& snapshot, const Table& dimension, const DimensionKeys& keys, ColumnId column) {
+  return GetPiece<DimensionAttribute>(snapshot.directory().objects,
+                                      {dimension.content_id, column, keys.lookup_id},
+                                      {dimension.id, column}, [&](const DimensionAttribute* base) {
+                                        return Make(snapshot, dimension, keys, column, base);
+                                      });
+}
+
 StatusOr<std::shared_ptr<const DimensionAttribute>> DimensionAttribute::Get(
     const Snapshot& snapshot, const Table& dimension, ColumnId column) {
-  return snapshot.directory().objects.Get<DimensionAttribute>(
-      {dimension.content_id, column}, [&]() -> StatusOr<DimensionAttribute> {
-        STARBIT_ASSIGN_OR_RETURN(const auto keys, DimensionKeys::Get(snapshot, dimension));
-        STARBIT_ASSIGN_OR_RETURN(const auto pieces, ReadParts(snapshot, dimension, column));
-        return DimensionAttribute(Intern(dimension.schema.column(column).type, pieces), *keys);
-      });
+  STARBIT_ASSIGN_OR_RETURN(const auto keys, DimensionKeys::Get(snapshot, dimension));
+  return Get(snapshot, dimension, *keys, column);
 }
 
 Vector DimensionAttribute::Gather(RowSpan slots) const {
   Vector result(dictionary_, slots.size());
-  VisitCodes([&]<typename Code>(Code) {
-    const Code* codes = codes_.as<Code>();
-    uint32_t* __restrict out = result.mutable_codes();
-    const size_t count = slots.size();
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) out[i] = codes[slots[i]];
-  });
+  VisitCodes(
+      [&]<typename Code>(Code) { GatherCodes(codes_.as<Code>(), slots, result.mutable_codes()); });
   return result;
 }
 
@@ -105,7 +243,7 @@ StatusOr<ReachedAttribute> FollowPath(const Snapshot& snapshot, const IndexSchem
     values.clear();
     for (const ColumnId column : index.ColumnsNeededAt(hop)) {
       STARBIT_ASSIGN_OR_RETURN(const auto attribute,
-                               DimensionAttribute::Get(snapshot, dimension, column));
+                               DimensionAttribute::Get(snapshot, dimension, *keys, column));
       values.push_back(attribute->Gather(slots));
     }
   }

@@ -2,7 +2,8 @@
 
 // A dimension has parts and deletions like any table, which is no shape for a lookup per fact row.
 // Its image maps a key to a slot, and a slot to the code of each attribute. The pieces are built on
-// first use, and cached until the table changes.
+// first use and cached. After a write they are patched from the last ones, on first use again, at a
+// cost that follows the changed rows.
 
 #include <cstdint>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "compute/kernels/bitset.h"
 #include "index/key_lookup.h"
 #include "index/key_set.h"
+#include "joinindex/image_source.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
@@ -25,27 +27,26 @@ struct DimensionKeys {
   size_t bytes() const;
 
   std::shared_ptr<const KeyLookup> lookup;
-  std::unique_ptr<const KeySet> all;
-  std::vector<uint32_t> slot_of_row;  // For the live rows, part by part.
+  uint64_t lookup_id = 0;  // Random: the same keys can have other slots in another lookup.
+  std::shared_ptr<const KeySet> all;
   std::vector<uint64_t> occupied;
+  ImageSource source;
 };
 
 // One column by slot.
 class DimensionAttribute {
  public:
+  // For the slots of `keys`, which are those of `dimension`.
+  static StatusOr<std::shared_ptr<const DimensionAttribute>> Get(const Snapshot& snapshot,
+                                                                 const Table& dimension,
+                                                                 const DimensionKeys& keys,
+                                                                 ColumnId column);
+  // For its dictionary alone.
   static StatusOr<std::shared_ptr<const DimensionAttribute>> Get(const Snapshot& snapshot,
                                                                  const Table& dimension,
                                                                  ColumnId column);
 
-  // For use with the slots of `keys`.
-  static StatusOr<std::shared_ptr<const DimensionAttribute>> Get(const Snapshot& snapshot,
-                                                                 const Table& dimension,
-                                                                 const DimensionKeys& /*keys*/,
-                                                                 ColumnId column) {
-    return Get(snapshot, dimension, column);
-  }
-
-  // The distinct values, then NULL. Some may belong to deleted rows only.
+  // The distinct values, then NULL. Some may belong to no live row.
   const Vector& dictionary() const { return *dictionary_; }
 
   // A dictionary vector, with NULL for each slot that has no row.
@@ -54,13 +55,21 @@ class DimensionAttribute {
   size_t bytes() const { return dictionary_->bytes() + codes_.capacity(); }
 
  private:
-  DimensionAttribute(const Vector& interned, const DimensionKeys& keys);
+  static StatusOr<DimensionAttribute> Make(const Snapshot& snapshot, const Table& dimension,
+                                           const DimensionKeys& keys, ColumnId column,
+                                           const DimensionAttribute* base);
+
+  // Takes over the codes of `base`, whose dictionary entries have the codes `renumbered` here.
+  void CopyCodes(const DimensionAttribute& base, RowSpan renumbered, size_t slots);
+  void SetCodes(RowSpan slots, const uint32_t* codes, const DimensionKeys& keys);
 
   template <typename Visitor>
   void VisitCodes(Visitor&& visit) const;
 
   std::shared_ptr<const Vector> dictionary_;
   Buffer codes_;  // As narrow as the dictionary allows, to stay in the CPU's cache.
+  uint64_t lookup_id_ = 0;
+  ImageSource source_;
 };
 
 // The attribute that each of some rows reaches through a join index's path.

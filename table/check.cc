@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "index/index_reader.h"
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
+#include "storage/file_checksum.h"
+#include "storage/manifest_format.h"
 #include "table/batch_ids.h"
 #include "table/constraints.h"
 
@@ -76,12 +78,27 @@ Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part
                   " differs from a recomputation");
 }
 
-}  // namespace
+using Check = std::function<Status()>;
 
-StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const WorkContext& work) {
-  // Caches of its own, so that nothing is taken on trust from an earlier read.
-  const Snapshot snapshot = cached.WithFreshCaches();
-  std::vector<std::function<Status()>> checks;
+std::vector<Check> ChecksOfFiles(const Snapshot& snapshot) {
+  const Directory& directory = snapshot.directory();
+  std::vector<Check> checks;
+  checks.emplace_back([&]() -> Status {
+    const std::string path = directory.PathOf(kManifestName);
+    STARBIT_ASSIGN_OR_RETURN(const auto file, directory.file_system.OpenForReading(path));
+    return ReadManifest(*file, path).status();
+  });
+  for (const FileRef& file : snapshot.manifest().LiveFiles()) {
+    checks.emplace_back([&, file] {
+      return ReadAndVerify(directory.file_system, directory.PathOf(file.name), file,
+                           [](std::string_view) { return OkStatus(); });
+    });
+  }
+  return checks;
+}
+
+std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext& work) {
+  std::vector<Check> checks;
   for (const Table& table : snapshot.manifest().tables) {
     for (const Part& part : table.parts) {
       checks.emplace_back([&] { return CheckPart(snapshot, table, part); });
@@ -100,17 +117,34 @@ StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const W
       checks.emplace_back([&, key] { return CheckUnique(snapshot, table, 0, key, work); });
     }
   }
+  return checks;
+}
 
-  // One damaged file fails many checks with the same words.
-  std::set<std::string> problems;
+// One damaged file fails many checks, and is reported by the first.
+Status RunChecks(const std::vector<Check>& checks, const WorkContext& work,
+                 std::map<std::string, std::string>& problems) {
   std::mutex mutex;
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(checks.size(), [&](size_t i, size_t) {
+  return work.ParallelFor(checks.size(), [&](size_t i, size_t) {
     const Status status = checks[i]();
+    const std::string_view message = MessageOf(status);
     const std::lock_guard lock(mutex);
-    if (!status.ok()) problems.emplace(MessageOf(status));
+    if (!status.ok()) problems.emplace(message.substr(0, message.rfind(" is damaged")), message);
     return OkStatus();
-  }));
-  return std::vector<std::string>(problems.begin(), problems.end());
+  });
+}
+
+}  // namespace
+
+StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const WorkContext& work) {
+  // Caches of its own, so that nothing is taken on trust from an earlier read.
+  const Snapshot snapshot = cached.WithFreshCaches();
+  std::map<std::string, std::string> problems;
+  STARBIT_RETURN_IF_ERROR(RunChecks(ChecksOfFiles(snapshot), work, problems));
+  STARBIT_RETURN_IF_ERROR(RunChecks(ChecksOfContents(snapshot, work), work, problems));
+  std::vector<std::string> lines;
+  lines.reserve(problems.size());
+  for (auto& [subject, message] : problems) lines.push_back(std::move(message));
+  return lines;
 }
 
 }  // namespace starbit

@@ -29,6 +29,7 @@ struct Edit {
   NewFiles& files;
   const WorkContext& work;
   bool changed = false;
+  uint64_t rows_written = 0;
 };
 
 }  // namespace starbit

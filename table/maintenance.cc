@@ -1,6 +1,13 @@
 #include "table/maintenance.h"
 
+#include <unistd.h>
+
 #include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <utility>
 
 #include "storage/locks.h"
 #include "table/merge.h"
@@ -11,102 +18,156 @@ namespace {
 // How often to look again at files that a reader still pins, and at a lock that a writer holds.
 constexpr std::chrono::seconds kRetryInterval{1};
 
-StatusOr<std::optional<Chore>> PickChoreOf(const Snapshot& snapshot, TableId id, Effort effort) {
+StatusOr<std::optional<Chore>> PickChoreOf(const Snapshot& snapshot, TableId id, Effort effort,
+                                           const WorkContext& work) {
   const Table* table = snapshot.manifest().FindTable(id);
   if (table == nullptr) return std::nullopt;
-  return PickChore(snapshot, *table, effort);
+  return PickChore(snapshot, *table, effort, work.memory);
 }
 
 }  // namespace
 
-Maintenance::~Maintenance() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
-}
+class Maintenance::Worker {
+ public:
+  explicit Worker(VersionSet& versions) : versions_(versions), thread_([this] { Serve(); }) {}
 
-void Maintenance::Wake() {
-  const std::lock_guard lock(mutex_);
-  woken_ = true;
-  changed_.notify_one();
-  if (thread_.joinable()) return;
-  CatchExceptions([&] {
-    thread_ = std::thread([this] { Serve(); });
-    return OkStatus();
-  }).IgnoreError();
-}
-
-bool Maintenance::IsClosing() {
-  const std::lock_guard lock(mutex_);
-  return closing_;
-}
-
-void Maintenance::Serve() {
-  bool files_left = false;
-  for (bool closing = false; !closing;) {
-    std::unique_lock lock(mutex_);
-    const auto has_news = [&] { return woken_ || closing_; };
-    if (files_left) {
-      changed_.wait_for(lock, kRetryInterval, has_news);
-    } else {
-      changed_.wait(lock, has_news);
+  ~Worker() {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
     }
-    const bool woken = std::exchange(woken_, false);
-    closing = closing_;
-    lock.unlock();
-    CatchExceptions([&] {
-      if (woken) RunChores();
-      files_left = versions_.RemoveUnusedFiles({.retired = true});
-      return OkStatus();
-    }).IgnoreError();
+    changed_.notify_one();
+    thread_.join();
   }
-}
 
-// The tables take turns, so that a busy one does not starve the others.
-void Maintenance::RunChores() {
-  std::vector<TableId> tables;
-  if (const auto snapshot = versions_.Pin(); snapshot.ok()) {
+  bool IsOfThisProcess() const { return process_ == getpid(); }
+
+  void Wake(const WriteProfile& profile) {
+    const std::lock_guard lock(mutex_);
+    woken_ = true;
+    profile_ = {profile_.rows + profile.rows, profile.threads, profile.memory_limit_bytes};
+    changed_.notify_one();
+  }
+
+ private:
+  void Serve() {
+    bool files_left = false;
+    for (bool closing = false; !closing;) {
+      std::unique_lock lock(mutex_);
+      const auto has_news = [&] { return woken_ || closing_; };
+      if (files_left) {
+        changed_.wait_for(lock, kRetryInterval, has_news);
+      } else {
+        changed_.wait(lock, has_news);
+      }
+      const bool woken = std::exchange(woken_, false);
+      closing = closing_;
+      lock.unlock();
+      CatchExceptions([&] {
+        if (woken) RunChores();
+        files_left = versions_.RemoveUnusedFiles({.retired = true});
+        return OkStatus();
+      }).IgnoreError();
+    }
+  }
+
+  // The tables take turns, so that a busy one does not starve the others.
+  void RunChores() {
+    std::vector<TableId> tables = TablesWithChores();
+    while (!tables.empty()) {
+      std::erase_if(tables, [&](TableId table) {
+        if (HasDoneItsShare()) return true;
+        const uint64_t rows = RunOneChore(table).value_or(0);
+        if (IsClosing()) rows_since_closing_ += rows;
+        return rows == 0;
+      });
+      // After another commit, all tables are looked at afresh.
+      const std::lock_guard lock(mutex_);
+      if (woken_) return;
+    }
+  }
+
+  std::vector<TableId> TablesWithChores() {
+    std::vector<TableId> tables;
+    const StatusOr<Snapshot> snapshot = versions_.Pin();
+    if (!snapshot.ok()) return tables;
+    const WorkContext work = Allowance();
     for (const Table& table : snapshot->manifest().tables) {
-      if (PickChore(*snapshot, table, Effort::kRoutine).value_or(std::nullopt)) {
+      if (PickChore(*snapshot, table, Effort::kRoutine, work.memory).value_or(std::nullopt)) {
         tables.push_back(table.id);
       }
     }
+    return tables;
   }
-  const uint64_t budget = versions_.directory().options.max_part_rows / 2;
-  while (!tables.empty() && rows_since_closing_ <= budget) {
-    std::erase_if(tables, [&](TableId table) {
-      if (rows_since_closing_ > budget) return true;
-      const uint64_t rows = RunOneChore(table).value_or(0);
-      if (IsClosing()) rows_since_closing_ += rows;
-      return rows == 0;
-    });
-    // After another commit, all tables are looked at afresh.
+
+  // Returns the rows that it worked on, 0 if there was nothing to do.
+  StatusOr<uint64_t> RunOneChore(TableId table) {
+    const WorkContext work = Allowance();
+    STARBIT_RETURN_IF_ERROR(versions_.CheckWritable());
+    STARBIT_ASSIGN_OR_RETURN(const auto lock, LockForMaintenance(versions_.directory(), table,
+                                                                 false, work.cancellation));
+    if (lock == nullptr) return 0;
+    STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions_.Pin());
+    STARBIT_ASSIGN_OR_RETURN(const auto chore,
+                             PickChoreOf(snapshot, table, Effort::kRoutine, work));
+    if (!chore) return 0;
+    uint64_t rows = 0;
+    for (const size_t i : chore->parts) rows += snapshot.manifest().table(table).parts[i].rows;
+    STARBIT_RETURN_IF_ERROR(RunChore(std::move(snapshot), table, *chore, work, [&] {
+      while (true) {
+        auto transaction = Transaction::Begin(versions_, kRetryInterval, work.cancellation);
+        if (!IsLockTimeout(transaction.status()) || IsClosing()) return transaction;
+      }
+    }));
+    return rows;
+  }
+
+  // One core, until somebody waits for the close.
+  WorkContext Allowance() {
     const std::lock_guard lock(mutex_);
-    if (woken_) return;
+    return {.threads = closing_ ? profile_.threads : 1,
+            .memory = MemoryBudget(profile_.memory_limit_bytes)};
   }
+
+  bool IsClosing() {
+    const std::lock_guard lock(mutex_);
+    return closing_;
+  }
+
+  bool HasDoneItsShare() {
+    const std::lock_guard lock(mutex_);
+    return rows_since_closing_ > versions_.directory().options.max_part_rows / 2 + profile_.rows;
+  }
+
+  VersionSet& versions_;
+  const pid_t process_ = getpid();
+  uint64_t rows_since_closing_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool woken_ = false;
+  bool closing_ = false;
+  WriteProfile profile_;  // The rows of all commits, and the limits of the last.
+
+  std::thread thread_;
+};
+
+Maintenance::~Maintenance() {
+  const Worker* worker = worker_;
+  if (worker != nullptr && worker->IsOfThisProcess()) delete worker;
 }
 
-StatusOr<uint64_t> Maintenance::RunOneChore(TableId table) {
-  const WorkContext work{.threads = 1};
-  STARBIT_RETURN_IF_ERROR(versions_.CheckWritable());
-  STARBIT_ASSIGN_OR_RETURN(
-      const auto lock, LockForMaintenance(versions_.directory(), table, false, work.cancellation));
-  if (lock == nullptr) return 0;
-  STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions_.Pin());
-  STARBIT_ASSIGN_OR_RETURN(const auto chore, PickChoreOf(snapshot, table, Effort::kRoutine));
-  if (!chore) return 0;
-  uint64_t rows = 0;
-  for (const size_t i : chore->parts) rows += snapshot.manifest().table(table).parts[i].rows;
-  STARBIT_RETURN_IF_ERROR(RunChore(std::move(snapshot), table, *chore, work, [&] {
-    while (true) {
-      auto transaction = Transaction::Begin(versions_, kRetryInterval, work.cancellation);
-      if (!IsLockTimeout(transaction.status()) || IsClosing()) return transaction;
+void Maintenance::Wake(const WriteProfile& profile) {
+  // The commit has happened, so a thread that cannot start is no error. The next one tries again.
+  CatchExceptions([&] {
+    Worker* worker = worker_;
+    if (worker == nullptr || !worker->IsOfThisProcess()) {
+      auto started = std::make_unique<Worker>(versions_);
+      if (worker_.compare_exchange_strong(worker, started.get())) worker = started.release();
     }
-  }));
-  return rows;
+    worker->Wake(profile);
+    return OkStatus();
+  }).IgnoreError();
 }
 
 Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& work) {
@@ -119,7 +180,8 @@ Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& wor
   std::optional<size_t> chores_left;
   while (chores_left != 0) {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions.Pin());
-    STARBIT_ASSIGN_OR_RETURN(const auto chore, PickChoreOf(snapshot, table, Effort::kThorough));
+    STARBIT_ASSIGN_OR_RETURN(const auto chore,
+                             PickChoreOf(snapshot, table, Effort::kThorough, work));
     if (!chore) break;
     chores_left = chores_left.value_or(2 * snapshot.manifest().table(table).parts.size()) - 1;
     STARBIT_RETURN_IF_ERROR(RunChore(std::move(snapshot), table, *chore, work, [&] {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <condition_variable>
-#include <cstdint>
-#include <mutex>
-#include <thread>
+#include <atomic>
 
 #include "base/work_context.h"
 #include "storage/version_set.h"
+#include "table/transaction.h"
 
 namespace starbit {
 
@@ -15,26 +13,21 @@ namespace starbit {
 class Maintenance {
  public:
   explicit Maintenance(VersionSet& versions) : versions_(versions) {}
-  // Does a bounded share of what is left, so that short-lived writers keep up too.
+  Maintenance(const Maintenance&) = delete;
+  Maintenance& operator=(const Maintenance&) = delete;
+  // Does a share of what is left, so that short-lived writers keep up too: half a part's rows, and
+  // as many again as this process has written.
   ~Maintenance();
 
   // Call after a commit.
-  void Wake();
+  void Wake(const WriteProfile& profile);
 
  private:
-  void Serve();
-  // Returns the rows that it worked on, 0 if there was nothing to do.
-  StatusOr<uint64_t> RunOneChore(TableId table);
-  void RunChores();
-  bool IsClosing();
+  class Worker;
 
   VersionSet& versions_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool woken_ = false;
-  bool closing_ = false;
-  uint64_t rows_since_closing_ = 0;
-  std::thread thread_;
+  // Owned, but abandoned by a forked child, which has neither its thread nor a sound mutex.
+  std::atomic<Worker*> worker_ = nullptr;
 };
 
 // Merges the table's parts as far as they fit, drops its deleted rows and rebuilds its stale

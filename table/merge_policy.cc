@@ -23,20 +23,28 @@ constexpr uint32_t kNegligibleGranules = 2;
 constexpr size_t kMaxLogEntries = 64;
 constexpr uint64_t kMaxLogKeys = uint64_t{1} << 18;
 
+// A merge holds a column at a time, so even under a tiny memory limit it can make parts this large.
+constexpr uint64_t kMinMergedBytes = uint64_t{64} << 20;
+
+struct PartLimits {
+  uint32_t rows;
+  uint64_t bytes;
+};
+
 // How much of the largest allowed part the live rows take.
-double Fullness(const Part& part, const DatabaseOptions& options) {
+double Fullness(const Part& part, PartLimits limits) {
   const double bytes = static_cast<double>(part.memory_bytes) * part.live_rows() / part.rows;
-  return std::max(static_cast<double>(part.live_rows()) / options.max_part_rows,
-                  bytes / kMaxPartMemoryBytes);
+  return std::max(static_cast<double>(part.live_rows()) / limits.rows,
+                  bytes / static_cast<double>(limits.bytes));
 }
 
 // The positions of the parts that have room to grow, by partition, each in order of age.
-std::vector<std::vector<size_t>> GrowableParts(const Table& table, const DatabaseOptions& options,
+std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits limits,
                                                Effort effort) {
   std::vector<size_t> positions(table.parts.size());
   std::iota(positions.begin(), positions.end(), 0);
   const double limit = effort == Effort::kRoutine ? 0.5 : 1;
-  std::erase_if(positions, [&](size_t i) { return Fullness(table.parts[i], options) >= limit; });
+  std::erase_if(positions, [&](size_t i) { return Fullness(table.parts[i], limits) >= limit; });
   const auto compare = [&](size_t a, size_t b) {
     return CompareValues(table.parts[a].partition, table.parts[b].partition);
   };
@@ -51,21 +59,21 @@ std::vector<std::vector<size_t>> GrowableParts(const Table& table, const Databas
 }
 
 // The run of neighbours that removes the most parts for the rows that it rewrites.
-std::vector<size_t> PickMerge(const Table& table, const DatabaseOptions& options, Effort effort) {
+std::vector<size_t> PickMerge(const Table& table, PartLimits limits, Effort effort) {
   std::vector<size_t> best;
   double best_score = 0;
-  for (const std::vector<size_t>& group : GrowableParts(table, options, effort)) {
+  for (const std::vector<size_t>& group : GrowableParts(table, limits, effort)) {
     for (auto first = group.begin(); first != group.end(); ++first) {
       double total = 0;
       double largest = 0;
       uint64_t rows = 0;
       for (auto last = first; last != group.end(); ++last) {
         const size_t count = last - first + 1;
-        const double fullness = Fullness(table.parts[*last], options);
+        const double fullness = Fullness(table.parts[*last], limits);
         total += fullness;
         largest = std::max(largest, fullness);
         rows += table.parts[*last].live_rows();
-        if (total > 1 + 1e-9 || rows > options.max_part_rows || count > kMaxPartsPerMerge) break;
+        if (total > 1 + 1e-9 || rows > limits.rows || count > kMaxPartsPerMerge) break;
         const bool pays = (count >= kMinPartsPerMerge && largest <= total * kMaxLargestShare) ||
                           (total >= 0.5 && largest <= total * kMaxLargestShareOfLast);
         if (effort == Effort::kRoutine && !pays) continue;
@@ -111,9 +119,16 @@ StatusOr<bool> NeedsRebuild(const Snapshot& snapshot, const Table& table, const 
 
 }  // namespace
 
+// The other half is for encoding, and for the query that feeds the part.
+uint64_t MaxPartBytes(const MemoryBudget& memory) {
+  return std::min(kMaxPartMemoryBytes, memory.limit_bytes() / 2);
+}
+
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort) {
-  Chore chore{PickMerge(table, snapshot.directory().options, effort)};
+                                         Effort effort, const MemoryBudget& memory) {
+  const PartLimits limits = {snapshot.directory().options.max_part_rows,
+                             std::max(kMinMergedBytes, MaxPartBytes(memory))};
+  Chore chore{PickMerge(table, limits, effort)};
   if (!chore.parts.empty()) return chore;
   for (size_t i = 0; i < table.parts.size(); ++i) {
     const Part& part = table.parts[i];

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
@@ -22,8 +23,11 @@ enum class Effort : uint8_t {
   kThorough,  // For OPTIMIZE: until no parts fit together, and no row is deleted or stale.
 };
 
+// How large, as vectors, a part may be that is written within `memory`.
+uint64_t MaxPartBytes(const MemoryBudget& memory);
+
 // Nullopt if there is nothing worth doing.
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort);
+                                         Effort effort, const MemoryBudget& memory);
 
 }  // namespace starbit

@@ -32,8 +32,10 @@ StatusOr<std::unique_ptr<Transaction>> Store::Begin(const Cancellation& cancella
 
 Status Store::Commit(std::unique_ptr<Transaction> transaction) {
   STARBIT_RETURN_IF_ERROR(transaction->Commit());
+  const WriteProfile profile = transaction->profile();
+  const bool has_changes = transaction->has_changes();
   transaction.reset();
-  if (versions_->directory().options.automatic_merges) maintenance_.Wake();
+  if (has_changes && versions_->directory().options.automatic_merges) maintenance_.Wake(profile);
   return OkStatus();
 }
 

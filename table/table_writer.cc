@@ -6,6 +6,7 @@
 #include "compute/kernels/bitset.h"
 #include "joinindex/change_log.h"
 #include "table/constraints.h"
+#include "table/merge_policy.h"
 #include "table/part_writer.h"
 
 namespace starbit {
@@ -22,8 +23,7 @@ TableWriter::TableWriter(Edit& edit, TableId table, OnDuplicateKey on_duplicate)
 Status TableWriter::Append(const Chunk& rows) {
   STARBIT_RETURN_IF_ERROR(CheckRows(before_.schema, rows));
   const size_t max_rows = edit_.before.directory().options.max_part_rows;
-  // The other half is for encoding, and for the query that feeds this.
-  const uint64_t max_bytes = std::min(kMaxPartMemoryBytes, edit_.work.memory.limit_bytes() / 2);
+  const uint64_t max_bytes = MaxPartBytes(edit_.work.memory);
   for (size_t done = 0; done < rows.rows;) {
     Chunk piece = rows.Slice(done, std::min(rows.rows - done, max_rows - buffer_.rows()));
     done += piece.rows;
@@ -50,6 +50,7 @@ Status TableWriter::Flush() {
             [&](const ColumnSchema& column) -> StatusOr<Vector> { return rows.Column(column.id); },
             edit_.files, edit_.work));
     written.part.partition = partition.first;
+    edit_.rows_written += rows.rows();
     new_parts_.push_back(std::move(written.part));
   }
   return buffer_memory_.Resize(0);

@@ -39,6 +39,7 @@ Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit
     files_.RemoveFrom(earlier_files);
   } else if (edit.changed) {
     current_ = current_->With(std::move(edit.after));
+    profile_ = {profile_.rows + edit.rows_written, work.threads, work.memory.limit_bytes()};
   }
   return status;
 }
@@ -46,7 +47,7 @@ Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit
 Status Transaction::Commit() {
   const Manifest& base = base_->manifest();
   Manifest next = current_->manifest();
-  if (next.version == base.version) {
+  if (!has_changes()) {
     // "Nothing to do", as for a batch that is loaded already, must hold after a power cut too.
     if (versions_.IsKnownDurable(base.version)) return OkStatus();
   } else if (next.is_replica) {

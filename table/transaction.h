@@ -11,6 +11,13 @@
 
 namespace starbit {
 
+// What a transaction's statements wrote, and were allowed. Its upkeep follows suit.
+struct WriteProfile {
+  uint64_t rows = 0;
+  size_t threads = 1;
+  uint64_t memory_limit_bytes = 0;
+};
+
 // Statements that commit together or not at all. It holds the writer lock from start to end, and
 // rolls back if it is destroyed first. For one thread at a time.
 class Transaction {
@@ -22,6 +29,8 @@ class Transaction {
 
   // The newest committed version, with this transaction's statements applied.
   const Snapshot& snapshot() const { return *current_; }
+  bool has_changes() const { return current_->manifest().version != base_->manifest().version; }
+  const WriteProfile& profile() const { return profile_; }
 
   // Runs one statement, under a version of its own. If it fails, the transaction is as before.
   Status Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
@@ -37,6 +46,7 @@ class Transaction {
   std::optional<Snapshot> base_;
   std::optional<Snapshot> current_;
   NewFiles files_;
+  WriteProfile profile_;
 };
 
 }  // namespace starbit

@@ -2,8 +2,12 @@
 
 #include <utility>
 
+#include <absl/container/flat_hash_set.h>
+
+#include "api/load_files.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/run_in_order.h"
+#include "table/batch_ids.h"
 #include "table/schema_changes.h"
 #include "table/table_writer.h"
 
@@ -18,6 +22,15 @@ Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, TableWriter& writer) {
   return kind == BoundWrite::Kind::kDelete ? OkStatus() : writer.Append(chunk);
 }
 
+// For UPDATE ... FROM, whose last column has the locators of the old rows.
+Status CheckNewLocators(const Chunk& chunk, absl::flat_hash_set<int64_t>& seen) {
+  for (size_t row = 0; row < chunk.rows; ++row) {
+    if (seen.insert(chunk.columns.back().Get(row).As<int64_t>()).second) continue;
+    return InvalidArgument("a row matches several rows of FROM, which give it different values");
+  }
+  return OkStatus();
+}
+
 struct Applier {
   Status operator()(BoundWrite& write) const {
     STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
@@ -30,8 +43,10 @@ struct Applier {
     const OperatorPtr source = BuildOperator(*context->plan.root, *context);
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, source->Prepare());
     uint64_t rows = 0;
+    absl::flat_hash_set<int64_t> locators;
     STARBIT_RETURN_IF_ERROR(RunInOrder(*source, tasks, edit.work, [&](const Chunk& chunk) {
       rows += chunk.rows;
+      if (write.may_repeat_locators) STARBIT_RETURN_IF_ERROR(CheckNewLocators(chunk, locators));
       return WriteChunk(write.kind, chunk, writer);
     }));
     execution.ReportChanged(rows);
@@ -39,6 +54,7 @@ struct Applier {
   }
 
   Status operator()(BoundTruncate& truncate) const {
+    ForgetBatchIds(edit, truncate.table);
     TableWriter writer(edit, truncate.table);
     execution.ReportChanged(writer.DeleteAll());
     return writer.Finish();
@@ -51,9 +67,36 @@ struct Applier {
   }
 
   Status operator()(BoundCreateTable& create) const {
-    CreateTable(edit, std::move(create.schema));
+    if (create.replaced)
+      STARBIT_RETURN_IF_ERROR(DropTable(edit, *create.replaced, /*cascade=*/false));
+    const TableId table = CreateTable(edit, std::move(create.schema));
+    if (!create.rows) return OkStatus();
+    BoundWrite write = {BoundWrite::Kind::kAppend, table, *std::move(create.rows)};
+    return (*this)(write);
+  }
+
+  Status operator()(BoundCopyFrom& copy) const {
+    LoadOptions options;
+    for (const FileOption& option : copy.files.options) {
+      STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
+    }
+    STARBIT_ASSIGN_OR_RETURN(const LoadSummary summary,
+                             LoadFiles(edit, copy.table, copy.files.paths, options));
+    execution.ReportChanged(summary.rows);
     return OkStatus();
   }
+
+  Status operator()(BoundCreateView& create) const {
+    CreateView(edit, std::move(create.view));
+    return OkStatus();
+  }
+
+  Status operator()(BoundDropView& drop) const {
+    DropView(edit, drop.name);
+    return OkStatus();
+  }
+
+  Status operator()(BoundAddUniqueKey& add) const { return AddUniqueKey(edit, add.table, add.key); }
 
   Status operator()(BoundRenameTable& rename) const {
     RenameTable(edit, rename.table, std::move(rename.name));

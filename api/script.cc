@@ -45,7 +45,7 @@ bool ScriptSplitter::FindEnd() {
       return true;
     } else if (!absl::ascii_isspace(pair[0])) {
       has_tokens_ = true;
-      if (pair[0] == '\'' || pair[0] == '"') awaited_ = pair[0];
+      if (pair[0] == '\'' || pair[0] == '"' || pair[0] == '`') awaited_ = pair[0];
     }
     ++scanned_;
   }

@@ -124,20 +124,50 @@ Status SetDisabledRules(Settings& settings, std::string_view value) {
   return OkStatus();
 }
 
+// ClickHouse's settings that change nothing here.
+Status SetIgnoredFlag(Settings& /*settings*/, std::string_view value) {
+  Settings unused;
+  return SetFlag<&Settings::optimizer>(unused, value);
+}
+
+Status SetIgnoredCount(Settings& /*settings*/, std::string_view value) {
+  uint64_t count = 0;
+  return absl::SimpleAtoi(ToAbsl(value), &count) ? OkStatus() : InvalidArgument("a whole number");
+}
+
+Status SetJoinUseNulls(Settings& /*settings*/, std::string_view value) {
+  if (value == "1" || SameName(value, "true")) return OkStatus();
+  return InvalidArgument("only 1, since outer joins always pad with NULL");
+}
+
+template <auto Member>
+void ResetSetting(Settings& settings) {
+  settings.*Member = Settings().*Member;
+}
+
 struct Setting {
   std::string_view name;
   Status (*set)(Settings&, std::string_view);
+  void (*reset)(Settings&) = nullptr;  // Null if it has no effect.
 };
 
 constexpr auto kSettings = std::to_array<Setting>({
-    {"threads", SetThreads},
-    {"memory_limit", SetMemoryLimit},
-    {"timeout", SetTimeout},
-    {"join_strategy", SetJoinStrategy},
-    {"optimizer", SetFlag<&Settings::optimizer>},
-    {"disabled_rules", SetDisabledRules},
-    {"use_primary_index", SetFlag<&Settings::use_primary_index>},
-    {"use_bitmap_indexes", SetFlag<&Settings::use_bitmap_indexes>},
+    {"threads", SetThreads, ResetSetting<&Settings::threads>},
+    {"max_threads", SetThreads, ResetSetting<&Settings::threads>},
+    {"memory_limit", SetMemoryLimit, ResetSetting<&Settings::memory_limit_bytes>},
+    {"timeout", SetTimeout, ResetSetting<&Settings::timeout>},
+    {"join_strategy", SetJoinStrategy, ResetSetting<&Settings::join_strategy>},
+    {"optimizer", SetFlag<&Settings::optimizer>, ResetSetting<&Settings::optimizer>},
+    {"disabled_rules", SetDisabledRules, ResetSetting<&Settings::disabled_rules>},
+    {"use_primary_index", SetFlag<&Settings::use_primary_index>,
+     ResetSetting<&Settings::use_primary_index>},
+    {"use_bitmap_indexes", SetFlag<&Settings::use_bitmap_indexes>,
+     ResetSetting<&Settings::use_bitmap_indexes>},
+    {"optimize_move_to_prewhere", SetIgnoredFlag},
+    {"enable_analyzer", SetIgnoredFlag},
+    {"allow_experimental_analyzer", SetIgnoredFlag},
+    {"index_granularity", SetIgnoredCount},
+    {"join_use_nulls", SetJoinUseNulls},
 });
 
 }  // namespace
@@ -146,12 +176,16 @@ Status Settings::Set(std::string_view name, std::string_view value) {
   std::vector<std::string_view> names;
   for (const Setting& setting : kSettings) {
     if (SameName(setting.name, name)) {
+      if (SameName(value, "DEFAULT")) {
+        if (setting.reset != nullptr) setting.reset(*this);
+        return OkStatus();
+      }
       const Status status = setting.set(*this, value);
       if (status.ok()) return status;
       return InvalidArgument(setting.name, " cannot be ", QuoteString(value), "; it takes ",
                              MessageOf(status));
     }
-    names.push_back(setting.name);
+    if (setting.reset != nullptr && setting.name != "max_threads") names.push_back(setting.name);
   }
   return InvalidArgument("there is no setting ", QuoteName(name), "; the settings are ",
                          ListOf(names));

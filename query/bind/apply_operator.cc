@@ -1,5 +1,7 @@
 #include "query/bind/apply_operator.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "compute/expr_builder.h"
@@ -41,21 +43,31 @@ ExprPtr TakeFirst(std::vector<ExprPtr>& args) {
   return first;
 }
 
-StatusOr<ExprPtr> ApplyFunction(const ast::Expr& call, std::vector<ExprPtr> args) {
-  StatusOr<ExprPtr> result = SameName(call.text, "coalesce") && !args.empty()
-                                 ? MakeCoalesce(std::move(args))
-                                 : MakeCall(call.text, std::move(args));
-  if (absl::IsNotFound(result.status())) return CheckFunctionExists(call.text);
-  if (call.distinct) return InvalidArgument("DISTINCT needs an aggregate function");
-  return result;
+// The functions that are a CASE or a COALESCE, and so evaluate only what a row needs.
+constexpr auto kCoalesceNames = std::to_array<std::string_view>({"coalesce", "ifnull", "nvl"});
+constexpr auto kCaseNames = std::to_array<std::string_view>({"if", "iif"});
+
+bool IsAmong(std::string_view name, std::span<const std::string_view> names) {
+  return std::any_of(names.begin(), names.end(),
+                     [&](std::string_view other) { return SameName(name, other); });
+}
+
+StatusOr<ExprPtr> ApplyFunction(std::string_view name, std::vector<ExprPtr> args) {
+  if (IsAmong(name, kCoalesceNames)) return MakeCoalesce(std::move(args));
+  if (!IsAmong(name, kCaseNames)) return MakeCall(name, std::move(args));
+  if (args.size() != 3) return InvalidArgument(name, " takes 3 arguments, not ", args.size());
+  return ApplyCase(nullptr, std::move(args));
 }
 
 }  // namespace
 
 Status CheckFunctionExists(std::string_view name) {
-  if (!absl::IsNotFound(MakeCall(name, {}).status())) return OkStatus();
+  if (!absl::IsNotFound(ApplyFunction(name, {}).status())) return OkStatus();
   std::vector<std::string_view> names = FunctionNames();
-  names.insert(names.end(), {"coalesce", "count", "sum", "min", "max", "avg"});
+  for (const auto& more : {AggregateNames(), WindowFunctionNames()}) {
+    names.insert(names.begin(), more.begin(), more.end());
+  }
+  names.insert(names.end(), kCoalesceNames.begin(), kCoalesceNames.end());
   return InvalidArgument("there is no function ", QuoteName(name), SuggestNearest(name, names));
 }
 
@@ -85,8 +97,15 @@ StatusOr<ExprPtr> ApplyOperator(const ast::Expr& expr, std::vector<ExprPtr> args
     }
     case Kind::kExtract:
       return MakeExtract(expr.text, std::move(args[0]));
-    case Kind::kCall:
-      return ApplyFunction(expr, std::move(args));
+    case Kind::kTryCast:
+      return MakeTryCast(std::move(args[0]), expr.type);
+    case Kind::kInterval:
+      return MakeInterval(std::move(args[0]), expr.text);
+    case Kind::kCall: {
+      StatusOr<ExprPtr> call = ApplyFunction(expr.text, std::move(args));
+      if (absl::IsNotFound(call.status())) return CheckFunctionExists(expr.text);
+      return call;
+    }
     default:
       STARBIT_UNREACHABLE();
   }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/ascii.h>
+
 #include "compute/expr_builder.h"
 #include "query/bind/nearest_name.h"
+#include "query/sql/statement_limits.h"
 
 namespace starbit {
 
@@ -18,11 +21,23 @@ StatusOr<const Table*> BindContext::FindTable(const ast::TableName& name,
                         "; only system tables take one");
   }
   const Table* table = catalog.manifest().FindTable(name.name.text);
-  if (table != nullptr || may_be_missing) return table;
-  std::vector<std::string_view> names;
-  for (const Table& candidate : catalog.manifest().tables) names.push_back(candidate.schema.name);
-  return source.Error(name.name.offset, "there is no table ", QuoteName(name.name.text),
-                      SuggestNearest(name.name.text, names));
+  if (table != nullptr) return table;
+  if (FindView(name) != nullptr) {
+    return source.Error(name.name.offset, QuoteName(name.name.text), " is a view, not a table");
+  }
+  if (may_be_missing) return table;
+  return NoSuchTable(name.name);
+}
+
+const View* BindContext::FindView(const ast::TableName& name) const {
+  return name.schema.empty() ? catalog.manifest().FindView(name.name.text) : nullptr;
+}
+
+Status BindContext::NoSuchTable(const ast::Name& name, std::vector<std::string_view> more) const {
+  for (const Table& table : catalog.manifest().tables) more.push_back(table.schema.name);
+  for (const View& view : catalog.manifest().views) more.push_back(view.name);
+  return source.Error(name.offset, "there is no table ", QuoteName(name.text),
+                      SuggestNearest(name.text, more));
 }
 
 StatusOr<ColumnId> BindContext::FindColumn(const TableSchema& table, const ast::Name& name) const {
@@ -48,12 +63,44 @@ StatusOr<std::vector<ColumnId>> BindContext::FindColumns(const TableSchema& tabl
   return columns;
 }
 
+std::string ColumnList(const TableSchema& table, const std::vector<ColumnId>& columns) {
+  std::string list;
+  for (const ColumnId column : columns) {
+    list += StrCat(list.empty() ? "" : ", ", QuoteName(table.column(column).name));
+  }
+  return StrCat("(", list, ")");
+}
+
 ExprPtr BindContext::NewColumn(std::string name, Type type) {
   return MakeColumn(plan.AddColumn(std::move(name), type), type);
 }
 
 std::string BindContext::Format(const Expr& expr) const {
-  return FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
+  // Names contain the names of other columns, so uncut they could double with each derived table.
+  constexpr size_t kMaxBytes = 500;
+  std::string text = FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
+  if (text.size() <= kMaxBytes) return text;
+  text.resize(kMaxBytes);
+  while (!text.empty() && !absl::ascii_isascii(text.back())) text.pop_back();
+  return text + "...";
+}
+
+Status BindContext::CountTable(uint32_t offset) {
+  if (++tables <= kMaxTables) return OkStatus();
+  return source.Error(offset, "the statement has more than ", kMaxTables,
+                      " tables, subqueries and windows, counting those of its views");
+}
+
+bool BindContext::IsOuterColumn(ColumnId column) const {
+  return std::any_of(outer_references.begin(), outer_references.end(),
+                     [&](const OuterReference& reference) { return reference.column == column; });
+}
+
+Status BindContext::Descent::Check(uint32_t offset) const {
+  if (context_.depth <= kMaxBindDepth) return OkStatus();
+  return context_.source.Error(
+      offset, "with its subqueries, views and aliases, the statement nests deeper than ",
+      kMaxBindDepth, " levels");
 }
 
 }  // namespace starbit

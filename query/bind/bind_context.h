@@ -1,12 +1,14 @@
 #pragma once
 
 #include <forward_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/status.h"
+#include "base/work_context.h"
 #include "query/bind/catalog.h"
 #include "query/plan/plan.h"
 #include "query/sql/ast.h"
@@ -14,10 +16,41 @@
 
 namespace starbit {
 
+class ExprBinder;
+
+// A column that a subquery reads from a query round it.
+struct OuterReference {
+  const ExprBinder* owner;  // Binds the clause in which the column is at home.
+  ColumnId column;
+};
+
 // What the parts of the binder share while they bind one statement.
 struct BindContext {
-  // A table of the database, which a system table is not. Null if it is missing and may be.
+  // Adds to the depth of the binder's recursion while it lives.
+  class Descent {
+   public:
+    Descent(BindContext& context, int levels) : context_(context), levels_(levels) {
+      context.depth += levels;
+    }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { context_.depth -= levels_; }
+
+    // Fails beyond the limit.
+    Status Check(uint32_t offset) const;
+
+   private:
+    BindContext& context_;
+    int levels_;
+  };
+
+  // A table of the database, which a view or a system table is not. Null if it is missing and may
+  // be.
   StatusOr<const Table*> FindTable(const ast::TableName& name, bool may_be_missing = false) const;
+  // Null if there is none.
+  const View* FindView(const ast::TableName& name) const;
+  // Suggests the nearest of the tables, the views and `more`.
+  Status NoSuchTable(const ast::Name& name, std::vector<std::string_view> more = {}) const;
 
   StatusOr<ColumnId> FindColumn(const TableSchema& table, const ast::Name& name) const;
   // Refuses a column that is named twice.
@@ -26,18 +59,32 @@ struct BindContext {
 
   // Adds a column to the plan, and returns a reference to it.
   ExprPtr NewColumn(std::string name, Type type);
-
-  // `expr` as SQL over the plan's columns.
+  // `expr` as SQL over the plan's columns, cut short if it is very long.
   std::string Format(const Expr& expr) const;
-
   // A view of `text` that lasts as long as the context.
   std::string_view Keep(std::string text) { return kept.emplace_front(std::move(text)); }
 
-  const Source& source;
+  // Counts a table, subquery, window or set operation against the statement's limit.
+  Status CountTable(uint32_t offset);
+  // Whether the query being bound reads `column` from a query round it.
+  bool IsOuterColumn(ColumnId column) const;
+
+  Source source;  // The statement, or the view being bound.
   const Catalog& catalog;
   std::span<const Value> parameters;
+  const WorkContext* work = nullptr;
+
   Plan plan;
   std::forward_list<std::string> kept;
+  std::vector<OuterReference> outer_references;  // Those of the subqueries being bound.
+  std::vector<std::string_view> open_views;      // Those being bound, outermost first.
+  std::optional<int64_t> now_micros;             // Read once for the statement.
+  int depth = 0;
+  int tables = 0;
+  size_t alias_weight = 0;
 };
+
+// The names of the columns as SQL, in parentheses.
+std::string ColumnList(const TableSchema& table, const std::vector<ColumnId>& columns);
 
 }  // namespace starbit

@@ -2,81 +2,91 @@
 
 #include <utility>
 
-#include "compute/expr_builder.h"
 #include "query/bind/bind_files.h"
-#include "query/bind/bind_query.h"
-#include "query/bind/expr_binder.h"
-#include "query/plan/plan_tree.h"
+#include "query/bind/bind_join.h"
+#include "query/bind/bind_view.h"
+#include "query/bind/common_tables.h"
+#include "query/bind/table_functions.h"
 
 namespace starbit {
 namespace {
 
-StatusOr<PlanPtr> BindSystemTable(BindContext& context, const ast::Name& name,
-                                  const ast::Name& alias, Scope& scope) {
-  STARBIT_ASSIGN_OR_RETURN(
-      SystemTable table,
-      context.source.Locate(name.offset, context.catalog.ReadSystemTable(name.text)));
-  auto values = std::make_unique<ValuesNode>();
-  values->rows = std::move(table.rows);
-  for (const Field& field : table.fields) {
-    const ExprPtr column = context.NewColumn(QuoteName(field.name), field.type);
-    values->columns.push_back(column->column);
-    scope.AddColumn(alias.empty() ? name.text : alias.text, {context.Keep(field.name), column});
+// `scan` is set for a table of the database, and `derived` for all else.
+struct NamedSource {
+  const Table* scan = nullptr;
+  Relation derived;
+};
+
+StatusOr<NamedSource> Derived(StatusOr<Relation> relation) {
+  if (!relation.ok()) return relation.status();
+  return NamedSource{.derived = *std::move(relation)};
+}
+
+StatusOr<NamedSource> FindSource(BindContext& context, const ast::TableName& table,
+                                 const Surroundings& surroundings) {
+  const ast::Name& name = table.name;
+  if (SameName(table.schema.text, "system")) {
+    STARBIT_ASSIGN_OR_RETURN(
+        SystemTable rows,
+        context.source.Locate(name.offset, context.catalog.ReadSystemTable(name.text)));
+    return Derived(RelationOf(context, std::move(rows)));
   }
-  return values;
+  std::vector<std::string_view> common_names;
+  for (const CommonTable* common = surroundings.common_tables;
+       common != nullptr && table.schema.empty(); common = common->surroundings.common_tables) {
+    common_names.push_back(common->definition.name.text);
+    if (SameName(common_names.back(), name.text))
+      return Derived(common->Read(context, name.offset));
+  }
+  if (const View* view = context.FindView(table))
+    return Derived(BindView(context, *view, name.offset));
+  STARBIT_ASSIGN_OR_RETURN(const Table* stored, context.FindTable(table, /*may_be_missing=*/true));
+  if (stored == nullptr) return context.NoSuchTable(name, std::move(common_names));
+  return NamedSource{stored};
 }
 
 StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scope& scope) {
+  Relation relation;
+  ast::Name own_name;
   if (const auto* name = std::get_if<ast::TableName>(&ref.source)) {
-    if (SameName(name->schema.text, "system")) {
-      return BindSystemTable(context, name->name, ref.alias, scope);
+    own_name = name->name;
+    STARBIT_ASSIGN_OR_RETURN(NamedSource source, FindSource(context, *name, scope.surroundings()));
+    if (source.scan != nullptr) {
+      STARBIT_RETURN_IF_ERROR(context.CountTable(own_name.offset));
+      return BindScan(*source.scan, ref.alias, scope);
     }
-    STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(*name));
-    return BindScan(*table, ref.alias, scope);
+    relation = std::move(source.derived);
+  } else if (const auto* function = std::get_if<ast::TableFunction>(&ref.source)) {
+    own_name = function->name;
+    STARBIT_ASSIGN_OR_RETURN(relation, BindTableFunction(context, *function));
+  } else if (const auto* files = std::get_if<ast::Files>(&ref.source)) {
+    own_name.offset = files->paths[0].offset;
+    STARBIT_ASSIGN_OR_RETURN(relation, BindFileScan(context, *files));
+  } else {
+    const ast::Query& query = *std::get<ast::DerivedTable>(ref.source).query;
+    own_name.offset = query.start;
+    STARBIT_ASSIGN_OR_RETURN(relation, BindQuery(context, query, scope.surroundings()));
   }
-  const auto* files = std::get_if<ast::Files>(&ref.source);
-  STARBIT_ASSIGN_OR_RETURN(
-      Relation derived, files != nullptr
-                            ? BindFileScan(context, *files)
-                            : BindQuery(context, *std::get<ast::DerivedTable>(ref.source).query));
-  for (NamedValue& column : derived.columns) scope.AddColumn(ref.alias.text, std::move(column));
-  return std::move(derived.node);
-}
-
-// Returns the equality of the two columns called `name`, and leaves that name one meaning.
-StatusOr<ExprPtr> BindUsing(BindContext& context, JoinKind kind, const ast::Name& name,
-                            Scope& left_scope, Scope& right_scope) {
-  STARBIT_ASSIGN_OR_RETURN(const NamedValue left, left_scope.Resolve("", name));
-  STARBIT_ASSIGN_OR_RETURN(const NamedValue right, right_scope.Resolve("", name));
-  right_scope.Redefine(name.text, nullptr);
-  if (kind == JoinKind::kRight) left_scope.Redefine(name.text, right.value);
-  if (kind == JoinKind::kFull) {
-    STARBIT_ASSIGN_OR_RETURN(
-        ExprPtr either,
-        context.source.Locate(name.offset, MakeCoalesce({left.value, right.value})));
-    left_scope.Redefine(name.text, std::move(either));
+  STARBIT_RETURN_IF_ERROR(context.CountTable(own_name.offset));
+  for (NamedValue& column : relation.columns) {
+    scope.AddColumn(ref.alias.empty() ? own_name.text : ref.alias.text, std::move(column));
   }
-  return context.source.Locate(name.offset,
-                               MakeCompare(CompareOp::kEqual, left.value, right.value));
-}
-
-StatusOr<PlanPtr> BindJoin(BindContext& context, const ast::Join& join, Scope& scope) {
-  Scope right_scope(context);
-  STARBIT_ASSIGN_OR_RETURN(PlanPtr left, BindFrom(context, *join.left, scope));
-  STARBIT_ASSIGN_OR_RETURN(PlanPtr right, BindFrom(context, *join.right, right_scope));
-  std::vector<ExprPtr> conditions;
-  for (const ast::Name& name : join.using_columns) {
-    STARBIT_ASSIGN_OR_RETURN(conditions.emplace_back(),
-                             BindUsing(context, join.kind, name, scope, right_scope));
-  }
-  scope.Append(std::move(right_scope));
-  if (join.on != nullptr) {
-    STARBIT_ASSIGN_OR_RETURN(conditions, ExprBinder(context, scope, {"ON"}).BindConjuncts(join.on));
-  }
-  return MakeJoin(join.kind, std::move(left), std::move(right), std::move(conditions));
+  return std::move(relation.node);
 }
 
 }  // namespace
+
+Relation RelationOf(BindContext& context, SystemTable table) {
+  auto values = std::make_unique<ValuesNode>();
+  values->rows = std::move(table.rows);
+  std::vector<NamedValue> columns;
+  for (const Field& field : table.fields) {
+    const ExprPtr column = context.NewColumn(QuoteName(field.name), field.type);
+    values->columns.push_back(column->column);
+    columns.push_back({context.Keep(field.name), column});
+  }
+  return {std::move(values), std::move(columns)};
+}
 
 std::unique_ptr<ScanNode> BindScan(const Table& table, const ast::Name& alias, Scope& scope) {
   const std::string_view name = alias.empty() ? table.schema.name : alias.text;
@@ -88,9 +98,8 @@ std::unique_ptr<ScanNode> BindScan(const Table& table, const ast::Name& alias, S
 }
 
 StatusOr<PlanPtr> BindFrom(BindContext& context, const ast::TableRef& from, Scope& scope) {
-  if (const auto* join = std::get_if<ast::Join>(&from.source)) {
+  if (const auto* join = std::get_if<ast::Join>(&from.source))
     return BindJoin(context, *join, scope);
-  }
   STARBIT_ASSIGN_OR_RETURN(PlanPtr node, BindTable(context, from, scope));
   STARBIT_RETURN_IF_ERROR(scope.Rename(from.column_aliases));
   return node;

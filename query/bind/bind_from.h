@@ -3,9 +3,13 @@
 #include <memory>
 
 #include "query/bind/bind_context.h"
+#include "query/bind/bind_query.h"
 #include "query/bind/scope.h"
 
 namespace starbit {
+
+// Rows that are known when binding.
+Relation RelationOf(BindContext& context, SystemTable table);
 
 // Adds the table's columns to `scope`, under `alias` or else the table's name.
 std::unique_ptr<ScanNode> BindScan(const Table& table, const ast::Name& alias, Scope& scope);

@@ -29,20 +29,29 @@ StatusOr<IndexSchema> BindJoinIndex(BindContext& context, const Table& fact,
   Scope scope(context);
   ExprBinder binder(context, scope, {"a join index"});
   STARBIT_ASSIGN_OR_RETURN(PlanPtr joins, BindFrom(context, *create.from, scope));
+  // Each table was counted once, so any more come from subqueries in an ON.
+  if (context.tables != JoinedTables(*create.from)) {
+    return context.source.Error(create.name.offset, "a subquery is not allowed in a join index");
+  }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> where, binder.BindConjuncts(create.where));
   STARBIT_ASSIGN_OR_RETURN(const ExprPtr attribute, binder.Bind(*create.column));
+  if (attribute->kind != ExprKind::kColumn) {
+    return context.source.Error(create.column->offset,
+                                "an index on an expression is not supported");
+  }
   joins = MakeFilter(std::move(joins), std::move(where));
   return context.source.Locate(create.column->offset,
                                FindJoinPath(context, fact, *joins, *attribute));
 }
 
 // Whether the clause holds only tables of the database and inner joins.
-bool IsPlainJoin(const ast::TableRef& from) {
+bool IsPlainJoin(const BindContext& context, const ast::TableRef& from) {
   if (const auto* join = std::get_if<ast::Join>(&from.source)) {
-    return join->kind == JoinKind::kInner && IsPlainJoin(*join->left) && IsPlainJoin(*join->right);
+    return join->kind == JoinKind::kInner && IsPlainJoin(context, *join->left) &&
+           IsPlainJoin(context, *join->right);
   }
   const auto* table = std::get_if<ast::TableName>(&from.source);
-  return table != nullptr && table->schema.empty();
+  return table != nullptr && table->schema.empty() && context.FindView(*table) == nullptr;
 }
 
 }  // namespace
@@ -54,7 +63,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIn
     return context.source.Error(create.name.offset, "index ", QuoteName(create.name.text),
                                 " already exists, on ", QuoteName(owner->schema.name));
   }
-  if (create.from != nullptr && !IsPlainJoin(*create.from)) {
+  if (create.from != nullptr && !IsPlainJoin(context, *create.from)) {
     return context.source.Error(create.name.offset,
                                 "the FROM of a join index takes only tables and inner joins; the "
                                 "index still covers the rows that have no match");

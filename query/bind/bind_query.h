@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "query/bind/bind_context.h"
@@ -13,6 +14,21 @@ struct Relation {
   std::vector<NamedValue> columns;
 };
 
-StatusOr<Relation> BindQuery(BindContext& context, const ast::Query& query);
+StatusOr<Relation> BindQuery(BindContext& context, const ast::Query& query,
+                             const Surroundings& surroundings = {});
+
+// bind_select.cc. Requires: the query's body is a Select.
+StatusOr<Relation> BindSelect(BindContext& context, const ast::Query& query,
+                              const Surroundings& surroundings);
+
+// Gives the first columns new names.
+Status RenameColumns(const BindContext& context, std::span<const ast::Name> names,
+                     Relation& relation);
+
+// One row of no columns.
+PlanPtr MakeOneRow();
+
+// Completes the context's plan, so that its result is `row` for each row of `input`.
+StatusOr<Plan> FinishPlan(BindContext& context, PlanPtr input, const std::vector<ExprPtr>& row);
 
 }  // namespace starbit

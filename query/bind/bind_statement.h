@@ -1,12 +1,25 @@
 #pragma once
 
-// One binder for each statement that changes a database.
+// One binder for each statement.
 
 #include "query/bind/bind_context.h"
+#include "query/bind/bind_query.h"
 #include "query/bind/bound_statement.h"
 #include "query/sql/statement.h"
 
 namespace starbit {
+
+// binder.cc: the statement whose result is `relation`.
+StatusOr<BoundStatement> MakeResult(BindContext& context, Relation relation);
+
+// describe.cc
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowTables& show);
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Describe& describe);
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowCreate& show);
+
+// bind_view.cc
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateView& create);
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropView& drop);
 
 // bind_write.cc
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& insert);

@@ -6,7 +6,9 @@
 #include "compute/expr_builder.h"
 #include "compute/text.h"
 #include "query/bind/bind_statement.h"
+#include "query/bind/bind_view.h"
 #include "query/bind/expr_binder.h"
+#include "query/bind/project_builder.h"
 #include "query/sql/statement_limits.h"
 
 namespace starbit {
@@ -19,6 +21,12 @@ Status TableExists(const BindContext& context, const ast::Name& name) {
 Status ColumnExists(const BindContext& context, const TableSchema& table, const ast::Name& name) {
   return context.source.Error(name.offset, "table ", QuoteName(table.name),
                               " already has a column ", QuoteName(name.text));
+}
+
+// What is stored with a table would keep the time at which it was declared.
+Status RefuseClock(const BindContext& context, const ast::Expr& expr, std::string_view clause) {
+  if (!context.now_micros) return OkStatus();
+  return context.source.Error(expr.offset, "the current time is not supported in ", clause);
 }
 
 // A new column for `table`, without its id.
@@ -36,8 +44,10 @@ StatusOr<ColumnSchema> BindColumn(BindContext& context, const TableSchema& table
                          .codec = definition.codec,
                          .default_value = Value::Null(definition.type)};
   if (definition.default_value == nullptr) return column;
+  context.now_micros.reset();
   STARBIT_ASSIGN_OR_RETURN(column.default_value, BindConstant(context, *definition.default_value,
                                                               "DEFAULT", column.type));
+  STARBIT_RETURN_IF_ERROR(RefuseClock(context, *definition.default_value, "DEFAULT"));
   if (column.max_characters != 0 &&
       CountCharacters(column.default_value.As<std::string_view>()) > column.max_characters) {
     return context.source.Error(definition.default_value->offset,
@@ -52,11 +62,48 @@ StatusOr<ExprPtr> BindPartitionBy(BindContext& context, const TableSchema& table
   for (const ColumnSchema& column : table.columns) {
     scope.AddColumn(table.name, {column.name, MakeColumn(column.id, column.type)});
   }
+  context.now_micros.reset();
   STARBIT_ASSIGN_OR_RETURN(ExprPtr bound, ExprBinder(context, scope, {"PARTITION BY"}).Bind(expr));
+  STARBIT_RETURN_IF_ERROR(RefuseClock(context, expr, "PARTITION BY"));
   if (ColumnsOf(*bound).empty() || bound->type.id == TypeId::kNull) {
     return context.source.Error(expr.offset, "PARTITION BY must depend on a column");
   }
-  return bound;
+  return WithResultType(bound);
+}
+
+// Gives `table` the query's columns if it has none, and returns the plan of its rows.
+StatusOr<Plan> BindInitialRows(BindContext& context, const ast::CreateTable& create,
+                               TableSchema& table) {
+  const uint32_t offset = create.query->start;
+  STARBIT_ASSIGN_OR_RETURN(Relation rows, BindQuery(context, *create.query));
+  if (table.columns.empty()) {
+    STARBIT_RETURN_IF_ERROR(RenameColumns(context, create.column_aliases, rows));
+    STARBIT_RETURN_IF_ERROR(CheckDistinctNames(context, rows, offset));
+    for (const NamedValue& column : rows.columns) {
+      STARBIT_ASSIGN_OR_RETURN(const ExprPtr value, WithResultType(column.value));
+      table.columns.push_back({.id = static_cast<ColumnId>(table.columns.size()),
+                               .name = std::string(column.name),
+                               .type = value->type,
+                               .default_value = Value::Null(value->type)});
+    }
+  }
+  if (rows.columns.size() != table.columns.size()) {
+    return context.source.Error(offset, "the table has ", table.columns.size(),
+                                " columns, but this query has ", rows.columns.size());
+  }
+  std::vector<ExprPtr> row;
+  for (const ColumnSchema& column : table.columns) {
+    STARBIT_ASSIGN_OR_RETURN(
+        row.emplace_back(),
+        context.source.Locate(offset, MakeCast(rows.columns[column.id].value, column.type)));
+  }
+  return FinishPlan(context, std::move(rows.node), row);
+}
+
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::AddUniqueKey& add) {
+  STARBIT_ASSIGN_OR_RETURN(auto key, context.FindColumns(table.schema, add.columns));
+  return BoundAddUniqueKey{table.id, std::move(key)};
 }
 
 StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
@@ -100,6 +147,10 @@ StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
                                     const ast::RenameTable& rename) {
   const Table* other = context.catalog.manifest().FindTable(rename.name.text);
   if (other != nullptr && other != &table) return TableExists(context, rename.name);
+  if (context.FindView({.name = rename.name}) != nullptr) {
+    return context.source.Error(rename.name.offset, "view ", QuoteName(rename.name.text),
+                                " already exists");
+  }
   return BoundRenameTable{table.id, std::string(rename.name.text)};
 }
 
@@ -144,15 +195,20 @@ StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateTable& create) {
   STARBIT_ASSIGN_OR_RETURN(const Table* existing,
                            context.FindTable(create.table, /*may_be_missing=*/true));
-  if (existing != nullptr) {
-    if (create.if_not_exists) return BoundNothing();
+  if (existing != nullptr && create.if_exists != ast::IfExists::kReplace) {
+    if (create.if_exists == ast::IfExists::kKeep) return BoundNothing();
     return TableExists(context, create.table.name);
   }
-  TableSchema schema = {.name = std::string(create.table.name.text)};
+  BoundCreateTable bound = {{.name = std::string(create.table.name.text)}};
+  if (existing != nullptr) bound.replaced = existing->id;
+  TableSchema& schema = bound.schema;
   for (const ast::ColumnDefinition& definition : create.columns) {
     STARBIT_ASSIGN_OR_RETURN(ColumnSchema column, BindColumn(context, schema, definition));
     column.id = static_cast<ColumnId>(schema.columns.size());
     schema.columns.push_back(std::move(column));
+  }
+  if (create.query) {
+    STARBIT_ASSIGN_OR_RETURN(bound.rows, BindInitialRows(context, create, schema));
   }
   STARBIT_ASSIGN_OR_RETURN(schema.primary_key, context.FindColumns(schema, create.keys.primary));
   for (const ColumnId column : schema.primary_key) schema.columns[column].not_null = true;
@@ -165,7 +221,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateTa
     STARBIT_ASSIGN_OR_RETURN(schema.partition_by,
                              BindPartitionBy(context, schema, *create.partition_by));
   }
-  return BoundCreateTable{std::move(schema)};
+  return bound;
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::AlterTable& alter) {

@@ -1,10 +1,13 @@
 #include "query/bind/bind_values.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "compute/expr_builder.h"
 #include "query/bind/expr_binder.h"
+#include "query/bind/project_builder.h"
+#include "query/bind/set_operation.h"
 #include "query/sql/statement_limits.h"
 
 namespace starbit {
@@ -29,7 +32,7 @@ StatusOr<Vector> EvaluateAt(BindContext& context, const ast::Values& values, siz
   for (const ast::ExprList row : values.rows) {
     const ast::Expr& expr = *row[position];
     if (target != nullptr && expr.kind == ast::ExprKind::kDefault) {
-      column.push_back(DefaultOf(*target));
+      column.push_back(target->Default());
     } else {
       STARBIT_ASSIGN_OR_RETURN(column.emplace_back(), BindConstant(context, expr, "VALUES", type));
     }
@@ -37,18 +40,64 @@ StatusOr<Vector> EvaluateAt(BindContext& context, const ast::Values& values, siz
   return Vector::Of(type, column);
 }
 
-}  // namespace
-
-Value DefaultOf(const ColumnSchema& column) {
-  return column.default_value.is_null() ? Value::Null(column.type) : column.default_value;
+// For a list that reads columns or subqueries, each row is a query of its own.
+StatusOr<Relation> BindComputedRow(BindContext& context, ast::ExprList row,
+                                   std::span<const ColumnSchema* const> targets,
+                                   const Surroundings& surroundings) {
+  STARBIT_RETURN_IF_ERROR(context.CountTable(row[0]->offset));
+  Scope scope(context, surroundings);
+  Subqueries subqueries;
+  ExprBinder binder(context, scope, {"VALUES", &subqueries});
+  ProjectBuilder projection(context);
+  ColumnSet needed;
+  Relation relation = {MakeOneRow()};
+  for (size_t i = 0; i < row.size(); ++i) {
+    ExprPtr value;
+    if (!targets.empty() && row[i]->kind == ast::ExprKind::kDefault) {
+      value = MakeConstant(targets[i]->Default());
+    } else {
+      STARBIT_ASSIGN_OR_RETURN(
+          value, targets.empty() ? binder.Bind(*row[i]) : binder.BindAs(*row[i], targets[i]->type));
+    }
+    needed.AddColumnsOf(*value);
+    const ExprPtr column = projection.Add(value);
+    relation.columns.push_back({context.Keep(StrCat("col", i)),
+                                value->type.id == TypeId::kNull ? MakeConstant(Value()) : column});
+  }
+  subqueries.JoinNeeded(needed, relation.node);
+  relation.node = std::move(projection).Build(std::move(relation.node));
+  return relation;
 }
 
+StatusOr<Relation> BindComputedRows(BindContext& context, const ast::Values& values,
+                                    std::span<const ColumnSchema* const> targets,
+                                    const Surroundings& surroundings) {
+  std::vector<Relation> rows;
+  for (const ast::ExprList row : values.rows) {
+    STARBIT_ASSIGN_OR_RETURN(rows.emplace_back(),
+                             BindComputedRow(context, row, targets, surroundings));
+  }
+  if (rows.size() == 1) return std::move(rows[0]);
+  return MakeUnionAll(context, std::move(rows), values.rows[1][0]->offset);
+}
+
+bool ReadsRows(ast::ExprList row) {
+  return std::any_of(row.begin(), row.end(),
+                     [](const ast::Expr* value) { return value->reads_rows; });
+}
+
+}  // namespace
+
 StatusOr<Relation> BindValues(BindContext& context, const ast::Values& values,
-                              std::span<const ColumnSchema* const> targets) {
+                              std::span<const ColumnSchema* const> targets,
+                              const Surroundings& surroundings) {
   const ast::ExprList first_row = values.rows[0];
   if (first_row.size() > kMaxColumns) {
     return context.source.Error(first_row[kMaxColumns]->offset, "a row has more than ", kMaxColumns,
                                 " columns");
+  }
+  if (std::any_of(values.rows.begin(), values.rows.end(), ReadsRows)) {
+    return BindComputedRows(context, values, targets, surroundings);
   }
   auto node = std::make_unique<ValuesNode>();
   node->rows.rows = values.rows.size();

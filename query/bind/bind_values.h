@@ -9,9 +9,7 @@ namespace starbit {
 // Evaluates a VALUES list. Under an INSERT, `targets` has a column for each value of a row, which
 // gives its type and its DEFAULT. Otherwise it is empty, and each column takes its common type.
 StatusOr<Relation> BindValues(BindContext& context, const ast::Values& values,
-                              std::span<const ColumnSchema* const> targets);
-
-// The constant that a column takes when no value is given.
-Value DefaultOf(const ColumnSchema& column);
+                              std::span<const ColumnSchema* const> targets,
+                              const Surroundings& surroundings = {});
 
 }  // namespace starbit

@@ -13,13 +13,10 @@
 namespace starbit {
 namespace {
 
-BoundStatement MakeWrite(BindContext& context, BoundWrite::Kind kind, const Table& table,
-                         PlanPtr input, const std::vector<ExprPtr>& row) {
-  ProjectBuilder projection(context);
-  for (const ExprPtr& value : row) projection.Add(value);
-  context.plan.root = std::move(projection).Build(std::move(input));
-  OutputAllColumns(context.plan.root);
-  return BoundWrite{kind, table.id, std::move(context.plan)};
+StatusOr<BoundStatement> MakeWrite(BindContext& context, BoundWrite::Kind kind, const Table& table,
+                                   PlanPtr input, const std::vector<ExprPtr>& row) {
+  STARBIT_ASSIGN_OR_RETURN(Plan plan, FinishPlan(context, std::move(input), row));
+  return BoundWrite{kind, table.id, std::move(plan)};
 }
 
 StatusOr<ExprPtr> Assign(const BindContext& context, const ColumnSchema& column, ExprPtr value,
@@ -38,7 +35,8 @@ StatusOr<Relation> BindInsertedRows(BindContext& context, const ast::Insert& ins
         offset, "INSERT into ", QuoteName(insert.table.name.text), " needs ", targets.size(),
         targets.size() == 1 ? " value" : " values", " in a row, not ", width);
   };
-  if (const auto* values = std::get_if<ast::Values>(&insert.query.body)) {
+  const auto* values = std::get_if<ast::Values>(&insert.query.body);
+  if (values != nullptr && insert.query.with.empty()) {
     const ast::ExprList row = values->rows[0];
     if (row.size() != targets.size()) return wrong_width(row.size(), row[0]->offset);
     return BindValues(context, *values, targets);
@@ -56,14 +54,33 @@ struct Victims {
   ExprPtr locator;
 };
 
+// With `others`, each victim is repeated for each of its matches among them.
 StatusOr<Victims> BindVictims(BindContext& context, const Table& table, const ast::Name& alias,
-                              const ast::Expr* where, Scope& scope) {
+                              const ast::TableRef* others, const ast::Expr* where, Scope& scope) {
   std::unique_ptr<ScanNode> scan = BindScan(table, alias, scope);
-  ExprPtr locator = context.NewColumn("row_locator", TypeId::kBigInt);
-  scan->columns.push_back({locator->column, kRowLocatorColumn});
+  Victims victims = {.locator = context.NewColumn("row_locator", TypeId::kBigInt)};
+  scan->columns.push_back({victims.locator->column, kRowLocatorColumn});
+  victims.node = std::move(scan);
+  if (others != nullptr) {
+    Scope other_scope(context);
+    STARBIT_ASSIGN_OR_RETURN(PlanPtr other_rows, BindFrom(context, *others, other_scope));
+    scope.Append(std::move(other_scope));
+    victims.node = MakeJoin(JoinKind::kInner, std::move(victims.node), std::move(other_rows), {});
+  }
+  Subqueries subqueries;
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> conjuncts,
-                           ExprBinder(context, scope, {"WHERE"}).BindConjuncts(where));
-  return Victims{MakeFilter(std::move(scan), std::move(conjuncts)), std::move(locator)};
+                           ExprBinder(context, scope, {"WHERE", &subqueries}).BindConjuncts(where));
+  victims.node = subqueries.Filter(std::move(victims.node), std::move(conjuncts));
+  return victims;
+}
+
+// Leaves one of the rows for which `row` has the same values.
+void MergeEqualRows(BindContext& context, PlanPtr& node, std::vector<ExprPtr>& row) {
+  std::optional<ColumnId> ungrouped;
+  Grouping distinct(context);
+  for (const ExprPtr& value : row) distinct.AddGroup(value);
+  for (ExprPtr& value : row) value = distinct.Rewrite(value, {}, ungrouped);
+  node = std::move(distinct).Build(std::move(node));
 }
 
 }  // namespace
@@ -86,7 +103,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
   std::vector<ExprPtr> row;
   for (const ColumnSchema& column : schema.columns) {
     if (named.empty()) targets.push_back(&column);
-    row.push_back(MakeConstant(DefaultOf(column)));
+    row.push_back(MakeConstant(column.Default()));
   }
 
   STARBIT_ASSIGN_OR_RETURN(Relation rows, BindInsertedRows(context, insert, targets));
@@ -100,18 +117,23 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Delete& statement) {
   STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(statement.table));
   Scope scope(context);
-  STARBIT_ASSIGN_OR_RETURN(Victims victims,
-                           BindVictims(context, *table, statement.alias, statement.where, scope));
-  return MakeWrite(context, BoundWrite::Kind::kDelete, *table, std::move(victims.node),
-                   {victims.locator});
+  STARBIT_ASSIGN_OR_RETURN(
+      Victims victims, BindVictims(context, *table, statement.alias, statement.other_tables.get(),
+                                   statement.where, scope));
+  std::vector<ExprPtr> row = {victims.locator};
+  if (statement.other_tables != nullptr) MergeEqualRows(context, victims.node, row);
+  return MakeWrite(context, BoundWrite::Kind::kDelete, *table, std::move(victims.node), row);
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Update& update) {
   STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(update.table));
   const TableSchema& schema = table->schema;
   Scope scope(context);
-  STARBIT_ASSIGN_OR_RETURN(Victims victims,
-                           BindVictims(context, *table, update.alias, update.where, scope));
+  STARBIT_ASSIGN_OR_RETURN(
+      Victims victims,
+      BindVictims(context, *table, update.alias, update.other_tables.get(), update.where, scope));
+  Subqueries subqueries;
+  ExprBinder binder(context, scope, {"UPDATE", &subqueries});
 
   std::vector<ExprPtr> row(schema.columns.size());
   for (const ast::Update::Assignment& assignment : update.assignments) {
@@ -123,18 +145,31 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Update& 
                                   " is set twice");
     }
     if (assignment.value->kind == ast::ExprKind::kDefault) {
-      value = MakeConstant(DefaultOf(column));
+      value = MakeConstant(column.Default());
       continue;
     }
-    STARBIT_ASSIGN_OR_RETURN(value, ExprBinder(context, scope, {"UPDATE"}).Bind(*assignment.value));
+    STARBIT_ASSIGN_OR_RETURN(value, binder.Bind(*assignment.value));
     STARBIT_ASSIGN_OR_RETURN(value, Assign(context, column, value, assignment.value->offset));
   }
+  const std::string_view name = update.alias.empty() ? schema.name : update.alias.text;
   for (size_t i = 0; i < row.size(); ++i) {
     if (row[i] != nullptr) continue;
-    STARBIT_ASSIGN_OR_RETURN(const NamedValue old, scope.Resolve("", {schema.columns[i].name}));
+    STARBIT_ASSIGN_OR_RETURN(
+        const NamedValue old,
+        scope.Resolve(update.other_tables == nullptr ? "" : name, {schema.columns[i].name}));
     row[i] = old.value;
   }
   row.push_back(victims.locator);
+  ColumnSet needed;
+  for (const ExprPtr& value : row) needed.AddColumnsOf(*value);
+  subqueries.JoinNeeded(needed, victims.node);
+  if (update.other_tables != nullptr) {
+    MergeEqualRows(context, victims.node, row);
+    STARBIT_ASSIGN_OR_RETURN(BoundStatement write, MakeWrite(context, BoundWrite::Kind::kUpdate,
+                                                             *table, std::move(victims.node), row));
+    std::get<BoundWrite>(write).may_repeat_locators = true;
+    return write;
+  }
   return MakeWrite(context, BoundWrite::Kind::kUpdate, *table, std::move(victims.node), row);
 }
 

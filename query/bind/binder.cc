@@ -6,22 +6,13 @@
 #include "query/bind/bind_query.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/project_builder.h"
-#include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Query& query) {
   STARBIT_ASSIGN_OR_RETURN(Relation relation, BindQuery(context, query));
-  ProjectBuilder result(context);
-  std::vector<Field> fields;
-  fields.reserve(relation.columns.size());
-  for (const NamedValue& column : relation.columns) {
-    fields.push_back({std::string(column.name), result.Add(column.value)->type});
-  }
-  context.plan.root = std::move(result).Build(std::move(relation.node));
-  OutputAllColumns(context.plan.root);
-  return BoundQuery{std::move(context.plan), std::move(fields)};
+  return MakeResult(context, std::move(relation));
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CopyFrom& copy) {
@@ -59,15 +50,28 @@ StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, ast::Transactio
 
 }  // namespace
 
+StatusOr<BoundStatement> MakeResult(BindContext& context, Relation relation) {
+  std::vector<ExprPtr> row;
+  std::vector<Field> fields;
+  row.reserve(relation.columns.size());
+  fields.reserve(relation.columns.size());
+  for (const NamedValue& column : relation.columns) {
+    STARBIT_ASSIGN_OR_RETURN(row.emplace_back(), WithResultType(column.value));
+    fields.push_back({std::string(column.name), row.back()->type});
+  }
+  STARBIT_ASSIGN_OR_RETURN(Plan plan, FinishPlan(context, std::move(relation.node), row));
+  return BoundQuery{std::move(plan), std::move(fields)};
+}
+
 StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
-                              std::span<const Value> parameters) {
+                              std::span<const Value> parameters, const WorkContext* work) {
   if (parameters.size() != parsed.parameter_count) {
     return InvalidArgument("the statement has ", parsed.parameter_count,
                            parsed.parameter_count == 1 ? " parameter" : " parameters", ", but ",
                            parameters.size(),
                            parameters.size() == 1 ? " value was" : " values were", " given");
   }
-  BindContext context = {parsed.source, catalog, parameters};
+  BindContext context = {parsed.source, catalog, parameters, work};
   context.plan.columns.reserve(24);
   StatusOr<BoundStatement> bound = std::visit(
       [&](const auto& statement) { return BindStatement(context, statement); }, parsed.statement);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/status.h"
+#include "base/work_context.h"
 #include "query/bind/bound_statement.h"
 #include "query/bind/catalog.h"
 #include "query/sql/parser.h"
@@ -11,7 +12,9 @@ namespace starbit {
 // to no argument. Its plan is right as it stands, but has no hash keys before Optimize.
 // Each parameter becomes a constant, so a statement is parsed once and bound for each set of
 // values.
+// `work` is for reading the files that a FROM clause names.
 StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
-                              std::span<const Value> parameters = {});
+                              std::span<const Value> parameters = {},
+                              const WorkContext* work = nullptr);
 
 }  // namespace starbit

@@ -57,11 +57,24 @@ struct BoundWrite {
   Kind kind;
   TableId table;
   Plan plan;
+  // For UPDATE ... FROM, which must fail if the plan gives two new rows for an old one.
+  bool may_repeat_locators = false;
 };
 
 // Its columns have the ids 0, 1, 2 and so on.
 struct BoundCreateTable {
   TableSchema schema;
+  std::optional<TableId> replaced;
+  std::optional<Plan> rows;  // For CREATE TABLE AS.
+};
+
+// It replaces any view of that name.
+struct BoundCreateView {
+  View view;
+};
+
+struct BoundDropView {
+  std::string name;
 };
 
 // The index has no id yet.
@@ -81,6 +94,11 @@ struct BoundDropIndex {
 };
 
 struct BoundAddPrimaryKey {
+  TableId table;
+  std::vector<ColumnId> key;
+};
+
+struct BoundAddUniqueKey {
   TableId table;
   std::vector<ColumnId> key;
 };
@@ -136,6 +154,6 @@ using BoundStatement =
                  BoundCreateIndex, BoundDropTable, BoundDropIndex, BoundAddPrimaryKey,
                  BoundAddColumn, BoundDropColumn, BoundRenameColumn, BoundRenameTable,
                  BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundTransaction,
-                 BoundNothing>;
+                 BoundCreateView, BoundDropView, BoundAddUniqueKey, BoundNothing>;
 
 }  // namespace starbit

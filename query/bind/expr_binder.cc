@@ -1,12 +1,15 @@
 #include "query/bind/expr_binder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "compute/evaluator.h"
 #include "compute/expr_builder.h"
 #include "query/bind/apply_operator.h"
+#include "query/bind/clock.h"
 #include "query/bind/number_literal.h"
 #include "query/plan/plan_tree.h"
+#include "query/sql/statement_limits.h"
 
 namespace starbit {
 namespace {
@@ -36,25 +39,54 @@ StatusOr<ExprPtr> BindLiteral(const Source& source, const ast::Expr& literal) {
   return MakeConstant(std::move(value));
 }
 
+bool IsAliasFor(const ast::Expr& column, const ast::SelectItem& item) {
+  return column.qualifier.empty() && SameName(item.alias.text, column.text);
+}
+
+// Counts the nodes of `expr`, shared ones for each use, until `weight` is past the limit.
+void AddWeight(const Expr& expr, size_t& weight) {
+  if (++weight > kMaxAliasWeight) return;
+  for (const ExprPtr& arg : expr.args) AddWeight(*arg, weight);
+}
+
 }  // namespace
 
 StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
   const Source& source = context_.source;
-  if (expr.kind == Kind::kColumn) return BindColumn(expr);
   if (IsLiteral(expr)) return BindLiteral(source, expr);
-  if (expr.kind == Kind::kParameter) return MakeConstant(context_.parameters[expr.index]);
-  if (expr.kind == Kind::kStar || expr.kind == Kind::kDefault) {
-    return source.Error(expr.offset, expr.kind == Kind::kStar ? "*" : "DEFAULT",
-                        " is not allowed here");
+  const BindContext::Descent descent(context_, 1);
+  STARBIT_RETURN_IF_ERROR(descent.Check(expr.offset));
+  switch (expr.kind) {
+    case Kind::kColumn: {
+      STARBIT_ASSIGN_OR_RETURN(NamedValue column, BindColumn(expr));
+      return std::move(column.value);
+    }
+    case Kind::kParameter:
+      return MakeConstant(context_.parameters[expr.index]);
+    case Kind::kStar:
+    case Kind::kDefault:
+      return source.Error(expr.offset, expr.kind == Kind::kStar ? "*" : "DEFAULT",
+                          " is not allowed here");
+    case Kind::kRow:
+    case Kind::kRollup:
+    case Kind::kCube:
+    case Kind::kGroupingSets:
+      return source.Error(expr.offset, "a row of several values is not allowed here");
+    case Kind::kSubquery:
+    case Kind::kExists:
+    case Kind::kAny: {
+      STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> row, BindSubquery(expr));
+      if (row.size() == 1) return std::move(row[0]);
+      return source.Error(expr.offset, "this subquery must have one column, not ", row.size());
+    }
+    case Kind::kCall:
+      return BindCall(expr);
+    default:
+      break;
   }
-  if (expr.kind == Kind::kCall) {
-    if (const std::optional<AggregateKind> kind = FindAggregate(expr.text)) {
-      return BindAggregate(expr, *kind);
-    }
-    // A misspelt COUNT(*) is reported as that, and not for its star.
-    if (expr.args.size() == 1 && expr.args[0]->kind == Kind::kStar) {
-      STARBIT_RETURN_IF_ERROR(source.Locate(expr.offset, CheckFunctionExists(expr.text)));
-    }
+  if ((expr.kind == Kind::kCompare || expr.kind == Kind::kIn) &&
+      (expr.args[0]->kind == Kind::kRow || expr.args[1]->kind == Kind::kRow)) {
+    return BindRowComparison(expr);
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(expr.args));
   return source.Locate(expr.offset, ApplyOperator(expr, std::move(args)));
@@ -87,49 +119,75 @@ StatusOr<std::vector<ExprPtr>> ExprBinder::BindAll(ast::ExprList exprs) {
   return bound;
 }
 
-StatusOr<ExprPtr> ExprBinder::BindColumn(const ast::Expr& expr) {
-  const ast::SelectItem* aliased = nullptr;
-  bool ambiguous = false;
-  for (const ast::SelectItem& item : clause_.aliases) {
-    if (!expr.qualifier.empty() || !SameName(item.alias.text, expr.text)) continue;
-    ambiguous = aliased != nullptr;
-    aliased = &item;
-  }
-  if (aliased == nullptr || scope_.Has(expr.text)) {
-    StatusOr<NamedValue> column = scope_.Resolve(expr.qualifier, {expr.text, expr.offset});
-    const bool hidden = aliased != nullptr && clause_.aliases_hide_ungrouped &&
-                        !(column.ok() && clause_.grouping->IsGroup(*column->value));
-    if (!hidden) {
-      if (!column.ok()) return column.status();
-      return std::move(column->value);
-    }
-  }
-  if (ambiguous) {
-    return context_.source.Error(expr.offset, "the alias ", QuoteName(expr.text), " is ambiguous");
-  }
-  return ExprBinder(context_, scope_, {clause_.name, clause_.grouping}).Bind(*aliased->expr);
+bool ExprBinder::Knows(const ast::Expr& column) const {
+  return scope_.Has(column.qualifier, column.text) ||
+         std::any_of(clause_.aliases.begin(), clause_.aliases.end(),
+                     [&](const ast::SelectItem& item) { return IsAliasFor(column, item); });
 }
 
-StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind kind) {
-  const Source& source = context_.source;
-  if (clause_.grouping == nullptr) {
-    return source.Error(call.offset, "an aggregate is not allowed in ", clause_.name);
+ExprBinder* ExprBinder::OwnerOf(const ast::Expr& column) {
+  for (ExprBinder* binder = this; binder != nullptr; binder = binder->scope_.surroundings().outer) {
+    if (binder->Knows(column)) return binder;
   }
-  if (call.args.size() != 1 && !(kind == AggregateKind::kCount && call.args.empty())) {
-    return source.Error(call.offset, AggregateName(kind), " takes one argument");
+  if (column.qualifier.empty()) return nullptr;
+  for (ExprBinder* binder = this; binder != nullptr; binder = binder->scope_.surroundings().outer) {
+    const Scope& scope = binder->scope_;
+    if (scope.HasTable(column.qualifier) || !scope.AliasOf(column.qualifier).empty()) return binder;
   }
-  ExprPtr argument;
-  const bool counts_rows =
-      kind == AggregateKind::kCount && !call.distinct &&
-      (call.args.empty() ||
-       (call.args[0]->kind == Kind::kStar && call.args[0]->qualifier.empty()) ||
-       (IsLiteral(*call.args[0]) && call.args[0]->kind != Kind::kNull));
-  if (!counts_rows) {
-    ExprBinder inner(context_, scope_, {"another aggregate", nullptr, clause_.aliases});
-    STARBIT_ASSIGN_OR_RETURN(argument, inner.Bind(*call.args[0]));
+  return nullptr;
+}
+
+void ExprBinder::NoteOuterReferences(const Expr& value) {
+  for (const ColumnId column : ColumnsOf(value))
+    context_.outer_references.push_back({this, column});
+}
+
+StatusOr<NamedValue> ExprBinder::BindColumn(const ast::Expr& column) {
+  ExprBinder* owner = OwnerOf(column);
+  if (owner == nullptr && column.qualifier.empty() && IsClockKeyword(column.text)) {
+    STARBIT_ASSIGN_OR_RETURN(ExprPtr now, ReadClock(context_, column.text));
+    return NamedValue{column.text, std::move(now)};
   }
-  return source.Locate(call.offset,
-                       clause_.grouping->AddAggregate(kind, std::move(argument), call.distinct));
+  if (owner == nullptr || owner == this) return BindOwnColumn(column);
+  STARBIT_ASSIGN_OR_RETURN(NamedValue outer, owner->BindOwnColumn(column));
+  owner->NoteOuterReferences(*outer.value);
+  return outer;
+}
+
+StatusOr<NamedValue> ExprBinder::BindOwnColumn(const ast::Expr& column) {
+  std::optional<size_t> aliased;
+  bool ambiguous = false;
+  for (size_t i = 0; i < clause_.aliases.size(); ++i) {
+    if (!IsAliasFor(column, clause_.aliases[i])) continue;
+    ambiguous = aliased.has_value();
+    aliased = i;
+  }
+  if (!aliased || scope_.Has("", column.text)) {
+    StatusOr<NamedValue> found = scope_.Resolve(column.qualifier, {column.text, column.offset});
+    const bool hidden = aliased && clause_.aliases_hide_ungrouped &&
+                        !(found.ok() && clause_.grouping->IsGroup(*found->value));
+    if (!hidden) return found;
+  }
+  if (ambiguous) {
+    return context_.source.Error(column.offset, "the alias ", QuoteName(column.text),
+                                 " is ambiguous");
+  }
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr value, BindAlias(column, *aliased));
+  return NamedValue{column.text, std::move(value)};
+}
+
+// An alias is bound anew for each use, since each clause has its own rules for what it may hold.
+StatusOr<ExprPtr> ExprBinder::BindAlias(const ast::Expr& use, size_t item) {
+  Clause clause = clause_;
+  clause.aliases = clause_.aliases.first(item);
+  clause.aliases_hide_ungrouped = false;
+  const ast::Expr& aliased = *clause_.aliases[item].expr;
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr value, ExprBinder(context_, scope_, clause).Bind(aliased));
+  context_.alias_weight += aliased.weight;
+  AddWeight(*value, context_.alias_weight);
+  if (context_.alias_weight <= kMaxAliasWeight) return value;
+  return context_.source.Error(use.offset, "the uses of aliases stand for more than ",
+                               kMaxAliasWeight, " terms");
 }
 
 StatusOr<Value> BindConstant(BindContext& context, const ast::Expr& expr, std::string_view clause,

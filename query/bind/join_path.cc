@@ -55,14 +55,6 @@ StatusOr<Equality> ReadEquality(const BindContext& context, const JoinGraph& gra
       context.Format(condition), " does not");
 }
 
-std::string ColumnList(const TableSchema& table, const std::vector<ColumnId>& columns) {
-  std::string list;
-  for (const ColumnId column : columns) {
-    list += StrCat(list.empty() ? "" : ", ", QuoteName(table.column(column).name));
-  }
-  return StrCat("(", list, ")");
-}
-
 StatusOr<JoinHop> MakeHop(const Table& dimension, const std::vector<Equality>& equalities) {
   const TableSchema& schema = dimension.schema;
   std::vector<ColumnId> joined;

@@ -11,10 +11,16 @@ ExprPtr WithStorableType(const ExprPtr& expr) {
   return expr->type.id == TypeId::kNull ? MakeConstant(Value::Null(TypeId::kInteger)) : expr;
 }
 
+StatusOr<ExprPtr> WithResultType(const ExprPtr& expr) {
+  if (expr->type.id == TypeId::kInterval) return MakeCast(expr, TypeId::kVarchar);
+  return WithStorableType(expr);
+}
+
 ExprPtr ProjectBuilder::Add(const ExprPtr& expr, std::string_view name) {
   ExprPtr value = WithStorableType(expr);
   ExprPtr column = value;
-  if (value->kind == ExprKind::kColumn && !passed_through_.Contains(value->column)) {
+  if (value->kind == ExprKind::kColumn && !passed_through_.Contains(value->column) &&
+      !context_.IsOuterColumn(value->column)) {
     passed_through_.Add(value->column);
   } else {
     column =

@@ -11,6 +11,9 @@ namespace starbit {
 // No vector has the type of a bare NULL, so an expression of that type becomes an INTEGER.
 ExprPtr WithStorableType(const ExprPtr& expr);
 
+// Likewise for a result or a table, where an INTERVAL also becomes its text.
+StatusOr<ExprPtr> WithResultType(const ExprPtr& expr);
+
 // Builds a ProjectNode whose columns all have different ids.
 class ProjectBuilder {
  public:

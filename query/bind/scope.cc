@@ -47,9 +47,39 @@ void Scope::Redefine(std::string_view name, ExprPtr value) {
   if (value != nullptr) entries_.insert(entry, {"", entry->name, std::move(value)});
 }
 
-bool Scope::Has(std::string_view name) const {
+bool Scope::Has(std::string_view qualifier, std::string_view name) const {
   return std::any_of(entries_.begin(), entries_.end(),
-                     [&](const Entry& entry) { return entry.Matches("", name); });
+                     [&](const Entry& entry) { return entry.Matches(qualifier, name); });
+}
+
+bool Scope::HasTable(std::string_view alias) const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [&](const Entry& entry) { return SameName(entry.table, alias); });
+}
+
+std::string_view Scope::AliasOf(std::string_view table) const {
+  const Table* stored = context_->catalog.manifest().FindTable(table);
+  const Entry* found = nullptr;
+  for (const Entry& entry : entries_) {
+    if (stored == nullptr || entry.scan == nullptr || entry.scan->table != stored->id) continue;
+    if (found != nullptr && found->scan != entry.scan) return {};
+    found = &entry;
+  }
+  return found != nullptr ? found->table : std::string_view();
+}
+
+std::vector<std::string_view> Scope::Names() const {
+  std::vector<std::string_view> names;
+  for (const Entry& entry : entries_) {
+    if (!entry.needs_qualifier) names.push_back(entry.name);
+  }
+  return names;
+}
+
+std::string_view Scope::Dealias(std::string_view qualifier) const {
+  if (qualifier.empty() || HasTable(qualifier)) return qualifier;
+  const std::string_view alias = AliasOf(qualifier);
+  return alias.empty() ? qualifier : alias;
 }
 
 NamedValue Scope::Use(Entry& entry, bool qualified) {
@@ -63,6 +93,7 @@ NamedValue Scope::Use(Entry& entry, bool qualified) {
 }
 
 StatusOr<NamedValue> Scope::Resolve(std::string_view qualifier, const ast::Name& name) {
+  qualifier = Dealias(qualifier);
   Entry* found = nullptr;
   for (Entry& entry : entries_) {
     if (!entry.Matches(qualifier, name.text)) continue;
@@ -82,10 +113,11 @@ StatusOr<NamedValue> Scope::Resolve(std::string_view qualifier, const ast::Name&
 
 Status Scope::Expand(const ast::Expr& star, std::vector<NamedValue>& columns) {
   if (entries_.empty()) return context_->source.Error(star.offset, "* needs a FROM clause");
-  STARBIT_RETURN_IF_ERROR(CheckTable(star.qualifier, star.offset));
+  const std::string_view qualifier = Dealias(star.qualifier);
+  STARBIT_RETURN_IF_ERROR(CheckTable(qualifier, star.offset));
   const bool several_tables = entries_.front().table != entries_.back().table;
   for (Entry& entry : entries_) {
-    if (entry.IsVisibleAs(star.qualifier)) columns.push_back(Use(entry, several_tables));
+    if (entry.IsVisibleAs(qualifier)) columns.push_back(Use(entry, several_tables));
   }
   return OkStatus();
 }

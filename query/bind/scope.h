@@ -15,15 +15,29 @@ struct NamedValue {
   ExprPtr value;
 };
 
+struct CommonTable;
+
+// What a query can name beside its own tables.
+struct Surroundings {
+  ExprBinder* outer = nullptr;  // Binds the clause that holds it, if it is a subquery.
+  const CommonTable* common_tables = nullptr;  // The innermost. It leads to the others.
+};
+
 // The columns that the expressions of one query can name, in the order of `*`.
 class Scope {
  public:
-  explicit Scope(BindContext& context) : context_(&context) {}
+  explicit Scope(BindContext& context, Surroundings surroundings = {})
+      : context_(&context), surroundings_(surroundings) {}
+
+  const Surroundings& surroundings() const { return surroundings_; }
 
   // A column joins `scan` and the plan only when it is first used.
   void AddScan(std::string_view alias, const TableSchema& table, ScanNode& scan);
   void AddColumn(std::string_view alias, NamedValue column);
   void Append(Scope other);
+  size_t size() const { return entries_.size(); }
+  // Forgets all but the first `size` columns.
+  void Truncate(size_t size) { entries_.resize(size); }
 
   // Gives the first columns new names.
   Status Rename(std::span<const ast::Name> names);
@@ -32,9 +46,14 @@ class Scope {
   // means nothing. The column can still be named with its table. Requires: `name` resolves.
   void Redefine(std::string_view name, ExprPtr value);
 
-  bool Has(std::string_view name) const;
+  bool Has(std::string_view qualifier, std::string_view name) const;
+  bool HasTable(std::string_view alias) const;
+  // The alias of the only scan of that table, or else empty.
+  std::string_view AliasOf(std::string_view table) const;
+  // The names of `*`.
+  std::vector<std::string_view> Names() const;
 
-  // `qualifier` may be empty.
+  // `qualifier` is empty, an alias, or as in ClickHouse the name of a table that has an alias.
   StatusOr<NamedValue> Resolve(std::string_view qualifier, const ast::Name& name);
 
   // Appends the columns of `*` or `table.*`.
@@ -57,11 +76,13 @@ class Scope {
     bool needs_qualifier = false;
   };
 
+  std::string_view Dealias(std::string_view qualifier) const;
   NamedValue Use(Entry& entry, bool qualified);
   Status CheckTable(std::string_view qualifier, uint32_t offset) const;
   Status NoSuchColumn(std::string_view qualifier, const ast::Name& name) const;
 
   BindContext* context_;
+  Surroundings surroundings_;
   std::vector<Entry> entries_;
 };
 

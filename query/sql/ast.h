@@ -4,7 +4,9 @@
 // pointers lead into the statement's text or its arena.
 
 #include <cstdint>
+#include <forward_list>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -47,9 +49,23 @@ enum class ExprKind : uint8_t {
   kSimpleCase,  // value, when, then, ..., else.
   kExtract,     // The field `text` of args[0].
   kCall,        // The function, aggregate or operator `text`.
+  kTryCast,     // args[0] to `type`.
+  kInterval,    // args[0] of the unit `text`.
+  kRow,         // (a, b, ...)
+  kSubquery,    // The only row of `query`. For this and the next two, `text` is that query's.
+  kExists,
+  kAny,  // args[0] `op` any row of `query`.
+  // These are only in GROUP BY, where a kRow is several groups that go together.
+  kRollup,
+  kCube,
+  kGroupingSets,
 };
 
+struct CallClauses;
 struct Expr;
+struct Query;
+struct TableRef;
+
 using ExprList = std::span<const Expr* const>;
 
 struct Expr {
@@ -57,7 +73,8 @@ struct Expr {
   CompareOp op = CompareOp::kEqual;
   Type type;
   bool negative = false;
-  bool distinct = false;  // kCall
+  bool distinct = false;    // kCall
+  bool reads_rows = false;  // It has a column or a subquery, at any depth.
   uint16_t height = 1;
   uint32_t weight = 1;  // Its nodes, each counted as often as its meaning repeats it.
   uint32_t offset = 0;
@@ -65,14 +82,58 @@ struct Expr {
   std::string_view text;
   std::string_view qualifier;
   ExprList args;
+  const Query* query = nullptr;
+  const CallClauses* clauses = nullptr;  // kCall, if it has any.
 };
 
-struct Query;
-struct TableRef;
+struct OrderItem {
+  const Expr* expr = nullptr;  // A kStar for ORDER BY ALL.
+  SortDirection direction;
+};
+
+struct Frame {
+  struct Bound {
+    FrameBound::Kind kind;
+    const Expr* distance = nullptr;
+  };
+
+  uint32_t offset = 0;
+  WindowFrame::Unit unit = WindowFrame::Unit::kRange;
+  Bound start = {FrameBound::Kind::kUnboundedPreceding};
+  Bound end = {FrameBound::Kind::kCurrentRow};
+  WindowFrame::Exclusion exclusion = WindowFrame::Exclusion::kNoOthers;
+};
+
+struct Window {
+  Name base;  // The named window that this one adds to.
+  ExprList partition_by;
+  std::span<const OrderItem> order_by;
+  std::optional<Frame> frame;
+};
+
+struct NamedWindow {
+  Name name;
+  Window window;
+};
+
+// What only the call of an aggregate or a window function may have.
+struct CallClauses {
+  std::span<const OrderItem> order_by;
+  bool within_group = false;  // How `order_by` was written.
+  bool ignore_nulls = false;
+  const Expr* filter = nullptr;
+  std::optional<Window> over;
+};
 
 struct TableName {
   Name schema;
   Name name;
+};
+
+// Such as numbers(10).
+struct TableFunction {
+  Name name;
+  ExprList args;
 };
 
 // `name [=] value` in a list of options or settings. The value is without its quotes.
@@ -89,11 +150,14 @@ struct Files {
 
 struct DerivedTable {
   std::unique_ptr<Query> query;
+  bool lateral = false;
 };
 
-// With neither `on` nor `using_columns`, a cross join.
+// With no `on`, no `using_columns` and not `natural`, a cross join.
 struct Join {
   JoinKind kind = JoinKind::kInner;
+  bool natural = false;
+  uint32_t offset = 0;
   std::unique_ptr<TableRef> left;
   std::unique_ptr<TableRef> right;
   const Expr* on = nullptr;
@@ -101,24 +165,39 @@ struct Join {
 };
 
 struct TableRef {
-  std::variant<TableName, Files, DerivedTable, Join> source;
+  std::variant<TableName, TableFunction, Files, DerivedTable, Join> source;
   Name alias;
   std::vector<Name> column_aliases;
 };
 
+inline int JoinedTables(const TableRef& from) {
+  const auto* join = std::get_if<Join>(&from.source);
+  return join == nullptr ? 1 : JoinedTables(*join->left) + JoinedTables(*join->right);
+}
+
 struct SelectItem {
+  // In the EXCLUDE or REPLACE of a star.
+  struct Exception {
+    Name column;
+    const Expr* replacement = nullptr;
+  };
+
   const Expr* expr = nullptr;
   Name alias;
   std::string_view text;  // The expression as it was written.
+  std::vector<Exception> exceptions;
 };
 
 struct Select {
   bool distinct = false;
+  ExprList distinct_on;
   std::vector<SelectItem> items;
   std::unique_ptr<TableRef> from;  // May be null.
   const Expr* where = nullptr;
-  ExprList group_by;
+  ExprList group_by;  // One kStar for GROUP BY ALL.
   const Expr* having = nullptr;
+  std::vector<NamedWindow> windows;
+  const Expr* qualify = nullptr;
 };
 
 // Rows of equal length.
@@ -126,17 +205,41 @@ struct Values {
   std::vector<ExprList> rows;
 };
 
-struct OrderItem {
-  const Expr* expr = nullptr;
-  SortDirection direction;
+// A chain of one operator, applied from left to right.
+struct SetOperation {
+  enum class Kind : uint8_t { kUnion, kIntersect, kExcept };
+
+  Kind kind = Kind::kUnion;
+  bool all = false;
+  std::vector<Query> inputs;
+};
+
+// One query of a WITH.
+struct CommonTable {
+  Name name;
+  std::vector<Name> column_aliases;
+  bool recursive = false;
+  std::optional<bool> materialized;
+  std::unique_ptr<Query> query;
 };
 
 // Only a Select has an order or limits. The parser puts other bodies that need them under one.
 struct Query {
-  std::variant<Select, Values> body;
-  std::vector<OrderItem> order_by;
+  uint32_t start = 0;
+  std::vector<CommonTable> with;
+  std::variant<Select, Values, SetOperation> body;
+  std::span<const OrderItem> order_by;
   const Expr* limit = nullptr;
   const Expr* offset = nullptr;
+};
+
+// Owns the expressions of a statement, and what they point to.
+struct Arena {
+  // Enough for the expressions of most queries.
+  static constexpr size_t kFirstBlockBytes = 4096;
+
+  std::pmr::monotonic_buffer_resource memory{kFirstBlockBytes};
+  std::forward_list<Query> subqueries;
 };
 
 }  // namespace starbit::ast

@@ -13,7 +13,7 @@ namespace {
 
 bool IsLiteralSyntax(const ast::Expr* expr) {
   if (expr->kind == ast::ExprKind::kCast) expr = expr->args[0];
-  return expr->args.empty() && expr->kind != ast::ExprKind::kColumn;
+  return expr->args.empty() && !expr->reads_rows;
 }
 
 // How often the meaning of `node` repeats its first operand.
@@ -102,7 +102,7 @@ std::string_view Cursor::TakeText() {
   if (!quoted) return whole;
   const std::string_view inner = whole.substr(1, whole.size() - 2);
   if (inner.find(whole[0]) == std::string_view::npos) return inner;
-  auto* copy = static_cast<char*>(arena_.allocate(inner.size(), 1));
+  auto* copy = static_cast<char*>(arena_.memory.allocate(inner.size(), 1));
   size_t size = 0;
   for (size_t i = 0; i < inner.size(); i += inner[i] == whole[0] ? 2 : 1) copy[size++] = inner[i];
   return {copy, size};
@@ -133,7 +133,7 @@ void Cursor::Refuse(std::initializer_list<std::string_view> words, std::string_v
 
 void Cursor::CountTable() {
   if (++tables_ > kMaxTables) {
-    Fail(offset(), StrCat("the statement has more than ", kMaxTables, " tables"));
+    Fail(offset(), StrCat("the statement has more than ", kMaxTables, " tables and subqueries"));
   }
 }
 
@@ -147,21 +147,19 @@ uint32_t Cursor::TakeParameter() {
   return number - 1;
 }
 
-ast::ExprList Cursor::NewList(ast::ExprList list) {
-  auto* copy = std::pmr::polymorphic_allocator<const ast::Expr*>(&arena_).allocate(list.size());
-  std::copy(list.begin(), list.end(), copy);
-  return {copy, list.size()};
-}
-
 const ast::Expr* Cursor::NewExpr(const ast::Expr& node, ast::ExprList args) {
-  auto* expr = new (arena_.allocate(sizeof(ast::Expr), alignof(ast::Expr))) ast::Expr(node);
+  auto* expr = new (arena_.memory.allocate(sizeof(ast::Expr), alignof(ast::Expr))) ast::Expr(node);
+  expr->reads_rows = node.kind == ast::ExprKind::kColumn || node.query != nullptr;
   if (args.empty() || !status_.ok()) return expr;
   expr->args = NewList(args);
   size_t weight = 1 + (UsesOfFirstOperand(node, args) - 1) * args[0]->weight;
   for (const ast::Expr* arg : args) {
     expr->height = std::max<uint16_t>(expr->height, arg->height + 1);
+    expr->reads_rows |= arg->reads_rows;
     weight += arg->weight;
   }
+  // An ordering of rows compares each of their values twice.
+  if (args[0]->kind == ast::ExprKind::kRow && node.kind != ast::ExprKind::kIn) weight *= 2;
   expr->weight = static_cast<uint32_t>(weight);
   if (expr->height > kMaxExprHeight) {
     Fail(node.offset, StrCat("the expression nests deeper than ", kMaxExprHeight, " levels"));

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <memory_resource>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "base/status.h"
@@ -30,7 +32,7 @@ class Cursor {
     Cursor& cursor_;
   };
 
-  Cursor(const Source& source, std::vector<Token> tokens, std::pmr::memory_resource& arena)
+  Cursor(const Source& source, std::vector<Token> tokens, ast::Arena& arena)
       : source_(source), tokens_(std::move(tokens)), arena_(arena) {}
 
   const Status& status() const { return status_; }
@@ -51,7 +53,9 @@ class Cursor {
   bool AtName(size_t ahead = 0) const;
 
   // Whether the token is an alias without AS.
-  bool AtBareAlias() const { return AtName() && !(At("SETTINGS") && At("=", 2)); }
+  bool AtBareAlias() const {
+    return AtName() && !(At("SETTINGS") && At("=", 2)) && !At("PREWHERE");
+  }
 
   void Advance() { next_ = std::min(next_ + 1, tokens_.size() - 1); }
   bool Accept(std::string_view word) {
@@ -89,7 +93,23 @@ class Cursor {
 
   // Copies to the arena. `args` become the node's, and set its height and weight.
   const ast::Expr* NewExpr(const ast::Expr& node, ast::ExprList args = {});
-  ast::ExprList NewList(ast::ExprList list);
+
+  template <typename T>
+  std::span<const T> NewList(std::span<const T> list) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    T* copy = std::pmr::polymorphic_allocator<T>(&arena_.memory).allocate(list.size());
+    std::uninitialized_copy(list.begin(), list.end(), copy);
+    return {copy, list.size()};
+  }
+
+  template <typename T>
+  std::span<const T> NewList(const std::vector<T>& list) {
+    return NewList(std::span<const T>(list));
+  }
+
+  const ast::Query* NewQuery(ast::Query query) {
+    return &arena_.subqueries.emplace_front(std::move(query));
+  }
 
  private:
   const Token& token(size_t ahead) const {
@@ -98,7 +118,7 @@ class Cursor {
 
   const Source& source_;
   std::vector<Token> tokens_;
-  std::pmr::memory_resource& arena_;
+  ast::Arena& arena_;
   size_t next_ = 0;
   int nesting_ = 0;
   int tables_ = 0;

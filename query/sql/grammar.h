@@ -13,6 +13,7 @@ namespace starbit {
 struct DeclaredType {
   Type type;
   uint32_t max_characters = 0;
+  bool is_int8 = false;
 };
 
 // parse_type.cc
@@ -24,15 +25,31 @@ const ast::Expr* ParseExpr(Cursor& in);
 const ast::Expr* ParseArithmetic(Cursor& in);
 const ast::Expr* ParseExprOrDefault(Cursor& in);
 
+// At least one, with commas between them.
+std::vector<const ast::Expr*> ParseExprs(Cursor& in);
+
 // parse_primary.cc: an expression with no operator outside its parentheses.
 const ast::Expr* ParsePrimary(Cursor& in);
+// A query in parentheses, which becomes that of `node`.
+const ast::Expr* ParseSubquery(Cursor& in, ast::Expr node, ast::ExprList args = {});
+
+// parse_call.cc
+const ast::Expr* ParseCall(Cursor& in);
+// With its parentheses.
+ast::Window ParseWindow(Cursor& in);
+
+// parse_select.cc
+ast::Select ParseSelect(Cursor& in);
+// SELECT * FROM source.
+ast::Query SelectAllFrom(Cursor& in, ast::TableRef source);
 
 // parse_query.cc
 bool AtQuery(const Cursor& in, size_t ahead = 0);
+// Whether the token is a parenthesis that encloses just a query.
+bool AtSubquery(const Cursor& in);
 ast::Query ParseQuery(Cursor& in);
-
-// parse_query.cc: SELECT * FROM source.
-ast::Query SelectAllFrom(Cursor& in, ast::TableRef source);
+// Empty if no ORDER BY comes next.
+std::span<const ast::OrderItem> ParseOrderBy(Cursor& in);
 
 // parse_files.cc
 // A word, number or string after `name =`, without any quotes.

@@ -37,8 +37,8 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {"\uFEFF", kRemove},
 });
 
-constexpr auto kPairs =
-    std::to_array<std::string_view>({"<=", ">=", "<>", "!=", "==", "||", "::", "//"});
+constexpr auto kPairs = std::to_array<std::string_view>(
+    {"<=", ">=", "<>", "!=", "==", "||", "::", "//", "<<", ">>", "**", "!~", "~~", "->"});
 
 // Requires: `text` is not valid UTF-8.
 size_t FirstInvalidByte(std::string_view text) {
@@ -104,8 +104,7 @@ class Lexer {
     const char c = At(0);
     if (absl::ascii_isdigit(c) || (c == '.' && absl::ascii_isdigit(At(1)))) return ScanNumber();
     if (IsWordByte(c)) return ScanWord();
-    if (c == '\'' || c == '"') return ScanQuoted(c);
-    if (c == '`') return source_.Error(next_, "backticks are not supported; quote a name with \"");
+    if (c == '\'' || c == '"' || c == '`') return ScanQuoted(c);
     if (!absl::ascii_ispunct(c)) {
       return source_.Error(next_, "unexpected control character with code ", int{c});
     }

@@ -11,6 +11,8 @@ namespace {
 
 using Kind = ast::ExprKind;
 
+constexpr std::string_view kRegexpMatch = "regexp_full_match";
+
 // From the loosest binding to the tightest.
 enum class Level : uint8_t {
   kNone,
@@ -20,9 +22,10 @@ enum class Level : uint8_t {
   kIs,
   kCompare,
   kMembership,  // BETWEEN, IN and LIKE.
-  kConcat,
+  kOther,       // Such as || and &.
   kSum,
   kProduct,
+  kPower,
   kSign,
   kCast,
 };
@@ -48,26 +51,35 @@ Level LevelAt(Cursor& in) {
         return Level::kNone;
       case '+':
       case '-':
+        in.Refuse({"->"}, "the operator ");
         return Level::kSum;
+      case '^':
+        return Level::kPower;
       case '*':
+        return in.At("**") ? Level::kPower : Level::kProduct;
       case '/':
       case '%':
         return Level::kProduct;
       default:
         if (CompareOpAt(in)) return Level::kCompare;
-        if (in.At("||")) return Level::kConcat;
+        if (in.At("||") || in.At("&") || in.At("|") || in.At("<<") || in.At(">>") || in.At("~") ||
+            in.At("!~")) {
+          return Level::kOther;
+        }
         if (in.At("::")) return Level::kCast;
-        in.Refuse({"^", "&", "|", "~", "["}, "the operator ");
+        in.Refuse({"~~", "["}, "the operator ");
         return Level::kNone;
     }
   }
   if (in.At("AND")) return Level::kAnd;
   if (in.At("OR")) return Level::kOr;
   if (in.At("IS") || in.At("ISNULL") || in.At("NOTNULL")) return Level::kIs;
-  if (in.At("NOT") || in.At("BETWEEN") || in.At("IN") || in.At("LIKE") || in.At("ILIKE")) {
+  if (in.At("NOT") || in.At("BETWEEN") || in.At("IN") || in.At("LIKE") || in.At("ILIKE") ||
+      in.At("SIMILAR")) {
     return Level::kMembership;
   }
-  in.Refuse({"COLLATE", "GLOB", "SIMILAR"});
+  if (in.At("AT") && in.At("TIME", 1)) in.FailUnsupported("AT TIME ZONE");
+  in.Refuse({"COLLATE", "GLOB"});
   return Level::kNone;
 }
 
@@ -104,10 +116,33 @@ const ast::Expr* ParseIs(Cursor& in, const ast::Expr* left) {
   return in.NewExpr({.kind = Kind::kCompare, .op = op, .offset = offset}, std::array{left, right});
 }
 
+CompareOp OppositeOf(CompareOp op) {
+  switch (op) {
+    case CompareOp::kEqual:
+      return CompareOp::kNotEqual;
+    case CompareOp::kNotEqual:
+      return CompareOp::kEqual;
+    case CompareOp::kLess:
+      return CompareOp::kGreaterEqual;
+    case CompareOp::kLessEqual:
+      return CompareOp::kGreater;
+    case CompareOp::kGreater:
+      return CompareOp::kLessEqual;
+    case CompareOp::kGreaterEqual:
+      return CompareOp::kLess;
+    default:
+      STARBIT_UNREACHABLE();
+  }
+}
+
 const ast::Expr* ParseComparison(Cursor& in, CompareOp op, const ast::Expr* left) {
   const uint32_t offset = in.offset();
   in.Advance();
-  in.Refuse({"ANY", "ALL", "SOME"}, "a comparison with ");
+  // A comparison holds for ALL rows unless its opposite holds for ANY.
+  if (const bool all = in.Accept("ALL"); all || in.Accept("ANY") || in.Accept("SOME")) {
+    const ast::Expr any = {.kind = Kind::kAny, .op = all ? OppositeOf(op) : op, .offset = offset};
+    return Negate(in, all, ParseSubquery(in, any, std::array{left}));
+  }
   const ast::Expr* right = ParseAbove(in, Level::kCompare);
   if (CompareOpAt(in)) in.Fail(in.offset(), "comparisons cannot be chained; join them with AND");
   return in.NewExpr({.kind = Kind::kCompare, .op = op, .offset = offset}, std::array{left, right});
@@ -123,9 +158,12 @@ const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
     in.Expect("AND");
     args.push_back(ParseAbove(in, Level::kMembership));
   } else if (in.Accept("IN")) {
+    if (AtSubquery(in)) {
+      node.kind = Kind::kAny;
+      return Negate(in, negated, ParseSubquery(in, node, args));
+    }
     node.kind = Kind::kIn;
     in.Expect("(");
-    if (AtQuery(in)) in.FailUnsupported("a subquery in an expression");
     do {
       args.push_back(ParseExpr(in));
     } while (in.Accept(","));
@@ -136,9 +174,13 @@ const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
     in.Advance();
     args.push_back(ParseAbove(in, Level::kMembership));
     if (in.Accept("ESCAPE")) args.push_back(ParseAbove(in, Level::kMembership));
+  } else if (in.Accept("SIMILAR", "TO")) {
+    node.kind = Kind::kCall;
+    node.text = kRegexpMatch;
+    args.push_back(ParseAbove(in, Level::kMembership));
   } else {
-    in.Refuse({"GLOB", "SIMILAR"});
-    in.FailExpected("BETWEEN, IN, LIKE or ILIKE");
+    in.Refuse({"GLOB"});
+    in.FailExpected("BETWEEN, IN, LIKE, ILIKE or SIMILAR TO");
   }
   return Negate(in, negated, in.NewExpr(node, args));
 }
@@ -151,8 +193,11 @@ const ast::Expr* ParseCastSuffix(Cursor& in, const ast::Expr* left) {
 }
 
 const ast::Expr* ParseBinary(Cursor& in, Level level, const ast::Expr* left) {
-  const ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
-  return in.NewExpr(node, std::array{left, ParseAbove(in, level)});
+  ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
+  const bool negated = node.text == "!~";
+  if (negated || node.text == "~") node.text = kRegexpMatch;
+  if (level == Level::kPower) node.text = "pow";
+  return Negate(in, negated, in.NewExpr(node, std::array{left, ParseAbove(in, level)}));
 }
 
 const ast::Expr* ParsePrefix(Cursor& in) {
@@ -161,6 +206,11 @@ const ast::Expr* ParsePrefix(Cursor& in) {
     const Cursor::Nested nested(in);
     return in.NewExpr({.kind = Kind::kNot, .offset = offset},
                       std::array{ParseAbove(in, Level::kNot)});
+  }
+  if (in.Accept("~")) {
+    const Cursor::Nested nested(in);
+    return in.NewExpr({.kind = Kind::kCall, .offset = offset, .text = "~"},
+                      std::array{ParseAbove(in, Level::kOther)});
   }
   if (!in.At("-") && !in.At("+")) return ParsePrimary(in);
   const bool minus = in.At("-");
@@ -203,7 +253,18 @@ const ast::Expr* ParseExpr(Cursor& in) {
   return ParseAbove(in, Level::kNone);
 }
 
-const ast::Expr* ParseArithmetic(Cursor& in) { return ParseAbove(in, Level::kMembership); }
+std::vector<const ast::Expr*> ParseExprs(Cursor& in) {
+  std::vector<const ast::Expr*> exprs;
+  do {
+    exprs.push_back(ParseExpr(in));
+  } while (in.Accept(","));
+  return exprs;
+}
+
+const ast::Expr* ParseArithmetic(Cursor& in) {
+  const Cursor::Nested nested(in);
+  return ParseAbove(in, Level::kMembership);
+}
 
 const ast::Expr* ParseExprOrDefault(Cursor& in) {
   const uint32_t offset = in.offset();

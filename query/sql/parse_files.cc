@@ -44,17 +44,18 @@ std::vector<ast::Name> ParsePaths(Cursor& in) {
   return paths;
 }
 
+std::string ParseColumnList(Cursor& in) {
+  std::string list;
+  for (const ast::Name& column : in.ExpectNameList("a column name")) {
+    list += StrCat(list.empty() ? "" : ",", column.text);
+  }
+  return list;
+}
+
 ast::Option ParseFileOption(Cursor& in) {
   ast::Option option = {in.ExpectLabel("the name of an option")};
   if (!in.Accept("=") && (in.At(",") || in.At(")"))) return option;
-  if (!in.At("(")) {
-    option.value = ParseOptionValue(in);
-    return option;
-  }
-  option.value.emplace();
-  for (const ast::Name& column : in.ExpectNameList("a column name")) {
-    *option.value += StrCat(option.value->empty() ? "" : ",", column.text);
-  }
+  option.value = in.At("(") ? ParseColumnList(in) : ParseOptionValue(in);
   return option;
 }
 
@@ -106,11 +107,17 @@ ast::Statement ParseCopy(Cursor& in) {
     return ParseCopyTo(in, std::move(query));
   }
   const ast::TableName table = ParseTableName(in);
-  if (in.At("(")) in.FailUnsupported("a list of columns in COPY");
+  std::optional<ast::Option> columns;
+  if (const uint32_t offset = in.offset(); in.At("("))
+    columns = {{"columns", offset}, ParseColumnList(in)};
+  if (in.At("TO") && columns)
+    in.Fail(in.offset(), "to export some columns, write COPY (SELECT ...) TO");
   if (in.At("TO")) return ParseCopyTo(in, SelectAllFrom(in, {table}));
   if (!in.Accept("FROM")) in.FailExpected("FROM or TO");
   in.Refuse({"STDIN"}, "COPY FROM ");
-  return ast::CopyFrom{table, {ParsePaths(in), ParseCopyOptions(in)}};
+  ast::CopyFrom copy = {table, {ParsePaths(in), ParseCopyOptions(in)}};
+  if (columns) copy.files.options.push_back(*std::move(columns));
+  return copy;
 }
 
 }  // namespace starbit

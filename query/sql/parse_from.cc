@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "query/sql/grammar.h"
+#include "query/sql/statement_limits.h"
 
 namespace starbit {
 namespace {
@@ -13,31 +14,38 @@ TableRefPtr NewTableRef(decltype(ast::TableRef::source) source) {
   return std::make_unique<ast::TableRef>(ast::TableRef{std::move(source)});
 }
 
-TableRefPtr ParseJoins(Cursor& in);
+TableRefPtr NewDerivedTable(ast::Query query, bool lateral = false) {
+  return NewTableRef(ast::DerivedTable{std::make_unique<ast::Query>(std::move(query)), lateral});
+}
+
+TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree);
+
+TableRefPtr ParseNamedSource(Cursor& in) {
+  if (AtFiles(in)) return NewTableRef(ParseFiles(in));
+  const ast::TableName table = ParseTableName(in);
+  if (!table.schema.empty() || !in.Accept("(")) return NewTableRef(table);
+  ast::TableFunction function = {table.name};
+  if (!in.At(")")) function.args = in.NewList(ParseExprs(in));
+  in.Expect(")");
+  return NewTableRef(function);
+}
 
 TableRefPtr ParseTable(Cursor& in) {
   const Cursor::Nested nested(in);
-  in.Refuse({"LATERAL"});
   TableRefPtr table;
-  if (AtFiles(in)) {
+  if (const bool lateral = in.Accept("LATERAL"); lateral || AtSubquery(in)) {
     in.CountTable();
-    table = NewTableRef(ParseFiles(in));
-  } else if (!in.Accept("(")) {
-    in.CountTable();
-    table = NewTableRef(ParseTableName(in));
-    if (in.At("(")) in.FailUnsupported("a table function");
-  } else if (AtQuery(in)) {
-    in.CountTable();
-    table = NewTableRef(ast::DerivedTable{std::make_unique<ast::Query>(ParseQuery(in))});
+    in.Expect("(");
+    table = NewDerivedTable(ParseQuery(in), lateral);
     in.Expect(")");
+  } else if (in.Accept("(")) {
+    table = ParseJoins(in, ParseTable(in));
+    in.Expect(")");
+    if (!in.At("AS") && !in.AtBareAlias()) return table;
+    table = NewDerivedTable(SelectAllFrom(in, std::move(*table)));
   } else {
-    table = ParseJoins(in);
-    in.Refuse({"UNION", "INTERSECT", "EXCEPT"});
-    in.Expect(")");
-    if (std::holds_alternative<ast::Join>(table->source) || !table->alias.empty()) {
-      if (in.At("AS") || in.AtName()) in.FailUnsupported("an alias for a join");
-      return table;
-    }
+    in.CountTable();
+    table = ParseNamedSource(in);
   }
   table->alias = ParseTableAlias(in);
   if (!table->alias.empty() && in.At("(")) {
@@ -47,40 +55,65 @@ TableRefPtr ParseTable(Cursor& in) {
   return table;
 }
 
-// The words up to and including JOIN, if they come next.
-std::optional<JoinKind> ParseJoinKind(Cursor& in) {
+struct JoinWords {
   JoinKind kind = JoinKind::kInner;
-  if (in.At("LEFT")) kind = JoinKind::kLeft;
-  if (in.At("RIGHT")) kind = JoinKind::kRight;
-  if (in.At("FULL")) kind = JoinKind::kFull;
-  const bool outer = kind != JoinKind::kInner;
-  if (outer) {
-    in.Advance();
-    in.Accept("OUTER");
-  }
-  in.Refuse({"NATURAL", "SEMI", "ANTI", "ASOF", "POSITIONAL"}, "a join with ");
-  if (!outer && !in.Accept("INNER") && !in.Accept("CROSS") && !in.At("JOIN")) return std::nullopt;
-  in.Expect("JOIN");
-  return kind;
+  bool natural = false;
+  bool cross = false;
+  bool mirrored = false;  // RIGHT SEMI or RIGHT ANTI.
+};
+
+bool AtJoin(const Cursor& in) {
+  if (in.kind() != TokenKind::kWord) return false;
+  return in.At("JOIN") || in.At("INNER") || in.At("LEFT") || in.At("RIGHT") || in.At("FULL") ||
+         in.At("CROSS") || in.At("NATURAL") || in.At("SEMI") || in.At("ANTI") || in.At("ASOF") ||
+         in.At("POSITIONAL") || in.At("ANY") || in.At("ARRAY");
 }
 
-TableRefPtr ParseJoins(Cursor& in) {
-  TableRefPtr tree = ParseTable(in);
-  while (true) {
-    const bool cross = in.At("CROSS");
-    const std::optional<JoinKind> kind = ParseJoinKind(in);
-    if (!kind) return tree;
-    ast::Join join = {.kind = *kind, .left = std::move(tree), .right = ParseTable(in)};
-    if (!cross) {
-      if (in.Accept("USING")) {
-        join.using_columns = in.ExpectNameList("a column name");
-      } else {
+// The words up to and including JOIN.
+JoinWords ParseJoinWords(Cursor& in) {
+  JoinWords words = {.natural = in.Accept("NATURAL")};
+  if (in.At("LEFT")) words.kind = JoinKind::kLeft;
+  if (in.At("RIGHT")) words.kind = JoinKind::kRight;
+  if (in.At("FULL")) words.kind = JoinKind::kFull;
+  if (words.kind != JoinKind::kInner) in.Advance();
+  if (words.kind != JoinKind::kFull && (in.At("SEMI") || in.At("ANTI"))) {
+    words.mirrored = words.kind == JoinKind::kRight;
+    words.kind = in.At("SEMI") ? JoinKind::kSemi : JoinKind::kAnti;
+    in.Advance();
+  } else if (words.kind != JoinKind::kInner) {
+    in.Accept("OUTER");
+  } else if (!in.Accept("INNER") && !words.natural) {
+    words.cross = in.Accept("CROSS");
+  }
+  in.Refuse({"ASOF", "POSITIONAL", "ANY", "ARRAY"}, "a join with ");
+  in.Expect("JOIN");
+  return words;
+}
+
+// Takes the joins that follow `tree`.
+TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree) {
+  while (AtJoin(in)) {
+    const uint32_t offset = in.offset();
+    const JoinWords words = ParseJoinWords(in);
+    ast::Join join = {words.kind, words.natural, offset, std::move(tree), ParseTable(in)};
+    if (!words.cross && !words.natural) {
+      if (AtJoin(in)) {  // a JOIN b JOIN c ON ... ON ...
+        const Cursor::Nested nested(in);
+        join.right = ParseJoins(in, std::move(join.right));
+      }
+      if (!in.Accept("USING")) {
         if (!in.Accept("ON")) in.FailExpected("ON or USING");
         join.on = ParseExpr(in);
+      } else if (in.At("(")) {
+        join.using_columns = in.ExpectNameList("a column name");
+      } else {
+        join.using_columns = {in.ExpectName("a column name")};
       }
     }
+    if (words.mirrored) std::swap(join.left, join.right);
     tree = NewTableRef(std::move(join));
   }
+  return tree;
 }
 
 }  // namespace
@@ -96,10 +129,15 @@ ast::Name ParseTableAlias(Cursor& in) {
 }
 
 std::unique_ptr<ast::TableRef> ParseFrom(Cursor& in) {
-  TableRefPtr tree = ParseJoins(in);
+  const uint32_t start = in.offset();
+  TableRefPtr tree = ParseJoins(in, ParseTable(in));
   while (in.Accept(",")) {
-    ast::Join join = {.left = std::move(tree), .right = ParseJoins(in)};
+    ast::Join join = {
+        .offset = in.offset(), .left = std::move(tree), .right = ParseJoins(in, ParseTable(in))};
     tree = NewTableRef(std::move(join));
+  }
+  if (JoinedTables(*tree) > kMaxJoinedTables) {
+    in.Fail(start, StrCat("the FROM clause has more than ", kMaxJoinedTables, " tables"));
   }
   return tree;
 }

@@ -1,8 +1,9 @@
-// Literals, names, calls and the constructs that keywords enclose.
+// Literals, names, subqueries and the constructs that keywords enclose.
 
 #include <array>
 #include <vector>
 
+#include "compute/expr_builder.h"
 #include "query/sql/grammar.h"
 
 namespace starbit {
@@ -33,7 +34,7 @@ const ast::Expr* ParseCase(Cursor& in) {
   return in.NewExpr(node, args);
 }
 
-const ast::Expr* ParseCast(Cursor& in) {
+const ast::Expr* ParseCast(Cursor& in, Kind kind) {
   const uint32_t offset = in.offset();
   in.Advance();
   in.Expect("(");
@@ -41,7 +42,7 @@ const ast::Expr* ParseCast(Cursor& in) {
   in.Expect("AS");
   const Type type = ParseType(in).type;
   in.Expect(")");
-  return in.NewExpr({.kind = Kind::kCast, .type = type, .offset = offset}, std::array{input});
+  return in.NewExpr({.kind = kind, .type = type, .offset = offset}, std::array{input});
 }
 
 // Such as DATE '2024-02-29'.
@@ -61,30 +62,42 @@ const ast::Expr* ParseExtract(Cursor& in) {
   return in.NewExpr(node, std::array{input});
 }
 
-const ast::Expr* ParseCall(Cursor& in) {
-  in.Refuse({"TRY_CAST", "ROLLUP", "CUBE", "GROUPING"});
-  ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
-  in.Expect("(");
-  std::vector<const ast::Expr*> args;
-  if (in.At("*")) {
-    args.push_back(TakeLeaf(in, Kind::kStar));
-  } else if (!in.At(")")) {
-    node.distinct = in.Accept("DISTINCT");
-    if (!node.distinct) in.Accept("ALL");
-    do {
-      args.push_back(ParseExpr(in));
-    } while (in.Accept(","));
+// INTERVAL '1 day 2 hours', or an amount and its unit.
+const ast::Expr* ParseInterval(Cursor& in) {
+  const uint32_t offset = in.offset();
+  in.Advance();
+  const bool quoted = in.kind() == TokenKind::kString;
+  const ast::Expr* amount = in.Accept("-") ? in.NewExpr({.kind = Kind::kNumber,
+                                                         .negative = true,
+                                                         .offset = in.offset(),
+                                                         .text = in.TakeText()})
+                                           : ParsePrimary(in);
+  if (in.kind() == TokenKind::kWord && IsIntervalUnit(in.text())) {
+    const ast::Expr node = {.kind = Kind::kInterval, .offset = offset, .text = in.TakeText()};
+    if (in.At("TO")) in.FailUnsupported("an interval with a range of units");
+    return in.NewExpr(node, std::array{amount});
   }
-  if (args.size() == 1 && SameName(node.text, "substring") && in.Accept("FROM")) {
-    args.push_back(ParseExpr(in));
-    if (in.Accept("FOR")) args.push_back(ParseExpr(in));
-  }
-  if (in.At("ORDER")) in.FailUnsupported("ORDER BY in a function call");
+  if (!quoted) in.FailExpected("a unit such as DAY");
+  return in.NewExpr({.kind = Kind::kCast, .type = TypeId::kInterval, .offset = offset},
+                    std::array{amount});
+}
+
+// Otherwise the word is a column.
+bool AtInterval(const Cursor& in) {
+  if (!in.At("INTERVAL")) return false;
+  if (in.At("-", 1)) return in.kind(2) == TokenKind::kNumber && IsIntervalUnit(in.text(3));
+  return in.kind(1) == TokenKind::kString || in.kind(1) == TokenKind::kNumber || in.At("(", 1) ||
+         in.At("?", 1) || in.At("$", 1);
+}
+
+const ast::Expr* ParseParenthesized(Cursor& in) {
+  const uint32_t offset = in.offset();
+  if (AtSubquery(in)) return ParseSubquery(in, {.kind = Kind::kSubquery, .offset = offset});
+  in.Advance();
+  const std::vector<const ast::Expr*> values = ParseExprs(in);
   in.Expect(")");
-  if (in.At("OVER")) in.FailUnsupported("a window function");
-  if (in.At("FILTER") && in.At("(", 1)) in.FailUnsupported("FILTER");
-  if (in.At("WITHIN") && in.At("GROUP", 1)) in.FailUnsupported("WITHIN GROUP");
-  return in.NewExpr(node, args);
+  return values.size() == 1 ? values[0]
+                            : in.NewExpr({.kind = Kind::kRow, .offset = offset}, values);
 }
 
 const ast::Expr* ParseColumn(Cursor& in) {
@@ -102,15 +115,25 @@ const ast::Expr* ParseColumn(Cursor& in) {
 }
 
 const ast::Expr* ParseNamed(Cursor& in) {
-  if (in.At("INTERVAL") &&
-      (in.kind(1) == TokenKind::kString || in.kind(1) == TokenKind::kNumber || in.At("(", 1))) {
-    in.FailUnsupported("INTERVAL");
+  if (AtInterval(in)) return ParseInterval(in);
+  if (in.At("(", 1)) {
+    if (in.At("TRY_CAST")) return ParseCast(in, Kind::kTryCast);
+    return in.At("EXTRACT") ? ParseExtract(in) : ParseCall(in);
   }
-  if (in.At("(", 1)) return in.At("EXTRACT") ? ParseExtract(in) : ParseCall(in);
   return in.kind(1) == TokenKind::kString ? ParseTypedLiteral(in) : ParseColumn(in);
 }
 
 }  // namespace
+
+const ast::Expr* ParseSubquery(Cursor& in, ast::Expr node, ast::ExprList args) {
+  in.CountTable();
+  in.Expect("(");
+  const uint32_t start = in.offset();
+  node.query = in.NewQuery(ParseQuery(in));
+  node.text = in.TextSince(start);
+  in.Expect(")");
+  return in.NewExpr(node, args);
+}
 
 const ast::Expr* ParsePrimary(Cursor& in) {
   if (in.kind() == TokenKind::kNumber) return TakeLeaf(in, Kind::kNumber);
@@ -120,15 +143,13 @@ const ast::Expr* ParsePrimary(Cursor& in) {
   if (in.At("TRUE")) return TakeLeaf(in, Kind::kTrue);
   if (in.At("FALSE")) return TakeLeaf(in, Kind::kFalse);
   if (in.At("CASE")) return ParseCase(in);
-  if (in.At("CAST")) return ParseCast(in);
+  if (in.At("CAST")) return ParseCast(in, Kind::kCast);
   if ((in.At("LEFT") || in.At("RIGHT")) && in.At("(", 1)) return ParseCall(in);
-  if (in.Accept("(")) {
-    const ast::Expr* inner = ParseExpr(in);
-    if (in.At(",")) in.FailUnsupported("a row of several values");
-    in.Expect(")");
-    return inner;
+  if (in.At("(")) return ParseParenthesized(in);
+  if (const uint32_t offset = in.offset(); in.Accept("EXISTS")) {
+    return ParseSubquery(in, {.kind = Kind::kExists, .offset = offset});
   }
-  if (AtQuery(in) || in.At("EXISTS")) in.FailUnsupported("a subquery in an expression");
+  if (in.At("SELECT")) in.Fail(in.offset(), "a subquery needs parentheses round it");
   if (in.At("?") || in.At("$")) {
     return in.NewExpr(
         {.kind = Kind::kParameter, .offset = in.offset(), .index = in.TakeParameter()});

@@ -1,54 +1,17 @@
+// WITH, set operations, VALUES, ORDER BY and LIMIT.
+
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "query/sql/grammar.h"
+#include "query/sql/statement_limits.h"
 
 namespace starbit {
 namespace {
 
-ast::SelectItem ParseSelectItem(Cursor& in) {
-  const uint32_t start = in.offset();
-  ast::SelectItem item;
-  item.expr =
-      in.Accept("*") ? in.NewExpr({.kind = ast::ExprKind::kStar, .offset = start}) : ParseExpr(in);
-  item.text = in.TextSince(start);
-  if (item.expr->kind == ast::ExprKind::kStar) {
-    in.Refuse({"EXCLUDE", "REPLACE"});
-  } else if (in.Accept("AS") || in.AtBareAlias()) {
-    item.alias = in.ExpectLabel("an alias");
-  }
-  return item;
-}
-
-ast::ExprList ParseGroupBy(Cursor& in) {
-  in.Expect("BY");
-  in.Refuse({"ALL"}, "GROUP BY ");
-  std::vector<const ast::Expr*> groups;
-  do {
-    if (in.At("GROUPING") && in.At("SETS", 1)) in.FailUnsupported("GROUPING SETS");
-    groups.push_back(ParseExpr(in));
-  } while (in.Accept(","));
-  return in.NewList(groups);
-}
-
-ast::Select ParseSelect(Cursor& in) {
-  ast::Select select;
-  in.Expect("SELECT");
-  select.distinct = in.Accept("DISTINCT");
-  if (!select.distinct) in.Accept("ALL");
-  if (select.distinct && in.At("ON")) in.FailUnsupported("DISTINCT ON");
-  do {
-    select.items.push_back(ParseSelectItem(in));
-  } while (in.Accept(","));
-  in.Refuse({"INTO"}, "SELECT ");
-  if (in.Accept("FROM")) select.from = ParseFrom(in);
-  if (in.Accept("WHERE")) select.where = ParseExpr(in);
-  if (in.Accept("GROUP")) select.group_by = ParseGroupBy(in);
-  if (in.Accept("HAVING")) select.having = ParseExpr(in);
-  in.Refuse({"WINDOW", "QUALIFY"});
-  return select;
-}
+using SetKind = ast::SetOperation::Kind;
 
 ast::Values ParseValues(Cursor& in) {
   ast::Values values;
@@ -71,7 +34,8 @@ ast::Values ParseValues(Cursor& in) {
 }
 
 ast::OrderItem ParseOrderItem(Cursor& in) {
-  ast::OrderItem item = {.expr = ParseExpr(in)};
+  const ast::Expr all = {.kind = ast::ExprKind::kStar, .offset = in.offset()};
+  ast::OrderItem item = {.expr = in.Accept("ALL") ? in.NewExpr(all) : ParseExpr(in)};
   item.direction.descending = in.Accept("DESC");
   if (!item.direction.descending) in.Accept("ASC");
   if (in.Accept("NULLS")) {
@@ -81,59 +45,194 @@ ast::OrderItem ParseOrderItem(Cursor& in) {
   return item;
 }
 
-void ParseOrderAndLimits(Cursor& in, ast::Query& query) {
-  if (in.Accept("ORDER")) {
-    in.Expect("BY");
-    in.Refuse({"ALL"}, "ORDER BY ");
-    do {
-      query.order_by.push_back(ParseOrderItem(in));
-    } while (in.Accept(","));
-  }
+const ast::Expr* ParseFetch(Cursor& in) {
+  if (!in.Accept("FIRST") && !in.Accept("NEXT")) in.FailExpected("FIRST or NEXT");
+  const ast::Expr one = {.kind = ast::ExprKind::kNumber, .offset = in.offset(), .text = "1"};
+  const ast::Expr* count = in.At("ROW") || in.At("ROWS") ? in.NewExpr(one) : ParseExpr(in);
+  in.Refuse({"PERCENT"});
+  if (!in.Accept("ROW")) in.Expect("ROWS");
+  if (in.At("WITH")) in.FailUnsupported("WITH TIES");
+  in.Expect("ONLY");
+  return count;
+}
+
+void ParseLimits(Cursor& in, ast::Query& query) {
   const auto parse_offset = [&] {
     if (query.offset != nullptr || !in.Accept("OFFSET")) return;
     query.offset = ParseExpr(in);
     if (!in.Accept("ROWS")) in.Accept("ROW");
   };
   parse_offset();
-  if (in.Accept("LIMIT") && !in.Accept("ALL")) query.limit = ParseExpr(in);
+  if (in.Accept("FETCH")) {
+    query.limit = ParseFetch(in);
+  } else if (in.Accept("LIMIT") && !in.Accept("ALL")) {
+    query.limit = ParseExpr(in);
+    if (query.offset == nullptr && in.Accept(","))
+      query.offset = std::exchange(query.limit, ParseExpr(in));
+    in.Refuse({"BY", "PERCENT"}, "LIMIT with ");
+  }
   parse_offset();
+}
+
+bool AtOrderOrLimit(const Cursor& in, size_t ahead = 0) {
+  return in.At("ORDER", ahead) || in.At("LIMIT", ahead) || in.At("OFFSET", ahead) ||
+         in.At("FETCH", ahead);
+}
+
+std::vector<ast::CommonTable> ParseWith(Cursor& in) {
+  std::vector<ast::CommonTable> tables;
+  const bool recursive = in.Accept("RECURSIVE");
+  do {
+    in.CountTable();
+    ast::CommonTable table = {.name = in.ExpectName("a name for the query"),
+                              .recursive = recursive};
+    for (const ast::CommonTable& earlier : tables) {
+      if (!SameName(earlier.name.text, table.name.text)) continue;
+      in.Fail(table.name.offset, StrCat("WITH defines ", QuoteName(table.name.text), " twice"));
+    }
+    if (in.At("(")) table.column_aliases = in.ExpectNameList("a column alias");
+    in.Expect("AS");
+    if (in.At("MATERIALIZED") || in.At("NOT")) {
+      table.materialized = !in.Accept("NOT");
+      in.Expect("MATERIALIZED");
+    }
+    in.Expect("(");
+    table.query = std::make_unique<ast::Query>(ParseQuery(in));
+    in.Expect(")");
+    tables.push_back(std::move(table));
+  } while (in.Accept(","));
+  return tables;
+}
+
+ast::Query ParseSetOperand(Cursor& in) {
+  const uint32_t start = in.offset();
+  if (in.Accept("VALUES")) return {.start = start, .body = ParseValues(in)};
+  if (!in.Accept("(")) return {.start = start, .body = ParseSelect(in)};
+  ast::Query query = ParseQuery(in);
+  in.Expect(")");
+  return query;
+}
+
+// INTERSECT binds tighter than UNION and EXCEPT.
+ast::Query ParseSetOperations(Cursor& in, bool intersections) {
+  const auto parse_operand = [&] {
+    return intersections ? ParseSetOperand(in) : ParseSetOperations(in, /*intersections=*/true);
+  };
+  ast::Query left = parse_operand();
+  ast::SetOperation* chain = nullptr;
+  while (intersections ? in.At("INTERSECT") : in.At("UNION") || in.At("EXCEPT")) {
+    SetKind kind = in.At("UNION") ? SetKind::kUnion : SetKind::kExcept;
+    if (intersections) kind = SetKind::kIntersect;
+    in.Advance();
+    const bool all = in.Accept("ALL");
+    if (!all) in.Accept("DISTINCT");
+    if (in.At("BY")) in.FailUnsupported("a set operation BY NAME");
+    const bool continues = chain != nullptr && chain->kind == kind && chain->all == all;
+    if (!continues || kind != SetKind::kUnion) in.CountTable();
+    if (!continues) {
+      ast::SetOperation operation = {kind, all};
+      const uint32_t start = operation.inputs.emplace_back(std::move(left)).start;
+      left = {.start = start, .body = std::move(operation)};
+      chain = &std::get<ast::SetOperation>(left.body);
+    }
+    chain->inputs.push_back(parse_operand());
+    if (chain->inputs.size() > kMaxUnionInputs) {
+      in.Fail(in.offset(), StrCat("the UNION has more than ", kMaxUnionInputs, " queries"));
+    }
+  }
+  return left;
+}
+
+// The ORDER BY of a set operation may repeat an item of its first SELECT, such as `t.a`.
+std::span<const ast::OrderItem> WithoutQualifiers(Cursor& in, const ast::Query& query,
+                                                  std::span<const ast::OrderItem> order_by) {
+  if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
+    return WithoutQualifiers(in, operation->inputs[0], order_by);
+  }
+  const auto* select = std::get_if<ast::Select>(&query.body);
+  if (select == nullptr) return order_by;
+  std::vector<ast::OrderItem> keys(order_by.begin(), order_by.end());
+  for (ast::OrderItem& key : keys) {
+    const auto item =
+        std::find_if(select->items.begin(), select->items.end(), [&](const ast::SelectItem& other) {
+          return other.expr->kind == ast::ExprKind::kColumn &&
+                 key.expr->kind == ast::ExprKind::kColumn && !key.expr->qualifier.empty() &&
+                 SameName(other.expr->qualifier, key.expr->qualifier) &&
+                 SameName(other.expr->text, key.expr->text);
+        });
+    if (item == select->items.end()) continue;
+    key.expr = in.NewExpr({.kind = ast::ExprKind::kColumn,
+                           .offset = key.expr->offset,
+                           .text = item->alias.empty() ? key.expr->text : item->alias.text});
+  }
+  return in.NewList(keys);
+}
+
+ast::Query AsDerivedTable(Cursor& in, ast::Query query) {
+  return SelectAllFrom(in, {ast::DerivedTable{std::make_unique<ast::Query>(std::move(query))}});
 }
 
 }  // namespace
 
-ast::Query SelectAllFrom(Cursor& in, ast::TableRef source) {
-  ast::Select select;
-  select.items.push_back({in.NewExpr({.kind = ast::ExprKind::kStar, .offset = in.offset()})});
-  select.from = std::make_unique<ast::TableRef>(std::move(source));
-  return {.body = std::move(select)};
+bool AtQuery(const Cursor& in, size_t ahead) {
+  return in.At("SELECT", ahead) || in.At("WITH", ahead) || in.At("FROM", ahead) ||
+         (in.At("VALUES", ahead) && in.At("(", ahead + 1));
 }
 
-bool AtQuery(const Cursor& in, size_t ahead) {
-  return in.At("SELECT", ahead) || in.At("WITH", ahead) ||
-         (in.At("VALUES", ahead) && in.At("(", ahead + 1));
+bool AtSubquery(const Cursor& in) {
+  size_t open = 0;
+  while (in.At("(", open) && open <= kMaxNesting) ++open;
+  if (open == 0 || !AtQuery(in, open)) return false;
+  // In ((query) ...), what follows each inner parenthesis tells a query from an expression or a
+  // join.
+  size_t depth = open;
+  for (size_t ahead = open; open > 1 && in.kind(ahead) != TokenKind::kEnd; ++ahead) {
+    if (in.At("(", ahead)) ++depth;
+    if (!in.At(")", ahead) || --depth >= open) continue;
+    open = depth;
+    if (!in.At(")", ahead + 1) && !in.At("UNION", ahead + 1) && !in.At("INTERSECT", ahead + 1) &&
+        !in.At("EXCEPT", ahead + 1) && !AtOrderOrLimit(in, ahead + 1)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::span<const ast::OrderItem> ParseOrderBy(Cursor& in) {
+  if (!in.Accept("ORDER")) return {};
+  in.Expect("BY");
+  std::vector<ast::OrderItem> items;
+  do {
+    items.push_back(ParseOrderItem(in));
+  } while (in.Accept(","));
+  return in.NewList(items);
 }
 
 ast::Query ParseQuery(Cursor& in) {
   const Cursor::Nested nested(in);
-  in.Refuse({"WITH"});
-  ast::Query query;
-  if (in.Accept("(")) {
-    query = ParseQuery(in);
-    in.Expect(")");
-  } else if (in.Accept("VALUES")) {
-    query.body = ParseValues(in);
-  } else {
-    query.body = ParseSelect(in);
+  std::vector<ast::CommonTable> with;
+  if (in.Accept("WITH")) {
+    with = ParseWith(in);
+    in.Refuse({"INSERT", "UPDATE", "DELETE"}, "WITH before ");
   }
-  if (in.At("ORDER") || in.At("LIMIT") || in.At("OFFSET")) {
+  ast::Query query = ParseSetOperations(in, /*intersections=*/false);
+  if (AtOrderOrLimit(in)) {
+    std::span<const ast::OrderItem> order_by = ParseOrderBy(in);
     if (!std::holds_alternative<ast::Select>(query.body) || !query.order_by.empty() ||
         query.limit != nullptr || query.offset != nullptr) {
-      query =
-          SelectAllFrom(in, {ast::DerivedTable{std::make_unique<ast::Query>(std::move(query))}});
+      order_by = WithoutQualifiers(in, query, order_by);
+      query = AsDerivedTable(in, std::move(query));
     }
-    ParseOrderAndLimits(in, query);
+    query.order_by = order_by;
+    ParseLimits(in, query);
+    if (in.At("UNION") || in.At("INTERSECT") || in.At("EXCEPT")) {
+      in.Fail(in.offset(),
+              StrCat("a query with ORDER BY or LIMIT needs parentheses before ", in.text()));
+    }
   }
-  in.Refuse({"UNION", "INTERSECT", "EXCEPT", "FETCH"});
+  if (with.empty()) return query;
+  if (!query.with.empty()) query = AsDerivedTable(in, std::move(query));
+  query.with = std::move(with);
   return query;
 }
 

@@ -27,7 +27,8 @@ bool AcceptConstraintName(Cursor& in) {
 }
 
 void SetPrimaryKey(Cursor& in, ast::NameList columns, ast::Keys& keys) {
-  if (!keys.primary.empty()) in.Fail(columns[0].offset, "a table has only one PRIMARY KEY");
+  if (!keys.primary.empty())
+    in.Fail(columns.empty() ? in.offset() : columns[0].offset, "a table has only one PRIMARY KEY");
   keys.primary = std::move(columns);
 }
 
@@ -42,6 +43,8 @@ ast::Name ParseKeyColumn(Cursor& in) {
 // Columns, with or without parentheses round them.
 ast::NameList ParseKey(Cursor& in) {
   ast::NameList columns;
+  if (in.At("(", 1)) in.Accept("TUPLE");
+  if (in.Accept("(", ")")) return columns;
   const bool parenthesized = in.Accept("(");
   do {
     columns.push_back(ParseKeyColumn(in));
@@ -74,6 +77,9 @@ ast::ColumnDefinition ParseColumnDefinition(Cursor& in, ast::Keys& keys) {
   ast::ColumnDefinition column = {.name = in.ExpectName(kColumnName)};
   const DeclaredType declared = ParseType(in);
   column.type = declared.type;
+  if (column.type.id == TypeId::kInterval)
+    in.Fail(column.name.offset, "a column cannot be an INTERVAL");
+  column.is_int8 = declared.is_int8;
   column.max_characters = declared.max_characters;
   bool nullable = false;
   while (true) {
@@ -118,16 +124,24 @@ void ParseTableElement(Cursor& in, ast::CreateTable& create) {
   }
 }
 
-ast::CreateTable ParseCreateTable(Cursor& in) {
-  ast::CreateTable create;
-  create.if_not_exists = AcceptIfNotExists(in);
-  create.table = ParseTableName(in);
-  in.Refuse({"AS"}, "CREATE TABLE ");
-  in.Expect("(");
-  do {
-    ParseTableElement(in, create);
-  } while (in.Accept(",") && !in.At(")"));
-  in.Expect(")");
+ast::IfExists ParseIfExists(Cursor& in, bool or_replace) {
+  const uint32_t start = in.offset();
+  if (!AcceptIfNotExists(in)) return or_replace ? ast::IfExists::kReplace : ast::IfExists::kFail;
+  if (or_replace) in.Fail(start, "OR REPLACE and IF NOT EXISTS contradict each other");
+  return ast::IfExists::kKeep;
+}
+
+// Naming an engine makes the types ClickHouse's.
+void ParseEngine(Cursor& in, ast::CreateTable& create) {
+  in.Accept("=");
+  if (!in.Accept("MERGETREE")) in.FailUnsupported("an engine other than MergeTree");
+  in.Accept("(", ")");
+  for (ast::ColumnDefinition& column : create.columns) {
+    if (column.is_int8) column.type = TypeId::kTinyInt;
+  }
+}
+
+void ParseTableClauses(Cursor& in, ast::CreateTable& create) {
   while (true) {
     const uint32_t start = in.offset();
     if (in.Accept("PRIMARY")) {
@@ -141,11 +155,50 @@ ast::CreateTable ParseCreateTable(Cursor& in) {
       in.Expect("BY");
       if (create.partition_by != nullptr) in.Fail(start, "a table has only one PARTITION BY");
       create.partition_by = ParseExpr(in);
+    } else if (in.Accept("ENGINE")) {
+      ParseEngine(in, create);
     } else {
-      in.Refuse({"ENGINE", "AS"}, "CREATE TABLE with ");
-      return create;
+      in.Refuse({"TTL", "SAMPLE", "COMMENT"}, "CREATE TABLE with ");
+      return;
     }
   }
+}
+
+ast::CreateTable ParseCreateTable(Cursor& in, bool or_replace) {
+  ast::CreateTable create;
+  create.if_exists = ParseIfExists(in, or_replace);
+  create.table = ParseTableName(in);
+  if (in.At("(") && (in.At(",", 2) || in.At(")", 2))) {
+    create.column_aliases = in.ExpectNameList(kColumnName);
+    if (in.kind() == TokenKind::kEnd || in.At(";"))
+      in.Fail(create.column_aliases[0].offset, "a column needs a type");
+  } else if (in.Accept("(")) {
+    do {
+      ParseTableElement(in, create);
+    } while (in.Accept(",") && !in.At(")"));
+    in.Expect(")");
+  }
+  ParseTableClauses(in, create);
+  if (in.Accept("AS")) {
+    create.query = ParseQuery(in);
+  } else if (create.columns.empty()) {
+    in.FailExpected("columns in parentheses, or AS and a query");
+  }
+  return create;
+}
+
+ast::CreateView ParseCreateView(Cursor& in, bool or_replace) {
+  ast::CreateView create;
+  create.if_exists = ParseIfExists(in, or_replace);
+  create.view = ParseTableName(in);
+  if (in.At("(")) create.column_aliases = in.ExpectNameList(kColumnName);
+  in.Expect("AS");
+  const uint32_t start = in.offset();
+  create.query = ParseQuery(in);
+  create.text = in.TextSince(start);
+  if (in.parameter_count() > 0) in.Fail(start, "a view cannot have parameters");
+  if (in.At("SETTINGS")) in.Fail(in.offset(), "a view cannot have SETTINGS");
+  return create;
 }
 
 ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
@@ -175,7 +228,7 @@ ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
 
 ast::AlterTable::Action ParseAdd(Cursor& in) {
   const bool named = AcceptConstraintName(in);
-  in.Refuse({"UNIQUE"}, "ADD ");
+  if (in.Accept("UNIQUE")) return ast::AddUniqueKey{in.ExpectNameList(kColumnName)};
   if (named || in.At("PRIMARY")) {
     in.Expect("PRIMARY");
     in.Expect("KEY");
@@ -212,21 +265,30 @@ ast::AlterTable::Action ParseAlterAction(Cursor& in) {
 }  // namespace
 
 ast::Statement ParseCreate(Cursor& in) {
-  if (in.Accept("TABLE")) return ParseCreateTable(in);
+  const bool or_replace = in.Accept("OR", "REPLACE");
+  if (in.Accept("TABLE")) return ParseCreateTable(in, or_replace);
+  if (in.Accept("VIEW")) return ParseCreateView(in, or_replace);
+  in.Refuse({"TEMP", "TEMPORARY", "MATERIALIZED", "SCHEMA", "DATABASE", "SEQUENCE", "MACRO",
+             "FUNCTION", "TYPE", "TRIGGER"},
+            "CREATE ");
+  if (or_replace) in.FailExpected("TABLE or VIEW");
   if (in.Accept("INDEX")) return ParseCreateIndex(in, /*join=*/false);
   if (in.Accept("JOIN", "INDEX")) return ParseCreateIndex(in, /*join=*/true);
-  if (in.At("OR")) in.FailUnsupported("CREATE OR REPLACE");
-  if (in.At("UNIQUE")) in.FailUnsupported("CREATE UNIQUE INDEX");
-  in.Refuse({"VIEW", "TEMP", "TEMPORARY", "SCHEMA", "DATABASE", "SEQUENCE"}, "CREATE ");
-  in.FailExpected("TABLE, INDEX or JOIN INDEX");
+  if (in.At("UNIQUE"))
+    in.Fail(in.offset(), "CREATE UNIQUE INDEX is not supported; use ALTER TABLE ... ADD UNIQUE");
+  in.FailExpected("TABLE, VIEW, INDEX or JOIN INDEX");
   return {};
 }
 
 ast::Statement ParseDrop(Cursor& in) {
+  if (in.Accept("VIEW")) {
+    const bool if_exists = in.Accept("IF", "EXISTS");
+    return ast::DropView{ParseTableName(in), if_exists};
+  }
   const bool table = in.Accept("TABLE");
   if (!table && !in.Accept("INDEX") && !in.Accept("JOIN", "INDEX")) {
-    in.Refuse({"VIEW", "SCHEMA", "DATABASE", "SEQUENCE"}, "DROP ");
-    in.FailExpected("TABLE or INDEX");
+    in.Refuse({"SCHEMA", "DATABASE", "SEQUENCE"}, "DROP ");
+    in.FailExpected("TABLE, VIEW or INDEX");
   }
   const bool if_exists = in.Accept("IF", "EXISTS");
   if (table) return ast::DropTable{ParseTableName(in), if_exists, AcceptCascade(in)};

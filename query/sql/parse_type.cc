@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "query/sql/grammar.h"
 
@@ -13,26 +15,52 @@ struct TypeName {
 };
 
 constexpr auto kTypeNames = std::to_array<TypeName>({
-    {"BOOLEAN", TypeId::kBoolean},     {"BOOL", TypeId::kBoolean},
-    {"TINYINT", TypeId::kTinyInt},     {"INT1", TypeId::kTinyInt},
-    {"SMALLINT", TypeId::kSmallInt},   {"INT2", TypeId::kSmallInt},
-    {"INT16", TypeId::kSmallInt},      {"INTEGER", TypeId::kInteger},
-    {"INT", TypeId::kInteger},         {"INT4", TypeId::kInteger},
-    {"INT32", TypeId::kInteger},       {"BIGINT", TypeId::kBigInt},
-    {"INT8", TypeId::kBigInt},         {"INT64", TypeId::kBigInt},
-    {"UTINYINT", TypeId::kUTinyInt},   {"UINT8", TypeId::kUTinyInt},
-    {"USMALLINT", TypeId::kUSmallInt}, {"UINT16", TypeId::kUSmallInt},
-    {"UINTEGER", TypeId::kUInteger},   {"UINT32", TypeId::kUInteger},
-    {"UBIGINT", TypeId::kUBigInt},     {"UINT64", TypeId::kUBigInt},
-    {"FLOAT", TypeId::kFloat},         {"REAL", TypeId::kFloat},
-    {"FLOAT4", TypeId::kFloat},        {"DOUBLE", TypeId::kDouble},
-    {"FLOAT8", TypeId::kDouble},       {"DECIMAL", TypeId::kDecimal},
-    {"NUMERIC", TypeId::kDecimal},     {"DEC", TypeId::kDecimal},
-    {"DATE", TypeId::kDate},           {"TIMESTAMP", TypeId::kTimestamp},
-    {"DATETIME", TypeId::kTimestamp},  {"VARCHAR", TypeId::kVarchar},
-    {"CHAR", TypeId::kVarchar},        {"CHARACTER", TypeId::kVarchar},
-    {"NVARCHAR", TypeId::kVarchar},    {"TEXT", TypeId::kVarchar},
+    {"BOOLEAN", TypeId::kBoolean},
+    {"BOOL", TypeId::kBoolean},
+    {"TINYINT", TypeId::kTinyInt},
+    {"INT1", TypeId::kTinyInt},
+    {"SMALLINT", TypeId::kSmallInt},
+    {"INT2", TypeId::kSmallInt},
+    {"INT16", TypeId::kSmallInt},
+    {"INTEGER", TypeId::kInteger},
+    {"INT", TypeId::kInteger},
+    {"INT4", TypeId::kInteger},
+    {"INT32", TypeId::kInteger},
+    {"BIGINT", TypeId::kBigInt},
+    {"INT8", TypeId::kBigInt},
+    {"INT64", TypeId::kBigInt},
+    {"UTINYINT", TypeId::kUTinyInt},
+    {"UINT8", TypeId::kUTinyInt},
+    {"USMALLINT", TypeId::kUSmallInt},
+    {"UINT16", TypeId::kUSmallInt},
+    {"UINTEGER", TypeId::kUInteger},
+    {"UINT32", TypeId::kUInteger},
+    {"UBIGINT", TypeId::kUBigInt},
+    {"UINT64", TypeId::kUBigInt},
+    {"FLOAT", TypeId::kFloat},
+    {"REAL", TypeId::kFloat},
+    {"FLOAT4", TypeId::kFloat},
+    {"DOUBLE", TypeId::kDouble},
+    {"FLOAT8", TypeId::kDouble},
+    {"DECIMAL", TypeId::kDecimal},
+    {"NUMERIC", TypeId::kDecimal},
+    {"DEC", TypeId::kDecimal},
+    {"DATE", TypeId::kDate},
+    {"TIMESTAMP", TypeId::kTimestamp},
+    {"DATETIME", TypeId::kTimestamp},
+    {"VARCHAR", TypeId::kVarchar},
+    {"CHAR", TypeId::kVarchar},
+    {"CHARACTER", TypeId::kVarchar},
+    {"NVARCHAR", TypeId::kVarchar},
+    {"TEXT", TypeId::kVarchar},
     {"STRING", TypeId::kVarchar},
+    {"FIXEDSTRING", TypeId::kVarchar},
+    {"NCHAR", TypeId::kVarchar},
+    {"FLOAT32", TypeId::kFloat},
+    {"FLOAT64", TypeId::kDouble},
+    {"DATE32", TypeId::kDate},
+    {"DATETIME64", TypeId::kTimestamp},
+    {"INTERVAL", TypeId::kInterval},
 });
 
 Type ParseDecimal(Cursor& in) {
@@ -51,9 +79,39 @@ uint32_t ParseSize(Cursor& in, std::string_view what, uint32_t max) {
   return size;
 }
 
+// ClickHouse's types that only wrap another or name a DECIMAL.
+std::optional<DeclaredType> ParseClickHouseType(Cursor& in) {
+  if (in.Accept("NULLABLE", "(") || in.Accept("LOWCARDINALITY", "(")) {
+    const Cursor::Nested nested(in);
+    const DeclaredType inner = ParseType(in);
+    in.Expect(")");
+    return inner;
+  }
+  for (const auto& [name, precision] :
+       {std::pair{"DECIMAL32", 9}, {"DECIMAL64", 18}, {"DECIMAL128", 38}}) {
+    if (!in.Accept(name, "(")) continue;
+    const uint32_t scale = in.ExpectCount("a scale", 0, precision);
+    in.Expect(")");
+    return DeclaredType{Type::Decimal(precision, static_cast<int>(scale))};
+  }
+  return std::nullopt;
+}
+
+// Every TIMESTAMP keeps microseconds, so a lower precision loses nothing.
+void ParseTimestampOptions(Cursor& in) {
+  if (in.Accept("(")) {
+    if (in.kind() != TokenKind::kString) in.ExpectCount("a precision", 0, 6);
+    if (in.kind() == TokenKind::kString || in.At(",")) in.FailUnsupported("a time zone");
+    in.Expect(")");
+  }
+  if (in.At("WITH") && in.At("TIME", 1)) in.FailUnsupported("TIMESTAMP WITH TIME ZONE");
+  if (in.Accept("WITHOUT", "TIME")) in.Expect("ZONE");
+}
+
 }  // namespace
 
 DeclaredType ParseType(Cursor& in) {
+  if (const std::optional<DeclaredType> type = ParseClickHouseType(in)) return *type;
   const auto* found = std::find_if(kTypeNames.begin(), kTypeNames.end(),
                                    [&](const TypeName& type) { return in.At(type.name); });
   if (found == kTypeNames.end()) {
@@ -74,10 +132,7 @@ DeclaredType ParseType(Cursor& in) {
       in.Accept("PRECISION");
       break;
     case TypeId::kTimestamp:
-      if (in.At("(") && !in.At("6", 1)) in.FailUnsupported("a TIMESTAMP precision other than 6");
-      ParseSize(in, "a precision", 6);
-      if (in.At("WITH")) in.FailUnsupported("TIMESTAMP WITH TIME ZONE");
-      if (in.Accept("WITHOUT", "TIME")) in.Expect("ZONE");
+      ParseTimestampOptions(in);
       break;
     case TypeId::kVarchar:
       in.Accept("VARYING");
@@ -85,7 +140,7 @@ DeclaredType ParseType(Cursor& in) {
     default:
       break;
   }
-  return {found->id};
+  return {.type = found->id, .is_int8 = found->name == "INT8"};
 }
 
 }  // namespace starbit

@@ -8,9 +8,6 @@
 namespace starbit {
 namespace {
 
-// Enough for the expressions of most queries.
-constexpr size_t kFirstArenaBytes = 4096;
-
 ast::Insert ParseInsert(Cursor& in) {
   ast::Insert insert;
   if (in.Accept("OVERWRITE")) {
@@ -23,9 +20,10 @@ ast::Insert ParseInsert(Cursor& in) {
       insert.mode = ast::Insert::Mode::kReplace;
     }
     in.Expect("INTO");
+    in.Accept("TABLE");
   }
   insert.table = ParseTableName(in);
-  if (in.At("(") && !AtQuery(in, 1) && !in.At("(", 1)) {
+  if (in.At("(") && !AtSubquery(in)) {
     insert.columns = in.ExpectNameList("a column name");
   }
   in.Refuse({"DEFAULT"}, "INSERT with ");
@@ -38,7 +36,7 @@ ast::Insert ParseInsert(Cursor& in) {
 ast::Delete ParseDelete(Cursor& in) {
   in.Expect("FROM");
   ast::Delete statement = {.table = ParseTableName(in), .alias = ParseTableAlias(in)};
-  in.Refuse({"USING"}, "DELETE with ");
+  if (in.Accept("USING")) statement.other_tables = ParseFrom(in);
   if (in.Accept("WHERE")) statement.where = ParseExpr(in);
   return statement;
 }
@@ -52,7 +50,7 @@ ast::Update ParseUpdate(Cursor& in) {
     in.Expect("=");
     update.assignments.push_back({column, ParseExprOrDefault(in)});
   } while (in.Accept(","));
-  in.Refuse({"FROM"}, "UPDATE with ");
+  if (in.Accept("FROM")) update.other_tables = ParseFrom(in);
   if (in.Accept("WHERE")) update.where = ParseExpr(in);
   return update;
 }
@@ -91,6 +89,26 @@ bool ParseExplainOptions(Cursor& in) {
   return false;
 }
 
+ast::Describe ParseDescribe(Cursor& in) {
+  if (AtQuery(in) || in.At("(")) return {ParseQuery(in)};
+  if (AtFiles(in)) return {SelectAllFrom(in, {ParseFiles(in)})};
+  in.Accept("TABLE");
+  return {ParseTableName(in)};
+}
+
+ast::Statement ParseShow(Cursor& in) {
+  if (in.Accept("TABLES")) return ast::ShowTables();
+  if (in.Accept("COLUMNS", "FROM")) return ast::Describe{ParseTableName(in)};
+  if (!in.Accept("CREATE")) in.FailExpected("TABLES, COLUMNS FROM or CREATE TABLE");
+  if (!in.Accept("TABLE")) in.Accept("VIEW");
+  return ast::ShowCreate{ParseTableName(in)};
+}
+
+template <typename... Kinds>
+bool IsAnyOf(const ast::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement) || ...);
+}
+
 // The statements that have a plan.
 bool AtPlannedStatement(const Cursor& in) {
   return AtQuery(in) || in.At("(") || in.At("INSERT") || in.At("DELETE") || in.At("UPDATE");
@@ -106,6 +124,9 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("DROP")) return ParseDrop(in);
   if (in.Accept("ALTER")) return ParseAlter(in);
   if (in.Accept("SET")) return ParseSet(in);
+  if (in.Accept("RESET")) return ast::Set{in.ExpectLabel("the name of a setting"), "DEFAULT"};
+  if (in.Accept("SHOW")) return ParseShow(in);
+  if (in.Accept("DESCRIBE") || in.Accept("DESC")) return ParseDescribe(in);
   if (in.Accept("TRUNCATE")) {
     in.Accept("TABLE");
     return ast::Truncate{ParseTableName(in)};
@@ -119,10 +140,12 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("BEGIN") || in.Accept("START", "TRANSACTION")) {
     return ParseTransaction(in, ast::Transaction::kBegin);
   }
-  if (in.Accept("COMMIT")) return ParseTransaction(in, ast::Transaction::kCommit);
-  if (in.Accept("ROLLBACK")) return ParseTransaction(in, ast::Transaction::kRollback);
-  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "DESCRIBE", "GRANT", "MERGE", "PRAGMA",
-             "PREPARE", "RESET", "SAVEPOINT", "SHOW", "USE", "VACUUM"});
+  if (in.Accept("COMMIT") || in.Accept("END"))
+    return ParseTransaction(in, ast::Transaction::kCommit);
+  if (in.Accept("ROLLBACK") || in.Accept("ABORT"))
+    return ParseTransaction(in, ast::Transaction::kRollback);
+  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "GRANT", "MERGE", "PRAGMA", "PREPARE",
+             "SAVEPOINT", "USE", "VACUUM"});
   in.FailExpected("a statement such as SELECT, INSERT or CREATE");
   return {};
 }
@@ -130,16 +153,14 @@ ast::Statement ParseStatement(Cursor& in) {
 }  // namespace
 
 bool ParsedStatement::writes() const {
-  return !explain && !std::holds_alternative<ast::Query>(statement) &&
-         !std::holds_alternative<ast::CopyTo>(statement) &&
-         !std::holds_alternative<ast::Set>(statement) &&
-         !std::holds_alternative<ast::Transaction>(statement);
+  return !explain && !IsAnyOf<ast::Query, ast::CopyTo, ast::ShowTables, ast::ShowCreate,
+                              ast::Describe, ast::Set, ast::Transaction>(statement);
 }
 
 StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
   ParsedStatement parsed;
   parsed.source = {sql, start};
-  parsed.arena = std::make_unique<std::pmr::monotonic_buffer_resource>(kFirstArenaBytes);
+  parsed.arena = std::make_unique<ast::Arena>();
   STARBIT_ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(parsed.source));
   Cursor in(parsed.source, std::move(tokens), *parsed.arena);
 

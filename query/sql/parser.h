@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <memory_resource>
 #include <string_view>
 
 #include "base/status.h"
@@ -17,7 +16,7 @@ struct ParsedStatement {
   bool writes() const;
 
   Source source;
-  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
+  std::unique_ptr<ast::Arena> arena;
   ast::Statement statement;
   bool explain = false;
   bool analyze = false;            // EXPLAIN ANALYZE, which only a query may have.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,6 +28,7 @@ struct Insert {
 struct Delete {
   TableName table;
   Name alias;
+  std::unique_ptr<TableRef> other_tables;  // USING. May be null.
   const Expr* where = nullptr;
 };
 
@@ -39,6 +41,7 @@ struct Update {
   TableName table;
   Name alias;
   std::vector<Assignment> assignments;
+  std::unique_ptr<TableRef> other_tables;  // FROM. May be null.
   const Expr* where = nullptr;
 };
 
@@ -55,6 +58,7 @@ struct CopyTo {
 struct ColumnDefinition {
   Name name;
   Type type;
+  bool is_int8 = false;  // The name is 8 bytes in SQL, and 8 bits in ClickHouse.
   uint32_t max_characters = 0;
   bool not_null = false;
   Codec codec;
@@ -67,13 +71,31 @@ struct Keys {
   std::vector<NameList> unique;
 };
 
+// What CREATE does if the name is taken.
+enum class IfExists : uint8_t { kFail, kKeep, kReplace };
+
 struct CreateTable {
   TableName table;
-  bool if_not_exists = false;
+  IfExists if_exists = IfExists::kFail;
+  NameList column_aliases;  // For the columns of `query`, if there are no `columns`.
   std::vector<ColumnDefinition> columns;
   Keys keys;
   NameList order_by;
   const Expr* partition_by = nullptr;
+  std::optional<Query> query;
+};
+
+struct CreateView {
+  TableName view;
+  IfExists if_exists = IfExists::kFail;
+  NameList column_aliases;
+  Query query;
+  std::string_view text;  // Of the query.
+};
+
+struct DropView {
+  TableName view;
+  bool if_exists = false;
 };
 
 struct CreateIndex {
@@ -97,6 +119,10 @@ struct DropIndex {
 };
 
 struct AddPrimaryKey {
+  NameList columns;
+};
+
+struct AddUniqueKey {
   NameList columns;
 };
 
@@ -125,8 +151,8 @@ struct DropPartition {
 };
 
 struct AlterTable {
-  using Action =
-      std::variant<AddPrimaryKey, AddColumn, DropColumn, RenameColumn, RenameTable, DropPartition>;
+  using Action = std::variant<AddPrimaryKey, AddUniqueKey, AddColumn, DropColumn, RenameColumn,
+                              RenameTable, DropPartition>;
 
   TableName table;
   bool if_exists = false;
@@ -146,10 +172,22 @@ struct Set {
   std::string value;
 };
 
+struct ShowTables {};
+
+// Of a table or a view.
+struct ShowCreate {
+  TableName table;
+};
+
+struct Describe {
+  std::variant<TableName, Query> subject;
+};
+
 enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
 
 using Statement =
     std::variant<Query, Insert, Delete, Update, CopyFrom, CopyTo, CreateTable, CreateIndex,
-                 DropTable, DropIndex, AlterTable, Truncate, Optimize, Set, Transaction>;
+                 CreateView, DropView, DropTable, DropIndex, AlterTable, Truncate, Optimize,
+                 ShowTables, ShowCreate, Describe, Set, Transaction>;
 
 }  // namespace starbit::ast

@@ -17,9 +17,18 @@ inline constexpr int kMaxExprHeight = 400;
 // The terms of an expression, where `x BETWEEN a AND b` and the like count `x` for each use.
 inline constexpr size_t kMaxExprWeight = 4'000'000;
 
-// Tables and derived tables in one statement.
-inline constexpr int kMaxTables = 256;
-
+// Tables and derived tables in one FROM clause.
+inline constexpr int kMaxJoinedTables = 256;
+// Tables, subqueries, windows and set operations in one statement, with those of its views.
+inline constexpr int kMaxTables = 1000;
+// The binder's recursion, which also passes through views and aliases. An operator is one level.
+inline constexpr int kMaxBindDepth = 1000;
+// The steps of a plan on the way from any table to the result.
+inline constexpr int kMaxPlanDepth = 1000;
+// The terms that all uses of aliases in a statement stand for.
+inline constexpr size_t kMaxAliasWeight = 1'000'000;
+inline constexpr size_t kMaxUnionInputs = 10'000;
+inline constexpr size_t kMaxGroupingSets = 4096;
 // The n of `$n`.
 inline constexpr uint32_t kMaxParameterNumber = 1'000'000;
 // Columns of a table or of a result.

@@ -1,0 +1,229 @@
+// Calls of aggregates, window functions and GROUPING.
+
+#include <algorithm>
+#include <utility>
+
+#include "compute/expr_builder.h"
+#include "query/bind/apply_operator.h"
+#include "query/bind/clock.h"
+#include "query/bind/expr_binder.h"
+#include "query/bind/project_builder.h"
+
+namespace starbit {
+namespace {
+
+// One bit of a BIGINT for each.
+constexpr size_t kMaxGroupingArguments = 63;
+
+const ast::CallClauses& ClausesOf(const ast::Expr& call) {
+  static constexpr ast::CallClauses kNone;
+  return call.clauses != nullptr ? *call.clauses : kNone;
+}
+
+// COUNT(), COUNT(*) or COUNT(1).
+bool CountsRows(const ast::Expr& call, AggregateKind kind) {
+  if (kind != AggregateKind::kCount || call.distinct || call.args.size() > 1) return false;
+  if (call.args.empty()) return true;
+  const ast::Expr& arg = *call.args[0];
+  return arg.kind == ast::ExprKind::kNumber ||
+         (arg.kind == ast::ExprKind::kStar && arg.qualifier.empty());
+}
+
+// Returns false if `expr` has a subquery, whose columns it cannot list.
+bool ListColumns(const ast::Expr& expr, std::vector<const ast::Expr*>& columns) {
+  if (expr.kind == ast::ExprKind::kColumn) columns.push_back(&expr);
+  const auto list = [&](const ast::Expr* part) {
+    return part == nullptr || ListColumns(*part, columns);
+  };
+  const ast::CallClauses& clauses = ClausesOf(expr);
+  return expr.query == nullptr && std::all_of(expr.args.begin(), expr.args.end(), list) &&
+         list(clauses.filter) &&
+         std::all_of(clauses.order_by.begin(), clauses.order_by.end(),
+                     [&](const ast::OrderItem& item) { return list(item.expr); });
+}
+
+StatusOr<WindowFrame> BindFrame(BindContext& context, const ast::Frame& syntax,
+                                std::span<const OrderedExpr> order_by) {
+  WindowFrame frame = {syntax.unit, {syntax.start.kind}, {syntax.end.kind}, syntax.exclusion};
+  if (syntax.start.distance != nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(frame.start.offset,
+                             BindConstant(context, *syntax.start.distance, "a frame"));
+  }
+  if (syntax.end.distance != nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(frame.end.offset,
+                             BindConstant(context, *syntax.end.distance, "a frame"));
+  }
+  std::vector<Type> types;
+  for (const OrderedExpr& key : order_by) types.push_back(key.expr->type);
+  STARBIT_RETURN_IF_ERROR(context.source.Locate(syntax.offset, ResolveFrame(frame, types)));
+  return frame;
+}
+
+}  // namespace
+
+StatusOr<ExprPtr> ExprBinder::BindCall(const ast::Expr& call) {
+  const Source& source = context_.source;
+  if (ClausesOf(call).over) return BindWindowCall(call);
+  if (const std::optional<AggregateKind> kind = FindAggregate(call.text)) {
+    ExprBinder* owner = OwnerOfAggregate(call);
+    STARBIT_ASSIGN_OR_RETURN(ExprPtr result, owner->BindAggregate(call, *kind));
+    if (owner != this) owner->NoteOuterReferences(*result);
+    return result;
+  }
+  if (FindWindowFunction(call.text))
+    return source.Error(call.offset, call.text, " needs OVER and a window");
+  if (call.clauses != nullptr || call.distinct) {
+    STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
+    if (call.distinct) return source.Error(call.offset, "DISTINCT needs an aggregate function");
+    return source.Error(call.offset, call.text,
+                        " is no aggregate, so it takes no FILTER, ORDER BY or IGNORE NULLS");
+  }
+  if (SameName(call.text, "grouping") || SameName(call.text, "grouping_id"))
+    return BindGroupingCall(call);
+  if (call.args.empty() && IsClockFunction(call.text)) return ReadClock(context_, call.text);
+  // A misspelt COUNT(*) is reported as that, and not for its star.
+  if (call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::kStar) {
+    STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
+  }
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(call.args));
+  return source.Locate(call.offset, ApplyOperator(call, std::move(args)));
+}
+
+ExprBinder* ExprBinder::OwnerOfAggregate(const ast::Expr& call) {
+  std::vector<const ast::Expr*> columns;
+  if (scope_.surroundings().outer == nullptr || !ListColumns(call, columns)) return this;
+  for (ExprBinder* binder = this; binder != nullptr; binder = binder->scope_.surroundings().outer) {
+    const auto is_owned = [&](const ast::Expr* column) { return OwnerOf(*column) == binder; };
+    if (std::any_of(columns.begin(), columns.end(), is_owned)) return binder;
+  }
+  return this;
+}
+
+StatusOr<std::vector<ExprPtr>> ExprBinder::BindAggregateArguments(const ast::Expr& call,
+                                                                  AggregateKind kind) {
+  if (CountsRows(call, kind)) return std::vector<ExprPtr>();
+  return BindAll(call.args);
+}
+
+StatusOr<std::vector<OrderedExpr>> ExprBinder::BindOrder(std::span<const ast::OrderItem> items) {
+  std::vector<OrderedExpr> keys;
+  for (const ast::OrderItem& item : items) {
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr key, Bind(*item.expr));
+    keys.push_back({WithStorableType(key), item.direction});
+  }
+  return keys;
+}
+
+StatusOr<ExprPtr> ExprBinder::BindFilter(const ast::Expr& call) {
+  const ast::Expr* filter = ClausesOf(call).filter;
+  return filter != nullptr ? BindAs(*filter, TypeId::kBoolean) : ExprPtr();
+}
+
+StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind kind) {
+  const Source& source = context_.source;
+  const ast::CallClauses& clauses = ClausesOf(call);
+  Grouping* grouping = clause_.grouping;
+  if (grouping == nullptr)
+    return source.Error(call.offset, "an aggregate is not allowed in ", clause_.name);
+  if (clauses.ignore_nulls)
+    return source.Error(call.offset, "IGNORE NULLS needs a window function");
+
+  ExprBinder inner(context_, scope_,
+                   {.name = "another aggregate",
+                    .subqueries = &grouping->subqueries(),
+                    .aliases = clause_.aliases});
+  AggregateCall bound = {.kind = kind, .distinct = call.distinct};
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> arguments,
+                           inner.BindAggregateArguments(call, kind));
+  STARBIT_ASSIGN_OR_RETURN(bound.order_by, inner.BindOrder(clauses.order_by));
+  STARBIT_ASSIGN_OR_RETURN(bound.filter, inner.BindFilter(call));
+  const bool is_ordered_set = clauses.within_group && IsOrderedSetAggregate(kind);
+  if (is_ordered_set) {
+    if (bound.order_by.size() != 1)
+      return source.Error(call.offset, call.text, " is ordered by exactly one expression");
+    arguments.insert(arguments.begin(), bound.order_by[0].expr);
+  }
+  if (!arguments.empty()) arguments[0] = WithStorableType(arguments[0]);
+  STARBIT_ASSIGN_OR_RETURN(const Type type,
+                           source.Locate(call.offset, ResolveAggregate(kind, arguments)));
+  if (is_ordered_set) {
+    bound.order_by[0].expr = arguments[0];
+  } else if (!DependsOnOrder(kind)) {
+    bound.order_by.clear();
+  }
+  if (!arguments.empty()) {
+    bound.argument = arguments[0];
+    bound.more_arguments.assign(arguments.begin() + 1, arguments.end());
+  }
+  return grouping->AddAggregate(std::move(bound), type);
+}
+
+StatusOr<ExprPtr> ExprBinder::BindGroupingCall(const ast::Expr& call) {
+  if (clause_.grouping == nullptr) {
+    return context_.source.Error(call.offset, "GROUPING is not allowed in ", clause_.name);
+  }
+  if (call.args.empty() || call.args.size() > kMaxGroupingArguments) {
+    return context_.source.Error(call.offset, "GROUPING takes 1 to ", kMaxGroupingArguments,
+                                 " arguments");
+  }
+  ExprBinder inner(
+      context_, scope_,
+      {.name = "GROUPING", .subqueries = clause_.subqueries, .aliases = clause_.aliases});
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> arguments, inner.BindAll(call.args));
+  return clause_.grouping->AddGroupingCall(std::move(arguments), call.offset);
+}
+
+StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
+  const Source& source = context_.source;
+  const ast::CallClauses& clauses = ClausesOf(call);
+  const std::optional<WindowFunction> function = FindWindowFunction(call.text);
+  const std::optional<AggregateKind> aggregate = FindAggregate(call.text);
+  if (!function && !aggregate) {
+    STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
+    return source.Error(call.offset, call.text, " is neither a window function nor an aggregate");
+  }
+  if (clause_.windows == nullptr) {
+    return source.Error(call.offset, "a window function is not allowed in ", clause_.name);
+  }
+  if (!clauses.order_by.empty()) {
+    return source.Error(call.offset,
+                        "an ORDER BY in a window call is not supported; put it in OVER");
+  }
+  if (function && (call.distinct || clauses.filter != nullptr)) {
+    return source.Error(call.offset, call.text,
+                        " is no aggregate, so it takes no DISTINCT or FILTER");
+  }
+  if (clauses.ignore_nulls && (!function || *function < WindowFunction::kLag)) {
+    return source.Error(call.offset, call.text, " takes no IGNORE NULLS");
+  }
+
+  Clause clause = clause_;
+  clause.name = "another window function";
+  clause.windows = nullptr;
+  ExprBinder inner(context_, scope_, clause);
+  WindowCall bound = {.function = function.value_or(WindowFunction::kAggregate),
+                      .aggregate = aggregate.value_or(AggregateKind::kCount),
+                      .distinct = call.distinct,
+                      .ignore_nulls = clauses.ignore_nulls};
+  STARBIT_ASSIGN_OR_RETURN(bound.arguments, function
+                                                ? inner.BindAll(call.args)
+                                                : inner.BindAggregateArguments(call, *aggregate));
+  if (!bound.arguments.empty()) bound.arguments[0] = WithStorableType(bound.arguments[0]);
+  STARBIT_ASSIGN_OR_RETURN(
+      const Type type,
+      source.Locate(call.offset, function ? ResolveWindowFunction(*function, bound.arguments)
+                                          : ResolveAggregate(*aggregate, bound.arguments)));
+  STARBIT_ASSIGN_OR_RETURN(bound.filter, inner.BindFilter(call));
+
+  STARBIT_ASSIGN_OR_RETURN(const ast::Window window, clause_.windows->Resolve(*clauses.over));
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> partition_by, inner.BindAll(window.partition_by));
+  for (ExprPtr& key : partition_by) key = WithStorableType(key);
+  STARBIT_ASSIGN_OR_RETURN(std::vector<OrderedExpr> order_by, inner.BindOrder(window.order_by));
+  if (window.frame) {
+    STARBIT_ASSIGN_OR_RETURN(bound.frame, BindFrame(context_, *window.frame, order_by));
+  }
+  return clause_.windows->Add(std::move(partition_by), std::move(order_by), std::move(bound), type,
+                              call.offset);
+}
+
+}  // namespace starbit

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "query/bind/bind_query.h"
+
+namespace starbit {
+
+// A query of a WITH. It is bound once, as a shared plan, unless it reads columns of an outer query
+// or is NOT MATERIALIZED: then each use binds it anew.
+struct CommonTable {
+  CommonTable(const ast::CommonTable& table, Surroundings around)
+      : definition(table), surroundings(around) {}
+
+  Status Define(BindContext& context);
+  // One use, with columns of its own.
+  StatusOr<Relation> Read(BindContext& context, uint32_t offset) const;
+
+  const ast::CommonTable& definition;
+  const Surroundings surroundings;
+  bool is_defined = false;
+  std::optional<uint32_t> shared;
+  std::vector<NamedValue> columns;  // Of the shared plan.
+};
+
+// Puts each shared plan that is read only once in the place of its scan, where filters can reach
+// it, and drops those that are not read. Requires: a shared plan reads only earlier ones.
+void InlineSharedPlansReadOnce(Plan& plan);
+
+}  // namespace starbit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "query/bind/bind_query.h"
+
+namespace starbit {
+
+// numbers, range or generate_series.
+StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function);
+
+}  // namespace starbit

@@ -41,6 +41,13 @@ Status WorkContext::ParallelFor(size_t count, Task run) const {
   return failure;
 }
 
+Status WorkContext::ParallelForRanges(
+    size_t size, size_t step, absl::FunctionRef<Status(size_t first, size_t count)> run) const {
+  return ParallelFor((size + step - 1) / step, [&](size_t task, size_t /*worker*/) {
+    return run(task * step, std::min(step, size - task * step));
+  });
+}
+
 Status CatchExceptions(absl::FunctionRef<Status()> work) {
   try {
     return work();

@@ -26,6 +26,9 @@ struct WorkContext {
   // same one at a time. After an error or a cancellation no more tasks start, and the error of the
   // lowest failed task is returned. Calls may nest.
   Status ParallelFor(size_t count, Task run) const;
+  // Likewise, with one task for every `step` of `size` items.
+  Status ParallelForRanges(size_t size, size_t step,
+                           absl::FunctionRef<Status(size_t first, size_t count)> run) const;
 
   size_t threads = AvailableCores();
   mutable MemoryBudget memory{AvailableMemoryBytes()};

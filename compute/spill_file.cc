@@ -5,7 +5,6 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <random>
 #include <utility>
 
 #include "base/bytes.h"
@@ -98,7 +97,7 @@ StatusOr<Chunk> SpillFile::Read(const SpilledChunk& chunk) const {
   STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
   const auto buffer = std::make_shared<const Buffer>(chunk.bytes);
   const ReadRequest request{chunk.offset, {buffer->as<char>(), chunk.bytes}};
-  STARBIT_RETURN_IF_ERROR(reader_->ReadAt({&request, 1}));
+  STARBIT_RETURN_IF_ERROR(file_.reader->ReadAt({&request, 1}));
   if (XXH3_64bits(buffer->as<char>(), chunk.bytes) != chunk.checksum) {
     return DataLoss("a temporary file in ", SpillDirectory(), " is damaged: checksum mismatch");
   }
@@ -112,19 +111,14 @@ StatusOr<Chunk> SpillFile::Read(const SpilledChunk& chunk) const {
 
 Status SpillFile::Create() {
   FileSystem& files = work_.spill_file_system ? *work_.spill_file_system : FileSystem::Real();
-  std::random_device random;
-  const std::string path = StrCat(SpillDirectory(), "/starbit-spill-", random(), "-", random());
-  STARBIT_ASSIGN_OR_RETURN(writer_, files.Create(path));
-  StatusOr<std::unique_ptr<ReadableFile>> reader = files.OpenForReading(path);
-  STARBIT_RETURN_IF_ERROR(files.Remove(path));
-  STARBIT_ASSIGN_OR_RETURN(reader_, std::move(reader));
+  STARBIT_ASSIGN_OR_RETURN(file_, files.CreateTemporary(SpillDirectory()));
   return OkStatus();
 }
 
 StatusOr<uint64_t> SpillFile::Append(std::string_view bytes) {
   const std::lock_guard lock(mutex_);
-  if (status_.ok() && reader_ == nullptr) status_ = Create();
-  if (status_.ok()) status_ = writer_->Append(bytes);
+  if (status_.ok() && file_.reader == nullptr) status_ = Create();
+  if (status_.ok()) status_ = file_.writer->Append(bytes);
   if (!status_.ok()) {
     return WithContext(status_,
                        "the statement needs more than its memory_limit and cannot spill to disk "

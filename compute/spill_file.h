@@ -44,8 +44,7 @@ class SpillFile {
 
   const WorkContext& work_;
   std::mutex mutex_;
-  std::unique_ptr<WritableFile> writer_;
-  std::unique_ptr<ReadableFile> reader_;
+  TemporaryFile file_;
   uint64_t size_ = 0;
   Status status_;  // After a failed write, the size is unknown.
 };

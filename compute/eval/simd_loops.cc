@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "compute/kernels/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/eval/simd_loops.cc"
 #include <hwy/foreach_target.h>

@@ -19,6 +19,7 @@ namespace starbit {
 
 class KeySet;
 class QueryProfile;
+class SharedResults;
 class Snapshot;
 
 // The live form of QueryStats.
@@ -32,6 +33,9 @@ struct QueryCounters {
   std::atomic<uint64_t> key_scan_uses = 0;
   std::atomic<uint64_t> hash_joins = 0;
   std::atomic<uint64_t> nested_loop_joins = 0;
+  // For progress reports.
+  std::atomic<uint64_t> scan_tasks = 0;
+  std::atomic<uint64_t> scan_tasks_done = 0;
 };
 
 // Set by a LIMIT that has all its rows, for the operators below it.
@@ -58,6 +62,7 @@ struct ExecContext {
   const Snapshot* snapshot;  // Only scans need it.
   const EarlyStop* early_stop = nullptr;
   QueryProfile* profile = nullptr;  // Set for EXPLAIN ANALYZE.
+  std::shared_ptr<SharedResults> shared_results = nullptr;
 };
 
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.

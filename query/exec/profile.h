@@ -14,6 +14,9 @@ struct OperatorProfile {
   std::atomic<uint64_t> rows = 0;
   // In the operator itself, without its inputs and its consumer, added up over the threads.
   std::atomic<uint64_t> nanos = 0;
+  // What a scan had to read, given all that it was offered.
+  std::atomic<uint64_t> parts = 0;
+  std::atomic<uint64_t> granules = 0;
 };
 
 // What each operator of a plan did, for EXPLAIN ANALYZE. Thread-safe.

@@ -10,6 +10,9 @@ namespace starbit {
 
 // Where `column` stands in `layout`, or layout.size() if it is not there.
 size_t PositionOf(ColumnId column, std::span<const ColumnId> layout);
+inline bool HasColumn(std::span<const ColumnId> layout, ColumnId column) {
+  return PositionOf(column, layout) < layout.size();
+}
 
 // Evaluates several expressions over chunks. Thread-safe.
 class Projection {

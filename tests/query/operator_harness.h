@@ -62,6 +62,26 @@ class OperatorHarness {
   const ExecContext context{plan, settings, work, counters, nullptr};
 };
 
+// Joins on `keys` pairs of leading columns, and outputs all columns that the kind can.
+inline std::unique_ptr<JoinNode> Join(OperatorHarness& harness, JoinKind kind, PlanPtr probe,
+                                      PlanPtr build, size_t keys) {
+  const std::vector<ColumnId> left = probe->Outputs();
+  const std::vector<ColumnId> right = build->Outputs();
+  auto join = OperatorHarness::Above<JoinNode>(std::move(probe));
+  join->inputs.push_back(std::move(build));
+  join->join_kind = kind;
+  for (size_t i = 0; i < keys; ++i) {
+    join->keys.push_back({harness.Column(left[i]), harness.Column(right[i])});
+  }
+  if (kind != JoinKind::kRightSemi && kind != JoinKind::kRightAnti) join->outputs = left;
+  if (kind == JoinKind::kMark) {
+    join->outputs.push_back(join->mark = harness.NewColumn(TypeId::kBoolean));
+  } else if (kind != JoinKind::kSemi && kind != JoinKind::kAnti) {
+    join->outputs.insert(join->outputs.end(), right.begin(), right.end());
+  }
+  return join;
+}
+
 // A BIGINT column with `value(row)` in each row.
 template <typename Function>
 Vector Integers(size_t size, Function value) {

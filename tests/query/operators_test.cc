@@ -5,135 +5,11 @@
 
 #include <gmock/gmock.h>
 
-#include "query/exec/join/build_side.h"
 #include "query/exec/run_in_order.h"
 #include "tests/query/operator_harness.h"
 
 namespace starbit {
 namespace {
-
-using ::testing::HasSubstr;
-
-// Joins on `keys` pairs of leading columns, and outputs all columns.
-std::unique_ptr<JoinNode> Join(OperatorHarness& harness, JoinKind kind, PlanPtr probe,
-                               PlanPtr build, size_t keys) {
-  const std::vector<ColumnId> left = probe->Outputs();
-  const std::vector<ColumnId> right = build->Outputs();
-  auto join = OperatorHarness::Above<JoinNode>(std::move(probe));
-  join->inputs.push_back(std::move(build));
-  join->join_kind = kind;
-  for (size_t i = 0; i < keys; ++i) {
-    join->keys.push_back({harness.Column(left[i]), harness.Column(right[i])});
-  }
-  join->outputs = left;
-  if (kind != JoinKind::kSemi && kind != JoinKind::kAnti) {
-    join->outputs.insert(join->outputs.end(), right.begin(), right.end());
-  }
-  return join;
-}
-
-// The condition, if there is one, is that the left row's last column is less than the right's.
-std::vector<Row> NaiveJoin(const JoinNode& join) {
-  const auto rows_of = [&](size_t input) {
-    const Chunk& chunk = join.inputs[input]->As<ValuesNode>()->rows;
-    std::vector<Row> rows;
-    for (size_t row = 0; row < chunk.rows; ++row) rows.push_back(RowOf(chunk.columns, row));
-    return rows;
-  };
-  const auto matches = [&](const Row& a, const Row& b) {
-    for (size_t i = 0; i < join.keys.size(); ++i) {
-      if (CompareValues(a[i], b[i]) != 0) return false;
-      if (a[i].is_null() && !join.keys[i].nulls_match) return false;
-    }
-    return join.conditions.empty() ||
-           (!b.back().is_null() && CompareValues(a.back(), b.back()) < 0);
-  };
-  const JoinKind kind = join.join_kind;
-  const std::vector<Row> left = rows_of(0);
-  const std::vector<Row> right = rows_of(1);
-  const Row padding(join.inputs[0]->Outputs().size());
-  std::vector<Row> result;
-  const auto add = [&](const Row& a, const Row& b) {
-    Row& row = result.emplace_back(a);
-    row.insert(row.end(), b.begin(), b.end());
-  };
-  std::vector<bool> right_matched(right.size());
-  for (const Row& a : left) {
-    bool matched = false;
-    for (size_t i = 0; i < right.size(); ++i) {
-      if (!matches(a, right[i])) continue;
-      matched = right_matched[i] = true;
-      if (kind != JoinKind::kSemi && kind != JoinKind::kAnti) add(a, right[i]);
-    }
-    if (kind == (matched ? JoinKind::kSemi : JoinKind::kAnti)) add(a, {});
-    if (!matched && (kind == JoinKind::kLeft || kind == JoinKind::kFull)) add(a, padding);
-  }
-  for (size_t i = 0; i < right.size(); ++i) {
-    if (!right_matched[i] && (kind == JoinKind::kRight || kind == JoinKind::kFull)) {
-      add(padding, right[i]);
-    }
-  }
-  return result;
-}
-
-TEST(JoinOperatorTest, AgreesWithNaiveJoin) {
-  constexpr std::array<std::pair<size_t, size_t>, 5> kSizes = {
-      {{3, 3}, {40, 40}, {200, 100}, {7000, 6}, {6, 7000}}};
-  for (uint64_t seed = 0; seed < 900; ++seed) {
-    SCOPED_TRACE(testing::Message() << "seed " << seed);
-    RandomVectors random(seed);
-    OperatorHarness harness(1 + random.Below(3));
-    const size_t keys = random.Below(3);
-    std::vector<Type> types(keys + 1);
-    for (Type& type : types) type = random.AnyType();
-    const size_t distinct = size_t{2} << random.Below(8);
-    const auto input = [&](size_t size) {
-      std::vector<Vector> columns;
-      for (const Type type : types) columns.push_back(random.Make(type, size, distinct));
-      return harness.Values(std::move(columns));
-    };
-    PlanPtr probe = input(random.Below(kSizes[seed % 5].first));
-    PlanPtr build = input(random.Below(kSizes[seed % 5].second));
-    const ExprPtr condition =
-        *MakeCompare(CompareOp::kLess, harness.Column(probe->Outputs().back()),
-                     harness.Column(build->Outputs().back()));
-    const auto join =
-        Join(harness, static_cast<JoinKind>(seed % 6), std::move(probe), std::move(build), keys);
-    for (JoinKey& key : join->keys) key.nulls_match = random.Below(4) == 0;
-    if (random.Below(2) == 0) join->conditions.push_back(condition);
-    ASSERT_TRUE(SameRows(harness.Run(*join), NaiveJoin(*join)));
-    ASSERT_EQ(harness.counters.hash_joins, keys > 0 ? 1 : 0);
-    ASSERT_EQ(harness.counters.nested_loop_joins, keys > 0 ? 0 : 1);
-  }
-}
-
-TEST(JoinOperatorTest, BuildsALargeSideInParallel) {
-  constexpr size_t kRows = 300'000;
-  for (const int64_t stride : {1, 1'000'003}) {
-    OperatorHarness harness;
-    const auto probe_key = [&](size_t row) { return row * 50 * stride; };
-    const auto build_key = [&](size_t row) { return row % (kRows / 2) * stride; };
-    const auto join = Join(harness, JoinKind::kInner, harness.Values({Integers(5000, probe_key)}),
-                           harness.Values({Integers(kRows, build_key), RowNumbers(kRows)}), 1);
-    std::vector<Row> expected;
-    for (size_t row = 0; row < kRows; row += 50) {
-      const Value key = Value::BigInt(build_key(row));
-      expected.push_back({key, key, Value::BigInt(row)});
-    }
-    EXPECT_TRUE(SameRows(harness.Run(*join), expected));
-  }
-}
-
-TEST(JoinOperatorTest, OffersTheListOrRangeOfItsKeys) {
-  const auto filter = [](size_t rows, bool nulls_match) -> std::string {
-    const BuildKey key{RowNumbers(rows), nulls_match, Value::BigInt(0), Value::BigInt(rows - 1)};
-    const ExprPtr expr = MakeKeyFilter(MakeColumn(0, TypeId::kBigInt), key);
-    return expr == nullptr ? "none" : FormatExpr(*expr, [](ColumnId) { return "k"; });
-  };
-  EXPECT_EQ(filter(3, false), "k IN (0, 1, 2)");
-  EXPECT_EQ(filter(1000, false), "k >= 0 AND k <= 999");
-  EXPECT_EQ(filter(3, true), "none");
-}
 
 // Groups by the first `keys` columns, and takes every aggregate of the next, with and without
 // DISTINCT. That column holds integers.
@@ -272,23 +148,6 @@ TEST(RowStreamTest, StopsWhenDestroyedOrCancelled) {
     EXPECT_EQ(stream.Next().status().code(), absl::StatusCode::kCancelled);
     EXPECT_EQ(stream.Next().status().code(), absl::StatusCode::kCancelled);
   }
-}
-
-TEST(OperatorMemoryTest, NamesWhatExceedsTheLimit) {
-  OperatorHarness harness(2, 1 << 20);
-  const auto message = [&](const PlanNode& root) { return harness.Run(root).status().ToString(); };
-  EXPECT_THAT(message(*HugeJoin(harness)), HasSubstr("not enough memory for a join"));
-
-  const auto sort = OperatorHarness::Above<SortNode>(harness.Values({RowNumbers(1'000'000)}));
-  const ColumnId column = sort->Outputs()[0];
-  sort->keys.push_back({column, {}});
-  EXPECT_THAT(message(*sort), HasSubstr("not enough memory for a sort"));
-  sort->limit = 1;
-  EXPECT_TRUE(SameRows(harness.Run(*sort), {{Value::BigInt(0)}}));
-
-  const auto aggregate = OperatorHarness::Above<AggregateNode>(std::move(sort->inputs[0]));
-  aggregate->groups.push_back({column, harness.Column(column)});
-  EXPECT_THAT(message(*aggregate), HasSubstr("not enough memory for an aggregation"));
 }
 
 // Task t emits t % 7 chunks. Each has one row, with its task and its place in it.

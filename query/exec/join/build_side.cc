@@ -1,100 +1,100 @@
 #include "query/exec/join/build_side.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
-#include "compute/aggregate/accumulator.h"
-#include "compute/concatenate_chunks.h"
-#include "compute/expr_builder.h"
 #include "query/exec/consume.h"
-#include "query/exec/projection.h"
 
 namespace starbit {
 namespace {
 
-constexpr size_t kMaxListedKeys = 256;
-
-StatusOr<Value> Reduce(AggregateKind kind, std::span<const Chunk> chunks, size_t column,
-                       const ExecContext& context) {
-  const AccumulatorPtr accumulator = MakeAccumulator(kind, chunks[0].columns[column].type());
-  accumulator->Grow(1);
-  for (const Chunk& chunk : chunks) {
-    STARBIT_RETURN_IF_ERROR(context.CheckRunning());
-    accumulator->UpdateSingle(chunk.columns[column], chunk.rows);
+bool HasNullRow(const Vector& column) {
+  for (size_t row = 0; row < column.size(); ++row) {
+    if (column.IsNull(row)) return true;
   }
-  STARBIT_ASSIGN_OR_RETURN(const Vector result, accumulator->Finish(0, 1));
-  return result.Get(0);
+  return false;
 }
 
-StatusOr<ExprPtr> MakeListFilter(const ExprPtr& column, const Vector& values) {
-  std::vector<ExprPtr> items;
-  for (size_t row = 0; row < values.size(); ++row) {
-    if (!values.IsNull(row)) items.push_back(MakeConstant(values.Get(row)));
+// Holds chunks until they are too many, and sends them to disk from then on. Thread-safe.
+class BuildCollector {
+ public:
+  BuildCollector(const JoinLayout& layout, const ExecContext& context)
+      : layout_(layout), context_(context), memory_(context.work.memory, "a join") {}
+
+  Status Add(Chunk chunk, size_t task, size_t worker) {
+    const bool has_null_key =
+        layout_.node.key_is_test && HasNullRow(chunk.columns[layout_.build.key_positions()[0]]);
+    const size_t bytes = sizeof(Chunk) + FlatBytes(chunk);
+    std::unique_lock lock(mutex_);
+    side_.facts.rows += chunk.rows;
+    side_.facts.has_null_key |= has_null_key;
+    held_.emplace_back(task, std::move(chunk));
+    if (side_.spilled == nullptr) {
+      if (memory_.Grow(bytes).ok() && TableFits()) return OkStatus();
+      side_.spilled =
+          std::make_unique<SpilledPartitions>(layout_.build.key_positions(), 0, context_.work);
+    }
+    std::vector<std::pair<size_t, Chunk>> leaving = std::exchange(held_, {});
+    const MemoryReservation leaving_memory = std::move(memory_);
+    lock.unlock();
+    for (; !leaving.empty(); leaving.pop_back()) {
+      STARBIT_RETURN_IF_ERROR(side_.spilled->Add(worker, leaving.back().second));
+    }
+    return OkStatus();
   }
-  return MakeIn(column, std::move(items));
-}
 
-StatusOr<ExprPtr> MakeRangeFilter(const ExprPtr& column, const BuildKey& key) {
-  STARBIT_ASSIGN_OR_RETURN(ExprPtr low,
-                           MakeCompare(CompareOp::kGreaterEqual, column, MakeConstant(key.min)));
-  STARBIT_ASSIGN_OR_RETURN(ExprPtr high,
-                           MakeCompare(CompareOp::kLessEqual, column, MakeConstant(key.max)));
-  return MakeAnd({std::move(low), std::move(high)});
-}
+  StatusOr<BuildSide> Finish() && {
+    if (side_.spilled != nullptr) {
+      STARBIT_RETURN_IF_ERROR(side_.spilled->Finish());
+      return std::move(side_);
+    }
+    // Keys that come sorted make a smaller table, and sooner.
+    std::stable_sort(held_.begin(), held_.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<Chunk> chunks;
+    chunks.reserve(held_.size());
+    for (auto& [task, chunk] : held_) chunks.push_back(std::move(chunk));
+    STARBIT_ASSIGN_OR_RETURN(side_.table, JoinTable::Make(layout_, side_.facts, std::move(chunks),
+                                                          std::move(memory_), context_));
+    return std::move(side_);
+  }
+
+ private:
+  // A column whose chunks differ in their dictionaries becomes flat in the table.
+  static size_t FlatBytes(const Chunk& chunk) {
+    size_t bytes = 0;
+    for (const Vector& column : chunk.columns) {
+      bytes += column.is_dictionary() ? column.size() * ValueBytes(column.type()) : column.bytes();
+    }
+    return bytes;
+  }
+
+  bool TableFits() const {
+    const uint64_t peak = JoinTable::EstimateBytes(layout_.node, side_.facts.rows, memory_.bytes());
+    return side_.facts.rows < kNoRow / 2 && !context_.work.memory.ShouldSpill(peak);
+  }
+
+  const JoinLayout& layout_;
+  const ExecContext& context_;
+  std::mutex mutex_;
+  MemoryReservation memory_;
+  std::vector<std::pair<size_t, Chunk>> held_;  // Each with its task.
+  BuildSide side_;
+};
 
 }  // namespace
 
-StatusOr<BuildSide> ReadBuildSide(const JoinNode& node, Operator& input,
-                                  std::span<const ColumnId> columns, const ExecContext& context,
-                                  MemoryReservation& memory) {
-  // The kept columns come first, and then the keys that are not among them.
-  std::vector<ExprPtr> exprs;
-  for (const ColumnId id : columns) exprs.push_back(MakeColumn(id, context.plan.columns[id].type));
-  std::vector<size_t> key_columns;
-  for (const JoinKey& key : node.keys) {
-    const auto same = [&](const ExprPtr& expr) { return SameExpr(*expr, *key.right); };
-    key_columns.push_back(std::find_if(exprs.begin(), exprs.end(), same) - exprs.begin());
-    if (key_columns.back() == exprs.size()) exprs.push_back(key.right);
-  }
-  const Projection projection(exprs, node.inputs[1]->Outputs());
-  const auto project = [&](const Chunk& chunk) -> StatusOr<Chunk> {
-    STARBIT_ASSIGN_OR_RETURN(Chunk kept, projection.Evaluate(chunk));
-    for (const size_t key : key_columns) kept.columns[key] = kept.columns[key].Flatten();
-    return kept;
-  };
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks,
-                           CollectAll(input, context, project, memory));
-  BuildSide side;
-  if (chunks.empty()) return side;
-
-  const size_t copy_bytes = ConcatenatedBytes(chunks);
-  const size_t held_bytes = std::max<size_t>(memory.bytes(), copy_bytes);
-  STARBIT_RETURN_IF_ERROR(memory.Grow(copy_bytes));
-  STARBIT_ASSIGN_OR_RETURN(side.rows, ConcatenateChunks(chunks, context.work));
-  if (side.rows.rows >= kNoRow) {
-    return absl::ResourceExhaustedError(
-        StrCat("a join cannot hold ", side.rows.rows, " rows in memory; the most is ", kNoRow - 1));
-  }
-  for (size_t i = 0; i < key_columns.size(); ++i) {
-    const size_t column = key_columns[i];
-    BuildKey key{side.rows.columns[column], node.keys[i].nulls_match};
-    STARBIT_ASSIGN_OR_RETURN(key.min, Reduce(AggregateKind::kMin, chunks, column, context));
-    STARBIT_ASSIGN_OR_RETURN(key.max, Reduce(AggregateKind::kMax, chunks, column, context));
-    side.keys.push_back(std::move(key));
-  }
-  side.rows.columns.resize(columns.size());
-  STARBIT_RETURN_IF_ERROR(memory.Resize(held_bytes));
-  return side;
-}
-
-ExprPtr MakeKeyFilter(const ExprPtr& probe_key, const BuildKey& key) {
-  const ExprPtr& column = SkipKeyCasts(probe_key);
-  if (key.nulls_match || column->kind != ExprKind::kColumn) return nullptr;
-  if (key.min.is_null()) return MakeConstant(Value::Boolean(false));
-  const StatusOr<ExprPtr> filter = key.values.size() <= kMaxListedKeys
-                                       ? MakeListFilter(column, key.values)
-                                       : MakeRangeFilter(column, key);
-  return filter.ok() && !CanFail(**filter) ? *filter : nullptr;
+StatusOr<BuildSide> ReadBuildSide(const JoinLayout& layout, OperatorPtr input,
+                                  const ExecContext& context) {
+  BuildCollector collector(layout, context);
+  STARBIT_RETURN_IF_ERROR(
+      ConsumeAll(*input, context, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
+        STARBIT_ASSIGN_OR_RETURN(Chunk taken, layout.build.Take(chunk));
+        return collector.Add(std::move(taken), task, worker);
+      }));
+  input = nullptr;
+  return std::move(collector).Finish();
 }
 
 }  // namespace starbit

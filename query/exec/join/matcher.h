@@ -1,36 +1,55 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 
 #include <absl/functional/function_ref.h>
 
-#include "base/status.h"
-#include "base/vector.h"
+#include "query/exec/join/pair_columns.h"
+#include "query/exec/operator.h"
 
 namespace starbit {
 
-// A join's algorithm: it pairs probe rows with the build rows that have equal keys, and knows
-// nothing of the join's kind or its other conditions. Thread-safe.
+// What is known of a probe row's matches so far.
+enum class MatchState : uint8_t { kNone, kOpen, kSettled };
+
+// A join's algorithm: it finds the pairs of rows that meet the keys and conditions, and knows
+// nothing of the join's kind. Thread-safe.
 class JoinMatcher {
  public:
-  // Takes a bounded number of pairs, which it may overwrite, and perhaps none. It is called at
-  // short intervals, so it can stop the work.
-  using PairConsumer =
-      absl::FunctionRef<Status(uint32_t* probe_rows, uint32_t* build_rows, size_t count)>;
+  // Takes a bounded number of pairs, at least one.
+  using PairConsumer = absl::FunctionRef<Status(Pairs)>;
 
   virtual ~JoinMatcher() = default;
 
-  // Finds the pairs for the rows of `keys`. If `settled` is not null, `consume` sets its byte for
-  // each probe row that needs no more pairs.
-  virtual Status Match(const Chunk& keys, const uint8_t* settled, PairConsumer consume) const = 0;
+  // Finds the pairs for the rows of `probe`. Rows with equal keys meet the build rows in one order.
+  // If `states` is not null, it may skip the rows that are kSettled there, as `consume` finds them.
+  virtual Status Match(const Chunk& probe, const MatchState* states,
+                       PairConsumer consume) const = 0;
 
-  // False if no probe row can have two pairs.
-  virtual bool MayFanOut() const = 0;
+  // The number of pairs.
+  virtual StatusOr<uint64_t> Count(const Chunk& probe) const {
+    uint64_t count = 0;
+    STARBIT_RETURN_IF_ERROR(Match(probe, nullptr, [&](Pairs pairs) {
+      count += pairs.count;
+      return OkStatus();
+    }));
+    return count;
+  }
+
+  // No probe row has more pairs.
+  virtual size_t MaxFanOut() const = 0;
 };
 
-// Pairs every probe row with every build row.
-std::unique_ptr<JoinMatcher> MakeNestedLoopMatcher(size_t build_rows);
+// These take at least one build row, as JoinSide::Take makes them, and add their size to `memory`.
+// Unless `needs_build_rows`, a hash matcher may give just one pair for a row, with any build row.
+StatusOr<std::unique_ptr<JoinMatcher>> MakeHashMatcher(const JoinLayout& layout, const Chunk& build,
+                                                       bool needs_build_rows,
+                                                       const ExecContext& context,
+                                                       MemoryReservation& memory);
+StatusOr<std::unique_ptr<JoinMatcher>> MakeNestedLoopMatcher(const JoinLayout& layout,
+                                                             const Chunk& build,
+                                                             const ExecContext& context,
+                                                             MemoryReservation& memory);
 
 }  // namespace starbit

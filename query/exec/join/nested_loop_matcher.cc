@@ -1,47 +1,197 @@
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <mutex>
 #include <utility>
 
+#include "compute/join/block_filter.h"
+#include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 #include "query/exec/join/matcher.h"
 
 namespace starbit {
 namespace {
 
-class NestedLoopMatcher final : public JoinMatcher {
- public:
-  explicit NestedLoopMatcher(size_t build_rows) : build_rows_(build_rows) {}
+constexpr size_t kProbeSide = 0;
+constexpr size_t kBuildSide = 1;
 
-  // A block of build rows stays in the cache while all probe rows pass it.
-  Status Match(const Chunk& keys, const uint8_t* settled, PairConsumer consume) const override {
-    std::array<uint32_t, kChunkRows> probe_rows;
-    std::array<uint32_t, kChunkRows> build_rows;
-    size_t count = 0;
-    for (size_t first = 0; first < build_rows_; first += kChunkRows) {
-      const size_t block = std::min(kChunkRows, build_rows_ - first);
-      for (uint32_t row = 0; row < keys.rows; ++row) {
-        if (settled != nullptr && settled[row] != 0) continue;
-        std::fill_n(&probe_rows[count], block, row);
-        std::iota(&build_rows[count], &build_rows[count] + block, first);
-        count += block;
-        if (count + block <= kChunkRows) continue;
-        STARBIT_RETURN_IF_ERROR(
-            consume(probe_rows.data(), build_rows.data(), std::exchange(count, 0)));
-      }
-    }
-    return consume(probe_rows.data(), build_rows.data(), count);
+// Collects pairs, and passes on full batches of those that meet a condition.
+class PairBatch {
+ public:
+  PairBatch(const Chunk& probe, const std::optional<PairExpr>& condition,
+            const ExecContext& context, JoinMatcher::PairConsumer consume)
+      : probe_(probe), condition_(condition), context_(context), consume_(consume) {}
+
+  // Room for the rows of a block, to be paired by the next Add.
+  uint32_t* NextRows(size_t side) { return rows_[side].as<uint32_t>() + count_; }
+
+  Status Add(size_t outer_side, uint32_t outer_row, size_t count) {
+    std::fill_n(NextRows(outer_side), count, outer_row);
+    count_ += count;
+    return count_ + PairBlock::kMaxRows > kChunkRows ? Flush() : OkStatus();
   }
 
-  bool MayFanOut() const override { return build_rows_ > 1; }
+  Status Flush() {
+    STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+    Pairs pairs{rows_[kProbeSide].as<uint32_t>(), rows_[kBuildSide].as<uint32_t>(),
+                std::exchange(count_, 0)};
+    if (condition_.has_value()) STARBIT_RETURN_IF_ERROR(condition_->Select(probe_, pairs));
+    return pairs.count == 0 ? OkStatus() : consume_(pairs);
+  }
 
  private:
+  const Chunk& probe_;
+  const std::optional<PairExpr>& condition_;
+  const ExecContext& context_;
+  const JoinMatcher::PairConsumer consume_;
+  std::array<Buffer, 2> rows_ = {Buffer(kChunkRows * sizeof(uint32_t)),
+                                 Buffer(kChunkRows * sizeof(uint32_t))};
+  size_t count_ = 0;
+};
+
+// Cuts both sides into blocks that stay in the cache. For each two, a row of the smaller meets all
+// rows of the larger at once, in SIMD lanes. Only the pairs that pass there are listed, to face the
+// conjuncts that lanes cannot test. Where lanes might fail, all pairs face the whole condition.
+class NestedLoopMatcher final : public JoinMatcher {
+ public:
+  NestedLoopMatcher(const JoinLayout& layout, const Chunk& build, const ExecContext& context)
+      : context_(context),
+        build_rows_(build.rows),
+        program_(PairProgram::Compile(layout.node.conditions, layout.probe.columns())),
+        whole_condition_(PairExpr::AllOf(layout.node.conditions, layout, build)),
+        other_conjuncts_(PairExpr::AllOf(program_.other_conjuncts, layout, build)) {
+    const std::array<std::span<const ColumnId>, 3> layouts = {layout.probe.columns(),
+                                                              layout.build.columns()};
+    for (size_t side = 0; side < layouts.size(); ++side) {
+      for (const ExprPtr& input : program_.inputs[side]) {
+        inputs_[side].emplace_back(input, layouts[side]);
+      }
+    }
+  }
+
+  Status Build(const Chunk& build, MemoryReservation& memory) {
+    if (program_.root.parts.empty()) return OkStatus();
+    constants_ = PairBlock::Make(inputs_[PairProgram::kConstantSide], {.rows = 1});
+    build_blocks_.resize((build.rows + kBlockRows - 1) / kBlockRows);
+    std::mutex mutex;
+    return context_.work.ParallelForRanges(build.rows, kBlockRows, [&](size_t first, size_t count) {
+      std::optional<PairBlock>& block = build_blocks_[first / kBlockRows];
+      block = PairBlock::Make(inputs_[kBuildSide], build.Slice(first, count));
+      const std::lock_guard lock(mutex);
+      return memory.Grow(block.has_value() ? block->bytes() : 0);
+    });
+  }
+
+  Status Match(const Chunk& probe, const MatchState* states, PairConsumer consume) const override {
+    return Run(probe, states, consume, nullptr);
+  }
+
+  StatusOr<uint64_t> Count(const Chunk& probe) const override {
+    uint64_t count = 0;
+    const auto count_pairs = [&](Pairs pairs) {
+      count += pairs.count;
+      return OkStatus();
+    };
+    STARBIT_RETURN_IF_ERROR(Run(probe, nullptr, count_pairs, other_conjuncts_ ? nullptr : &count));
+    return count;
+  }
+
+  size_t MaxFanOut() const override { return build_rows_; }
+
+ private:
+  static constexpr size_t kBlockRows = PairBlock::kMaxRows;
+
+  // The pairs of one block from each side.
+  struct Tile {
+    size_t outer_side() const {
+      return rows[kProbeSide] <= rows[kBuildSide] ? kProbeSide : kBuildSide;
+    }
+
+    std::array<uint32_t, 2> first;
+    std::array<size_t, 2> rows;
+  };
+
+  // If `count` is not null, the pairs that pass in lanes are added to it instead of listed.
+  Status Run(const Chunk& probe, const MatchState* states, PairConsumer consume,
+             uint64_t* count) const {
+    PairBatch passed(probe, other_conjuncts_, context_, consume);
+    PairBatch untested(probe, whole_condition_, context_, consume);
+    for (uint32_t first = 0; first < probe.rows; first += kBlockRows) {
+      const size_t rows = std::min(kBlockRows, probe.rows - first);
+      std::optional<PairBlock> block;
+      if (constants_.has_value()) {
+        block = PairBlock::Make(inputs_[kProbeSide], probe.Slice(first, rows));
+      }
+      for (size_t build_first = 0; build_first < build_rows_; build_first += kBlockRows) {
+        STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+        const auto is_settled = [](MatchState state) { return state == MatchState::kSettled; };
+        if (states != nullptr && std::all_of(states + first, states + first + rows, is_settled)) {
+          break;
+        }
+        const Tile tile{{first, static_cast<uint32_t>(build_first)},
+                        {rows, std::min(kBlockRows, build_rows_ - build_first)}};
+        std::optional<BlockFilter> filter = BindFilter(block, tile);
+        STARBIT_RETURN_IF_ERROR(filter.has_value()
+                                    ? RunTile(tile, &*filter, states, passed, count)
+                                    : RunTile(tile, nullptr, states, untested, nullptr));
+        // A LIMIT above may be waiting for just these few.
+        if (build_first / kBlockRows % 8 == 7) STARBIT_RETURN_IF_ERROR(passed.Flush());
+      }
+    }
+    STARBIT_RETURN_IF_ERROR(passed.Flush());
+    return untested.Flush();
+  }
+
+  std::optional<BlockFilter> BindFilter(const std::optional<PairBlock>& probe,
+                                        const Tile& tile) const {
+    if (!probe.has_value() || !constants_.has_value()) return std::nullopt;
+    const std::optional<PairBlock>& build = build_blocks_[tile.first[kBuildSide] / kBlockRows];
+    if (!build.has_value()) return std::nullopt;
+    return BlockFilter::Bind(program_, {&*probe, &*build, &*constants_}, tile.outer_side());
+  }
+
+  Status RunTile(const Tile& tile, BlockFilter* filter, const MatchState* states, PairBatch& batch,
+                 uint64_t* count) const {
+    const size_t outer = tile.outer_side();
+    const size_t inner = 1 - outer;
+    PairBlock::Bits bits{};
+    for (uint32_t i = 0; i < tile.rows[outer]; ++i) {
+      const uint32_t row = tile.first[outer] + i;
+      if (i % 32 == 31 && filter != nullptr) STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+      if (outer == kProbeSide && states != nullptr && states[row] == MatchState::kSettled) continue;
+      uint32_t* partners = batch.NextRows(inner);
+      size_t found = tile.rows[inner];
+      if (filter == nullptr) {
+        ListRange(tile.first[inner], found, partners);
+      } else {
+        filter->Test(i, bits);
+        if (count != nullptr) *count += CountBits(bits.data(), bits.size());
+        if (count != nullptr || bits == PairBlock::Bits{}) continue;
+        found = BitsToRows(bits.data(), bits.size(), tile.first[inner], partners);
+      }
+      STARBIT_RETURN_IF_ERROR(batch.Add(outer, row, found));
+    }
+    return OkStatus();
+  }
+
+  const ExecContext& context_;
   const size_t build_rows_;
+  const PairProgram program_;
+  const std::optional<PairExpr> whole_condition_;
+  const std::optional<PairExpr> other_conjuncts_;
+  std::array<std::vector<Evaluator>, 3> inputs_;  // By side.
+  std::optional<PairBlock> constants_;            // Nullopt if lanes are not used.
+  std::vector<std::optional<PairBlock>> build_blocks_;
 };
 
 }  // namespace
 
-std::unique_ptr<JoinMatcher> MakeNestedLoopMatcher(size_t build_rows) {
-  return std::make_unique<NestedLoopMatcher>(build_rows);
+StatusOr<std::unique_ptr<JoinMatcher>> MakeNestedLoopMatcher(const JoinLayout& layout,
+                                                             const Chunk& build,
+                                                             const ExecContext& context,
+                                                             MemoryReservation& memory) {
+  auto matcher = std::make_unique<NestedLoopMatcher>(layout, build, context);
+  STARBIT_RETURN_IF_ERROR(matcher->Build(build, memory));
+  return matcher;
 }
 
 }  // namespace starbit

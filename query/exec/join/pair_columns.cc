@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/exec/projection.h"
+#include "compute/expr_builder.h"
 
 namespace starbit {
 namespace {
@@ -26,16 +26,17 @@ Vector TakeBuildRows(const std::shared_ptr<const Vector>& column, RowSpan rows) 
 
 }  // namespace
 
-PairColumns::PairColumns(std::span<const ColumnId> columns, std::span<const ColumnId> probe_layout,
-                         std::span<const ColumnId> build_layout, const Chunk& build,
-                         const Plan& plan) {
+PairColumns::PairColumns(std::span<const ColumnId> columns, const JoinLayout& layout,
+                         const Chunk& build) {
   for (const ColumnId id : columns) {
     Source& source = sources_.emplace_back();
-    source.type = plan.columns[id].type;
-    source.probe_column = PositionOf(id, probe_layout);
-    if (source.probe_column < probe_layout.size()) continue;
-    source.build_column = std::make_shared<const Vector>(
-        build.rows == 0 ? Vector() : build.columns[PositionOf(id, build_layout)]);
+    source.type = layout.plan.columns[id].type;
+    if (HasColumn(layout.probe.columns(), id)) {
+      source.probe_column = PositionOf(id, layout.probe.columns());
+    } else if (HasColumn(layout.build.columns(), id)) {
+      source.build_column = std::make_shared<const Vector>(
+          build.rows == 0 ? Vector() : build.columns[PositionOf(id, layout.build.columns())]);
+    }
   }
 }
 
@@ -54,6 +55,39 @@ Chunk PairColumns::Gather(const Chunk& probe, RowSpan probe_rows, RowSpan build_
     }
   }
   return result;
+}
+
+Chunk PairColumns::WithMarks(const Chunk& probe, const Vector& marks) const {
+  Chunk result{.rows = probe.rows};
+  for (const Source& source : sources_) {
+    result.columns.push_back(source.probe_column == kMark ? marks
+                                                          : probe.columns[source.probe_column]);
+  }
+  return result;
+}
+
+std::optional<PairExpr> PairExpr::AllOf(std::vector<ExprPtr> conjuncts, const JoinLayout& layout,
+                                        const Chunk& build) {
+  if (conjuncts.empty()) return std::nullopt;
+  return PairExpr(MakeAnd(std::move(conjuncts)), layout, build);
+}
+
+StatusOr<Vector> PairExpr::Evaluate(const Chunk& probe, Pairs pairs) const {
+  return evaluator_.Evaluate(columns_.Gather(probe, pairs));
+}
+
+Status PairExpr::Select(const Chunk& probe, Pairs& pairs) const {
+  if (pairs.count == 0) return OkStatus();
+  const Buffer buffer(pairs.count * sizeof(uint32_t));
+  auto* selected = buffer.as<uint32_t>();
+  STARBIT_ASSIGN_OR_RETURN(const size_t kept,
+                           evaluator_.Select(columns_.Gather(probe, pairs), selected));
+  for (size_t i = 0; kept < pairs.count && i < kept; ++i) {
+    pairs.probe_rows[i] = pairs.probe_rows[selected[i]];
+    pairs.build_rows[i] = pairs.build_rows[selected[i]];
+  }
+  pairs.count = kept;
+  return OkStatus();
 }
 
 }  // namespace starbit

@@ -1,0 +1,110 @@
+#include "query/exec/join/runtime_filters.h"
+
+#include <algorithm>
+
+#include "compute/type_rules.h"
+#include "compute/value_set.h"
+#include "index/key_set.h"
+
+namespace starbit {
+namespace {
+
+// Making a set cannot be interrupted.
+constexpr size_t kMaxOfferedKeys = size_t{4} << 20;
+constexpr size_t kAlwaysOfferedKeys = 1024;
+
+bool HasColumns(const PlanNode& input, std::span<const ColumnId> columns) {
+  const std::vector<ColumnId> layout = input.Outputs();
+  return std::all_of(columns.begin(), columns.end(),
+                     [&](ColumnId id) { return HasColumn(layout, id); });
+}
+
+// The input that may drop rows by these columns, or null. Filtering one side would turn the other's
+// matches into unmatched rows.
+Operator* FilterableInput(const JoinNode& node, std::span<const ColumnId> columns,
+                          JoinInputs inputs) {
+  if (HasColumns(*node.inputs[0], columns) && !KeepsUnmatchedBuildRows(node.join_kind)) {
+    return &inputs.probe;
+  }
+  if (HasColumns(*node.inputs[1], columns) && !KeepsUnmatchedProbeRows(node.join_kind)) {
+    return &inputs.build;
+  }
+  return nullptr;
+}
+
+std::optional<ColumnId> BareColumn(const ExprPtr& key) {
+  const ExprPtr& source = SkipKeyCasts(key);
+  return source->kind == ExprKind::kColumn ? std::optional(source->column) : std::nullopt;
+}
+
+// The most rows that any step below is expected to give, which are those that a filter can spare.
+double MostRowsUnder(const PlanNode& node) {
+  double rows = node.estimated_rows;
+  for (const PlanPtr& input : node.inputs) rows = std::max(rows, MostRowsUnder(*input));
+  return rows;
+}
+
+// A scan tests integers against a bitset at little cost, but must hash other keys as the join will.
+bool RepaysKeySet(const Vector& values, const PlanNode& probe) {
+  if (values.size() <= kAlwaysOfferedKeys) return true;
+  const bool is_cheap = values.type().is_integer() || KeySet::SuitsBitset(values.type());
+  return values.size() <= kMaxOfferedKeys &&
+         static_cast<double>(values.size()) * (is_cheap ? 1 : 16) <= MostRowsUnder(probe);
+}
+
+bool HasNullValue(const Vector& flat) {
+  return flat.nulls() != nullptr && std::count(flat.nulls(), flat.nulls() + flat.size(), 1) > 0;
+}
+
+void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Operator& probe) {
+  for (const ExprPtr& condition : layout.node.conditions) {
+    const ExprPtr filter = ReplaceNodes(condition, [&](const ExprPtr& expr) -> ExprPtr {
+      const std::vector<ColumnId> columns = ColumnsOf(*expr);
+      const auto is_held = [&](ColumnId id) { return HasColumn(layout.build.columns(), id); };
+      if (columns.empty() || !std::all_of(columns.begin(), columns.end(), is_held)) return nullptr;
+      const StatusOr<Vector> value = Evaluator(expr, layout.build.columns()).Evaluate(only_row);
+      return value.ok() ? MakeTypedConstant(value->Get(0)) : nullptr;
+    });
+    const std::vector<ColumnId> columns = ColumnsOf(*filter);
+    // The join tests it again, so it pays only in the form that indexes and kernels take.
+    if (HasColumns(*layout.node.inputs[0], columns) && AsColumnPredicate(*filter).has_value()) {
+      probe.OfferFilter(filter);
+    }
+  }
+}
+
+}  // namespace
+
+void OfferFilterToInputs(const JoinNode& node, const ExprPtr& predicate, JoinInputs inputs) {
+  if (Operator* input = FilterableInput(node, ColumnsOf(*predicate), inputs)) {
+    input->OfferFilter(predicate);
+  }
+}
+
+void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& columns,
+                       const std::shared_ptr<const KeySet>& keys, JoinInputs inputs) {
+  Operator* input = FilterableInput(node, columns, inputs);
+  if (input != nullptr) input->OfferKeys(columns, keys);
+  // The outcome of NOT IN also depends on build rows that match nothing.
+  if (input != &inputs.probe || columns.size() != 1 || node.key_is_test) return;
+  for (const JoinKey& key : node.keys) {
+    const std::optional<ColumnId> partner = BareColumn(key.right);
+    if (BareColumn(key.left) == columns[0] && partner) inputs.build.OfferKeys({*partner}, keys);
+  }
+}
+
+void OfferBuildRows(const JoinLayout& layout, const Chunk& build, Operator& probe) {
+  const JoinNode& node = layout.node;
+  if (KeepsUnmatchedProbeRows(node.join_kind) || build.rows == 0) return;
+  for (size_t i = 0; i < node.keys.size(); ++i) {
+    const std::optional<ColumnId> column = BareColumn(node.keys[i].left);
+    const Vector& key = build.columns[layout.build.key_positions()[i]];
+    if (!column.has_value() || !RepaysKeySet(key, *node.inputs[0])) continue;
+    const Vector values = key.Flatten();
+    if (node.keys[i].nulls_match && HasNullValue(values)) continue;
+    probe.OfferKeys({*column}, std::make_shared<const KeySet>(std::span(&values, 1)));
+  }
+  if (build.rows == 1) OfferConditions(layout, build, probe);
+}
+
+}  // namespace starbit

@@ -1,0 +1,28 @@
+#pragma once
+
+// What a join tells its inputs about the rows that it has no use for.
+
+#include <memory>
+#include <vector>
+
+#include "query/exec/join/join_layout.h"
+#include "query/exec/operator.h"
+
+namespace starbit {
+
+struct JoinInputs {
+  Operator& probe;
+  Operator& build;
+};
+
+// Pass on what the join itself was offered, to each input that can take it. Keys for a column of
+// the probe side also hold for a column of the build side that equals it.
+void OfferFilterToInputs(const JoinNode& node, const ExprPtr& predicate, JoinInputs inputs);
+void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& columns,
+                       const std::shared_ptr<const KeySet>& keys, JoinInputs inputs);
+
+// Offers `probe` what follows from the rows of the build side: the set of each key's values where
+// it is likely to repay making it, and a join's conditions if there is just one row.
+void OfferBuildRows(const JoinLayout& layout, const Chunk& build, Operator& probe);
+
+}  // namespace starbit

@@ -1,0 +1,213 @@
+// Fails each file system call of each kind of write in turn, and then cuts the power.
+
+#include <memory>
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "starbit/database.h"
+#include "storage/version_set.h"
+#include "tests/api/safety/simulated_disk.h"
+#include "tests/sorted_lines.h"
+#include "tests/test_seed.h"
+
+namespace starbit::fault_test {
+namespace {
+
+using Fault = SimulatedDisk::Fault;
+
+constexpr const char* kPath = "/data/db";
+constexpr const char* kReplicaPath = "/data/replica";
+
+// Each is one commit, and runs on what those before it have left.
+constexpr auto kWrites = std::to_array<const char*>({
+    R"(BEGIN;
+       CREATE TABLE shop (id INTEGER PRIMARY KEY, city VARCHAR);
+       CREATE TABLE sale (shop_id INTEGER, month INTEGER, qty INTEGER) PARTITION BY month;
+       CREATE JOIN INDEX by_city ON sale (shop.city) FROM sale JOIN shop ON shop_id = id;
+       INSERT INTO shop VALUES (1, 'Oslo'), (2, 'Rome'), (3, NULL);
+       COMMIT)",
+    "INSERT INTO sale VALUES (1, 1, 10), (2, 1, 20), (4, 1, 30), (NULL, 2, 40)",
+    "UPDATE shop SET city = 'Bern' WHERE id = 2",
+    "CREATE INDEX by_qty ON sale (qty)",
+    R"(BEGIN;
+       INSERT OR REPLACE INTO shop VALUES (4, 'Oslo'), (1, 'Rome');
+       DELETE FROM sale WHERE qty = 10;
+       COMMIT)",
+    "ALTER TABLE sale DROP PARTITION 2",
+    "OPTIMIZE TABLE sale",
+    "INSERT OVERWRITE shop VALUES (2, 'Oslo'), (4, 'Oslo')",
+});
+
+StatusOr<Database> OpenOn(SimulatedDisk& disk, const std::string& path = kPath) {
+  return Database::Open(path, {.automatic_merges = false, .granule_rows = 2, .file_system = &disk});
+}
+
+// On one thread, so that the calls come in a fixed order.
+Status Write(const Database& database, const std::string& script) {
+  return database.Connect().Execute("SET threads = 1; " + script);
+}
+
+Lines Contents(const Database& database) {
+  Connection connection = database.Connect();
+  Lines all;
+  for (const char* sql :
+       {"SET join_strategy = 'join_index'", "SELECT name, deleted_rows FROM system.tables",
+        "SELECT name FROM system.indexes", "SELECT * FROM shop", "SELECT * FROM sale",
+        "SELECT qty FROM sale JOIN shop ON shop_id = id WHERE city = 'Oslo'"}) {
+    const Lines lines = LinesOrError(connection, sql);
+    all.insert(all.end(), lines.begin(), lines.end());
+  }
+  return all;
+}
+
+Lines CheckedContents(SimulatedDisk& disk, const std::string& path = kPath) {
+  const StatusOr<Database> database = OpenOn(disk, path);
+  if (!database.ok()) return {database.status().ToString()};
+  EXPECT_EQ(database->Check().value(), Lines());
+  return Contents(*database);
+}
+
+void ExpectNoUnusedFiles(SimulatedDisk& disk, const std::string& path = kPath) {
+  const auto versions =
+      VersionSet::Open(std::make_shared<Directory>(path, DatabaseOptions{.file_system = &disk}));
+  Lines needed = {"LOCK", "MANIFEST"};
+  for (const FileRef& file : versions.value()->Pin().value().manifest().LiveFiles()) {
+    needed.push_back(file.name.ToString());
+  }
+  EXPECT_THAT(disk.ListDirectory(path).value(), testing::UnorderedElementsAreArray(needed));
+}
+
+// One write, with the disk and the contents before it, and the contents after it.
+struct Step {
+  const char* script;
+  const SimulatedDisk& disk;
+  Lines before;
+  Lines after;
+};
+
+// The process dies, and then either the power fails too or another writer comes first.
+void ExpectAtomicAfterCrash(const Step& step, SimulatedDisk& disk, const Status& status,
+                            uint32_t seed) {
+  SimulatedDisk powered(disk, seed);
+  disk.CutPower();
+  const Lines found = CheckedContents(disk);
+  if (found != step.after) EXPECT_TRUE(!status.ok() && found == step.before) << status;
+
+  // What a writer has seen is durable once it returns, even if it had nothing to do.
+  const Lines seen = Contents(OpenOn(powered).value());
+  EXPECT_THAT(seen, testing::AnyOf(step.before, step.after));
+  EXPECT_EQ(Write(OpenOn(powered).value(), "DROP TABLE IF EXISTS absent"), OkStatus());
+  ExpectNoUnusedFiles(powered);
+  powered.CutPower();
+  EXPECT_EQ(CheckedContents(powered), seen);
+}
+
+// The process lives on, and tries again.
+void ExpectRecovery(const Step& step, SimulatedDisk& disk, StatusOr<Database> database,
+                    const Status& status) {
+  if (!status.ok()) EXPECT_THAT(std::string(status.message()), testing::HasSubstr("/"));
+  const bool is_unknown = absl::IsUnknown(status);
+  if (is_unknown && database.ok()) {
+    EXPECT_TRUE(absl::IsFailedPrecondition(Write(*database, "CREATE TABLE t (a INTEGER)")));
+  }
+  if (is_unknown || !database.ok()) database = OpenOn(disk);
+  const Lines found = Contents(database.value());
+  if (!is_unknown) EXPECT_EQ(found, status.ok() ? step.after : step.before) << status;
+  const char* retry = found == step.after ? "DROP TABLE IF EXISTS absent" : step.script;
+  EXPECT_EQ(Write(*database, retry), OkStatus());
+  database = absl::CancelledError();
+  disk.CutPower();
+  EXPECT_EQ(CheckedContents(disk), step.after);
+}
+
+// Returns whether the fault has struck.
+bool RunWithFault(const Step& step, Fault fault, size_t calls, uint32_t seed) {
+  SCOPED_TRACE(StrCat("the fault after ", calls, " calls of: ", step.script));
+  SimulatedDisk disk(step.disk, seed);
+  disk.Inject(fault, calls);
+  StatusOr<Database> database = OpenOn(disk);
+  const Status status = database.ok() ? Write(*database, step.script) : database.status();
+  const bool has_struck = disk.Heal();
+  if (fault == Fault::kDiskFull && !status.ok()) EXPECT_TRUE(absl::IsResourceExhausted(status));
+  if (fault == Fault::kCrash) {
+    database = absl::CancelledError();
+    ExpectAtomicAfterCrash(step, disk, status, seed);
+  } else {
+    ExpectRecovery(step, disk, std::move(database), status);
+  }
+  return has_struck;
+}
+
+class FaultTest : public testing::TestWithParam<Fault> {
+ protected:
+  std::mt19937 random{TestSeed()};
+};
+
+TEST_P(FaultTest, EveryWriteIsAtomicAndDurable) {
+  auto disk = std::make_unique<SimulatedDisk>(random());
+  for (const char* script : kWrites) {
+    auto next = std::make_unique<SimulatedDisk>(*disk, random());
+    Step step{script, *disk, CheckedContents(*next)};
+    ASSERT_EQ(Write(OpenOn(*next).value(), script), OkStatus());
+    step.after = CheckedContents(*next);
+    ASSERT_NE(step.before, step.after);
+
+    size_t calls = 0;
+    while (RunWithFault(step, GetParam(), calls, random()) && !HasFailure()) ++calls;
+    ASSERT_FALSE(HasFailure());
+    EXPECT_GT(calls, 2);
+    disk = std::move(next);
+  }
+}
+
+TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
+  SimulatedDisk start(random());
+  for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(start).value(), kWrites[i]), OkStatus());
+  ASSERT_TRUE(OpenOn(start)->SyncTo(kReplicaPath).ok());
+  const Lines before = CheckedContents(start);
+  ASSERT_EQ(Write(OpenOn(start).value(), kWrites.back()), OkStatus());
+  const Lines after = CheckedContents(start);
+
+  for (size_t calls = 0, has_struck = 1; has_struck != 0 && !HasFailure(); ++calls) {
+    SCOPED_TRACE(StrCat("the fault after ", calls, " calls"));
+    SimulatedDisk disk(start, random());
+    StatusOr<Database> source = OpenOn(disk);
+    disk.Inject(GetParam(), calls);
+    const Status status = source->SyncTo(kReplicaPath).status();
+    has_struck = disk.Heal();
+    source = absl::CancelledError();
+    disk.CutPower();
+    const Lines found = CheckedContents(disk, kReplicaPath);
+    if (found != after) EXPECT_TRUE(!status.ok() && found == before) << status;
+
+    EXPECT_EQ(OpenOn(disk)->SyncTo(kReplicaPath).status(), OkStatus());
+    EXPECT_EQ(CheckedContents(disk, kReplicaPath), after);
+    ExpectNoUnusedFiles(disk, kReplicaPath);
+  }
+}
+
+std::string FaultName(const testing::TestParamInfo<Fault>& info) {
+  return std::array{"IoError", "DiskFull", "Crash"}[static_cast<size_t>(info.param)];
+}
+
+INSTANTIATE_TEST_SUITE_P(, FaultTest,
+                         testing::Values(Fault::kIoError, Fault::kDiskFull, Fault::kCrash),
+                         FaultName);
+
+TEST(ReadOnlyDirectoryTest, IsReadAndRefusesWrites) {
+  SimulatedDisk disk(1);
+  for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[i]), OkStatus());
+  const Lines contents = CheckedContents(disk);
+  for (const bool has_lock_file : {true, false}) {
+    if (!has_lock_file) ASSERT_EQ(disk.Remove(StrCat(kPath, "/LOCK")), OkStatus());
+    disk.Inject(Fault::kReadOnly, 0);
+    EXPECT_EQ(CheckedContents(disk), contents);
+    EXPECT_THAT(Write(OpenOn(disk).value(), "DELETE FROM sale").ToString(),
+                testing::HasSubstr("the database is read-only"));
+    disk.Heal();
+  }
+}
+
+}  // namespace
+}  // namespace starbit::fault_test

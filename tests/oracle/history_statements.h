@@ -1,0 +1,59 @@
+#pragma once
+
+// Random statements on a small snowflake with orphans, NULL keys, string and composite keys, a
+// dimension in two roles and a table that is its own dimension.
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace starbit::history {
+
+// One change in both dialects. SQLite's tables have no constraints, since it checks them row by
+// row; instead the change must fail if `violations` then finds a row.
+struct Change {
+  std::string starbit;
+  std::string sqlite;
+  std::string violations;
+};
+
+class Statements {
+ public:
+  explicit Statements(uint32_t seed) : random_(seed) {}
+
+  uint32_t Below(size_t limit) { return random_() % limit; }
+
+  // Creates and fills the tables, and creates the indexes.
+  std::vector<Change> SetUp();
+  Change NextWrite();
+  // Leaves the names as they were.
+  Change NextSchemaChange();
+  std::string NextOptimize();
+
+  std::string NextStarQuery();
+  static std::vector<std::string> TableScans();
+
+ private:
+  struct ColumnShape;
+  struct TableShape;
+  struct IndexShape;
+
+  static const std::vector<TableShape>& Tables();
+  static const std::vector<IndexShape>& Indexes();
+  static std::string CreateIndex(size_t index);
+  static std::string Violations(const TableShape& table);
+
+  template <typename Items>
+  const auto& Pick(const Items& items) {
+    return items[Below(items.size())];
+  }
+  std::string Literal(const ColumnShape& column);
+  std::string Condition(const ColumnShape& column, const std::string& prefix = "");
+  Change Insert(const TableShape& table, const std::string& verb, size_t rows);
+  Change Update(const TableShape& table);
+
+  std::mt19937 random_;
+};
+
+}  // namespace starbit::history

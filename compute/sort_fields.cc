@@ -37,12 +37,6 @@ void AppendField(Vector words, bool descending, std::vector<SortField>& fields) 
                     .bits = static_cast<int>(std::bit_width(extent))});
 }
 
-int64_t OrderedBits(double value) {
-  if (std::isnan(value)) return std::numeric_limits<int64_t>::max();
-  const auto bits = std::bit_cast<int64_t>(value + 0.0);  // -0 + 0 is 0.
-  return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;
-}
-
 // Numbers the strings in ascending order, equal ones alike. Sorts by four bytes at a time, and
 // then each group of ties by the bytes that follow.
 std::vector<uint32_t> RankStrings(std::span<const std::string_view> strings) {
@@ -129,6 +123,12 @@ std::vector<Vector> OrderedWords(const Vector& key) {
 }
 
 }  // namespace
+
+int64_t OrderedBits(double value) {
+  if (std::isnan(value)) return std::numeric_limits<int64_t>::max();
+  const auto bits = std::bit_cast<int64_t>(value + 0.0);  // -0 + 0 is 0.
+  return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;
+}
 
 void AppendSortFields(const Vector& key, SortDirection direction, std::vector<SortField>& fields) {
   std::vector<Vector> pieces = OrderedWords(key);

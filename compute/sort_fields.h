@@ -18,6 +18,9 @@ struct SortField {
   int bits = 0;
 };
 
+// An integer that sorts as `value` does.
+int64_t OrderedBits(double value);
+
 // Adds the fields that order rows as `key` does, the most significant first. A constant key adds
 // none. Requires: `key` is not empty.
 void AppendSortFields(const Vector& key, SortDirection direction, std::vector<SortField>& fields);

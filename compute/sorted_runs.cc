@@ -40,7 +40,6 @@ StatusOr<SortedRuns> SortedRuns::Sort(std::vector<Chunk> chunks, SortOrder order
         Run& run = sorted.runs_[index];
         STARBIT_ASSIGN_OR_RETURN(run.rows, sorted.SortTogether(std::exchange(inputs[index], {})));
         run.keys = sorted.order_.KeysOf(run.rows);
-        run.bytes = run.rows.bytes();
         return OkStatus();
       }));
   if (inputs.size() > 1) STARBIT_RETURN_IF_ERROR(sorted.ChooseSplitters());
@@ -58,17 +57,13 @@ StatusOr<Chunk> SortedRuns::Piece(size_t piece) const {
   return SortTogether(slices);
 }
 
-size_t SortedRuns::bytes() const {
-  size_t total = 0;
-  for (const Run& run : runs_) total += run.bytes;
-  return total;
+size_t SortedRuns::ScratchBytes(size_t rows, size_t bytes, const WorkContext& work) {
+  if (rows == 0) return 0;
+  return std::min(rows, kRunRows * work.threads) * (2 * bytes / rows + kScratchBytesPerRow);
 }
 
 StatusOr<Chunk> SortedRuns::SortTogether(std::span<const Chunk> chunks) const {
   STARBIT_ASSIGN_OR_RETURN(const Chunk all, ConcatenateChunks(chunks, *work_));
-  MemoryReservation scratch(work_->memory, "a sort");
-  STARBIT_RETURN_IF_ERROR(
-      scratch.Resize(ConcatenatedBytes(chunks) + all.rows * kScratchBytesPerRow));
   return all.Take(SortRows(order_.KeysOf(all), order_.directions));
 }
 
@@ -92,24 +87,29 @@ Status SortedRuns::ChooseSplitters() {
 }
 
 size_t SortedRuns::PieceStart(size_t piece, size_t run) const {
-  size_t low = 0;
-  size_t high = runs_[run].rows.rows;
-  if (piece == 0) return low;
-  if (piece == piece_count()) return high;
+  const size_t rows = runs_[run].rows.rows;
+  if (piece == 0) return 0;
+  if (piece == piece_count()) return rows;
   const Position splitter = splitters_[piece - 1];
   if (splitter.run == run) return splitter.row;
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    const int order = CompareRows(runs_[run].keys, middle, runs_[splitter.run].keys, splitter.row,
+  return FirstRowWhere(0, rows, [&](size_t row) {
+    const int order = CompareRows(runs_[run].keys, row, runs_[splitter.run].keys, splitter.row,
                                   order_.directions);
     // Ties go by run, which keeps the sort stable and the pieces small however many rows tie.
-    if (order < 0 || (order == 0 && run < splitter.run)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
+    return order > 0 || (order == 0 && run > splitter.run);
+  });
+}
+
+StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order, const WorkContext& work) {
+  {
+    STARBIT_ASSIGN_OR_RETURN(const SortedRuns sorted, SortedRuns::Sort(std::move(chunks), std::move(order), work));
+    chunks = std::vector<Chunk>(sorted.piece_count());
+    STARBIT_RETURN_IF_ERROR(work.ParallelFor(chunks.size(), [&](size_t piece, size_t /*worker*/) -> Status {
+      STARBIT_ASSIGN_OR_RETURN(chunks[piece], sorted.Piece(piece));
+      return OkStatus();
+    }));
   }
-  return low;
+  return ConcatenateChunks(chunks, work);
 }
 
 }  // namespace starbit

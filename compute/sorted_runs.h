@@ -22,23 +22,24 @@ struct SortOrder {
 // pieces of similar size, and each piece is merged on demand from a slice of every run.
 class SortedRuns {
  public:
-  // Drops each chunk once it is in a run. The caller accounts for the rows' memory, and this for
-  // the scratch space. Requires: `order` has a key, and no chunk is empty.
+  // Drops each chunk once it is in a run. The caller accounts for the rows' memory and for
+  // ScratchBytes. Requires: `order` has a key, and no chunk is empty.
   static StatusOr<SortedRuns> Sort(std::vector<Chunk> chunks, SortOrder order,
                                    const WorkContext& work);
+
+  // The further memory that sorting so many rows, of so many bytes in all, takes at any time.
+  static size_t ScratchBytes(size_t rows, size_t bytes, const WorkContext& work);
 
   size_t piece_count() const { return runs_.empty() ? 0 : splitters_.size() + 1; }
 
   // The pieces, in order, make up the sorted rows. None is empty. Thread-safe.
   StatusOr<Chunk> Piece(size_t piece) const;
 
-  size_t bytes() const;
 
  private:
   struct Run {
     Chunk rows;
     std::vector<Vector> keys;
-    size_t bytes = 0;
   };
   struct Position {
     size_t run;
@@ -57,5 +58,8 @@ class SortedRuns {
   std::vector<Run> runs_;
   std::vector<Position> splitters_;  // The first row of each piece but the first.
 };
+
+// All pieces of SortedRuns::Sort together. Requires: there is a chunk.
+StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order, const WorkContext& work);
 
 }  // namespace starbit

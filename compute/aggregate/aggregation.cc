@@ -1,93 +1,139 @@
 #include "compute/aggregate/aggregation.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
-
-#include "compute/hash.h"
 
 namespace starbit {
 namespace {
 
 constexpr size_t kMaxWorkerGroups = 120'000;  // A chunk short of doubling the hash table.
+constexpr size_t kMaxWorkerBytes = size_t{64} << 20;
 constexpr size_t kMaxSeriallyMergedGroups = 16'384;
 constexpr size_t kPieceGroups = 4 * kChunkRows;
-
-constexpr int kPartitionBits = 6;
-constexpr size_t kPartitions = size_t{1} << kPartitionBits;
-// Not KeyTable's seed, or a partition's keys would crowd into one corner of its table.
-constexpr uint64_t kPartitionSeed = 0x243f6a8885a308d3;
+// After a table that hardly combined any rows, so many do not try.
+constexpr int kUncombinedTables = 15;
 
 }  // namespace
 
 Aggregation::Aggregation(AggregationSpec spec, const WorkContext& work)
-    : spec_(std::move(spec)), work_(work), tables_(work.threads) {}
-
-Status Aggregation::Add(size_t worker, const Chunk& keys,
-                        std::span<const Vector* const> arguments) {
-  GroupTable& table = EnsureTable(tables_[worker]);
-  STARBIT_RETURN_IF_ERROR(table.Add(keys, arguments));
-  return table.size() > kMaxWorkerGroups ? MoveToPartitions(worker) : OkStatus();
-}
-
-StatusOr<size_t> Aggregation::Finish() {
-  std::erase(tables_, nullptr);
-  if (tables_.empty()) EnsureTable(tables_.emplace_back());
-  size_t groups_to_merge = 0;
-  for (size_t i = 1; i < tables_.size(); ++i) groups_to_merge += tables_[i]->size();
-
-  if (partitions_.empty() && groups_to_merge <= kMaxSeriallyMergedGroups) {
-    for (; tables_.size() > 1; tables_.pop_back()) {
-      STARBIT_RETURN_IF_ERROR(tables_[0]->Merge(tables_.back()->Export()));
-    }
-    AddPieces(*tables_[0]);
-  } else {
-    STARBIT_RETURN_IF_ERROR(work_.ParallelFor(
-        tables_.size(), [&](size_t table, size_t /*worker*/) { return MoveToPartitions(table); }));
-    tables_.clear();
-    for (const Partition& partition : partitions_) {
-      if (partition.table != nullptr) AddPieces(*partition.table);
-    }
+    : spec_(std::move(spec)), work_(work) {
+  workers_.reserve(work.threads);
+  while (workers_.size() < work.threads) {
+    workers_.push_back({.memory = MemoryReservation(work.memory, "an aggregation")});
   }
-  return pieces_.size();
 }
 
-StatusOr<Chunk> Aggregation::Piece(size_t piece) const {
-  const auto [table, first] = pieces_[piece];
-  return table->Finish(first, std::min(kPieceGroups, table->size() - first));
+Status Aggregation::Add(size_t worker, const Chunk& keys, std::span<const AggregateInput> inputs) {
+  TableOf(worker).Add(keys, inputs);
+  return Settle(worker, keys.rows);
 }
 
-GroupTable& Aggregation::EnsureTable(std::unique_ptr<GroupTable>& table) const {
-  if (table == nullptr) table = std::make_unique<GroupTable>(spec_, work_.memory);
-  return *table;
-}
-
-Status Aggregation::MoveToPartitions(size_t worker) {
-  std::call_once(partitions_made_, [&] { partitions_ = std::vector<Partition>(kPartitions); });
-  const PartialGroups groups = tables_[worker]->Export();
-  tables_[worker]->Clear();
-  std::vector<uint64_t> hashes(groups.keys.rows);
-  HashRows(groups.keys.columns, 0, hashes.size(), kPartitionSeed, hashes.data());
-  std::array<std::vector<uint32_t>, kPartitions> rows;
-  for (uint32_t row = 0; row < hashes.size(); ++row) {
-    rows[hashes[row] >> (64 - kPartitionBits)].push_back(row);
-  }
-  for (size_t step = 0; step < kPartitions; ++step) {
-    // Workers start far apart, so that they seldom wait for each other.
-    const size_t index = (step + worker * kPartitions / tables_.size()) % kPartitions;
-    if (rows[index].empty()) continue;
+Status Aggregation::Merge(size_t worker, const Chunk& partial) {
+  for (size_t first = 0; first < partial.rows; first += kChunkRows) {
     STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
-    const PartialGroups share = groups.Take(rows[index]);
-    const std::lock_guard lock(partitions_[index].mutex);
-    STARBIT_RETURN_IF_ERROR(EnsureTable(partitions_[index].table).Merge(share));
+    const size_t count = std::min(kChunkRows, partial.rows - first);
+    TableOf(worker).Merge(partial.Slice(first, count));
+    STARBIT_RETURN_IF_ERROR(Settle(worker, count));
   }
   return OkStatus();
 }
 
-void Aggregation::AddPieces(const GroupTable& table) {
-  for (size_t first = 0; first < table.size(); first += kPieceGroups) {
-    pieces_.push_back({&table, first});
+StatusOr<size_t> Aggregation::Finish() {
+  std::vector<size_t> used;
+  size_t groups_to_merge = 0;
+  for (size_t worker = 0; worker < workers_.size(); ++worker) {
+    if (workers_[worker].table == nullptr) continue;
+    if (!used.empty()) groups_to_merge += workers_[worker].table->size();
+    used.push_back(worker);
   }
+  if (partitions_ == nullptr && (spec_.keys.empty() || groups_to_merge <= kMaxSeriallyMergedGroups)) {
+    const size_t into = used.empty() ? 0 : used[0];
+    for (; used.size() > 1; used.pop_back()) {
+      STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
+      TableOf(into).Merge(std::exchange(workers_[used.back()].table, nullptr)->Export());
+      STARBIT_RETURN_IF_ERROR(workers_[used.back()].memory.Resize(0));
+    }
+    const Status charged = workers_[into].memory.Resize(TableOf(into).bytes());
+    if (charged.ok()) {
+      only_table_ = &TableOf(into);
+      return (only_table_->size() + kPieceGroups - 1) / kPieceGroups;
+    }
+    if (spec_.keys.empty() || used.empty()) return charged;
+  }
+  STARBIT_RETURN_IF_ERROR(work_.ParallelFor(
+      used.size(), [&](size_t task, size_t /*worker*/) { return EmptyTable(used[task]); }));
+  workers_.clear();
+  return partitions_->Finish();
+}
+
+Status Aggregation::EmitPiece(size_t piece, absl::FunctionRef<Status(const Chunk&)> emit) {
+  if (only_table_ != nullptr) {
+    const size_t end = std::min(only_table_->size(), (piece + 1) * kPieceGroups);
+    return EmitGroups(*only_table_, piece * kPieceGroups, end, work_, emit);
+  }
+  return partitions_->Drain(piece, [&](const GroupTable& table) {
+    return EmitGroups(table, 0, table.size(), work_, emit);
+  });
+}
+
+Status Aggregation::FinishAndVisit(
+    absl::FunctionRef<Status(const GroupTable&, size_t worker)> visit) {
+  STARBIT_ASSIGN_OR_RETURN(const size_t pieces, Finish());
+  if (only_table_ != nullptr) return visit(*only_table_, 0);
+  return work_.ParallelFor(pieces, [&](size_t piece, size_t worker) {
+    return partitions_->Drain(piece, [&](const GroupTable& table) { return visit(table, worker); });
+  });
+}
+
+GroupTable& Aggregation::TableOf(size_t worker) {
+  Worker& state = workers_[worker];
+  if (state.table == nullptr) {
+    state.table = std::make_unique<GroupTable>(spec_, state.uncombined_tables_left == 0);
+  }
+  return *state.table;
+}
+
+Status Aggregation::Settle(size_t worker, size_t rows) {
+  Worker& state = workers_[worker];
+  state.rows += rows;
+  const size_t bytes = state.table->bytes();
+  Status charged = state.memory.Resize(bytes);
+  if (spec_.keys.empty()) return charged;
+  const size_t share =
+      std::min<uint64_t>(kMaxWorkerBytes, work_.memory.limit_bytes() / (16 * work_.threads));
+  const bool fits = charged.ok() && bytes <= share;
+  if (fits && state.table->size() <= kMaxWorkerGroups) return OkStatus();
+
+  if (!state.table->combines()) {
+    --state.uncombined_tables_left;
+  } else if (state.table->size() > state.rows / 4 * 3) {
+    state.uncombined_tables_left = kUncombinedTables;
+  }
+  STARBIT_RETURN_IF_ERROR(EmptyTable(worker));
+  if (fits && state.table->combines() == (state.uncombined_tables_left == 0)) {
+    state.table->Clear();
+    return OkStatus();
+  }
+  state.table = nullptr;
+  return state.memory.Resize(0);
+}
+
+Status Aggregation::EmptyTable(size_t worker) {
+  std::call_once(partitions_made_,
+                 [&] { partitions_ = std::make_unique<PartitionedGroups>(spec_, work_); });
+  workers_[worker].rows = 0;
+  return partitions_->Add(worker, workers_[worker].table->Export());
+}
+
+Status EmitGroups(const GroupTable& table, size_t first, size_t end, const WorkContext& work,
+                  absl::FunctionRef<Status(const Chunk&)> emit) {
+  for (; first < end; first += kChunkRows) {
+    STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
+    STARBIT_ASSIGN_OR_RETURN(const Chunk groups,
+                             table.Finish(first, std::min(kChunkRows, end - first)));
+    STARBIT_RETURN_IF_ERROR(emit(groups));
+  }
+  return OkStatus();
 }
 
 }  // namespace starbit

@@ -1,55 +1,59 @@
 #include "compute/aggregate/group_table.h"
 
+#include <algorithm>
+#include <numeric>
+
+#include "compute/concatenate_chunks.h"
+
 namespace starbit {
 
-PartialGroups PartialGroups::Take(RowSpan rows) const {
-  PartialGroups taken{.keys = keys.Take(rows)};
-  for (const Chunk& state : states) taken.states.push_back(state.Take(rows));
-  return taken;
+GroupTable::GroupTable(const AggregationSpec& spec, bool combines)
+    : key_count_(spec.keys.size()), combines_(combines), keys_(spec.keys) {
+  for (const AggregateSpec& aggregate : spec.aggregates) {
+    accumulators_.push_back(MakeAccumulator(aggregate));
+    state_widths_.push_back(accumulators_.back()->Export().size());
+  }
+  Resize(key_count_ == 0 ? 1 : 0);
 }
 
-GroupTable::GroupTable(const AggregationSpec& spec, MemoryBudget& budget)
-    : has_keys_(!spec.keys.empty()), keys_(spec.keys), memory_(budget, "an aggregation") {
-  for (const AggregationSpec::Aggregate& aggregate : spec.aggregates) {
-    accumulators_.push_back(MakeAccumulator(aggregate.kind, aggregate.argument));
-  }
-  GrowAccumulators();
-}
-
-Status GroupTable::Add(const Chunk& keys, std::span<const Vector* const> arguments) {
-  Buffer groups;
-  if (has_keys_) {
-    groups = Buffer(keys.rows * sizeof(uint32_t));
-    cache_.Insert(keys.columns, keys_, groups.as<uint32_t>());
-    GrowAccumulators();
-  }
+void GroupTable::Add(const Chunk& keys, std::span<const AggregateInput> inputs) {
+  const bool needs_groups =
+      key_count_ > 0 || std::any_of(inputs.begin(), inputs.end(),
+                                    [](AggregateInput input) { return input.second != nullptr; });
+  const Buffer buffer(needs_groups ? keys.rows * sizeof(uint32_t) : 0);
+  const RowSpan groups(buffer.as<uint32_t>(), needs_groups ? keys.rows : 0);
+  if (needs_groups) FindGroups(keys.columns, keys.rows, buffer.as<uint32_t>());
   for (size_t i = 0; i < accumulators_.size(); ++i) {
-    if (arguments[i] == nullptr) continue;
-    if (has_keys_) {
-      accumulators_[i]->Update(*arguments[i], {groups.as<uint32_t>(), keys.rows});
+    const auto [first, second] = inputs[i];
+    if (first == nullptr) continue;
+    if (second != nullptr) {
+      accumulators_[i]->UpdatePairs(*first, *second, groups);
+    } else if (key_count_ > 0) {
+      accumulators_[i]->Update(*first, groups);
     } else {
-      accumulators_[i]->UpdateSingle(*arguments[i], keys.rows);
+      accumulators_[i]->UpdateSingle(*first, keys.rows);
     }
   }
-  return Charge();
 }
 
-PartialGroups GroupTable::Export() const {
-  PartialGroups partial{.keys = {keys_.Keys(0, size()), size()}};
+Chunk GroupTable::Export() const {
+  Chunk partial = uncombined_keys_.empty() ? Chunk{keys_.Keys(0, size_), size_}
+                                           : *ConcatenateChunks(uncombined_keys_, {.threads = 1});
   for (const AccumulatorPtr& accumulator : accumulators_) {
-    partial.states.push_back({accumulator->Export(), size()});
+    for (Vector& column : accumulator->Export()) partial.columns.push_back(std::move(column));
   }
   return partial;
 }
 
-Status GroupTable::Merge(const PartialGroups& partial) {
-  std::vector<uint32_t> groups(partial.keys.rows);
-  if (has_keys_) keys_.Insert(partial.keys.columns, groups.data());
-  GrowAccumulators();
+void GroupTable::Merge(const Chunk& partial) {
+  const Buffer groups(partial.rows * sizeof(uint32_t));
+  std::span<const Vector> columns = partial.columns;
+  FindGroups(columns.first(key_count_), partial.rows, groups.as<uint32_t>());
+  columns = columns.subspan(key_count_);
   for (size_t i = 0; i < accumulators_.size(); ++i) {
-    accumulators_[i]->Merge(partial.states[i].columns, groups);
+    accumulators_[i]->Merge(columns.first(state_widths_[i]), {groups.as<uint32_t>(), partial.rows});
+    columns = columns.subspan(state_widths_[i]);
   }
-  return Charge();
 }
 
 StatusOr<Chunk> GroupTable::Finish(size_t first, size_t count) const {
@@ -63,18 +67,35 @@ StatusOr<Chunk> GroupTable::Finish(size_t first, size_t count) const {
 void GroupTable::Clear() {
   keys_.Clear();
   cache_.Forget();
+  uncombined_keys_.clear();
+  uncombined_bytes_ = 0;
   for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Clear();
-  GrowAccumulators();
+  Resize(key_count_ == 0 ? 1 : 0);
 }
 
-void GroupTable::GrowAccumulators() {
-  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Grow(size());
-}
-
-Status GroupTable::Charge() {
-  size_t bytes = keys_.bytes() + cache_.bytes();
+size_t GroupTable::bytes() const {
+  size_t bytes = keys_.bytes() + cache_.bytes() + uncombined_bytes_;
   for (const AccumulatorPtr& accumulator : accumulators_) bytes += accumulator->bytes();
-  return memory_.Resize(bytes);
+  return bytes;
+}
+
+void GroupTable::FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups) {
+  if (key_count_ == 0) {
+    std::fill_n(groups, rows, 0);
+  } else if (combines_) {
+    cache_.Insert(keys, keys_, groups);
+    if (keys_.size() > size_) Resize(keys_.size());
+  } else {
+    uncombined_keys_.push_back({{keys.begin(), keys.end()}, rows});
+    uncombined_bytes_ += uncombined_keys_.back().bytes();
+    std::iota(groups, groups + rows, size_);
+    Resize(size_ + rows);
+  }
+}
+
+void GroupTable::Resize(size_t groups) {
+  size_ = groups;
+  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Grow(groups);
 }
 
 }  // namespace starbit

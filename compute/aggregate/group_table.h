@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "base/memory_budget.h"
+#include "base/status.h"
+#include "base/vector.h"
 #include "compute/aggregate/accumulator.h"
 #include "compute/aggregate/group_cache.h"
 #include "compute/key_table.h"
@@ -12,35 +13,31 @@
 namespace starbit {
 
 struct AggregationSpec {
-  struct Aggregate {
-    AggregateKind kind;
-    Type argument;
-  };
-
   std::vector<Type> keys;  // With none, there is always exactly one group.
-  std::vector<Aggregate> aggregates;
+  std::vector<AggregateSpec> aggregates;
 };
 
-// Groups with unfinished aggregates, as plain columns.
-struct PartialGroups {
-  PartialGroups Take(RowSpan rows) const;
-
-  Chunk keys;
-  std::vector<Chunk> states;  // For each aggregate.
+// What one aggregate takes from some rows.
+struct AggregateInput {
+  const Vector* first = nullptr;   // Null if the aggregate does not see these rows.
+  const Vector* second = nullptr;  // Set if AggregateSpec::second is.
 };
 
 // Groups and the states of their aggregates. The const methods may run concurrently.
 class GroupTable {
  public:
-  GroupTable(const AggregationSpec& spec, MemoryBudget& budget);
+  // Unless it `combines`, each added row is a group of its own, which saves the lookup where few
+  // rows share a key. Such a table serves only for Export.
+  explicit GroupTable(const AggregationSpec& spec, bool combines = true);
 
-  // Adds the rows of `keys`. Each aggregate takes its entry of `arguments`, or if that is null does
-  // not see these rows.
-  Status Add(const Chunk& keys, std::span<const Vector* const> arguments);
+  // Adds the rows of `keys`, with one input for each aggregate.
+  void Add(const Chunk& keys, std::span<const AggregateInput> inputs);
 
-  PartialGroups Export() const;
-  // Requires: `partial` comes from a table of the same spec.
-  Status Merge(const PartialGroups& partial);
+  // The partial groups: a row for each group, with its keys and then the columns of each state.
+  // They are plain columns, so they can be split, spilled or sent like any rows.
+  Chunk Export() const;
+  // Requires: `partial` has the columns that a table of this spec exports.
+  void Merge(const Chunk& partial);
 
   // The keys and then the aggregates of `count` groups from `first`.
   StatusOr<Chunk> Finish(size_t first, size_t count) const;
@@ -48,17 +45,24 @@ class GroupTable {
   // Drops all groups, and keeps the room for as many.
   void Clear();
 
-  size_t size() const { return has_keys_ ? keys_.size() : 1; }
+  bool combines() const { return combines_; }
+  size_t size() const { return size_; }
+  size_t bytes() const;
 
  private:
-  void GrowAccumulators();
-  Status Charge();
+  // Writes the group of each row, and adds the new ones.
+  void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
+  void Resize(size_t groups);
 
-  const bool has_keys_;
+  const size_t key_count_;
+  const bool combines_;
+  size_t size_ = 0;
   KeyTable keys_;
   GroupCache cache_;
+  std::vector<Chunk> uncombined_keys_;
+  size_t uncombined_bytes_ = 0;
   std::vector<AccumulatorPtr> accumulators_;
-  MemoryReservation memory_;
+  std::vector<size_t> state_widths_;  // In columns, for each accumulator.
 };
 
 }  // namespace starbit

@@ -1,136 +1,185 @@
-#include <deque>
+#include <algorithm>
+#include <memory>
+#include <numeric>
 
-#include "compute/aggregate/aggregation.h"
+#include "compute/aggregate/distinct_aggregation.h"
+#include "compute/chunk_store.h"
+#include "compute/row_sequence.h"
+#include "query/exec/aggregate_inputs.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
+#include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"
-#include "query/exec/projection.h"
 
 namespace starbit {
 namespace {
 
-// An aggregate with DISTINCT takes its rows late: they are first grouped by the keys and the
-// argument, and each of those groups is then one row for it.
+// A plain GROUP BY is one grouping set. A set within a larger one does not see the input: it merges
+// the partial groups of the larger, so that each level of a ROLLUP costs less than the one before.
 class AggregateOperator final : public Operator {
  public:
   AggregateOperator(const AggregateNode& node, const ExecContext& context)
       : node_(node),
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        aggregation_(MakeSpec(node), context.work) {
-    for (const AggregateCall& call : node.aggregates) {
-      argument_of_.push_back(call.argument == nullptr ? kNoArgument : AddArgument(call.argument));
+        arguments_(node.aggregates, node.inputs[0]->Outputs(), context.work),
+        finished_(context.work, "grouping sets") {
+    for (const std::vector<uint32_t>& keys : node.grouping_sets) AddSet(keys);
+    if (sets_.empty()) {
+      std::vector<uint32_t> all(node.groups.size());
+      std::iota(all.begin(), all.end(), 0);
+      AddSet(std::move(all));
     }
+    std::stable_sort(sets_.begin(), sets_.end(), [](const GroupingSet& a, const GroupingSet& b) {
+      return a.keys.size() > b.keys.size();
+    });
+    // Distinct values cannot be told from states.
+    if (arguments_.distinct().empty()) ChooseParents();
+  }
+
+  void OfferFilter(const ExprPtr& predicate) override {
+    if (ColumnsOf(*predicate).empty()) return;
+    ForwardFilter(predicate, [this](ColumnId column) { return GroupOf(column); }, *input_);
+  }
+
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    ForwardKeys(columns, keys, [this](ColumnId column) { return GroupOf(column); }, *input_);
   }
 
   StatusOr<size_t> Prepare() override {
-    std::deque<DistinctArgument> distinct;
-    for (size_t argument = 0; argument < arguments_.size(); ++argument) {
-      if (!IsUsedDistinct(argument)) continue;
-      AggregationSpec spec{.keys = MakeSpec(node_).keys};
-      spec.keys.push_back(arguments_[argument]->type);
-      distinct.emplace_back(argument, std::move(spec), context_.work);
+    if (OnlyCountsRows()) input_->WantOnlyCount();
+    STARBIT_RETURN_IF_ERROR(ConsumeInput());
+    input_ = nullptr;
+    if (node_.grouping_sets.empty()) {
+      STARBIT_RETURN_IF_ERROR(sets_[0].aggregation->AddDistinctRows());
+      return sets_[0].aggregation->groups().Finish();
     }
-    STARBIT_RETURN_IF_ERROR(ConsumeInput(distinct));
-    for (; !distinct.empty(); distinct.pop_front()) {
-      STARBIT_RETURN_IF_ERROR(AddDistinctRows(distinct.front()));
-    }
-    return aggregation_.Finish();
+    for (GroupingSet& set : sets_) STARBIT_RETURN_IF_ERROR(FinishSet(set));
+    return finished_.Finish();
   }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    STARBIT_ASSIGN_OR_RETURN(const Chunk groups, aggregation_.Piece(task));
-    return emit(groups);
+    if (!node_.grouping_sets.empty()) return finished_.EmitPiece(task, emit);
+    return sets_[0].aggregation->groups().EmitPiece(task, emit);
   }
 
   bool HasUnboundedTasks() const override { return false; }
 
  private:
-  static constexpr size_t kNoArgument = -1;
-
-  struct DistinctArgument {
-    DistinctArgument(size_t position, AggregationSpec spec, const WorkContext& work)
-        : argument(position), rows(std::move(spec), work) {}
-
-    size_t argument;
-    Aggregation rows;
+  struct GroupingSet {
+    size_t number;               // Among the node's sets.
+    std::vector<uint32_t> keys;  // Positions in the node's groups, sorted and distinct.
+    std::unique_ptr<DistinctAggregation> aggregation;
+    const GroupingSet* parent = nullptr;
   };
 
-  static AggregationSpec MakeSpec(const AggregateNode& node) {
-    AggregationSpec spec;
-    for (const NamedExpr& group : node.groups) spec.keys.push_back(group.expr->type);
-    for (const AggregateCall& call : node.aggregates) {
-      spec.aggregates.push_back({call.kind, call.argument ? call.argument->type : Type()});
+  void AddSet(std::vector<uint32_t> keys) {
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    AggregationSpec spec{.aggregates = arguments_.specs()};
+    for (const uint32_t key : keys) spec.keys.push_back(node_.groups[key].expr->type);
+    sets_.push_back({sets_.size(), std::move(keys),
+                     std::make_unique<DistinctAggregation>(spec, arguments_.distinct(), context_.work)});
+  }
+
+  void ChooseParents() {
+    for (auto set = sets_.begin(); set != sets_.end(); ++set) {
+      for (auto other = sets_.begin(); other != set; ++other) {
+        if (std::includes(other->keys.begin(), other->keys.end(), set->keys.begin(), set->keys.end())) {
+          set->parent = &*other;
+        }
+      }
     }
-    return spec;
   }
 
-  size_t AddArgument(const ExprPtr& expr) {
-    for (size_t i = 0; i < arguments_.size(); ++i) {
-      if (SameExpr(*arguments_[i], *expr)) return i;
+  ExprPtr GroupOf(ColumnId column) const {
+    if (!node_.grouping_sets.empty()) return nullptr;
+    for (const NamedExpr& group : node_.groups) {
+      if (group.id == column) return group.expr;
     }
-    arguments_.push_back(expr);
-    return arguments_.size() - 1;
+    return nullptr;
   }
 
-  bool TakesDistinct(size_t call, size_t argument) const {
-    return node_.aggregates[call].distinct && argument_of_[call] == argument;
+  bool OnlyCountsRows() const {
+    return node_.groups.empty() &&
+           std::all_of(node_.aggregates.begin(), node_.aggregates.end(),
+                       [](const AggregateCall& call) { return !call.argument && !call.filter; });
   }
 
-  bool IsUsedDistinct(size_t argument) const {
-    for (size_t call = 0; call < argument_of_.size(); ++call) {
-      if (TakesDistinct(call, argument)) return true;
-    }
-    return false;
-  }
-
-  Status ConsumeInput(std::deque<DistinctArgument>& distinct) {
-    const std::vector<ColumnId> layout = node_.inputs[0]->Outputs();
+  Status ConsumeInput() {
     std::vector<ExprPtr> key_exprs;
     for (const NamedExpr& group : node_.groups) key_exprs.push_back(group.expr);
-    const Projection key_projection(key_exprs, layout);
-    const Projection argument_projection(arguments_, layout);
-    const Vector star;
-    const auto consume = [&](const Chunk& chunk, size_t /*task*/, size_t worker) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(Chunk keys, key_projection.Evaluate(chunk));
-      STARBIT_ASSIGN_OR_RETURN(const Chunk values, argument_projection.Evaluate(chunk));
-      std::vector<const Vector*> arguments(argument_of_.size());
-      for (size_t call = 0; call < arguments.size(); ++call) {
-        if (node_.aggregates[call].distinct) continue;
-        const size_t argument = argument_of_[call];
-        arguments[call] = argument == kNoArgument ? &star : &values.columns[argument];
-      }
-      STARBIT_RETURN_IF_ERROR(aggregation_.Add(worker, keys, arguments));
-      for (DistinctArgument& each : distinct) {
-        keys.columns.push_back(values.columns[each.argument]);
-        STARBIT_RETURN_IF_ERROR(each.rows.Add(worker, keys, {}));
-        keys.columns.pop_back();
+    const Projection key_projection(key_exprs, node_.inputs[0]->Outputs());
+    RowSequence sequence(context_.work.threads);
+    const auto consume = [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
+      STARBIT_ASSIGN_OR_RETURN(const Chunk keys, key_projection.Evaluate(chunk));
+      STARBIT_ASSIGN_OR_RETURN(const AggregateInputs::Values values,
+                               arguments_.Evaluate(chunk, sequence.Take(worker, task, chunk.rows)));
+      if (node_.grouping_sets.empty()) return sets_[0].aggregation->Add(worker, keys, values.inputs);
+      for (const GroupingSet& set : sets_) {
+        if (set.parent != nullptr) continue;
+        Chunk own_keys{.rows = keys.rows};
+        for (const uint32_t key : set.keys) own_keys.columns.push_back(keys.columns[key]);
+        STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+        STARBIT_RETURN_IF_ERROR(set.aggregation->Add(worker, own_keys, values.inputs));
       }
       return OkStatus();
     };
     return ConsumeAll(*input_, context_, consume);
   }
 
-  Status AddDistinctRows(DistinctArgument& distinct) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t pieces, distinct.rows.Finish());
-    return context_.work.ParallelFor(pieces, [&](size_t piece, size_t worker) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(Chunk keys, distinct.rows.Piece(piece));
-      const Vector values = std::move(keys.columns.back());
-      keys.columns.pop_back();
-      std::vector<const Vector*> arguments(argument_of_.size());
-      for (size_t call = 0; call < arguments.size(); ++call) {
-        if (TakesDistinct(call, distinct.argument)) arguments[call] = &values;
-      }
-      return aggregation_.Add(worker, keys, arguments);
+  Status FinishSet(GroupingSet& set) {
+    const std::unique_ptr<DistinctAggregation> aggregation = std::move(set.aggregation);
+    STARBIT_RETURN_IF_ERROR(aggregation->AddDistinctRows());
+    return aggregation->groups().FinishAndVisit([&](const GroupTable& table, size_t worker) {
+      STARBIT_RETURN_IF_ERROR(FeedChildren(set, table, worker));
+      return EmitGroups(table, 0, table.size(), context_.work, [&](const Chunk& groups) {
+        return finished_.Add(set.number, OutputOf(set, groups));
+      });
     });
+  }
+
+  Status FeedChildren(const GroupingSet& parent, const GroupTable& table, size_t worker) {
+    std::optional<Chunk> partial;
+    for (const GroupingSet& child : sets_) {
+      if (child.parent != &parent) continue;
+      if (!partial.has_value()) partial = table.Export();
+      Chunk coarser{.rows = partial->rows};
+      for (size_t i = 0; i < partial->columns.size(); ++i) {
+        if (i >= parent.keys.size() ||
+            std::binary_search(child.keys.begin(), child.keys.end(), parent.keys[i])) {
+          coarser.columns.push_back(partial->columns[i]);
+        }
+      }
+      STARBIT_RETURN_IF_ERROR(child.aggregation->groups().Merge(worker, coarser));
+    }
+    return OkStatus();
+  }
+
+  Chunk OutputOf(const GroupingSet& set, const Chunk& groups) const {
+    Chunk output{.rows = groups.rows};
+    auto next = groups.columns.begin();
+    for (uint32_t key = 0; key < node_.groups.size(); ++key) {
+      const bool is_grouped = std::binary_search(set.keys.begin(), set.keys.end(), key);
+      output.columns.push_back(
+          is_grouped ? *next++
+                     : Vector::Repeat(Value::Null(node_.groups[key].expr->type), groups.rows));
+    }
+    output.columns.insert(output.columns.end(), next, groups.columns.end());
+    if (node_.set_column.has_value()) {
+      output.columns.push_back(
+          Vector::Repeat(Value::BigInt(static_cast<int64_t>(set.number)), groups.rows));
+    }
+    return output;
   }
 
   const AggregateNode& node_;
   const ExecContext& context_;
-  const OperatorPtr input_;
-  std::vector<ExprPtr> arguments_;   // Each different one once.
-  std::vector<size_t> argument_of_;  // For each call, its place in `arguments_`.
-  Aggregation aggregation_;
+  OperatorPtr input_;  // Dropped once it is consumed, with the memory that it holds.
+  const AggregateInputs arguments_;
+  std::vector<GroupingSet> sets_;  // Each after its parent.
+  ChunkStore finished_;
 };
 
 }  // namespace

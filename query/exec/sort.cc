@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "compute/sorted_runs.h"
+#include "compute/external_sort.h"
 #include "compute/top_rows.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
@@ -34,22 +34,25 @@ class SortOperator final : public Operator {
       : node_(node),
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        memory_(context.work.memory, "a sort") {}
+        sort_(OrderOf(node), context.work) {}
 
-  void OfferFilter(const ExprPtr& predicate) override { input_->OfferFilter(predicate); }
+  void OfferFilter(const ExprPtr& predicate) override { if (!node_.limit.has_value()) input_->OfferFilter(predicate); }
+
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    if (!node_.limit.has_value()) input_->OfferKeys(columns, keys);
+  }
 
   StatusOr<size_t> Prepare() override {
-    const auto unchanged = [](const Chunk& chunk) -> StatusOr<Chunk> { return chunk; };
-    STARBIT_ASSIGN_OR_RETURN(std::vector<Chunk> chunks,
-                             CollectAll(*input_, context_, unchanged, memory_));
-    STARBIT_ASSIGN_OR_RETURN(sorted_,
-                             SortedRuns::Sort(std::move(chunks), OrderOf(node_), context_.work));
-    STARBIT_RETURN_IF_ERROR(memory_.Resize(sorted_->bytes()));
-    return sorted_->piece_count();
+    STARBIT_RETURN_IF_ERROR(
+        ConsumeAll(*input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) {
+          return sort_.Add(worker, task, chunk);
+        }));
+    return sort_.Finish();
   }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    STARBIT_ASSIGN_OR_RETURN(const Chunk piece, sorted_->Piece(task));
+    STARBIT_ASSIGN_OR_RETURN(const Chunk piece, sort_.Piece(task));
     return EmitInChunks(piece, emit);
   }
 
@@ -59,8 +62,7 @@ class SortOperator final : public Operator {
   const SortNode& node_;
   const ExecContext& context_;
   const OperatorPtr input_;
-  MemoryReservation memory_;
-  std::optional<SortedRuns> sorted_;
+  ExternalSort sort_;
 };
 
 // Each worker keeps its own first rows. They carry their task's number as a last key, so that ties
@@ -119,7 +121,11 @@ class TopNOperator final : public Operator {
 
 OperatorPtr MakeSortOperator(const SortNode& node, const ExecContext& context) {
   if (node.keys.empty()) return BuildOperator(*node.inputs[0], context);
-  if (node.limit.has_value()) return std::make_unique<TopNOperator>(node, *node.limit, context);
+  // Each worker would hold twice the limit, in memory.
+  const WorkContext& work = context.work;
+  const uint64_t row_bytes = 64 * (node.Outputs().size() + 1);
+  const uint64_t most_top_rows = std::max<uint64_t>(kChunkRows, work.memory.limit_bytes() / (8 * work.threads * row_bytes));
+  if (node.limit.has_value() && *node.limit <= most_top_rows) return std::make_unique<TopNOperator>(node, *node.limit, context);
   return std::make_unique<SortOperator>(node, context);
 }
 

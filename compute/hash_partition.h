@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/vector.h"
+
+namespace starbit {
+
+// Splits `rows` into 2^bits chunks, some perhaps empty, so that rows with equal `keys` share one
+// and keep their order. Requires: 0 < bits <= 8.
+std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> keys, int bits);
+
+}  // namespace starbit

@@ -1,0 +1,95 @@
+#include "compute/spilled_runs.h"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+
+#include <utility>
+
+#include "compute/concatenate_chunks.h"
+#include "compute/vector_builder.h"
+
+namespace starbit {
+
+StatusOr<SpilledRun> WriteRun(const Chunk& rows, const SortOrder& order, size_t block_bytes,
+                              SpillFile& file) {
+  // They come back flat, so that is the size that counts.
+  Chunk flat{.rows = rows.rows};
+  for (const Vector& column : rows.columns) flat.columns.push_back(column.Flatten());
+  const size_t block_rows = std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), 1, kChunkRows);
+  std::vector<Chunk> blocks;
+  std::vector<uint32_t> starts;
+  for (size_t first = 0; first < flat.rows; first += block_rows) {
+    blocks.push_back(flat.Slice(first, std::min(block_rows, flat.rows - first)));
+    starts.push_back(static_cast<uint32_t>(first));
+  }
+  SpilledRun run{.first_keys = {{.rows = starts.size()}}};
+  STARBIT_ASSIGN_OR_RETURN(run.blocks, file.Write(blocks));
+  for (const Vector& key : order.KeysOf(flat)) {
+    VectorBuilder copy(key.type(), starts.size());
+    copy.Append(key, starts);
+    run.first_keys[0].columns.push_back(copy.vector());
+  }
+  return run;
+}
+
+SpilledRun JoinRuns(std::vector<SpilledRun> runs) {
+  SpilledRun joined;
+  for (SpilledRun& run : runs) {
+    joined.blocks.insert(joined.blocks.end(), run.blocks.begin(), run.blocks.end());
+    std::move(run.first_keys.begin(), run.first_keys.end(), std::back_inserter(joined.first_keys));
+  }
+  return joined;
+}
+
+StatusOr<RunMerge> RunMerge::Plan(std::span<const SpilledRun> runs, const SortOrder& order,
+                                  const SpillFile& file, const WorkContext& work) {
+  std::vector<std::pair<size_t, SpilledChunk>> blocks;  // With their runs.
+  std::vector<Chunk> key_chunks;
+  for (size_t run = 0; run < runs.size(); ++run) {
+    for (const SpilledChunk& block : runs[run].blocks) blocks.emplace_back(run, block);
+    key_chunks.insert(key_chunks.end(), runs[run].first_keys.begin(), runs[run].first_keys.end());
+  }
+  STARBIT_ASSIGN_OR_RETURN(const Chunk keys, ConcatenateChunks(key_chunks, work));
+  const std::vector<uint32_t> sorted = SortRows(keys.columns, order.directions);
+
+  RunMerge merge(order, file, work);
+  std::vector<uint32_t> piece_starts;
+  std::vector<std::optional<SpilledChunk>> open(runs.size());  // The last block of each so far.
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    if (i % ((kBlocksPerRun - 1) * runs.size()) == 0) {
+      piece_starts.push_back(sorted[i]);
+      merge.pieces_.emplace_back();
+      for (const std::optional<SpilledChunk>& block : open) {
+        if (block.has_value()) merge.pieces_.back().push_back(*block);
+      }
+    }
+    const auto& [run, block] = blocks[sorted[i]];
+    merge.pieces_.back().push_back(block);
+    open[run] = block;
+  }
+  merge.first_keys_ = keys.Take(piece_starts);
+  return merge;
+}
+
+StatusOr<Chunk> RunMerge::Piece(size_t piece) const {
+  std::vector<Chunk> slices;
+  for (const SpilledChunk& spilled : pieces_[piece]) {
+    STARBIT_ASSIGN_OR_RETURN(const Chunk block, file_->Read(spilled));
+    const size_t first = PieceStart(piece, block);
+    const size_t end = PieceStart(piece + 1, block);
+    if (first < end) slices.push_back(block.Slice(first, end - first));
+  }
+  STARBIT_ASSIGN_OR_RETURN(const Chunk rows, ConcatenateChunks(std::exchange(slices, {}), *work_));
+  return rows.Take(SortRows(order_->KeysOf(rows), order_->directions));
+}
+
+size_t RunMerge::PieceStart(size_t piece, const Chunk& block) const {
+  if (piece == piece_count()) return block.rows;
+  const std::vector<Vector> keys = order_->KeysOf(block);
+  return FirstRowWhere(0, block.rows, [&](size_t row) {
+    return CompareRows(keys, row, first_keys_.columns, piece, order_->directions) >= 0;
+  });
+}
+
+}  // namespace starbit

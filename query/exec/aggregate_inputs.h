@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compute/aggregate/group_table.h"
+#include "query/exec/projection.h"
+#include "query/plan/plan.h"
+
+namespace starbit {
+
+// The place of `expr` in `exprs`, to which it is added if it is new.
+size_t AddExpr(std::vector<ExprPtr>& exprs, const ExprPtr& expr);
+
+// `value` in the rows that pass `filter`, and NULL in the others. With no filter, `value` itself.
+ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value);
+
+// Turns aggregate calls into what accumulators take. FILTER makes the argument of the other rows
+// NULL, and ORDER BY becomes a key beside the argument. Thread-safe.
+class AggregateInputs {
+ public:
+  // The inputs of all calls for one chunk.
+  struct Values {
+    Chunk columns;
+    std::vector<AggregateInput> inputs;  // They point into `columns`.
+  };
+
+  AggregateInputs(std::span<const AggregateCall> calls, std::span<const ColumnId> layout,
+                  const WorkContext& work);
+
+  const std::vector<AggregateSpec>& specs() const { return specs_; }
+  // The calls with DISTINCT, together where they have the same inputs.
+  const std::vector<std::vector<size_t>>& distinct() const { return distinct_; }
+
+  // `first_row` is the number of the chunk's first row in a RowSequence.
+  StatusOr<Values> Evaluate(const Chunk& chunk, int64_t first_row) const;
+
+ private:
+  // Places in the projection.
+  struct Sources {
+    bool operator==(const Sources&) const = default;
+
+    std::optional<size_t> first;  // None for COUNT(*).
+    std::optional<size_t> second;
+    // For a call that DependsOnOrder. With a `second`, its key is NULL where that is.
+    bool has_order_key = false;
+    std::vector<size_t> order_by;
+    std::vector<SortDirection> directions;
+  };
+
+  void AddCall(const AggregateCall& call, std::vector<ExprPtr>& exprs, const WorkContext& work);
+  static Vector OrderKey(const Sources& sources, const Chunk& columns, int64_t first_row);
+
+  std::vector<AggregateSpec> specs_;
+  std::vector<Sources> sources_;
+  std::vector<std::vector<size_t>> distinct_;
+  std::optional<Projection> projection_;
+};
+
+}  // namespace starbit

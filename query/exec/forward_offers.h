@@ -1,0 +1,21 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <memory>
+#include <vector>
+
+#include "query/exec/operator.h"
+
+namespace starbit {
+
+// Gives the expression over an input that an output column equals, or null if a row of the input
+// must not be dropped for its value.
+using SourceOfColumn = absl::FunctionRef<ExprPtr(ColumnId)>;
+
+// Pass an offer on to `input` if all its columns are columns there.
+void ForwardFilter(const ExprPtr& predicate, SourceOfColumn source_of, Operator& input);
+void ForwardKeys(const std::vector<ColumnId>& columns, const std::shared_ptr<const KeySet>& keys,
+                 SourceOfColumn source_of, Operator& input);
+
+}  // namespace starbit

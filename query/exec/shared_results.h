@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace starbit {
+
+struct SharedResult;
+
+// The results of a statement's shared plans.
+struct SharedResults {
+  std::mutex mutex;
+  std::map<uint32_t, std::shared_ptr<SharedResult>> by_plan;
+};
+
+}  // namespace starbit

@@ -1,0 +1,203 @@
+#include "query/exec/window.h"
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+
+#include "compute/concatenate_chunks.h"
+#include "compute/hash_partition.h"
+#include "compute/spilled_partitions.h"
+#include "query/exec/build_operator.h"
+#include "query/exec/consume.h"
+#include "query/exec/forward_offers.h"
+#include "query/exec/projection.h"
+#include "query/exec/window_batch.h"
+
+namespace starbit {
+namespace {
+
+constexpr size_t kMaxUnsplitRows = size_t{1} << 14;
+constexpr size_t kBucketRows = size_t{1} << 14;
+constexpr size_t kRowsSplitTogether = size_t{1} << 16;
+constexpr size_t kWindowTaskRows = 8 * kChunkRows;
+constexpr int kMaxWindowSpillLevel = 2;
+
+// Splits its input into buckets by the hash of PARTITION BY, on disk if memory runs short, and each
+// bucket is a task. Input that cannot be split, or is not worth it, is one batch that tasks share.
+class WindowOperator final : public Operator {
+ public:
+  WindowOperator(const WindowNode& node, const ExecContext& context)
+      : node_(node),
+        context_(context),
+        work_(context.work),
+        input_(BuildOperator(*node.inputs[0], context)),
+        columns_(node, context.plan),
+        memory_(work_.memory, "a window's partition") {}
+
+  void OfferFilter(const ExprPtr& predicate) override {
+    ForwardFilter(predicate, [this](ColumnId column) { return PartitionKey(column); }, *input_);
+  }
+
+  void OfferKeys(const std::vector<ColumnId>& columns,
+                 const std::shared_ptr<const KeySet>& keys) override {
+    ForwardKeys(columns, keys, [this](ColumnId column) { return PartitionKey(column); }, *input_);
+  }
+
+  StatusOr<size_t> Prepare() override {
+    const Projection projection(columns_.exprs, node_.inputs[0]->Outputs());
+    STARBIT_RETURN_IF_ERROR(
+        ConsumeAll(*input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
+          return Collect(std::move(rows), task, worker);
+        }));
+    input_ = nullptr;
+    if (spill_ != nullptr) {
+      STARBIT_RETURN_IF_ERROR(spill_->Finish());
+      return SpilledPartitions::kCount;
+    }
+    if (rows_ == 0) return 0;
+    std::stable_sort(collected_.begin(), collected_.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<Chunk> chunks;
+    for (auto& [task, chunk] : std::exchange(collected_, {})) chunks.push_back(std::move(chunk));
+    const bool is_small = rows_ <= kMaxUnsplitRows && Fits(rows_, memory_.bytes());
+    if (!columns_.partition_by.empty() && !is_small) return SplitIntoBuckets(std::move(chunks));
+    STARBIT_RETURN_IF_ERROR(memory_.Resize(0));
+    STARBIT_RETURN_IF_ERROR(only_batch_.emplace(node_, columns_, work_).Prepare(std::move(chunks)));
+    return (rows_ + kWindowTaskRows - 1) / kWindowTaskRows;
+  }
+
+  Status Run(size_t task, size_t /*worker*/, Emit emit) override {
+    if (only_batch_.has_value()) {
+      return only_batch_->EmitRows(task * kWindowTaskRows,
+                                   std::min(rows_, (task + 1) * kWindowTaskRows), emit);
+    }
+    if (spill_ != nullptr) return RunSpilled(*spill_, task, 0, emit);
+    uint64_t bytes = 0;
+    for (const Chunk& chunk : buckets_[task]) bytes += chunk.bytes();
+    {
+      const std::lock_guard lock(mutex_);
+      STARBIT_RETURN_IF_ERROR(memory_.Resize(memory_.bytes() - std::min(bytes, memory_.bytes())));
+    }
+    return RunBatch(std::move(buckets_[task]), emit);
+  }
+
+  bool HasUnboundedTasks() const override { return !only_batch_.has_value(); }
+
+ private:
+  ExprPtr PartitionKey(ColumnId column) const {
+    for (const ExprPtr& key : node_.partition_by) {
+      if (key->kind == ExprKind::kColumn && key->column == column) return key;
+    }
+    return nullptr;
+  }
+
+  // Whether every worker could have such a batch.
+  bool Fits(uint64_t rows, uint64_t bytes) const {
+    return WindowBatch::NeededBytes(node_, rows, bytes) <=
+           work_.memory.limit_bytes() / (2 * work_.threads);
+  }
+
+  Status Collect(Chunk rows, size_t task, size_t worker) {
+    const size_t bytes = rows.bytes();
+    std::unique_lock lock(mutex_);
+    rows_ += rows.rows;
+    collected_.emplace_back(task, std::move(rows));
+    if (spill_ == nullptr) {
+      Status charged = memory_.Grow(bytes);
+      if (columns_.partition_by.empty()) return charged;
+      if (charged.ok() && !work_.memory.ShouldSpill(memory_.bytes())) return OkStatus();
+      spill_ = std::make_unique<SpilledPartitions>(columns_.partition_by, 0, work_);
+    }
+    std::vector<std::pair<size_t, Chunk>> waiting = std::exchange(collected_, {});
+    STARBIT_RETURN_IF_ERROR(memory_.Resize(0));
+    lock.unlock();
+    for (auto& [place, chunk] : waiting) {
+      STARBIT_RETURN_IF_ERROR(spill_->Add(worker, std::exchange(chunk, {})));
+    }
+    return OkStatus();
+  }
+
+  StatusOr<size_t> SplitIntoBuckets(std::vector<Chunk> chunks) {
+    std::vector<std::vector<Chunk>> inputs;
+    size_t rows = kRowsSplitTogether;
+    for (Chunk& chunk : chunks) {
+      if (rows >= kRowsSplitTogether) {
+        inputs.emplace_back();
+        rows = 0;
+      }
+      rows += chunk.rows;
+      inputs.back().push_back(std::move(chunk));
+    }
+    const int bits = std::clamp(static_cast<int>(std::bit_width(rows_ / kBucketRows)), 4, 8);
+    buckets_.assign(size_t{1} << bits, std::vector<Chunk>(inputs.size()));
+    const SortOrder partition_by{.columns = columns_.partition_by};
+    STARBIT_RETURN_IF_ERROR(
+        work_.ParallelFor(inputs.size(), [&](size_t input, size_t /*worker*/) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(const Chunk all, ConcatenateChunks(std::exchange(inputs[input], {}), work_));
+          std::vector<Chunk> shares = PartitionByHash(all, partition_by.KeysOf(all), bits);
+          for (size_t i = 0; i < shares.size(); ++i) {
+            if (shares[i].rows > 0) buckets_[i][input] = std::move(shares[i]);
+          }
+          return OkStatus();
+        }));
+    return buckets_.size();
+  }
+
+  Status RunSpilled(const SpilledPartitions& spill, size_t bucket, int level, Emit emit) const {
+    std::optional<SpilledPartitions> finer;
+    if (level < kMaxWindowSpillLevel && !Fits(spill.rows(bucket), spill.bytes(bucket))) {
+      finer.emplace(columns_.partition_by, level + 1, work_);
+    }
+    std::vector<Chunk> chunks;
+    MemoryReservation memory(work_.memory, "a window's partition");
+    if (!finer.has_value()) STARBIT_RETURN_IF_ERROR(memory.Resize(spill.bytes(bucket)));
+    for (const SpilledChunk& spilled : spill.chunks(bucket)) {
+      STARBIT_ASSIGN_OR_RETURN(Chunk chunk, spill.Read(spilled));
+      if (finer.has_value()) {
+        STARBIT_RETURN_IF_ERROR(finer->Add(0, chunk));
+      } else {
+        chunks.push_back(std::move(chunk));
+      }
+    }
+    STARBIT_RETURN_IF_ERROR(memory.Resize(0));
+    if (!finer.has_value()) return RunBatch(std::move(chunks), emit);
+    STARBIT_RETURN_IF_ERROR(finer->Finish());
+    for (size_t i = 0; i < SpilledPartitions::kCount; ++i) {
+      STARBIT_RETURN_IF_ERROR(RunSpilled(*finer, i, level + 1, emit));
+    }
+    return OkStatus();
+  }
+
+  Status RunBatch(std::vector<Chunk> chunks, Emit emit) const {
+    std::erase_if(chunks, [](const Chunk& chunk) { return chunk.rows == 0; });
+    if (chunks.empty()) return OkStatus();
+    WindowBatch batch(node_, columns_, work_);
+    STARBIT_RETURN_IF_ERROR(batch.Prepare(std::move(chunks)));
+    return batch.EmitRows(0, batch.rows(), emit);
+  }
+
+  const WindowNode& node_;
+  const ExecContext& context_;
+  const WorkContext& work_;
+  OperatorPtr input_;  // Dropped once it is consumed.
+  const WindowColumns columns_;
+
+  std::mutex mutex_;
+  MemoryReservation memory_;
+  std::vector<std::pair<size_t, Chunk>> collected_;  // With their tasks.
+  size_t rows_ = 0;
+
+  // One of these has the rows.
+  std::optional<WindowBatch> only_batch_;
+  std::vector<std::vector<Chunk>> buckets_;
+  std::unique_ptr<SpilledPartitions> spill_;
+};
+
+}  // namespace
+
+OperatorPtr MakeWindowOperator(const WindowNode& node, const ExecContext& context) {
+  return std::make_unique<WindowOperator>(node, context);
+}
+
+}  // namespace starbit

@@ -7,7 +7,10 @@ namespace starbit {
 
 Status WithContext(const Status& status, std::string_view context) {
   if (status.ok()) return status;
-  return {status.code(), StrCat(context, ": ", MessageOf(status))};
+  Status result(status.code(), StrCat(context, ": ", MessageOf(status)));
+  status.ForEachPayload(
+      [&](absl::string_view url, const absl::Cord& payload) { result.SetPayload(url, payload); });
+  return result;
 }
 
 void AssertionFailed(const char* condition, const char* file, int line) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstddef>
 #include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "base/vector.h"
 #include "base/work_context.h"

@@ -19,9 +19,9 @@ constexpr size_t kMergeBytesPerByte = 4;
 ExternalSort::ExternalSort(SortOrder order, const WorkContext& work)
     : order_(std::move(order)),
       work_(work),
-      piece_bytes_(std::min<uint64_t>(
-          work.memory.limit_bytes() / (4 * kMergeBytesPerByte * work.threads),
-          kMaxBlockBytes * kMaxMergedRuns * RunMerge::kBlocksPerRun)),
+      piece_bytes_(
+          std::min<uint64_t>(work.memory.limit_bytes() / (4 * kMergeBytesPerByte * work.threads),
+                             kMaxBlockBytes * kMaxMergedRuns * RunMerge::kBlocksPerRun)),
       block_bytes_(
           std::max(piece_bytes_ / (kMaxMergedRuns * RunMerge::kBlocksPerRun), kMinBlockBytes)),
       sequence_(work.threads),
@@ -57,8 +57,8 @@ StatusOr<size_t> ExternalSort::Finish() {
     return in_memory_->piece_count();
   }
   if (batch_->rows > 0) STARBIT_RETURN_IF_ERROR(Spill(std::move(*batch_)));
-  STARBIT_RETURN_IF_ERROR(batch_.emplace(NewBatch())
-                              .memory.Resize(kMergeBytesPerByte * piece_bytes_ * work_.threads));
+  STARBIT_RETURN_IF_ERROR(
+      batch_.emplace(NewBatch()).memory.Resize(kMergeBytesPerByte * piece_bytes_ * work_.threads));
   const size_t most_runs =
       std::max<size_t>(2, piece_bytes_ / (block_bytes_ * RunMerge::kBlocksPerRun));
   for (size_t first = 0;;) {
@@ -113,7 +113,8 @@ StatusOr<SpilledRun> ExternalSort::WritePieces(const Sorted& sorted) {
   STARBIT_RETURN_IF_ERROR(
       work_.ParallelFor(written.size(), [&](size_t piece, size_t /*worker*/) -> Status {
         STARBIT_ASSIGN_OR_RETURN(const Chunk rows, sorted.Piece(piece));
-        STARBIT_ASSIGN_OR_RETURN(written[piece], WriteRun(rows, spilled_order_, block_bytes_, file_));
+        STARBIT_ASSIGN_OR_RETURN(written[piece],
+                                 WriteRun(rows, spilled_order_, block_bytes_, file_));
         return OkStatus();
       }));
   return JoinRuns(std::move(written));

@@ -28,7 +28,9 @@ std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> ke
 
   std::vector<Chunk> partitions(size_t{1} << bits);
   const auto rows_of = [&](size_t partition) {
-    return RowSpan(members).first(ends[partition]).subspan(partition == 0 ? 0 : ends[partition - 1]);
+    return RowSpan(members)
+        .first(ends[partition])
+        .subspan(partition == 0 ? 0 : ends[partition - 1]);
   };
   for (size_t i = 0; i < partitions.size(); ++i) partitions[i].rows = rows_of(i).size();
   // A column at a time, which stays in the cache meanwhile.

@@ -25,7 +25,8 @@ class RowSequence {
   // The number of the first of a task's next `rows` rows. Calls with different workers may overlap.
   int64_t Take(size_t worker, size_t task, size_t rows) {
     int64_t& next = next_[worker];
-    if (next >> kRowBits != static_cast<int64_t>(task)) next = static_cast<int64_t>(task) << kRowBits;
+    if (next >> kRowBits != static_cast<int64_t>(task))
+      next = static_cast<int64_t>(task) << kRowBits;
     return std::exchange(next, next + static_cast<int64_t>(rows));
   }
 

@@ -100,14 +100,17 @@ size_t SortedRuns::PieceStart(size_t piece, size_t run) const {
   });
 }
 
-StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order, const WorkContext& work) {
+StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order,
+                                 const WorkContext& work) {
   {
-    STARBIT_ASSIGN_OR_RETURN(const SortedRuns sorted, SortedRuns::Sort(std::move(chunks), std::move(order), work));
+    STARBIT_ASSIGN_OR_RETURN(const SortedRuns sorted,
+                             SortedRuns::Sort(std::move(chunks), std::move(order), work));
     chunks = std::vector<Chunk>(sorted.piece_count());
-    STARBIT_RETURN_IF_ERROR(work.ParallelFor(chunks.size(), [&](size_t piece, size_t /*worker*/) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(chunks[piece], sorted.Piece(piece));
-      return OkStatus();
-    }));
+    STARBIT_RETURN_IF_ERROR(
+        work.ParallelFor(chunks.size(), [&](size_t piece, size_t /*worker*/) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(chunks[piece], sorted.Piece(piece));
+          return OkStatus();
+        }));
   }
   return ConcatenateChunks(chunks, work);
 }

@@ -35,7 +35,6 @@ class SortedRuns {
   // The pieces, in order, make up the sorted rows. None is empty. Thread-safe.
   StatusOr<Chunk> Piece(size_t piece) const;
 
-
  private:
   struct Run {
     Chunk rows;
@@ -60,6 +59,7 @@ class SortedRuns {
 };
 
 // All pieces of SortedRuns::Sort together. Requires: there is a chunk.
-StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order, const WorkContext& work);
+StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order,
+                                 const WorkContext& work);
 
 }  // namespace starbit

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
-
 #include <utility>
 
 #include "compute/concatenate_chunks.h"
@@ -16,7 +15,8 @@ StatusOr<SpilledRun> WriteRun(const Chunk& rows, const SortOrder& order, size_t 
   // They come back flat, so that is the size that counts.
   Chunk flat{.rows = rows.rows};
   for (const Vector& column : rows.columns) flat.columns.push_back(column.Flatten());
-  const size_t block_rows = std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), 1, kChunkRows);
+  const size_t block_rows =
+      std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), 1, kChunkRows);
   std::vector<Chunk> blocks;
   std::vector<uint32_t> starts;
   for (size_t first = 0; first < flat.rows; first += block_rows) {

@@ -46,7 +46,8 @@ StatusOr<size_t> Aggregation::Finish() {
     if (!used.empty()) groups_to_merge += workers_[worker].table->size();
     used.push_back(worker);
   }
-  if (partitions_ == nullptr && (spec_.keys.empty() || groups_to_merge <= kMaxSeriallyMergedGroups)) {
+  if (partitions_ == nullptr &&
+      (spec_.keys.empty() || groups_to_merge <= kMaxSeriallyMergedGroups)) {
     const size_t into = used.empty() ? 0 : used[0];
     for (; used.size() > 1; used.pop_back()) {
       STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());

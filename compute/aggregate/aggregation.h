@@ -1,12 +1,12 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "base/work_context.h"
 #include "compute/aggregate/group_table.h"
@@ -15,7 +15,8 @@
 namespace starbit {
 
 // Groups the rows of many threads. Each worker fills a table of its own. One that outgrows the
-// cache or its share of memory is emptied into PartitionedGroups, which merge in parallel and spill.
+// cache or its share of memory is emptied into PartitionedGroups, which merge in parallel and
+// spill.
 class Aggregation {
  public:
   Aggregation(AggregationSpec spec, const WorkContext& work);

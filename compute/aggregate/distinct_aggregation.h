@@ -27,7 +27,8 @@ class DistinctAggregation {
 
  private:
   struct DistinctRows {
-    DistinctRows(std::vector<size_t> users, bool keyed, AggregationSpec spec, const WorkContext& work)
+    DistinctRows(std::vector<size_t> users, bool keyed, AggregationSpec spec,
+                 const WorkContext& work)
         : aggregates(std::move(users)), has_order_key(keyed), rows(std::move(spec), work) {}
 
     std::vector<size_t> aggregates;

@@ -18,7 +18,8 @@ constexpr int kMaxSpillLevel = 4;
 
 PartitionedGroups::PartitionedGroups(const AggregationSpec& spec, const WorkContext& work)
     : spec_(spec), work_(work), spill_(MakeSpill(0)) {
-  while (partitions_.size() < size_t{1} << kGroupPartitionBits) partitions_.emplace_back(work.memory);
+  while (partitions_.size() < size_t{1} << kGroupPartitionBits)
+    partitions_.emplace_back(work.memory);
 }
 
 Status PartitionedGroups::Add(size_t worker, const Chunk& partial) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <atomic>
 #include <cstddef>
 #include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "base/work_context.h"
 #include "compute/aggregate/group_table.h"

@@ -22,7 +22,8 @@ class BoundFinder {
     const auto fill = [&](auto place_of) {
       for (size_t i = 0; i < count; ++i) places[i] = place_of(first_ + i);
     };
-    if (bound_.kind == BoundKind::kUnboundedPreceding || bound_.kind == BoundKind::kUnboundedFollowing) {
+    if (bound_.kind == BoundKind::kUnboundedPreceding ||
+        bound_.kind == BoundKind::kUnboundedFollowing) {
       fill([&](size_t row) { return SideOf(layout_.partitions.Around(row)); });
     } else if (unit == WindowFrame::Unit::kRows) {
       fill([&](size_t row) { return Step(row, layout_.partitions.Around(row)); });
@@ -50,7 +51,8 @@ class BoundFinder {
   }
 
   void FindByDistance(std::span<uint32_t> places) const {
-    const int sign = (bound_.kind == BoundKind::kFollowing) != layout_.direction.descending ? 1 : -1;
+    const int sign =
+        (bound_.kind == BoundKind::kFollowing) != layout_.direction.descending ? 1 : -1;
     const Value& offset = bound_.offset;
     const TypeId key_type = layout_.order_key.type().id;
     const Vector& entries = EntriesOf(layout_.order_key);
@@ -74,16 +76,19 @@ class BoundFinder {
     };
     Search(places, key_of, [&](Int128 key) {
       if (by_interval && key_type != TypeId::kInterval) {
-        return AddToTimestamp(static_cast<int64_t>(key),
-                              {sign * interval.months, sign * interval.days, sign * interval.micros});
+        return AddToTimestamp(
+            static_cast<int64_t>(key),
+            {sign * interval.months, sign * interval.days, sign * interval.micros});
       }
-      const Int128 distance = by_interval ? IntervalLength(offset.As<Int128>()) : offset.As<Int128>();
+      const Int128 distance =
+          by_interval ? IntervalLength(offset.As<Int128>()) : offset.As<Int128>();
       const bool overflows = __builtin_add_overflow(key, sign * distance, &key);
       return overflows ? sign * std::numeric_limits<Int128>::max() : key;
     });
   }
 
-  // A row's place lies near that of the row before it. It may be earlier, as months differ in length.
+  // A row's place lies near that of the row before it. It may be earlier, as months differ in
+  // length.
   template <typename KeyOf, typename Shift>
   void Search(std::span<uint32_t> places, KeyOf key_of, Shift shift) const {
     const SortDirection direction = layout_.direction;

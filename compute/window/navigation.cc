@@ -69,9 +69,10 @@ StatusOr<WindowColumn> PrepareNavigation(const WindowInput& input) {
   }
   const bool by_offset =
       input.function == WindowFunction::kLag || input.function == WindowFunction::kLead;
-  return WindowColumn([&input, by_offset, present = std::move(present)](size_t first, size_t count) {
-    return (by_offset ? ValuesAtOffsets : ValuesInFrames)(input, present, first, count);
-  });
+  return WindowColumn(
+      [&input, by_offset, present = std::move(present)](size_t first, size_t count) {
+        return (by_offset ? ValuesAtOffsets : ValuesInFrames)(input, present, first, count);
+      });
 }
 
 }  // namespace starbit

@@ -20,7 +20,8 @@ WindowColumn ByPlace(const WindowLayout& layout, ValueOf value_of) {
 }
 
 // The first tiles take one row more than the others.
-StatusOr<Vector> Tiles(const WindowLayout& layout, const Vector& tiles, size_t first, size_t count) {
+StatusOr<Vector> Tiles(const WindowLayout& layout, const Vector& tiles, size_t first,
+                       size_t count) {
   Vector result = Vector::Repeat(Value::BigInt(0), count);
   for (size_t i = 0; i < count; ++i) {
     if (tiles.IsNull(first + i)) {
@@ -58,7 +59,8 @@ WindowColumn PrepareRanking(const WindowInput& input) {
       });
     case WindowFunction::kPercentRank:
       return ByPlace(layout, [](uint32_t /*row*/, RowRange rows, RowRange peers) {
-        return rows.size() == 1 ? 0 : static_cast<double>(peers.begin - rows.begin) / (rows.size() - 1);
+        return rows.size() == 1 ? 0
+                                : static_cast<double>(peers.begin - rows.begin) / (rows.size() - 1);
       });
     case WindowFunction::kCumeDist:
       return ByPlace(layout, [](uint32_t /*row*/, RowRange rows, RowRange peers) {

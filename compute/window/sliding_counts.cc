@@ -15,7 +15,8 @@
 namespace starbit {
 namespace {
 
-// Weights and their sums. A sum is made anew from its halves, so no rounding error outlives a value.
+// Weights and their sums. A sum is made anew from its halves, so no rounding error outlives a
+// value.
 template <typename T>
 class WeightTree {
  public:
@@ -56,7 +57,8 @@ StatusOr<RankedValues> RankValues(const Vector& values, const WorkContext& work)
   }));
   STARBIT_ASSIGN_OR_RETURN(const Chunk sorted,
                            SortIntoOneChunk(std::move(chunks), {{0}, {SortDirection()}}, work));
-  STARBIT_ASSIGN_OR_RETURN(const KeyRuns runs, FindKeyRuns({sorted.columns.data(), 1}, sorted.rows, work));
+  STARBIT_ASSIGN_OR_RETURN(const KeyRuns runs,
+                           FindKeyRuns({sorted.columns.data(), 1}, sorted.rows, work));
   RankedValues ranked{sorted.columns[0].Take({runs.starts.data(), runs.count()}),
                       std::vector<uint32_t>(sorted.rows)};
   STARBIT_RETURN_IF_ERROR(ForEachBlock(sorted.rows, work, [&](size_t first, size_t count) {
@@ -97,7 +99,9 @@ class SlidingCounts {
  private:
   using Sum = std::conditional_t<std::is_integral_v<T>, Int128, double>;
 
-  bool is_sum() const { return spec_.kind == AggregateKind::kSum || spec_.kind == AggregateKind::kAvg; }
+  bool is_sum() const {
+    return spec_.kind == AggregateKind::kSum || spec_.kind == AggregateKind::kAvg;
+  }
   T ValueOf(size_t rank) const { return ranked_.distinct.data<T>()[rank]; }
 
   Status SlideTo(std::span<const RowRange> frame) {
@@ -152,7 +156,8 @@ class SlidingCounts {
       const auto [rank, weight] = PlaceQuantile(spec_, count);
       const T low = ValueOf(weights_.Find(rank));
       result.mutable_data<T>()[row] =
-          weight == 0 ? low : Interpolate(low, ValueOf(weights_.Find(rank + 1)), weight, spec_.argument);
+          weight == 0 ? low
+                      : Interpolate(low, ValueOf(weights_.Find(rank + 1)), weight, spec_.argument);
     }
   }
 
@@ -184,7 +189,8 @@ StatusOr<WindowColumn> PrepareSlidingCounts(const WindowInput& input) {
   STARBIT_ASSIGN_OR_RETURN(Vector results, VisitRepresentation(values.type(), [&]<typename T>(T) {
                              return SlidingCounts<T>(input, std::move(ranked)).EvaluateAll();
                            }));
-  return WindowColumn([results](size_t first, size_t count) { return results.Slice(first, count); });
+  return WindowColumn(
+      [results](size_t first, size_t count) { return results.Slice(first, count); });
 }
 
 }  // namespace starbit

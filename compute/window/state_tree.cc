@@ -13,7 +13,8 @@ namespace {
 
 // Makes the states of `size` groups, a block at a time. `add(accumulator, first, count)` fills one.
 template <typename Add>
-StatusOr<Chunk> BuildLevel(const WindowInput& input, size_t size, MemoryReservation& memory, Add add) {
+StatusOr<Chunk> BuildLevel(const WindowInput& input, size_t size, MemoryReservation& memory,
+                           Add add) {
   std::vector<Chunk> blocks;
   for (size_t first = 0; first < size; first += kChunkRows) {
     STARBIT_RETURN_IF_ERROR(input.work.cancellation.Check());
@@ -29,7 +30,8 @@ StatusOr<Chunk> BuildLevel(const WindowInput& input, size_t size, MemoryReservat
 
 class StateTree {
  public:
-  explicit StateTree(const WindowInput& input) : input_(input), memory_(input.work.memory, "a window") {}
+  explicit StateTree(const WindowInput& input)
+      : input_(input), memory_(input.work.memory, "a window") {}
 
   Status Build() {
     const size_t rows = input_.layout.rows();
@@ -44,13 +46,15 @@ class StateTree {
     std::iota(groups.begin(), groups.end(), 0);
     const auto add_rows = [&](Accumulator& accumulator, size_t first, size_t count) {
       const Chunk block = Chunk{input_.arguments, rows}.Slice(first, count);
-      if (block.columns.size() == 1) return accumulator.Update(block.columns[0], {groups.data(), count});
+      if (block.columns.size() == 1)
+        return accumulator.Update(block.columns[0], {groups.data(), count});
       accumulator.UpdatePairs(block.columns[0], block.columns[1], {groups.data(), count});
     };
     STARBIT_ASSIGN_OR_RETURN(Chunk level, BuildLevel(input_, rows, memory_, add_rows));
     for (uint32_t& group : groups) group /= 2;
     const auto add_pairs = [&](Accumulator& accumulator, size_t first, size_t count) {
-      accumulator.Merge(levels_.back().Slice(2 * first, 2 * count).columns, {groups.data(), 2 * count});
+      accumulator.Merge(levels_.back().Slice(2 * first, 2 * count).columns,
+                        {groups.data(), 2 * count});
     };
     for (levels_.push_back(level); longest >> levels_.size() > 0; levels_.push_back(level)) {
       STARBIT_ASSIGN_OR_RETURN(level, BuildLevel(input_, level.rows / 2, memory_, add_pairs));

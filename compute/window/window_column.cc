@@ -12,10 +12,9 @@ bool StartsWithPartition(const WindowFrame& frame) {
 
 bool SpansPartition(const WindowFrame& frame, const WindowLayout& layout) {
   const bool all_are_peers = layout.peers.count() == layout.partitions.count();
-  return StartsWithPartition(frame) &&
-         (frame.end.kind == FrameBound::Kind::kUnboundedFollowing ||
-          (all_are_peers && frame.unit != WindowFrame::Unit::kRows &&
-           frame.end.kind == FrameBound::Kind::kCurrentRow));
+  return StartsWithPartition(frame) && (frame.end.kind == FrameBound::Kind::kUnboundedFollowing ||
+                                        (all_are_peers && frame.unit != WindowFrame::Unit::kRows &&
+                                         frame.end.kind == FrameBound::Kind::kCurrentRow));
 }
 
 StatusOr<WindowColumn> PrepareAggregate(const WindowInput& input) {
@@ -54,7 +53,8 @@ bool SumsCannotOverflow(const Vector& values) {
   return bits < static_cast<UInt128>(PowerOfTen(Type::kMaxPrecision)) / values.size();
 }
 
-void SetSumOrAverage(const AggregateSpec& spec, Int128 sum, size_t count, Vector& result, size_t row) {
+void SetSumOrAverage(const AggregateSpec& spec, Int128 sum, size_t count, Vector& result,
+                     size_t row) {
   if (count == 0) result.mutable_nulls()[row] = 1;
   if (spec.kind == AggregateKind::kSum) {
     result.mutable_data<Int128>()[row] = sum;
@@ -64,7 +64,8 @@ void SetSumOrAverage(const AggregateSpec& spec, Int128 sum, size_t count, Vector
   result.mutable_data<double>()[row] = static_cast<double>(static_cast<long double>(sum) / divisor);
 }
 
-void SetSumOrAverage(const AggregateSpec& spec, double sum, size_t count, Vector& result, size_t row) {
+void SetSumOrAverage(const AggregateSpec& spec, double sum, size_t count, Vector& result,
+                     size_t row) {
   if (count == 0) result.mutable_nulls()[row] = 1;
   result.mutable_data<double>()[row] =
       spec.kind == AggregateKind::kSum ? sum : sum / static_cast<double>(count);

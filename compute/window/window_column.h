@@ -43,7 +43,9 @@ StatusOr<WindowColumn> PrepareStateTree(const WindowInput& input);
 bool SumsCannotOverflow(const Vector& values);
 
 // Sets a row of the result of the SUM or AVG of `count` values.
-void SetSumOrAverage(const AggregateSpec& spec, Int128 sum, size_t count, Vector& result, size_t row);
-void SetSumOrAverage(const AggregateSpec& spec, double sum, size_t count, Vector& result, size_t row);
+void SetSumOrAverage(const AggregateSpec& spec, Int128 sum, size_t count, Vector& result,
+                     size_t row);
+void SetSumOrAverage(const AggregateSpec& spec, double sum, size_t count, Vector& result,
+                     size_t row);
 
 }  // namespace starbit

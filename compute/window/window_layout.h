@@ -1,11 +1,11 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "base/vector.h"
 #include "base/work_context.h"

@@ -39,12 +39,14 @@ class AggregateOperator final : public Operator {
 
   void OfferFilter(const ExprPtr& predicate) override {
     if (ColumnsOf(*predicate).empty()) return;
-    ForwardFilter(predicate, [this](ColumnId column) { return GroupOf(column); }, *input_);
+    ForwardFilter(
+        predicate, [this](ColumnId column) { return GroupOf(column); }, *input_);
   }
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
-    ForwardKeys(columns, keys, [this](ColumnId column) { return GroupOf(column); }, *input_);
+    ForwardKeys(
+        columns, keys, [this](ColumnId column) { return GroupOf(column); }, *input_);
   }
 
   StatusOr<size_t> Prepare() override {
@@ -79,14 +81,16 @@ class AggregateOperator final : public Operator {
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     AggregationSpec spec{.aggregates = arguments_.specs()};
     for (const uint32_t key : keys) spec.keys.push_back(node_.groups[key].expr->type);
-    sets_.push_back({sets_.size(), std::move(keys),
-                     std::make_unique<DistinctAggregation>(spec, arguments_.distinct(), context_.work)});
+    sets_.push_back(
+        {sets_.size(), std::move(keys),
+         std::make_unique<DistinctAggregation>(spec, arguments_.distinct(), context_.work)});
   }
 
   void ChooseParents() {
     for (auto set = sets_.begin(); set != sets_.end(); ++set) {
       for (auto other = sets_.begin(); other != set; ++other) {
-        if (std::includes(other->keys.begin(), other->keys.end(), set->keys.begin(), set->keys.end())) {
+        if (std::includes(other->keys.begin(), other->keys.end(), set->keys.begin(),
+                          set->keys.end())) {
           set->parent = &*other;
         }
       }
@@ -116,7 +120,8 @@ class AggregateOperator final : public Operator {
       STARBIT_ASSIGN_OR_RETURN(const Chunk keys, key_projection.Evaluate(chunk));
       STARBIT_ASSIGN_OR_RETURN(const AggregateInputs::Values values,
                                arguments_.Evaluate(chunk, sequence.Take(worker, task, chunk.rows)));
-      if (node_.grouping_sets.empty()) return sets_[0].aggregation->Add(worker, keys, values.inputs);
+      if (node_.grouping_sets.empty())
+        return sets_[0].aggregation->Add(worker, keys, values.inputs);
       for (const GroupingSet& set : sets_) {
         if (set.parent != nullptr) continue;
         Chunk own_keys{.rows = keys.rows};

@@ -46,7 +46,9 @@ AggregateInputs::AggregateInputs(std::span<const AggregateCall> calls,
 
 void AggregateInputs::AddCall(const AggregateCall& call, std::vector<ExprPtr>& exprs,
                               const WorkContext& work) {
-  const auto add = [&](const ExprPtr& expr) { return AddExpr(exprs, WhereTrue(call.filter, expr)); };
+  const auto add = [&](const ExprPtr& expr) {
+    return AddExpr(exprs, WhereTrue(call.filter, expr));
+  };
   const ExprPtr present = MakeConstant(Value::Boolean(true));
   AggregateSpec& spec = specs_.emplace_back();
   Sources& sources = sources_.emplace_back();
@@ -63,7 +65,8 @@ void AggregateInputs::AddCall(const AggregateCall& call, std::vector<ExprPtr>& e
     spec.second = call.more_arguments[0]->type;
   }
   spec.descending = !call.order_by.empty() && call.order_by[0].direction.descending &&
- call.argument != nullptr && SameExpr(*SkipCast(call.order_by[0].expr), *SkipCast(call.argument));
+                    call.argument != nullptr &&
+                    SameExpr(*SkipCast(call.order_by[0].expr), *SkipCast(call.argument));
   if (!DependsOnOrder(call.kind)) return;
   sources.has_order_key = true;
   if (call.filter != nullptr && !IgnoresNulls(call.kind)) sources.second = add(present);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <memory>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "query/exec/operator.h"
 

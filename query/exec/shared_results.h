@@ -10,7 +10,8 @@ namespace starbit {
 struct SharedResult;
 
 // The results of a statement's shared plans.
-struct SharedResults {
+class SharedResults {
+ public:
   std::mutex mutex;
   std::map<uint32_t, std::shared_ptr<SharedResult>> by_plan;
 };

@@ -36,7 +36,9 @@ class SortOperator final : public Operator {
         input_(BuildOperator(*node.inputs[0], context)),
         sort_(OrderOf(node), context.work) {}
 
-  void OfferFilter(const ExprPtr& predicate) override { if (!node_.limit.has_value()) input_->OfferFilter(predicate); }
+  void OfferFilter(const ExprPtr& predicate) override {
+    if (!node_.limit.has_value()) input_->OfferFilter(predicate);
+  }
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
@@ -124,8 +126,10 @@ OperatorPtr MakeSortOperator(const SortNode& node, const ExecContext& context) {
   // Each worker would hold twice the limit, in memory.
   const WorkContext& work = context.work;
   const uint64_t row_bytes = 64 * (node.Outputs().size() + 1);
-  const uint64_t most_top_rows = std::max<uint64_t>(kChunkRows, work.memory.limit_bytes() / (8 * work.threads * row_bytes));
-  if (node.limit.has_value() && *node.limit <= most_top_rows) return std::make_unique<TopNOperator>(node, *node.limit, context);
+  const uint64_t most_top_rows =
+      std::max<uint64_t>(kChunkRows, work.memory.limit_bytes() / (8 * work.threads * row_bytes));
+  if (node.limit.has_value() && *node.limit <= most_top_rows)
+    return std::make_unique<TopNOperator>(node, *node.limit, context);
   return std::make_unique<SortOperator>(node, context);
 }
 

@@ -27,14 +27,16 @@ class UnionAllOperator final : public Operator {
 
   void OfferFilter(const ExprPtr& predicate) override {
     for (size_t i = 0; i < branches_.size(); ++i) {
-      ForwardFilter(predicate, [&](ColumnId id) { return SourceOf(i, id); }, *branches_[i].input);
+      ForwardFilter(
+          predicate, [&](ColumnId id) { return SourceOf(i, id); }, *branches_[i].input);
     }
   }
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
     for (size_t i = 0; i < branches_.size(); ++i) {
-      ForwardKeys(columns, keys, [&](ColumnId id) { return SourceOf(i, id); }, *branches_[i].input);
+      ForwardKeys(
+          columns, keys, [&](ColumnId id) { return SourceOf(i, id); }, *branches_[i].input);
     }
   }
 
@@ -63,7 +65,8 @@ class UnionAllOperator final : public Operator {
     return branch.input->Run(task - branch.first_task, worker, [&](const Chunk& chunk) {
       Chunk output{.rows = chunk.rows};
       output.columns.reserve(branch.positions.size());
-      for (const size_t position : branch.positions) output.columns.push_back(chunk.columns[position]);
+      for (const size_t position : branch.positions)
+        output.columns.push_back(chunk.columns[position]);
       return emit(output);
     });
   }

@@ -35,18 +35,20 @@ class WindowOperator final : public Operator {
         memory_(work_.memory, "a window's partition") {}
 
   void OfferFilter(const ExprPtr& predicate) override {
-    ForwardFilter(predicate, [this](ColumnId column) { return PartitionKey(column); }, *input_);
+    ForwardFilter(
+        predicate, [this](ColumnId column) { return PartitionKey(column); }, *input_);
   }
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
-    ForwardKeys(columns, keys, [this](ColumnId column) { return PartitionKey(column); }, *input_);
+    ForwardKeys(
+        columns, keys, [this](ColumnId column) { return PartitionKey(column); }, *input_);
   }
 
   StatusOr<size_t> Prepare() override {
     const Projection projection(columns_.exprs, node_.inputs[0]->Outputs());
-    STARBIT_RETURN_IF_ERROR(
-        ConsumeAll(*input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
+    STARBIT_RETURN_IF_ERROR(ConsumeAll(
+        *input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
           STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
           return Collect(std::move(rows), task, worker);
         }));
@@ -134,7 +136,8 @@ class WindowOperator final : public Operator {
     const SortOrder partition_by{.columns = columns_.partition_by};
     STARBIT_RETURN_IF_ERROR(
         work_.ParallelFor(inputs.size(), [&](size_t input, size_t /*worker*/) -> Status {
-          STARBIT_ASSIGN_OR_RETURN(const Chunk all, ConcatenateChunks(std::exchange(inputs[input], {}), work_));
+          STARBIT_ASSIGN_OR_RETURN(const Chunk all,
+                                   ConcatenateChunks(std::exchange(inputs[input], {}), work_));
           std::vector<Chunk> shares = PartitionByHash(all, partition_by.KeysOf(all), bits);
           for (size_t i = 0; i < shares.size(); ++i) {
             if (shares[i].rows > 0) buckets_[i][input] = std::move(shares[i]);

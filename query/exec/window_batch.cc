@@ -67,7 +67,8 @@ Status WindowBatch::Prepare(std::vector<Chunk> chunks) {
 
   const std::vector<Vector> keys = columns_.order.KeysOf(rows_);
   const size_t first_order_key = columns_.partition_by.size();
-  STARBIT_ASSIGN_OR_RETURN(layout_.partitions, FindKeyRuns({keys.data(), first_order_key}, rows, work_));
+  STARBIT_ASSIGN_OR_RETURN(layout_.partitions,
+                           FindKeyRuns({keys.data(), first_order_key}, rows, work_));
   STARBIT_ASSIGN_OR_RETURN(layout_.peers, FindKeyRuns(keys, rows, work_));
   if (!node_.order_by.empty()) {
     layout_.order_key = keys[first_order_key];

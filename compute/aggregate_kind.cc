@@ -23,12 +23,14 @@ Typing AnyToSame(Type type) { return {{type, type}}; }
 Typing AnyToText(Type /*type*/) { return {{TypeId::kVarchar, TypeId::kVarchar}}; }
 
 Typing NumberToSum(Type type) {
+  if (type.id == TypeId::kInterval) return AnyToSame(type);
   if (type.is_floating()) return {{type, TypeId::kDouble}};
   if (!IsNumberOrNull(type) && type.id != TypeId::kBoolean) return std::nullopt;
   return {{type, Type::Decimal(Type::kMaxPrecision, type.scale)}};
 }
 
 Typing NumberToMean(Type type) {
+  if (type.id == TypeId::kInterval) return AnyToSame(type);
   return IsNumberOrNull(type) ? Typing({type, TypeId::kDouble}) : std::nullopt;
 }
 
@@ -87,6 +89,12 @@ AccumulatorPtr ByType(const AggregateSpec& spec) {
   return kMake(spec.argument);
 }
 
+template <AccumulatorPtr (*kMake)(Type)>
+AccumulatorPtr OrOfIntervals(const AggregateSpec& spec) {
+  return spec.argument.id == TypeId::kInterval ? MakeIntervalSumAccumulator(spec)
+                                               : kMake(spec.argument);
+}
+
 constexpr auto kAggregates = [] {
   using enum AggregateKind;
   using enum SecondArgument;
@@ -95,10 +103,10 @@ constexpr auto kAggregates = [] {
   // clang-format off
   return std::to_array<AggregateEntry>({
       {kCount, {"count"}, AnyToCount, ByType<MakeCountAccumulator>, kCounting},
-      {kSum, {"sum"}, NumberToSum, ByType<MakeSumAccumulator>},
+      {kSum, {"sum"}, NumberToSum, OrOfIntervals<MakeSumAccumulator>},
       {kMin, {"min"}, AnyToSame, ByType<MakeMinAccumulator>, kDuplicateBlind},
       {kMax, {"max"}, AnyToSame, ByType<MakeMaxAccumulator>, kDuplicateBlind},
-      {kAvg, {"avg", "mean"}, NumberToMean, ByType<MakeAvgAccumulator>},
+      {kAvg, {"avg", "mean"}, NumberToMean, OrOfIntervals<MakeAvgAccumulator>},
       {kCountIf, {"count_if", "countif"}, BooleanTo<TypeId::kBigInt>, MakeFoldAccumulator},
       {kProduct, {"product"}, kRealToReal, MakeFoldAccumulator},
       {kBoolAnd, {"bool_and", "every"}, kBooleanToSame, MakeFoldAccumulator, kDuplicateBlind},

@@ -48,6 +48,17 @@ constexpr CivilDate CivilFromDays(int64_t days) {
   return month < 10 ? CivilDate{year, month + 3, day} : CivilDate{year + 1, month - 9, day};
 }
 
+constexpr int64_t DayOfYear(int64_t days) {
+  return days - DaysFromCivil({CivilFromDays(days).year, 1, 0});
+}
+constexpr int64_t DayOfWeek(int64_t days) { return (days % 7 + 11) % 7; }  // Day 0 was a Thursday.
+constexpr int64_t IsoDayOfWeek(int64_t days) { return (days % 7 + 10) % 7 + 1; }
+
+// An ISO week belongs to the year of its Thursday.
+constexpr int64_t ThursdayOfWeek(int64_t days) { return days - IsoDayOfWeek(days) + 4; }
+constexpr int64_t IsoYear(int64_t days) { return CivilFromDays(ThursdayOfWeek(days)).year; }
+constexpr int64_t IsoWeek(int64_t days) { return (DayOfYear(ThursdayOfWeek(days)) + 6) / 7; }
+
 constexpr int64_t DayOfTimestamp(int64_t micros) { return DivideDown(micros, kMicrosPerDay); }
 
 constexpr int64_t TimeOfTimestamp(int64_t micros) {

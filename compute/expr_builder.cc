@@ -55,7 +55,8 @@ ExprPtr MakeTypedConstant(Value value) { return MakeConstantNode(std::move(value
 
 ExprPtr FoldIfConstant(ExprPtr expr) {
   const auto is_constant = [](const ExprPtr& arg) { return arg->kind == ExprKind::kConstant; };
-  if (expr->args.empty() || !std::all_of(expr->args.begin(), expr->args.end(), is_constant)) {
+  const bool is_leaf = expr->args.empty() && expr->kind != ExprKind::kCall;
+  if (is_leaf || !std::all_of(expr->args.begin(), expr->args.end(), is_constant)) {
     return expr;
   }
   StatusOr<Value> value = EvaluateConstant(expr);

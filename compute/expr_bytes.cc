@@ -44,7 +44,7 @@ bool IsSoundCase(const Expr& expr) {
 
 // A call is sound if binding it again changes nothing.
 bool IsSoundCall(const Expr& expr) {
-  if (expr.function == nullptr) return false;
+  if (expr.function == nullptr || expr.function->expand != nullptr) return false;
   const StatusOr<ExprPtr> rebound = BindCall(*expr.function, expr.args);
   return rebound.ok() && (*rebound)->type == expr.type && (*rebound)->args == expr.args;
 }

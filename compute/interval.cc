@@ -12,19 +12,19 @@ namespace starbit {
 namespace {
 
 constexpr auto kTimeUnits = std::to_array<TimeUnit>({
-    {"millennia", "millennium millenniums mil", {.months = 12'000}},
-    {"centuries", "century cent c", {.months = 1200}},
-    {"decades", "decade dec", {.months = 120}},
-    {"years", "year y yr yrs", {.months = 12}},
-    {"quarters", "quarter", {.months = 3}},
-    {"months", "month mon mons", {.months = 1}},
-    {"weeks", "week w", {.days = 7}},
-    {"days", "day d", {.days = 1}},
-    {"hours", "hour h hr hrs", {.micros = kMicrosPerHour}},
-    {"minutes", "minute m min mins", {.micros = kMicrosPerMinute}},
-    {"seconds", "second s sec secs", {.micros = kMicrosPerSecond}},
-    {"milliseconds", "millisecond ms msec msecs", {.micros = 1000}},
-    {"microseconds", "microsecond us usec usecs", {.micros = 1}},
+    {"millennium", "millennia", "millenniums mil", {.months = 12'000}},
+    {"century", "centuries", "cent c", {.months = 1200}},
+    {"decade", "decades", "dec", {.months = 120}},
+    {"year", "years", "y yr yrs", {.months = 12}},
+    {"quarter", "quarters", "", {.months = 3}},
+    {"month", "months", "mon mons", {.months = 1}},
+    {"week", "weeks", "w", {.days = 7}},
+    {"day", "days", "d", {.days = 1}},
+    {"hour", "hours", "h hr hrs", {.micros = kMicrosPerHour}},
+    {"minute", "minutes", "m min mins", {.micros = kMicrosPerMinute}},
+    {"second", "seconds", "s sec secs", {.micros = kMicrosPerSecond}},
+    {"millisecond", "milliseconds", "ms msec msecs", {.micros = 1000}},
+    {"microsecond", "microseconds", "us usec usecs", {.micros = 1}},
 });
 
 // Removes the characters for which `matches` holds from the start of `text`, and returns them.
@@ -99,6 +99,12 @@ std::optional<Int128> Interval::ToStored() const {
   return length << 64 | Int128{static_cast<uint32_t>(months)} << 32 | static_cast<uint32_t>(days);
 }
 
+StatusOr<Int128> StoreInterval(std::optional<Interval> interval) {
+  const std::optional<Int128> stored = interval ? interval->ToStored() : std::nullopt;
+  if (!stored.has_value()) return OutOfRange("overflow: the result is out of range for INTERVAL");
+  return *stored;
+}
+
 Int128 AddToTimestamp(int64_t timestamp, Interval interval) {
   Int128 days = DayOfTimestamp(timestamp);
   if (interval.months != 0) {
@@ -118,7 +124,7 @@ Int128 AddToTimestamp(int64_t timestamp, Interval interval) {
 
 const TimeUnit* FindTimeUnit(std::string_view name) {
   for (const TimeUnit& unit : kTimeUnits) {
-    if (SameName(name, unit.plural)) return &unit;
+    if (SameName(name, unit.singular) || SameName(name, unit.plural)) return &unit;
     for (std::string_view names = unit.other_names; !names.empty();) {
       if (SameName(name, TakeWord(names))) return &unit;
     }
@@ -152,10 +158,10 @@ ParseOutcome ParseInterval(std::string_view text, Int128& stored) {
   if (sign < 0 && (!SameName(TakeWord(text), "ago") || !text.empty())) {
     return ParseOutcome::kMalformed;
   }
-  const auto interval = Interval::FromFractions(sign * months, sign * days, sign * micros);
-  const std::optional<Int128> result = interval ? interval->ToStored() : std::nullopt;
+  const StatusOr<Int128> result =
+      StoreInterval(Interval::FromFractions(sign * months, sign * days, sign * micros));
   stored = result.value_or(0);
-  return result.has_value() ? ParseOutcome::kExact : ParseOutcome::kOutOfRange;
+  return result.ok() ? ParseOutcome::kExact : ParseOutcome::kOutOfRange;
 }
 
 }  // namespace starbit

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/status.h"
 #include "base/types.h"
 #include "compute/calendar.h"
 #include "compute/text.h"
@@ -30,6 +31,9 @@ struct Interval {
   int64_t micros = 0;
 };
 
+// The stored form, or an error if there is none.
+StatusOr<Int128> StoreInterval(std::optional<Interval> interval);
+
 // The length of a stored interval in microseconds.
 constexpr int64_t IntervalLength(Int128 stored) { return static_cast<int64_t>(stored >> 64); }
 
@@ -39,6 +43,7 @@ Int128 AddToTimestamp(int64_t timestamp, Interval interval);
 
 // A unit of intervals, truncation and differences.
 struct TimeUnit {
+  std::string_view singular;
   std::string_view plural;
   std::string_view other_names;  // Between spaces.
   Interval length;

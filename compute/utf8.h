@@ -26,6 +26,13 @@ inline size_t PreviousCharacter(std::string_view text, size_t at) {
   return at;
 }
 
+// Requires: `character` is the bytes of one.
+char32_t DecodeCharacter(std::string_view character);
+void AppendCharacter(char32_t code, std::string& out);
+
+// As text.find(part), and faster.
+size_t FindText(std::string_view text, std::string_view part);
+
 // The bytes that the first `count` characters take, or all if there are fewer.
 size_t PrefixBytes(std::string_view text, size_t count);
 

@@ -78,6 +78,7 @@ AccumulatorPtr MakeSumAccumulator(Type argument);
 AccumulatorPtr MakeAvgAccumulator(Type argument);
 AccumulatorPtr MakeMinAccumulator(Type argument);
 AccumulatorPtr MakeMaxAccumulator(Type argument);
+AccumulatorPtr MakeIntervalSumAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeFoldAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec);

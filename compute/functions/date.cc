@@ -1,14 +1,13 @@
-// The fields of a DATE or TIMESTAMP, as functions and for EXTRACT.
+// The fields of a DATE, TIMESTAMP or INTERVAL, as functions and for EXTRACT.
 
 #include <algorithm>
 #include <utility>
-
-#include <absl/strings/str_split.h>
 
 #include "compute/calendar.h"
 #include "compute/expr_builder.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
+#include "compute/interval.h"
 
 namespace starbit {
 namespace {
@@ -17,19 +16,31 @@ int64_t Year(int64_t days) { return CivilFromDays(days).year; }
 int64_t Quarter(int64_t days) { return (CivilFromDays(days).month + 2) / 3; }
 int64_t Month(int64_t days) { return CivilFromDays(days).month; }
 int64_t Day(int64_t days) { return CivilFromDays(days).day; }
-int64_t DayOfYear(int64_t days) { return days - DaysFromCivil({CivilFromDays(days).year, 1, 0}); }
-int64_t DayOfWeek(int64_t days) { return (days % 7 + 11) % 7; }  // Day 0 was a Thursday.
-int64_t IsoDayOfWeek(int64_t days) { return (days % 7 + 10) % 7 + 1; }
+int64_t Decade(int64_t days) { return Year(days) / 10; }
+int64_t Century(int64_t days) { return (Year(days) + 99) / 100; }
+int64_t Millennium(int64_t days) { return (Year(days) + 999) / 1000; }
+int64_t YearWeek(int64_t days) { return IsoYear(days) * 100 + IsoWeek(days); }
 
-// An ISO week belongs to the year of its Thursday.
-int64_t ThursdayOfWeek(int64_t days) { return days - IsoDayOfWeek(days) + 4; }
-int64_t IsoYear(int64_t days) { return Year(ThursdayOfWeek(days)); }
-int64_t Week(int64_t days) { return (DayOfYear(ThursdayOfWeek(days)) + 6) / 7; }
+int64_t YearsOf(Interval interval) { return interval.months / 12; }
+int64_t MonthsOf(Interval interval) { return interval.months % 12; }
+int64_t DaysOf(Interval interval) { return interval.days; }
+
+StatusOr<Type> BindDateField(Arguments& args) {
+  if (args.type(0).id != TypeId::kDate) STARBIT_RETURN_IF_ERROR(args.Coerce(0, TypeId::kTimestamp));
+  return Type(TypeId::kBigInt);
+}
 
 template <TypeId kResult>
-StatusOr<Type> BindField(Arguments& args) {
-  if (args.type(0).id != TypeId::kDate) STARBIT_RETURN_IF_ERROR(args.Coerce(0, TypeId::kTimestamp));
+StatusOr<Type> BindDateOrIntervalField(Arguments& args) {
+  if (args.type(0).id != TypeId::kInterval) STARBIT_RETURN_IF_ERROR(BindDateField(args).status());
   return Type(kResult);
+}
+
+template <typename T, typename Field>
+Status FillFromIntervals(const Operand& intervals, Vector& result, Field field) {
+  const auto* in = intervals.values.data<Int128>();
+  FillRows<T>(result, [=](size_t i) { return field(Interval::FromStored(in[i])); });
+  return OkStatus();
 }
 
 template <int64_t (*kOfDays)(int64_t)>
@@ -43,9 +54,20 @@ Status DateField(Operands args, Vector& result) {
   return OkStatus();
 }
 
+template <int64_t (*kOfDays)(int64_t), int64_t (*kOfInterval)(Interval)>
+Status DateOrIntervalField(Operands args, Vector& result) {
+  if (args[0].type().id != TypeId::kInterval) return DateField<kOfDays>(args, result);
+  return FillFromIntervals<int64_t>(args[0], result, kOfInterval);
+}
+
 // The whole units since the start of the period, both in microseconds.
 template <int64_t kUnit, int64_t kPeriod>
 Status TimeField(Operands args, Vector& result) {
+  if (args[0].type().id == TypeId::kInterval) {
+    return FillFromIntervals<int64_t>(args[0], result, [](Interval interval) {
+      return (kPeriod == kMicrosPerDay ? interval.micros : interval.micros % kPeriod) / kUnit;
+    });
+  }
   const auto* in = args[0].values.data<int64_t>();
   const bool has_time = args[0].type().id == TypeId::kTimestamp;
   FillRows<int64_t>(
@@ -54,6 +76,14 @@ Status TimeField(Operands args, Vector& result) {
 }
 
 Status Epoch(Operands args, Vector& result) {
+  if (args[0].type().id == TypeId::kInterval) {
+    return FillFromIntervals<double>(args[0], result, [](Interval interval) {
+      const double days =
+          365.25 * static_cast<double>(YearsOf(interval)) +
+          static_cast<double>(MonthsOf(interval) * Interval::kDaysPerMonth + interval.days);
+      return (days * kMicrosPerDay + static_cast<double>(interval.micros)) / kMicrosPerSecond;
+    });
+  }
   const auto* in = args[0].values.data<int64_t>();
   const int64_t unit = args[0].type().id == TypeId::kDate ? kMicrosPerDay : 1;
   FillRows<double>(result,
@@ -61,60 +91,62 @@ Status Epoch(Operands args, Vector& result) {
   return OkStatus();
 }
 
-constexpr Function FieldFunction(std::string_view name, decltype(Function::kernel) kernel,
-                                 std::string_view alias = {}) {
-  return {.name = name,
-          .min_args = 1,
-          .max_args = 1,
-          .bind = BindField<TypeId::kBigInt>,
-          .kernel = kernel,
-          .aliases = {alias}};
-}
-
-struct DateFieldEntry {
-  Function function;
-  std::string_view extract_names;  // Further names that only EXTRACT knows, between spaces.
-};
-
-constexpr auto kFields = std::to_array<DateFieldEntry>({
-    {FieldFunction("year", DateField<Year>), "years y yr yrs"},
-    {FieldFunction("isoyear", DateField<IsoYear>)},
-    {FieldFunction("quarter", DateField<Quarter>), "quarters"},
-    {FieldFunction("month", DateField<Month>), "months mon mons"},
-    {FieldFunction("week", DateField<Week>, "weekofyear"), "weeks w"},
-    {FieldFunction("day", DateField<Day>, "dayofmonth"), "days d"},
-    {FieldFunction("dayofweek", DateField<DayOfWeek>, "weekday"), "dow"},
-    {FieldFunction("isodow", DateField<IsoDayOfWeek>)},
-    {FieldFunction("dayofyear", DateField<DayOfYear>), "doy"},
-    {FieldFunction("hour", TimeField<kMicrosPerHour, kMicrosPerDay>), "hours h hr hrs"},
-    {FieldFunction("minute", TimeField<kMicrosPerMinute, kMicrosPerHour>), "minutes m min mins"},
-    {FieldFunction("second", TimeField<kMicrosPerSecond, kMicrosPerMinute>), "seconds s sec secs"},
-    {FieldFunction("millisecond", TimeField<1000, kMicrosPerMinute>), "milliseconds ms msec msecs"},
-    {FieldFunction("microsecond", TimeField<1, kMicrosPerMinute>), "microseconds us usec usecs"},
-    {{"epoch", 1, 1, BindField<TypeId::kDouble>, Epoch}},
-});
-
-constexpr auto kDateFunctions = [] {
-  std::array<Function, kFields.size()> functions{};
-  for (size_t i = 0; i < kFields.size(); ++i) functions[i] = kFields[i].function;
-  return functions;
-}();
-
-bool HasName(const DateFieldEntry& field, std::string_view name) {
-  if (name.empty()) return false;
-  for (const absl::string_view other : absl::StrSplit(ToAbsl(field.extract_names), ' ')) {
-    if (SameName(name, {other.data(), other.size()})) return true;
+StatusOr<ExprPtr> ExpandDatePart(std::vector<ExprPtr> args) {
+  if (args[0]->kind != ExprKind::kConstant || args[0]->type.id != TypeId::kVarchar) {
+    return InvalidArgument("the field of date_part must be a constant string");
   }
-  return SameName(name, field.function.name) || SameName(name, field.function.aliases[0]);
+  return MakeExtract(args[0]->value.As<std::string_view>(), args[1]);
 }
+
+constexpr Function OfDates(std::string_view name, decltype(Function::kernel) kernel,
+                           std::array<std::string_view, 3> aliases = {}) {
+  return {name, 1, 1, BindDateField, kernel, nullptr, false, Notation::kFunction, aliases};
+}
+
+constexpr Function OfDatesAndIntervals(std::string_view name, decltype(Function::kernel) kernel,
+                                       std::array<std::string_view, 3> aliases = {}) {
+  Function function = OfDates(name, kernel, aliases);
+  function.bind = BindDateOrIntervalField<TypeId::kBigInt>;
+  return function;
+}
+
+constexpr auto kDateFunctions = std::to_array<Function>({
+    OfDates("millennium", DateField<Millennium>),
+    OfDates("century", DateField<Century>),
+    OfDates("decade", DateField<Decade>),
+    OfDatesAndIntervals("year", DateOrIntervalField<Year, YearsOf>),
+    OfDates("isoyear", DateField<IsoYear>),
+    OfDates("quarter", DateField<Quarter>),
+    OfDatesAndIntervals("month", DateOrIntervalField<Month, MonthsOf>),
+    OfDates("week", DateField<IsoWeek>, {"weekofyear"}),
+    OfDates("yearweek", DateField<YearWeek>),
+    OfDatesAndIntervals("day", DateOrIntervalField<Day, DaysOf>, {"dayofmonth"}),
+    OfDates("dayofweek", DateField<DayOfWeek>, {"weekday", "dow"}),
+    OfDates("isodow", DateField<IsoDayOfWeek>),
+    OfDates("dayofyear", DateField<DayOfYear>, {"doy"}),
+    OfDatesAndIntervals("hour", TimeField<kMicrosPerHour, kMicrosPerDay>),
+    OfDatesAndIntervals("minute", TimeField<kMicrosPerMinute, kMicrosPerHour>),
+    OfDatesAndIntervals("second", TimeField<kMicrosPerSecond, kMicrosPerMinute>),
+    OfDatesAndIntervals("millisecond", TimeField<1000, kMicrosPerMinute>),
+    OfDatesAndIntervals("microsecond", TimeField<1, kMicrosPerMinute>),
+    {"epoch", 1, 1, BindDateOrIntervalField<TypeId::kDouble>, Epoch},
+    {.name = "date_part",
+     .min_args = 2,
+     .max_args = 2,
+     .aliases = {"datepart"},
+     .expand = ExpandDatePart},
+});
 
 }  // namespace
 
 std::span<const Function> DateFunctions() { return kDateFunctions; }
 
 StatusOr<ExprPtr> MakeExtract(std::string_view field, ExprPtr input) {
-  for (const DateFieldEntry& entry : kFields) {
-    if (HasName(entry, field)) return MakeCall(entry.function.name, {std::move(input)});
+  const TimeUnit* unit = FindTimeUnit(field);
+  const Function* function = FindFunction(unit != nullptr ? unit->singular : field);
+  for (const Function& known : kDateFunctions) {
+    if (&known == function && known.expand == nullptr)
+      return MakeCall(known.name, {std::move(input)});
   }
   return InvalidArgument("EXTRACT has no field ", QuoteName(field));
 }

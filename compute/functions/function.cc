@@ -19,8 +19,10 @@ const FunctionsByName& Registry() {
   static const FunctionsByName* const kRegistry = [] {
     auto* registry = new FunctionsByName();
     for (const auto family :
-         {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(), IntervalFunctions(),
-          LikeFunctions(), MathFunctions(), StringFunctions()}) {
+         {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(), DateFormatFunctions(),
+          DateMathFunctions(), IntegerFunctions(), IntervalFunctions(), LikeFunctions(),
+          MathFunctions(), RealFunctions(), RegexpFunctions(), StringFunctions(),
+          StringEditFunctions()}) {
       for (const Function& function : family) {
         registry->emplace(function.name, &function);
         for (const std::string_view alias : function.aliases) {
@@ -36,7 +38,7 @@ const FunctionsByName& Registry() {
 bool IsImplicitCast(const Expr& expr, Type to) {
   const Type from = expr.type;
   if (from == to || from.id == TypeId::kNull || IsStringLiteral(expr)) return true;
-  if (to.is_integer()) return from.is_integer();
+  if (to.is_integer()) return from.is_integer() || from == kWideInteger;
   if (to.id == TypeId::kDouble) return from.is_numeric();
   return from.id == TypeId::kDate && to.id == TypeId::kTimestamp;
 }
@@ -98,6 +100,7 @@ StatusOr<ExprPtr> BindCall(const Function& function, std::vector<ExprPtr> args) 
   if (args.size() < function.min_args || args.size() > function.max_args) {
     return WrongArgumentCount(function, args.size());
   }
+  if (function.expand != nullptr) return function.expand(std::move(args));
   Arguments arguments(function, args);
   STARBIT_ASSIGN_OR_RETURN(const Type type, function.bind(arguments));
   return std::make_shared<const Expr>(

@@ -76,6 +76,8 @@ struct Function {
   bool sees_nulls = false;
   Notation notation = Notation::kFunction;
   std::array<std::string_view, 3> aliases = {};
+  // If set, a call is only a way to write what this returns, and there is no `bind` or `kernel`.
+  StatusOr<ExprPtr> (*expand)(std::vector<ExprPtr> args) = nullptr;
 };
 
 // A Function::bind for fixed types.
@@ -108,9 +110,15 @@ Status ComputeIntervalArithmetic(ArithmeticOp op, Operands args, Vector& result)
 std::span<const Function> ArithmeticFunctions();
 std::span<const Function> ChoiceFunctions();
 std::span<const Function> DateFunctions();
+std::span<const Function> DateFormatFunctions();
+std::span<const Function> DateMathFunctions();
+std::span<const Function> IntegerFunctions();
 std::span<const Function> IntervalFunctions();
 std::span<const Function> LikeFunctions();
 std::span<const Function> MathFunctions();
+std::span<const Function> RealFunctions();
+std::span<const Function> RegexpFunctions();
 std::span<const Function> StringFunctions();
+std::span<const Function> StringEditFunctions();
 
 }  // namespace starbit

@@ -12,12 +12,6 @@
 namespace starbit {
 namespace {
 
-StatusOr<Int128> StoreInterval(std::optional<Interval> interval) {
-  const std::optional<Int128> stored = interval ? interval->ToStored() : std::nullopt;
-  if (!stored.has_value()) return OutOfRange("overflow: the result is out of range for INTERVAL");
-  return *stored;
-}
-
 StatusOr<Int128> ScaleInterval(Interval interval, long double factor) {
   return StoreInterval(Interval::FromFractions(interval.months * factor, interval.days * factor,
                                                interval.micros * factor));
@@ -176,9 +170,7 @@ Status ComputeIntervalArithmetic(ArithmeticOp op, Operands args, Vector& result)
 bool IsIntervalUnit(std::string_view word) {
   // Abbreviations are for the inside of a string: after one, they are aliases.
   const TimeUnit* unit = FindTimeUnit(word);
-  return unit != nullptr &&
-         (SameName(word, unit->plural) ||
-          SameName(word, unit->other_names.substr(0, unit->other_names.find(' '))));
+  return unit != nullptr && (SameName(word, unit->singular) || SameName(word, unit->plural));
 }
 
 StatusOr<ExprPtr> MakeInterval(ExprPtr amount, std::string_view unit) {

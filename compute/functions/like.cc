@@ -95,7 +95,7 @@ class LikePattern {
     // Where the leftmost match ends, or kNoMatch.
     size_t Find(std::string_view text) const {
       if (is_literal) {
-        const size_t at = text.find(bytes);
+        const size_t at = FindText(text, bytes);
         return at == kNoMatch ? kNoMatch : at + bytes.size();
       }
       for (size_t at = 0; at + bytes.size() <= text.size(); at = NextCharacter(text, at)) {

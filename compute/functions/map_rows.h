@@ -16,6 +16,16 @@
 #include "compute/functions/function.h"
 
 namespace starbit {
+
+// Text that functions make is outside the memory budget, so one value and one chunk have limits.
+inline constexpr size_t kMaxTextBytes = size_t{256} << 20;
+inline constexpr size_t kMaxChunkTextBytes = size_t{1} << 30;
+
+inline Status CheckTextBytes(UInt128 bytes, size_t limit = kMaxTextBytes) {
+  return bytes <= limit ? OkStatus()
+                        : OutOfRange("the result is over ", FormatBytes(limit), " of text");
+}
+
 namespace internal {
 
 template <typename T>
@@ -64,6 +74,7 @@ Status MapRowsOf(Vector& result, OperandReader<Values>... in) {
         kRow(in[row]..., text);
       }
       StoreRow(result, row, strings->Copy(text));
+      STARBIT_RETURN_IF_ERROR(CheckTextBytes(strings->bytes(), kMaxChunkTextBytes));
     } else if constexpr (Traits::kCanFail) {
       STARBIT_ASSIGN_OR_RETURN(const auto value, kRow(in[row]...));
       StoreRow(result, row, value);

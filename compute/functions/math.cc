@@ -3,6 +3,7 @@
 
 #include "compute/eval/cast.h"
 #include "compute/exact_math.h"
+#include "compute/expr_builder.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
 #include "compute/text.h"
@@ -82,7 +83,7 @@ StatusOr<Type> BindRound(Arguments& args) {
   if (args.size() == 1) return Type::Decimal(type.precision, 0);
   if (args[1].kind != ExprKind::kConstant) {
     if (type == kWideInteger) return type;
-    return InvalidArgument("round of a DECIMAL needs a constant number of digits");
+    return InvalidArgument("rounding a DECIMAL needs a constant number of digits");
   }
   const auto digits = args[1].value.As<int64_t>();
   if (digits < 0 && type.scale == 0) return DecimalWith(type.precision + 1, 0);
@@ -90,35 +91,44 @@ StatusOr<Type> BindRound(Arguments& args) {
                        static_cast<int>(std::clamp<int64_t>(digits, 0, type.scale)));
 }
 
+enum class Rounding : bool { kNearest, kTowardsZero };
+
+template <Rounding kRounding>
 double RoundReal(double value, int64_t digits) {
-  if (digits == 0 || !std::isfinite(value)) return std::round(value);
+  const auto whole = [](double x) {
+    return kRounding == Rounding::kNearest ? std::round(x) : std::trunc(x);
+  };
+  if (digits == 0 || !std::isfinite(value)) return whole(value);
   const double unit = std::pow(10.0, std::abs(static_cast<double>(digits)));
-  const double rounded =
-      digits > 0 ? std::round(value * unit) / unit : std::round(value / unit) * unit;
+  const double rounded = digits > 0 ? whole(value * unit) / unit : whole(value / unit) * unit;
   if (std::isfinite(rounded)) return rounded;
   return digits > 0 ? value : 0;
 }
 
+template <Rounding kRounding>
 bool RoundExact(Int128 value, int scale, int64_t digits, Int128& out) {
   if (digits >= scale || digits < scale - Type::kMaxPrecision) {
     out = digits >= scale ? value : 0;
     return true;
   }
-  out = DivideNearest(value, PowerOfTen(scale - static_cast<int>(digits)));
+  const Int128 unit = PowerOfTen(scale - static_cast<int>(digits));
+  out = kRounding == Rounding::kNearest ? DivideNearest(value, unit) : value / unit;
   return digits >= 0 || TryMultiply(out, PowerOfTen(-static_cast<int>(digits)), out);
 }
 
+template <Rounding kRounding>
 Status Round(Operands args, Vector& result) {
   const Operand digits_operand = args.size() == 2 ? args[1] : ConstantOperand(Value::BigInt(0));
   const OperandReader<int64_t> digits(digits_operand);
   if (result.type().is_floating()) {
-    return MapReals(args[0], result, [=](double x, size_t i) { return RoundReal(x, digits[i]); });
+    return MapReals(args[0], result,
+                    [=](double x, size_t i) { return RoundReal<kRounding>(x, digits[i]); });
   }
   const int scale = args[0].type().scale;
   STARBIT_ASSIGN_OR_RETURN(const Operand input,
                            CastOperand(args[0], scale == 0 ? result.type() : args[0].type()));
   return MapExact("round", input, result, [=](Int128 x, size_t i, Int128& out) {
-    return RoundExact(x, scale, digits[i], out);
+    return RoundExact<kRounding>(x, scale, digits[i], out);
   });
 }
 
@@ -128,9 +138,21 @@ bool RoundCanFail(const Expr& call) {
   return call.args[1]->kind != ExprKind::kConstant || call.args[1]->value.As<int64_t>() < 0;
 }
 
-Status Sqrt(Operands args, Vector& result) {
-  return MapReals(args[0], result, [](double x, size_t) { return std::sqrt(x); });
+StatusOr<Type> BindSign(Arguments& args) {
+  STARBIT_RETURN_IF_ERROR(BindNumber(args).status());
+  return Type(TypeId::kTinyInt);
 }
+
+Status Sign(Operands args, Vector& result) {
+  VisitRepresentation(args[0].type(), [&]<typename T>(T zero) {
+    FillRows<int64_t>(result, [=, in = OperandReader<T>(args[0])](size_t i) {
+      return int{in[i] > zero} - int{in[i] < zero};
+    });
+  });
+  return OkStatus();
+}
+
+StatusOr<ExprPtr> ExpandModulo(std::vector<ExprPtr> args) { return MakeCall("%", std::move(args)); }
 
 StatusOr<Type> BindRescale(Arguments& args) {
   const auto scale = args[1].value.As<int64_t>();
@@ -158,8 +180,10 @@ constexpr auto kMathFunctions = std::to_array<Function>({
      .kernel = FloorOrCeil<true>,
      .aliases = {"ceiling"}},
     {"floor", 1, 1, BindFloorOrCeil, FloorOrCeil<false>},
-    {"round", 1, 2, BindRound, Round, RoundCanFail},
-    {"sqrt", 1, 1, Signature<TypeId::kDouble, TypeId::kDouble>, Sqrt},
+    {"round", 1, 2, BindRound, Round<Rounding::kNearest>, RoundCanFail},
+    {"trunc", 1, 2, BindRound, Round<Rounding::kTowardsZero>},
+    {"sign", 1, 1, BindSign, Sign},
+    {.name = "mod", .min_args = 2, .max_args = 2, .expand = ExpandModulo},
     {.name = kRescaleFunction,
      .min_args = 2,
      .max_args = 2,

@@ -39,6 +39,32 @@ Status Concat(Operands args, Vector& result) {
   return OkStatus();
 }
 
+// Joins the `pieces` that are not NULL.
+Status JoinTexts(const Operand& separator, Operands pieces, Vector& result) {
+  StringArena& arena = AddArena(result);
+  std::string joined;
+  for (size_t i = 0; i < result.size(); ++i) {
+    joined.clear();
+    bool is_first = true;
+    for (const Operand& piece : pieces) {
+      if (piece.IsNull(i) || separator.IsNull(i)) continue;
+      if (!std::exchange(is_first, false)) joined += Strings(separator)[i];
+      joined += Strings(piece)[i];
+    }
+    result.mutable_data<std::string_view>()[i] = arena.Copy(joined);
+    if (separator.IsNull(i)) result.mutable_nulls()[i] = 1;
+  }
+  return OkStatus();
+}
+
+Status ConcatPresent(Operands args, Vector& result) {
+  return JoinTexts(ConstantOperand(Value::Varchar("")), args, result);
+}
+
+Status ConcatWithSeparator(Operands args, Vector& result) {
+  return JoinTexts(args[0], args.subspan(1), result);
+}
+
 Status Length(Operands args, Vector& result) {
   FillRows<int64_t>(result, [in = Strings(args[0])](size_t i) {
     return static_cast<int64_t>(CountCharacters(in[i]));
@@ -120,6 +146,9 @@ constexpr auto kStringFunctions = std::to_array<Function>({
      .bind = BindConcat,
      .kernel = Concat,
      .notation = Notation::kConcat},
+    {"concat", 1, Function::kAnyCount, BindConcat, ConcatPresent, nullptr, /*sees_nulls=*/true},
+    {"concat_ws", 2, Function::kAnyCount, BindConcat, ConcatWithSeparator, nullptr,
+     /*sees_nulls=*/true},
     {.name = "length",
      .min_args = 1,
      .max_args = 1,

@@ -3,6 +3,9 @@
 #include "query/exec/operators.h"
 #include "query/exec/profile.h"
 #include "query/exec/scan/scan.h"
+#include "query/exec/shared_scan.h"
+#include "query/exec/union_all.h"
+#include "query/exec/window.h"
 
 namespace starbit {
 namespace {
@@ -34,10 +37,13 @@ OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
       return MakeLimitOperator(*node.As<LimitNode>(), context);
     case PlanKind::kNumbers:
       return MakeNumbersOperator(*node.As<NumbersNode>(), context);
-    case PlanKind::kFileScan:
     case PlanKind::kSharedScan:
+      return MakeSharedScanOperator(*node.As<SharedScanNode>(), context);
     case PlanKind::kUnionAll:
+      return MakeUnionAllOperator(*node.As<UnionAllNode>(), context);
     case PlanKind::kWindow:
+      return MakeWindowOperator(*node.As<WindowNode>(), context);
+    case PlanKind::kFileScan:
       return std::make_unique<UnimplementedOperator>();
   }
   STARBIT_UNREACHABLE();

@@ -12,6 +12,7 @@
 #include "base/vector.h"
 #include "base/work_context.h"
 #include "compute/expr.h"
+#include "query/exec/shared_results.h"
 #include "query/plan/plan.h"
 #include "query/settings.h"
 
@@ -19,7 +20,6 @@ namespace starbit {
 
 class KeySet;
 class QueryProfile;
-class SharedResults;
 class Snapshot;
 
 // The live form of QueryStats.
@@ -62,7 +62,7 @@ struct ExecContext {
   const Snapshot* snapshot;  // Only scans need it.
   const EarlyStop* early_stop = nullptr;
   QueryProfile* profile = nullptr;  // Set for EXPLAIN ANALYZE.
-  std::shared_ptr<SharedResults> shared_results = nullptr;
+  std::shared_ptr<SharedResults> shared_results = std::make_shared<SharedResults>();
 };
 
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "api/execution.h"
+#include "query/bind/bound_statement.h"
 #include "starbit/load.h"
 #include "table/edit.h"
 
@@ -12,5 +14,8 @@ namespace starbit {
 // The work of Connection::Load.
 StatusOr<LoadSummary> LoadFiles(Edit& edit, std::string_view table_name,
                                 const std::vector<std::string>& paths, const LoadOptions& options);
+
+// The work of COPY FROM.
+Status CopyFromFiles(const BoundCopyFrom& copy, Edit& edit, Execution& execution);
 
 }  // namespace starbit

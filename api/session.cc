@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/apply_statement.h"
+#include "api/export_file.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/exec/build_operator.h"
@@ -131,6 +132,10 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
                              execution.Prepare(std::move(query->plan), *snapshot));
     execution.Stream(std::move(query->fields), BuildOperator(*context->plan.root, *context));
     return OkStatus();
+  }
+  if (auto* copy = std::get_if<BoundCopyTo>(&bound)) {
+    NoteReads(copy->query.plan);
+    return ExportFile(std::move(*copy), *snapshot, execution);
   }
   if (auto* explain = std::get_if<BoundExplain>(&bound)) {
     if (explain->analyze) NoteReads(explain->plan);

@@ -28,6 +28,7 @@ constexpr auto kFormatNames = std::to_array<Choice<FileFormat>>({
     {"json", FileFormat::kJsonLines},
     {"parquet", FileFormat::kParquet},
 });
+// In the order of the enumerators.
 constexpr auto kCompressionNames = std::to_array<Choice<Compression>>({
     {"none", Compression::kNone},
     {"gzip", Compression::kGzip},
@@ -182,6 +183,7 @@ Status LoadOptions::Set(std::string_view name, std::string_view value) {
   option.Read("header", header, kTruthNames);
   option.Read("null", null_text);
   option.ReadCount("skip", skip_lines);
+  option.Read("skip_empty_rows", skip_empty_rows, kTruthNames);
   option.Read("encoding", encoding);
   option.ReadDecimalSeparator(decimal_separator);
   option.Read("date_order", date_order, kDateOrderNames);
@@ -207,6 +209,10 @@ Status ExportOptions::Set(std::string_view name, std::string_view value) {
   option.Read("null", null_text);
   option.Read("guard_formulas", guard_formulas, kTruthNames);
   return option.Finish();
+}
+
+std::string_view NameOf(Compression compression) {
+  return kCompressionNames[static_cast<size_t>(compression)].name;
 }
 
 FileNameHints HintsOfName(std::string_view path) {

@@ -13,6 +13,8 @@ namespace starbit {
 
 enum class Compression : uint8_t { kNone, kGzip, kZstd, kLz4, kSnappy };
 
+std::string_view NameOf(Compression compression);
+
 // How COPY TO writes a file. What is unset is found from the file's name.
 struct ExportOptions {
   Status Set(std::string_view name, std::string_view value);

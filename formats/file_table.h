@@ -1,34 +1,57 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <absl/functional/function_ref.h>
-
-#include "base/vector.h"
-#include "base/work_context.h"
-#include "starbit/load.h"
+#include "formats/input/input_file.h"
+#include "formats/read_context.h"
+#include "formats/text/column_survey.h"
+#include "formats/text/layout.h"
 
 namespace starbit {
 
-// Files read as a table, with the columns and types that their contents call for. Immutable and
-// thread-safe. It may hold a copy of standard input, so it cannot be sent to another process.
+// Files read as a table, with the columns and types that their contents call for. It has every
+// column that some file has, matched by name. Thread-safe. It may hold a copy of standard input, so
+// it cannot be sent to another process.
 class FileTable {
  public:
-  // Reads text to its end, since the last row can change a type. `paths` may be globs or "-".
-  static StatusOr<std::shared_ptr<const FileTable>> Open(const std::vector<std::string>& paths,
-                                                         const LoadOptions& options,
-                                                         const WorkContext& work);
+  // Reads text to its end, since the last row can change a type. `paths` holds no globs.
+  static StatusOr<FileTable> Open(const std::vector<std::string>& paths, ReadContext& context);
 
-  virtual ~FileTable() = default;
+  const std::vector<Field>& fields() const { return fields_; }
+  // Those that it was opened with.
+  const LoadOptions& options() const { return options_; }
 
-  virtual const std::vector<Field>& fields() const = 0;
+  // Overrides the choice of types. Values that one cannot hold then make bad rows.
+  void UseTypesOf(const TableSchema& table) {
+    for (size_t i = 0; i < fields_.size(); ++i) fields_[i].type = table.columns[i].type;
+  }
 
-  // Passes the given fields of all rows to `consume`, in file order and on the calling thread.
-  virtual Status Read(std::span<const size_t> positions, const WorkContext& work,
-                      absl::FunctionRef<Status(const Chunk&)> consume) const = 0;
+  // Gives rows of `columns`, which stand for the fields at `positions` and have their types.
+  Status Read(std::span<const size_t> positions, std::span<const ColumnSchema> columns,
+              ReadContext& context, ConsumeRows consume) const;
+
+ private:
+  struct Source {
+    InputFile file;
+    std::optional<Layout> layout;   // Unless it is Parquet.
+    std::vector<size_t> positions;  // Of each of its fields in the table.
+  };
+
+  Status Add(InputFile file, ReadContext& context);
+  std::vector<size_t> AddFields(std::span<const std::string> names);
+  void ChooseTypes(ReadContext& context);
+  std::vector<Spelling> ChooseSpellings() const;
+
+  LoadOptions options_;
+  std::vector<Source> sources_;
+  std::vector<Field> fields_;
+  std::vector<ColumnSurvey> surveys_;  // For each field, of the text files.
 };
+
+// Reads one file as rows of an existing table: all its columns, in order.
+Status ReadFileForTable(const std::string& path, const TableSchema& table, ReadContext& context,
+                        ConsumeRows consume);
 
 }  // namespace starbit

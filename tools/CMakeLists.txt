@@ -1,13 +1,18 @@
 find_package(CLI11 REQUIRED)
+pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
 # What starbit and starbit-bench share.
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(starbit_tool_support STATIC ${sources})
 target_compile_definitions(starbit_tool_support PUBLIC STARBIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(starbit_tool_support PUBLIC starbit::starbit absl::str_format CLI11::CLI11)
+target_link_libraries(starbit_tool_support PUBLIC starbit_api absl::str_format CLI11::CLI11)
 starbit_compile_in_batches(starbit_tool_support)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(starbit ${sources})
-target_link_libraries(starbit starbit_tool_support)
-starbit_compile_in_batches(starbit)
+file(GLOB sources CONFIGURE_DEPENDS *.cc shell/*.cc)
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+add_library(starbit_commands STATIC ${sources})
+target_link_libraries(starbit_commands PUBLIC starbit_tool_support PRIVATE PkgConfig::edit)
+starbit_compile_in_batches(starbit_commands)
+
+add_executable(starbit main.cc)
+target_link_libraries(starbit starbit_commands)

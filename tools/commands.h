@@ -39,4 +39,11 @@ struct CheckCommand {
   std::string database;
 };
 
+struct SyncCommand {
+  absl::Status Run() const;
+
+  std::string source;
+  std::string destination;
+};
+
 }  // namespace starbit::tools

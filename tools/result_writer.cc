@@ -124,6 +124,14 @@ class JsonWriter final : public ResultWriter {
 
 }  // namespace
 
+std::optional<Format> FormatNamed(std::string_view name) {
+  if (name == "table") return Format::kTable;
+  if (name == "csv") return Format::kCsv;
+  if (name == "tsv") return Format::kTsv;
+  if (name == "json") return Format::kJson;
+  return std::nullopt;
+}
+
 bool CanWriteNullText(const OutputOptions& options) {
   const bool is_delimited = options.format == Format::kCsv || options.format == Format::kTsv;
   return !is_delimited || !NeedsQuotes(options.null_text.value_or(""), DelimiterOf(options.format));

@@ -12,10 +12,13 @@ namespace starbit::tools {
 
 enum class Format { kTable, kCsv, kTsv, kJson };
 
+std::optional<Format> FormatNamed(std::string_view name);
+
 struct OutputOptions {
   Format format = Format::kTable;
   bool header = true;
   std::optional<std::string> null_text;
+  std::optional<size_t> window_width;  // What a table must fit in.
 };
 
 // Turns one result into text, batch by batch. Each call appends to `out`.

@@ -20,7 +20,7 @@ ScriptInput::~ScriptInput() {
 void ScriptInput::UseText(const std::string& sql) {
   splitter_.Append(sql);
   splitter_.Finish();
-  is_text_ = ended_ = true;
+  ended_ = true;
 }
 
 absl::Status ScriptInput::UseFile(const std::string& path) {
@@ -30,17 +30,11 @@ absl::Status ScriptInput::UseFile(const std::string& path) {
   return fd_ < 0 ? SystemError("open " + path) : absl::OkStatus();
 }
 
-bool ScriptInput::is_interactive() const { return !is_text_ && isatty(fd_) == 1; }
-
 absl::StatusOr<std::optional<ScriptStatement>> ScriptInput::Next() {
-  for (bool first_read = true;; first_read = false) {
-    if (absl::Status status = CheckInterrupt(); !status.ok()) {
-      splitter_ = ScriptSplitter();
-      return status;
-    }
+  while (true) {
+    STARBIT_TRY(CheckInterrupt());
     std::optional<ScriptStatement> statement = splitter_.Next();
     if (statement.has_value() || ended_) return statement;
-    if (is_interactive()) PrintNotice(first_read ? "starbit> " : "     ... ");
     STARBIT_TRY(ReadMore());
   }
 }

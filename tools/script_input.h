@@ -21,10 +21,7 @@ class ScriptInput {
   void UseText(const std::string& sql);
   absl::Status UseFile(const std::string& path);
 
-  // Whether someone is typing the statements.
-  bool is_interactive() const;
-
-  // Returns nullopt at the end. After Ctrl-C it drops what was read, and returns Cancelled.
+  // Returns nullopt at the end. After Ctrl-C it returns Cancelled.
   absl::StatusOr<std::optional<ScriptStatement>> Next();
 
  private:
@@ -33,7 +30,6 @@ class ScriptInput {
   ScriptSplitter splitter_;
   int fd_ = 0;
   std::string name_ = "standard input";
-  bool is_text_ = false;
   bool at_start_ = true;
   bool ended_ = false;
 };

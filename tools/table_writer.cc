@@ -5,6 +5,8 @@
 namespace starbit::tools {
 namespace {
 
+constexpr std::string_view kGap = " | ";
+constexpr size_t kMinCutWidth = 12;
 constexpr size_t kPageRows = 10'000;
 // One huge value should not pad every other row. It juts out instead.
 constexpr size_t kMaxPaddedWidth = 200;
@@ -34,20 +36,46 @@ void TableWriter::Write(const Batch& batch, std::string& out) {
 
 void TableWriter::End(std::string& out) {
   AppendPage(out);
-  if (options_.header) out += "(" + CountOf(row_count_, "row") + ")\n";
+  std::string summary = CountOf(row_count_, "row");
+  const bool is_whole = shown_widths_.size() == fields_.size();
+  if (!is_whole) {
+    summary += "; " + std::to_string(shown_widths_.size()) + " of " +
+               CountOf(fields_.size(), "column") + " fit";
+  }
+  if (options_.header || !is_whole) out += "(" + summary + ")\n";
 }
 
 void TableWriter::Measure(const Row& row) {
+  const size_t most = options_.window_width.value_or(kMaxPaddedWidth);
   for (size_t i = 0; i < row.size(); ++i) {
-    widths_[i] = std::max(widths_[i], std::min(row[i].width, kMaxPaddedWidth));
+    widths_[i] = std::max(widths_[i], IsText(i) ? std::min(row[i].width, most) : row[i].width);
   }
 }
 
+void TableWriter::FitWindow() {
+  shown_widths_ = widths_;
+  if (!options_.window_width.has_value()) return;
+  const auto fits = [&](size_t columns, size_t text_width) {
+    shown_widths_.assign(widths_.begin(), widths_.begin() + static_cast<ptrdiff_t>(columns));
+    size_t total = (columns - 1) * kGap.size();
+    for (size_t i = 0; i < columns; ++i) {
+      if (IsText(i)) shown_widths_[i] = std::min(widths_[i], text_width);
+      total += shown_widths_[i];
+    }
+    return total <= *options_.window_width;
+  };
+  size_t columns = 1;
+  while (columns < widths_.size() && fits(columns + 1, kMinCutWidth)) ++columns;
+  size_t text_width = *options_.window_width;
+  while (!fits(columns, text_width) && text_width > 1) --text_width;
+}
+
 void TableWriter::AppendPage(std::string& out) {
+  FitWindow();
   if (!header_.empty()) {
     AppendRow(header_, out);
-    for (size_t i = 0; i < widths_.size(); ++i) {
-      out.append(i == 0 ? "" : "-+-").append(widths_[i], '-');
+    for (size_t i = 0; i < shown_widths_.size(); ++i) {
+      out.append(i == 0 ? "" : "-+-").append(shown_widths_[i], '-');
     }
     out += '\n';
     header_.clear();
@@ -57,13 +85,15 @@ void TableWriter::AppendPage(std::string& out) {
 }
 
 void TableWriter::AppendRow(const Row& row, std::string& out) const {
-  for (size_t i = 0; i < row.size(); ++i) {
-    const size_t padding = widths_[i] - std::min(widths_[i], row[i].width);
-    if (i > 0) out += " | ";
+  for (size_t i = 0; i < shown_widths_.size(); ++i) {
+    const size_t width = shown_widths_[i];
+    const TerminalText cell = options_.window_width ? CutToWidth(row[i], width) : row[i];
+    const size_t padding = width - std::min(width, cell.width);
+    if (i > 0) out += kGap;
     if (fields_[i].type.is_numeric()) {
-      out.append(padding, ' ').append(row[i].text);
+      out.append(padding, ' ').append(cell.text);
     } else {
-      out.append(row[i].text).append(i + 1 < row.size() ? padding : 0, ' ');
+      out.append(cell.text).append(i + 1 < shown_widths_.size() ? padding : 0, ' ');
     }
   }
   out += '\n';

@@ -10,7 +10,8 @@
 namespace starbit::tools {
 
 // An aligned table for people. To stream in bounded memory it measures a page of rows at a time,
-// so a later page can be wider than the first.
+// so a later page can be wider than the first. To fit a window it cuts the longest texts, but no
+// number or date, and then leaves out the last columns.
 class TableWriter final : public ResultWriter {
  public:
   TableWriter(const std::vector<Field>& fields, const OutputOptions& options);
@@ -21,14 +22,17 @@ class TableWriter final : public ResultWriter {
  private:
   using Row = std::vector<TerminalText>;
 
+  bool IsText(size_t column) const { return fields_[column].type.id == TypeId::kVarchar; }
   void Measure(const Row& row);
+  void FitWindow();
   void AppendPage(std::string& out);
   void AppendRow(const Row& row, std::string& out) const;
 
   const std::vector<Field>& fields_;
   const OutputOptions& options_;
-  std::vector<size_t> widths_;
-  Row header_;  // Empty once it is written.
+  std::vector<size_t> widths_;        // That the values need.
+  std::vector<size_t> shown_widths_;  // Of the columns that fit the window.
+  Row header_;                        // Empty once it is written.
   std::vector<Row> page_;
   uint64_t row_count_ = 0;
 };

@@ -39,6 +39,8 @@ struct LoadOptions {
   std::optional<std::string> null_text;
   // The lines above the header, or above the first row if there is no header.
   std::optional<uint64_t> skip_lines;
+  // Leaves out the rows of delimited text whose fields are all empty. They are otherwise NULLs.
+  bool skip_empty_rows = false;
   // A name that iconv knows.
   std::optional<std::string> encoding;
   std::optional<char> decimal_separator;  // '.' or ','.

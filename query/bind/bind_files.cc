@@ -1,8 +1,42 @@
 #include "query/bind/bind_files.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include <absl/strings/ascii.h>
 
+#include "formats/file_table.h"
+#include "query/bind/declare_table.h"
+
 namespace starbit {
+namespace {
+
+constexpr auto kOptionsOfLoadsOnly =
+    std::to_array<std::string_view>({"primary_key", "order_by", "partition_by", "overwrite",
+                                     "allow_empty", "batch_id", "max_errors", "rejects"});
+
+StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& files) {
+  LoadOptions options;
+  for (const FileOption& option : files.options) {
+    if (std::count(kOptionsOfLoadsOnly.begin(), kOptionsOfLoadsOnly.end(), option.name) > 0) {
+      return InvalidArgument("the option ", option.name, " is for COPY FROM only");
+    }
+    STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
+  }
+  const WorkContext unlimited;
+  ReadContext reading(options, context.work != nullptr ? *context.work : unlimited);
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandGlobs(files.paths));
+  STARBIT_ASSIGN_OR_RETURN(FileTable table, FileTable::Open(paths, reading));
+  if (options.types.empty()) return table;
+  STARBIT_ASSIGN_OR_RETURN(
+      const DeclaredTable declared,
+      DeclareTable("file " + paths[0], table.fields(), options, context.catalog));
+  table.UseTypesOf(declared.schema);
+  return table;
+}
+
+}  // namespace
 
 StatusOr<BoundFiles> BindFiles(const BindContext& context, const ast::Files& files) {
   BoundFiles bound;
@@ -19,7 +53,24 @@ StatusOr<BoundFiles> BindFiles(const BindContext& context, const ast::Files& fil
 }
 
 StatusOr<Relation> BindFileScan(BindContext& context, const ast::Files& files) {
-  return context.source.Error(files.paths[0].offset, "a file as a table is not supported");
+  STARBIT_ASSIGN_OR_RETURN(const BoundFiles bound, BindFiles(context, files));
+  StatusOr<FileTable> table = OpenForQuery(context, bound);
+  if (absl::IsCancelled(table.status()) || absl::IsDeadlineExceeded(table.status())) {
+    return table.status();
+  }
+  STARBIT_RETURN_IF_ERROR(context.source.Locate(files.paths[0].offset, table.status()));
+
+  auto scan = std::make_unique<FileScanNode>();
+  Relation relation;
+  for (const Field& field : table->fields()) {
+    const ExprPtr column = context.NewColumn(QuoteName(field.name), field.type);
+    scan->columns.push_back({column->column, static_cast<ColumnId>(scan->columns.size())});
+    relation.columns.push_back({context.Keep(field.name), column});
+  }
+  scan->paths = bound.paths;
+  scan->files = std::make_shared<const FileTable>(*std::move(table));
+  relation.node = std::move(scan);
+  return relation;
 }
 
 }  // namespace starbit

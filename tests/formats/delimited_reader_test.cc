@@ -1,88 +1,25 @@
-#include "formats/delimited_reader.h"
+// Delimited text into an existing table.
 
-#include <zlib.h>
-
+#include <algorithm>
 #include <random>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
-#include <gtest/gtest.h>
-
-#include "compute/text.h"
-#include "formats/delimited/dialect.h"
-#include "formats/delimited/record_splitter.h"
-#include "tests/temp_directory.h"
+#include "formats/output/compress.h"
+#include "formats/text/record_splitter.h"
+#include "tests/formats/file_fixture.h"
 
 namespace starbit {
 namespace {
 
 using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::StartsWith;
 
-TableSchema Table(std::vector<ColumnSchema> columns) {
-  return {.name = "t", .columns = std::move(columns)};
-}
+using DelimitedReaderTest = FileFixture;
 
-TableSchema OneColumn(Type type) { return Table({{.name = "v", .type = type}}); }
+TableSchema OneColumn(Type type) { return TableOf({{.name = "v", .type = type}}); }
 
-std::string Gzip(std::string text) {
-  z_stream stream{};
-  deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
-  std::string compressed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(compressed.data());
-  stream.avail_out = compressed.size();
-  deflate(&stream, Z_FINISH);
-  compressed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return compressed;
-}
-
-class DelimitedReaderTest : public testing::Test {
- protected:
-  // The rows as in "(1 'a')(2 NULL)", or the error without the file's directory.
-  std::string Read(const std::string& contents, const LoadOptions& options = {}) const {
-    const std::string path = directory.Write(file_name, contents);
-    // This little memory gives the smallest blocks.
-    const WorkContext work{.threads = 4, .memory = MemoryBudget(uint64_t{8} << 20)};
-    std::vector<Chunk> chunks;
-    const Status status =
-        ReadDelimited(FileSystem::Real(), path, schema, options, work, [&](const Chunk& chunk) {
-          chunks.push_back(chunk);
-          return OkStatus();
-        });
-    if (!status.ok()) return std::string(MessageOf(status).substr(directory.path().size() + 1));
-    std::string rows;
-    for (const Chunk& chunk : chunks) {
-      for (size_t row = 0; row < chunk.rows; ++row) {
-        std::vector<std::string> values;
-        for (const Vector& column : chunk.columns) {
-          const Value value = column.Get(row);
-          const bool is_text = value.type() == TypeId::kVarchar && !value.is_null();
-          values.push_back(is_text ? "'" + ToText(value) + "'" : ToText(value));
-        }
-        rows += "(" + absl::StrJoin(values, " ") + ")";
-      }
-    }
-    return rows;
-  }
-
-  using Cases = std::vector<std::pair<std::string, std::string>>;
-
-  void Expect(const Cases& cases, const LoadOptions& options = {}) const {
-    for (const auto& [contents, expected] : cases) {
-      EXPECT_EQ(Read(contents, options), expected) << "from " << contents.substr(0, 200);
-    }
-  }
-
-  TempDirectory directory;
-  std::string file_name = "f.csv";
-  TableSchema schema =
-      Table({{.name = "id", .type = TypeId::kInteger}, {.name = "name", .type = TypeId::kVarchar}});
-};
+std::string Gzip(std::string text) { return CompressFrame(std::move(text), Compression::kGzip); }
 
 TEST_F(DelimitedReaderTest, SavedFormsGiveTheSameRows) {
   for (const std::string& contents : {
@@ -99,6 +36,12 @@ TEST_F(DelimitedReaderTest, SavedFormsGiveTheSameRows) {
            "id|name\n1|a\n2|b\n"s,
            "NAME, Id \na, 1\nb,+2 \n"s,
            "\"id\",\"name\"\n\"1\",\"a\"\n\"2\",\"b\""s,
+           "Report for March\n\nid,name\n1,a\n2,b\n"s,
+           "Report,\r\n,\r\nid,name\r\n1,a\r\n2,b\r\n"s,
+           "# From the shop, north, 2024\nid,name\n1,a\n2,b\n"s,
+           "sep=:\nid:name\n1:a\n2:b\n"s,
+           "id,name,,\n1,a,,\n2,b,,\n\x1A"s,
+           "1,a\n2,b\n"s,
            Gzip("id,name\n1,a\n2,b\n"),
            Gzip("id,name\n1,") + Gzip("") + Gzip("a\n2,b\n") + std::string(9, '\0'),
        }) {
@@ -139,23 +82,24 @@ TEST_F(DelimitedReaderTest, TblFilesEndEachFieldWithABar) {
 
 TEST_F(DelimitedReaderTest, AmbiguousDelimiterMustBeGiven) {
   file_name = "f";
-  Expect({{"1;a,b\n",
-           "f, line 1: more than one delimiter fits the first line; choose with --delimiter"}},
+  Expect({{"1;a,b\n", "f, line 1: more than one delimiter fits the file; choose with --delimiter"}},
          {.header = false});
   Expect({{"1;a,b\n", "(1 'a,b')"}}, {.delimiter = ';', .header = false});
 }
 
 TEST_F(DelimitedReaderTest, HeaderChoosesColumns) {
   schema.columns[0].not_null = true;
-  Expect({{"id\n7\n", "(7 NULL)"},
-          {"name\na\n",
-           "f.csv, line 1: the header lacks the column id, which is NOT NULL and has no default"},
-          {"\nid,ID\n", "f.csv, line 2: the header names 'ID' twice"},
-          {"id,nome\n",
-           "f.csv, line 1: the header names 'nome' in column 2, but the columns of t are id, name"},
-          {"1,a\n",
-           "f.csv, line 1: the header names '1' in column 1, but the columns of t are id, name; if "
-           "the first line is data, use --no-header"}});
+  Expect(
+      {{"id\n7\n", "(7 NULL)"},
+       {"name\na\n",
+        "f.csv, line 1: the header lacks the column id, which is NOT NULL and has no default"},
+       {"\nid,ID\n", "f.csv, line 2: the header names 'ID' twice"},
+       {"id,nome\n",
+        "f.csv, line 1: the header names 'nome' in column 2, but the columns of t are id, name"},
+       {"1,a\n", "(1 'a')"},
+       {"key,label\n1,a\n",
+        "f.csv, line 1: the header names 'key' in column 1, but the columns of t are id, name; if "
+        "the first line is data, use --no-header"}});
   schema.columns[1].default_value = Value::Varchar("none");
   Expect({{"id\n7\n8\n", "(7 'none')(8 'none')"}});
 }
@@ -170,15 +114,15 @@ TEST_F(DelimitedReaderTest, FirstFaultIsNamedWithItsPlace) {
        {"2.75,a\n", "f.csv, line 1: '2.75' in column 1 (id) cannot be stored exactly as INTEGER"},
        {"2147483648,a\n",
         "f.csv, line 1: '2147483648' in column 1 (id) is out of range for INTEGER"},
-       {"NA,a\n",
-        "f.csv, line 1: 'NA' in column 1 (id) is not a valid INTEGER; if it stands for NULL, use "
-        "--null 'NA'"},
+       {"-,a\n",
+        "f.csv, line 1: '-' in column 1 (id) is not a valid INTEGER; if it stands for NULL, use "
+        "--null '-'"},
        {"1,\n",
         "f.csv, line 1: the empty field in column 2 (name) stands for NULL, but the column is NOT "
         "NULL"},
-       {"1,\xE6\n",
-        "f.csv, line 1: '\\xe6' in column 2 (name) is not valid UTF-8; convert the file to that "
-        "encoding"},
+       {"1,æ\n2,\xE6\n",
+        "f.csv, line 2: '\\xe6' in column 2 (name) is not valid UTF-8; name the file's encoding "
+        "with --encoding"},
        {"1,a\n2,b,\n",
         "f.csv, line 2: expected 2 fields, but found 3, starting with '2'; a value that holds the "
         "delimiter needs quotes"},
@@ -189,8 +133,8 @@ TEST_F(DelimitedReaderTest, FirstFaultIsNamedWithItsPlace) {
        {"1,a\n2,\"" + std::string(size_t{17} << 20, '\n'),
         "f.csv, line 2: the record is longer than the limit of 16 MiB; is a closing quote "
         "missing?"},
-       {"\xFF\xFE\x31\0"s,
-        "f.csv, line 1: the file is UTF-16 or binary; convert it to UTF-8 text"}},
+       {"\177ELF\2\1\1\0"s,
+        "f.csv, line 1: the file is not text; if it is, name its encoding with --encoding"}},
       {.header = false});
 }
 
@@ -210,10 +154,10 @@ TEST_F(DelimitedReaderTest, IntegersOfEveryLength) {
 }
 
 TEST_F(DelimitedReaderTest, OtherTypesAreExactOrRefused) {
-  schema = Table({{.name = "a", .type = Type::Decimal(20, 2)},
-                  {.name = "b", .type = TypeId::kDouble},
-                  {.name = "c", .type = TypeId::kDate},
-                  {.name = "d", .type = TypeId::kBoolean}});
+  schema = TableOf({{.name = "a", .type = Type::Decimal(20, 2)},
+                    {.name = "b", .type = TypeId::kDouble},
+                    {.name = "c", .type = TypeId::kDate},
+                    {.name = "d", .type = TypeId::kBoolean}});
   Expect(
       {{"1.5,1e3,2024-02-29,true\n,,,\n", "(1.50 1000.0 2024-02-29 true)(NULL NULL NULL NULL)"},
        {"1.005,,,\n",
@@ -223,15 +167,118 @@ TEST_F(DelimitedReaderTest, OtherTypesAreExactOrRefused) {
       {.header = false});
 }
 
-TEST_F(DelimitedReaderTest, DamagedGzipIsAnError) {
-  const std::string whole = Gzip("id,name\n1,a\n2,b\n");
-  for (size_t size = 2; size < whole.size(); ++size) {
-    Expect({{whole.substr(0, size), "f.csv is cut short: its gzip stream has no end"}});
+TEST_F(DelimitedReaderTest, AllFramesAreReadAndDamageIsAnError) {
+  for (const Compression codec : {Compression::kGzip, Compression::kZstd, Compression::kLz4}) {
+    SCOPED_TRACE(NameOf(codec));
+    const std::string whole = CompressFrame("id,name\n1,a\n2,b\n", codec);
+    EXPECT_EQ(Read(whole + CompressFrame("", codec) + CompressFrame("3,c", codec)),
+              "(1 'a')(2 'b')(3 'c')");
+    EXPECT_TRUE(Read(CompressFrame(Repeated("1,a\n", 50'000), codec)) ==
+                Repeated("(1 'a')", 50'000));
+    for (size_t size = 4; size < whole.size(); ++size) {
+      EXPECT_EQ(Read(whole.substr(0, size)),
+                StrCat("f.csv is cut short: its ", NameOf(codec), " stream has no end"));
+    }
+    std::string wrong_checksum = whole;
+    wrong_checksum[whole.size() - (codec == Compression::kGzip ? 6 : 1)] ^= 1;
+    const std::string corrupt = StrCat("f.csv is a corrupt ", NameOf(codec), " file");
+    EXPECT_THAT(Read(wrong_checksum), StartsWith(corrupt));
+    EXPECT_THAT(Read(whole + "3,and more text\n"), StartsWith(corrupt));
   }
-  std::string wrong_checksum = whole;
-  wrong_checksum[whole.size() - 6] ^= 1;
-  Expect({{wrong_checksum, "f.csv is a corrupt gzip file: incorrect data check"},
-          {whole + "3,c\n", "f.csv is a corrupt gzip file: incorrect header check"}});
+}
+
+TEST_F(DelimitedReaderTest, OtherEncodingsBecomeUtf8) {
+  Expect(
+      {{"\xFF\xFE\x31\0,\0\xC6\0\x3D\xD8\x00\xDE\n\0"s, "(1 'Æ😀')"},
+       {"\xFE\xFF\0\x31\0,\0\xC6"s, "(1 'Æ')"},
+       {"1\0,\0\xC6\0"s, "(1 'Æ')"},
+       {"\xFF\xFE\x31\0,\0\xC6"s, "f.csv is not valid UTF-16LE; name its encoding with --encoding"},
+       {"1,\xC6r\xF8 \x80", "(1 'Ærø €')"}});
+  EXPECT_EQ(warnings, "f.csv is not UTF-8, and is read as Windows-1252; --encoding names another");
+  EXPECT_THAT(Read(Repeated("1,a\n", 100'000) + "2,\xE9\n"), EndsWith("(1 'a')(2 'é')"));
+  EXPECT_TRUE(Read(Repeated("1,\x80\n", 50'000)) == Repeated("(1 '€')", 50'000));
+  Expect({{"1,\xB3\n", "(1 'ł')"}}, {.encoding = "ISO-8859-2"});
+  EXPECT_THAT(Read("1,a\n", {.encoding = "Klingon"}), StartsWith("there is no encoding 'Klingon'"));
+}
+
+TEST_F(DelimitedReaderTest, NumbersAsPeopleWriteThem) {
+  schema = TableOf(
+      {{.name = "a", .type = Type::Decimal(12, 3)}, {.name = "b", .type = TypeId::kBigInt}});
+  Expect({{"a;b\n1,5;1.234\n-1.234,5; 7 \n", "(1.500 1234)(-1234.500 7)"},
+          {"a;b\n1.5;1,234\n", "(1.500 1234)"},
+          {"a,b\n\"1,234.5\",\"1,234\"\n", "(1234.500 1234)"},
+          {"a,b\n1.234,1\u00A0234\n\u22121,1'234'567\n", "(1.234 1234)(-1.000 1234567)"},
+          {"a,b\nNA,NULL\n\\N,\"#N/A\"\n", "(NULL NULL)(NULL NULL)"}});
+  for (const std::string contents : {"a;b\n1.234;1\n", "a;b\n1,234;1\n", "a,b\n\"1,234\",1\n"}) {
+    EXPECT_THAT(Read(contents), testing::ContainsRegex("line 2: '1.234' .* ambiguous.* --decimal"));
+  }
+  Expect({{"a;b\n1.234;1\n", "(1234.000 1)"}}, {.decimal_separator = ','});
+  Expect({{"a;b\n1.234;1\n", "(1.234 1)"}}, {.decimal_separator = '.'});
+  EXPECT_THAT(Read("a;b\n1.5;1\n", {.decimal_separator = ','}),
+              HasSubstr("which --decimal changes"));
+  EXPECT_THAT(Read("a;b\n" + Repeated("1,234;1\n", 20'000) + "1,5;2\n"),
+              EndsWith("(1.234 1)(1.500 2)"));
+}
+
+TEST_F(DelimitedReaderTest, DatesAsPeopleWriteThem) {
+  schema = OneColumn(TypeId::kDate);
+  for (const std::string date :
+       {"2024-03-25", " 2024/3/25 ", "2024.03.25", "20240325", "25/03/2024", "3/25/2024",
+        "25.3.2024", "25-03-2024", "25 Mar 2024", "25-MAR-2024", "\"March 25th, 2024\"",
+        "\"Mon, 25 Mar 2024\"", "2024-03-25 00:00:00", "3/25/2024 12:00 AM"}) {
+    Expect({{"v\n" + date, "(2024-03-25)"}});
+  }
+  Expect(
+      {{"v\n03/04/2024\n25/04/2024\n", "(2024-04-03)(2024-04-25)"},
+       {"v\n03/04/2024\n04/25/2024\n", "(2024-03-04)(2024-04-25)"},
+       {"v\n03.04.2024\n", "(2024-04-03)"},
+       {"v\n03/04/2024\n",
+        "f.csv, line 2: '03/04/2024' in column 1 (v) is ambiguous: the day or the month may come "
+        "first; use --date-order dmy or mdy"}});
+  EXPECT_THAT(Read("v\n03/04/2024\n", {.max_errors = 5}), HasSubstr("ambiguous"));
+  EXPECT_THAT(Read("v\n25/04/24\n"), HasSubstr("its year has two digits; use --date-order"));
+  EXPECT_THAT(Read("v\n30/02/2024\n"), HasSubstr("is not a valid DATE"));
+  Expect({{"v\n03/04/2024\n3/4/69\n", "(2024-03-04)(1969-03-04)"}},
+         {.date_order = DateOrder::kMonthDayYear});
+  EXPECT_THAT(Read("v\n" + Repeated("03/04/2024\n", 20'000) + "25/04/2024\n"),
+              StartsWith("(2024-04-03)"));
+
+  schema = OneColumn(TypeId::kTimestamp);
+  Expect({{"v\n25/03/2024 1:05:09 pm\n25 Mar 2024 12:30 AM\n2024-03-25T10:00+02:00\n",
+           "(2024-03-25 13:05:09)(2024-03-25 00:30:00)(2024-03-25 08:00:00)"}});
+}
+
+TEST_F(DelimitedReaderTest, FractionAfterManyIntegersIsAnErrorInAnIntegerColumn) {
+  Expect({{"id\n" + Repeated("1\n", 100'000) + "2.75\n",
+           "f.csv, line 100002: '2.75' in column 1 (id) cannot be stored exactly as INTEGER"}});
+}
+
+TEST_F(DelimitedReaderTest, EmptyRowsAreKeptUnlessTheyCannotBeRows) {
+  const std::string contents = "id,name\n1,a\n,\n,,,\n";
+  Expect({{contents, "(1 'a')(NULL NULL)"}});
+  EXPECT_THAT(warnings, HasSubstr("1 row has only empty fields; --skip-empty-rows"));
+  Expect({{contents, "(1 'a')"}}, {.skip_empty_rows = true});
+  schema.columns[0].not_null = true;
+  Expect({{contents, "(1 'a')"}});
+}
+
+TEST_F(DelimitedReaderTest, ListOfColumnsOverridesTheHeader) {
+  Expect({{"a,1\n", "(1 'a')"}, {"label,key\na,1\n", "(1 'a')"}}, {.columns = {"name", "id"}});
+  EXPECT_THAT(Read("a\n", {.columns = {"name"}}), HasSubstr("use --header or --no-header"));
+  Expect({{"a,b,c\n\"\nid,name\n1,a\n", "(1 'a')"}}, {.skip_lines = 2});
+}
+
+TEST_F(DelimitedReaderTest, BadRowsAreSetAsideUpToTheLimit) {
+  const std::string contents = "id,name\n1,a\nx,\"b\nb\"\r\n3\n4,\"d\"d\n5,e\n";
+  Expect({{contents, "(1 'a')(5 'e')"}}, {.max_errors = 3});
+  EXPECT_EQ(rejects, "3: x,\"b\nb\"\n5: 3\n6: 4,\"d\"d\n");
+  EXPECT_THAT(
+      Read(contents, {.max_errors = 2}),
+      testing::ContainsRegex("^f.csv, line 6: .* more than the 2 that --max-errors allows"));
+  EXPECT_THAT(Read("id,name\n1,\"a\n2,b\n", {.max_errors = 9}), HasSubstr("never closed"));
+  EXPECT_TRUE(Read("id,name\n" + Repeated("1,a\nx,b\n2\n", 20'000), {.max_errors = 40'000}) ==
+              Repeated("(1 'a')", 20'000));
+  EXPECT_THAT(rejects, EndsWith("60000: x,b\n60001: 2\n"));
 }
 
 std::string RandomText(std::mt19937& random, std::string_view alphabet, size_t max_size) {
@@ -270,7 +317,9 @@ TEST(SizeOfWholeRecordsTest, AgreesWithTheSplitterOnEveryPrefix) {
     const std::string text = RandomText(random, "\"\",\na", 20) + "\n";
     RecordSplitter splitter(text, {});
     size_t whole = 0;
-    while (!splitter.done() && splitter.Next({}).ok()) {
+    while (!splitter.done()) {
+      splitter.Next({});
+      if (splitter.has_fault() && splitter.TakeFault().is_fatal) break;
       const size_t end = text.size() - splitter.rest().size();
       for (size_t size = whole; size < end; ++size) {
         ASSERT_EQ(SizeOfWholeRecords(text.substr(0, size), {}), whole) << text.substr(0, size);

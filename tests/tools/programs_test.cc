@@ -133,7 +133,7 @@ TEST_F(ProgramsTest, ScriptStopsAtItsFirstError) {
   const Outcome outcome = Run({"sql", "db", "-f", "script.sql", "--format", "csv", "--timer"});
   ExpectError(outcome, "line 3");
   EXPECT_EQ(outcome.out, "");
-  EXPECT_THAT(outcome.err, ContainsRegex("1 row changed\nTime: .* ms; read .* peak memory"));
+  EXPECT_THAT(outcome.err, ContainsRegex("1 row affected\nTime: .* ms; read .* peak memory"));
   EXPECT_EQ(Csv("-- A comment.\nSELECT * FROM t"), "1,;\n");
 }
 
@@ -185,7 +185,7 @@ TEST_F(ProgramsTest, LoadCommitsAllFilesOrNone) {
   ExpectError(Run({"load", "db", "t", "a.csv", "bad.csv"}),
               "bad.csv, line 3: 'four' in column 1 (id) is not a valid INTEGER");
   ExpectError(Run({"load", "db", "t", "a.csv", "missing.csv"}), "missing.csv");
-  ExpectError(Run({"load", "db", "nowhere", "a.csv"}), "nowhere");
+  ExpectError(Run({"load", "db", "t", "*.tsv"}), "no file matches *.tsv");
   ExpectError(Run({"load", "db", "t", "empty.csv", "--overwrite"}), "--allow-empty");
   EXPECT_EQ(Csv("SELECT * FROM t ORDER BY id"), "1,a\n2,b\n");
 

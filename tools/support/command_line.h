@@ -14,6 +14,11 @@
 
 namespace starbit::tools {
 
+// Versions of CLI11 differ in whether they end a footer with one.
+inline std::string WithLineEnd(const std::string& text) {
+  return text.ends_with('\n') ? text : text + '\n';
+}
+
 // Parses the arguments, which must name one of the app's commands. Returns an exit status if the
 // program is already over: the usage was wrong, or it printed its help or version.
 inline std::optional<int> ParseCommandLine(CLI::App& app, int argc, char** argv) {
@@ -24,14 +29,14 @@ inline std::optional<int> ParseCommandLine(CLI::App& app, int argc, char** argv)
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text);
-    return Report(Print(text.str()));
+    return Report(Print(WithLineEnd(text.str())));
   } catch (const CLI::ParseError& error) {
     Report(absl::InvalidArgumentError(error.what()));
     PrintNotice("Run with --help for the usage.\n");
     return kExitWrongUsage;
   }
   if (!app.get_subcommands().empty()) return std::nullopt;
-  PrintNotice(app.help());
+  PrintNotice(WithLineEnd(app.help()));
   return kExitWrongUsage;
 }
 

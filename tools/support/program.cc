@@ -11,8 +11,6 @@
 #include <new>
 #include <system_error>
 
-#include <absl/strings/str_split.h>
-
 #include "tools/support/interrupt.h"
 #include "tools/support/text.h"
 
@@ -64,12 +62,14 @@ void PrintNotice(std::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreEr
 
 int Report(const absl::Status& status) {
   if (status.ok()) return kExitDone;
-  std::string text = "Error: ";
-  for (const absl::string_view line : absl::StrSplit(status.message(), '\n')) {
-    text += ForTerminal({line.data(), line.size()}).text + "\n";
-  }
-  PrintNotice(text);
+  PrintNotice("Error: " + LinesForTerminal(std::string(status.message())) + "\n");
   return kExitFailed;
+}
+
+void PrintWarnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    PrintNotice("Warning: " + LinesForTerminal(warning) + "\n");
+  }
 }
 
 absl::Status SystemError(const std::string& action) {

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
@@ -25,6 +26,8 @@ void PrintNotice(std::string_view text);
 
 // Prints `status` if it is an error, and returns the exit status for it.
 int Report(const absl::Status& status);
+
+void PrintWarnings(const std::vector<std::string>& warnings);
 
 // The failure of a system call, from errno, as in "cannot read FILE: reason".
 absl::Status SystemError(const std::string& action);

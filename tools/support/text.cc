@@ -31,6 +31,11 @@ Character DecodeFirst(std::string_view text) {
   return {code, size};
 }
 
+size_t WidthOf(Character character) {
+  const int width = wcwidth(static_cast<wchar_t>(character.code));
+  return width < 0 ? 1 : width;
+}
+
 // Such as "\n", or nothing if the character has no escape of that kind.
 std::string_view ShortEscape(uint32_t code) {
   switch (code) {
@@ -65,9 +70,8 @@ TerminalText ForTerminal(std::string_view text) {
     const Character character = DecodeFirst(text);
     const std::string escape = TerminalEscape(character, text[0]);
     if (escape.empty()) {
-      const int width = wcwidth(static_cast<wchar_t>(character.code));
       shown.text += text.substr(0, character.size);
-      shown.width += width < 0 ? 1 : width;
+      shown.width += WidthOf(character);
     } else {
       shown.text += escape;
       shown.width += escape.size();
@@ -75,6 +79,29 @@ TerminalText ForTerminal(std::string_view text) {
     text.remove_prefix(std::max<size_t>(character.size, 1));
   }
   return shown;
+}
+
+TerminalText CutToWidth(const TerminalText& shown, size_t width) {
+  if (shown.width <= width) return shown;
+  TerminalText cut{.width = 1};
+  for (std::string_view rest = shown.text; !rest.empty();) {
+    const Character character = DecodeFirst(rest);
+    if (cut.width + WidthOf(character) > width) break;
+    cut.text += rest.substr(0, character.size);
+    cut.width += WidthOf(character);
+    rest.remove_prefix(character.size);
+  }
+  cut.text += "…";
+  return cut;
+}
+
+std::string LinesForTerminal(std::string_view text) {
+  std::string shown;
+  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
+    shown += ForTerminal(text.substr(0, end)).text + "\n";
+    text.remove_prefix(end + 1);
+  }
+  return shown + ForTerminal(text).text;
 }
 
 void AppendJsonString(std::string_view text, std::string& out) {
@@ -110,6 +137,16 @@ std::string SqlString(std::string_view text) {
 
 std::string CountOf(uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
+std::string SizeOf(uint64_t bytes) {
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  constexpr double kStep = 1024;
+  double size = static_cast<double>(bytes) / kStep;
+  if (size < 1) return CountOf(bytes, "byte");
+  size_t unit = 0;
+  for (; size >= kStep && unit + 1 < kUnits.size(); ++unit) size /= kStep;
+  return absl::StrFormat("%.1f %s", size, kUnits[unit]);
 }
 
 }  // namespace starbit::tools

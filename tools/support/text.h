@@ -17,6 +17,12 @@ struct TerminalText {
 // Shows control characters, direction overrides and bytes that are not UTF-8 as escapes.
 TerminalText ForTerminal(std::string_view text);
 
+// `shown` in at most `width` columns, with an ellipsis if it is cut. Requires: width > 0.
+TerminalText CutToWidth(const TerminalText& shown, size_t width);
+
+// As ForTerminal, but keeps the line breaks.
+std::string LinesForTerminal(std::string_view text);
+
 void AppendJsonString(std::string_view text, std::string& out);
 
 // Appends `text` between two `quote` characters, and doubles those inside.
@@ -26,5 +32,8 @@ std::string SqlString(std::string_view text);
 
 // Such as "1 row" or "2 rows".
 std::string CountOf(uint64_t count, std::string_view noun);
+
+// Such as "512 bytes" or "1.5 MiB".
+std::string SizeOf(uint64_t bytes);
 
 }  // namespace starbit::tools

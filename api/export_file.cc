@@ -1,0 +1,34 @@
+#include "api/export_file.h"
+
+#include <utility>
+
+#include "formats/output/write_file.h"
+#include "query/exec/build_operator.h"
+
+namespace starbit {
+
+Status ExportFile(BoundCopyTo copy, const Snapshot& snapshot, Execution& execution) {
+  ExportOptions options;
+  for (const FileOption& option : copy.options) {
+    STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
+  }
+  STARBIT_RETURN_IF_ERROR(CheckOutside(snapshot.directory().path, copy.path));
+  STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
+                           execution.Prepare(std::move(copy.query.plan), snapshot));
+  uint64_t rows = 0;
+  Status status;
+  {
+    RowStream stream(BuildOperator(*context->plan.root, *context), execution.activity()->work);
+    const auto next = [&] {
+      StatusOr<std::optional<Chunk>> chunk = stream.Next();
+      if (chunk.ok() && chunk->has_value()) execution.ReportWritten(rows += (*chunk)->rows);
+      return chunk;
+    };
+    status = WriteFile(copy.path, std::move(copy.query.fields), next, options, execution.work());
+  }
+  execution.Release();
+  execution.ReportChanged(rows);
+  return status;
+}
+
+}  // namespace starbit

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "formats/input/byte_source.h"
+
+namespace starbit {
+
+// Replaces each glob by its files, in the order of their names. NotFound if a file is missing or a
+// glob matches none. A path that exists is never a glob.
+StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths);
+
+// The size of all the files, or nullopt if one is a pipe.
+std::optional<uint64_t> TotalFileBytes(const std::vector<std::string>& paths);
+
+// A user's file or pipe, or standard input for the path "-". Cheap to copy. It holds no descriptor
+// for an ordinary file, so there can be any number of them.
+class InputFile {
+ public:
+  static StatusOr<InputFile> Open(const std::string& path, const Cancellation& cancellation);
+
+  // How messages refer to it.
+  const std::string& name() const { return name_; }
+  // Its first few bytes.
+  std::string_view magic() const { return magic_; }
+
+  // Whether it can be read more than once, and from several threads.
+  bool is_stored() const { return stored_path_.has_value(); }
+  // Requires: is_stored().
+  const std::string& stored_path() const { return *stored_path_; }
+  // Copies a pipe to a nameless temporary file, so that is_stored(). Requires: it was not read.
+  Status Store(const Cancellation& cancellation);
+
+  // Its bytes from the start, counted in `bytes_read`. Both arguments must outlive the source.
+  StatusOr<ByteSourcePtr> Read(const Cancellation& cancellation, uint64_t& bytes_read) const;
+
+ private:
+  class Descriptor;
+  class Source;
+
+  std::string name_;
+  std::string magic_;
+  std::optional<std::string> stored_path_;
+  std::shared_ptr<const Descriptor> descriptor_;  // Of a pipe, or of its copy.
+};
+
+}  // namespace starbit

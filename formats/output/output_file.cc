@@ -1,0 +1,94 @@
+#include "formats/output/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "base/file_system.h"
+#include "storage/file_name.h"
+
+namespace starbit {
+
+StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path) {
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    return InvalidArgument("a path cannot be empty or hold NUL");
+  }
+  std::unique_ptr<OutputFile> file(new OutputFile(path));
+  STARBIT_RETURN_IF_ERROR(file->Open());
+  return file;
+}
+
+OutputFile::~OutputFile() {
+  if (fd_ >= 0) close(fd_);
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+}
+
+Status OutputFile::Failure() const {
+  const int error = errno;
+  const std::string message =
+      StrCat("cannot write ", name_, ": ", std::generic_category().message(error));
+  if (error == ENOSPC || error == EDQUOT) return absl::ResourceExhaustedError(message);
+  return error == ENOENT ? absl::NotFoundError(message) : absl::UnavailableError(message);
+}
+
+Status OutputFile::Open() {
+  struct stat old {};
+  const bool exists = stat(name_.c_str(), &old) == 0;
+  if (name_ == "-" || name_ == "/dev/stdout") {
+    fd_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !S_ISREG(old.st_mode)) {
+    fd_ = open(name_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (!exists || access(name_.c_str(), W_OK) == 0) {
+    std::error_code error;
+    const std::filesystem::path place =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(name_, error), error);
+    errno = error.value();
+    if (error) return Failure();
+    final_path_ = place;
+    const std::string path =
+        place.parent_path() / StrCat(".starbit-", absl::Hex(NewRandomId()), ".tmp");
+    const mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    fd_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd_ >= 0) temporary_path_ = path;
+    if (fd_ >= 0 && exists) fchmod(fd_, mode);
+  }
+  return fd_ >= 0 ? OkStatus() : Failure();
+}
+
+std::string OutputFile::working_path() const {
+  return temporary_path_.empty() ? StrCat("/proc/self/fd/", fd_) : temporary_path_;
+}
+
+Status OutputFile::Append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(fd_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return Failure();
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return OkStatus();
+}
+
+Status OutputFile::Commit() {
+  if (temporary_path_.empty()) return OkStatus();
+  if (fsync(fd_) != 0 || rename(temporary_path_.c_str(), final_path_.c_str()) != 0)
+    return Failure();
+  temporary_path_.clear();
+  return FileSystem::Real().SyncDirectory(std::filesystem::path(final_path_).parent_path());
+}
+
+Status CheckOutside(const std::string& database, const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path place =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  if (path == "-" || !std::filesystem::equivalent(place.parent_path(), database, ignored)) {
+    return OkStatus();
+  }
+  return InvalidArgument("cannot write ", path, ": it is in the database's directory");
+}
+
+}  // namespace starbit

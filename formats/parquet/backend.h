@@ -1,0 +1,29 @@
+#pragma once
+
+// The boundary to whatever reads and writes Parquet: a module built on Apache Arrow C++, or pyarrow
+// in a Python process. Only C types cross it, so the two sides share no library.
+
+#include <cstddef>
+
+#include "starbit/arrow_abi.h"
+
+namespace starbit {
+
+// Each function returns 0, or else writes a message of at most `error_size` bytes, with its NUL, to
+// `error`. They may be called on any thread, also at once.
+struct ParquetBackend {
+  // Opens a stream of the named columns, in that order, or of all if `column_count` is 0.
+  int (*read)(const char* path, const char* const* columns, size_t column_count,
+              ArrowArrayStream* out, char* error, size_t error_size);
+  // Takes over `rows`. `compression` is "none", "snappy", "gzip", "zstd" or "lz4".
+  int (*write)(const char* path, const char* compression, ArrowArrayStream* rows, char* error,
+               size_t error_size);
+};
+
+// The module's one export, a ParquetBackend.
+inline constexpr char kParquetBackendSymbol[] = "starbit_parquet_backend_v1";
+
+// Makes this process use `backend`, which must stay valid, and never load the module.
+void SetParquetBackend(const ParquetBackend* backend);
+
+}  // namespace starbit

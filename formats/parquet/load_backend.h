@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/status.h"
+#include "formats/parquet/backend.h"
+
+namespace starbit {
+
+// The backend that was set, or else the module, which is loaded on first use. Thread-safe.
+StatusOr<const ParquetBackend*> GetParquetBackend();
+
+}  // namespace starbit

@@ -1,0 +1,85 @@
+#pragma once
+
+// Finds a column's type, and how it spells numbers and dates, from all of its values.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/text/cell.h"
+#include "formats/text/spelling.h"
+#include "starbit/load.h"
+#include "starbit/type.h"
+
+namespace starbit {
+
+// The kinds of value that a column has shown. The order in which they come does not matter.
+class ColumnSurvey {
+ public:
+  void Add(const Cell& cell, const LoadOptions& options);
+  // Also takes note of the delimiter, which says what a comma in a number is likely to be.
+  void Add(const CellColumn& cells, char delimiter, const LoadOptions& options);
+  void Merge(const ColumnSurvey& other);
+
+  bool has_text() const { return Has(kText); }
+  bool has_values() const { return Has(kText | kBoolean | kNumber | kNotFinite | kDate); }
+
+  // The type that holds every value unchanged. A number type needs the column's decimal mark.
+  Type ChooseType(DecimalMark mark = DecimalMark::kPoint) const;
+  // The option that would make numbers or dates of what ChooseType leaves as text, if any.
+  std::optional<std::string_view> HelpfulOption() const;
+
+  // Whether some value has two readings under `spelling`.
+  bool IsAmbiguous(Type type, const Spelling& spelling) const;
+
+  // A column that shows no spelling of its own follows the others, if they agree.
+  static std::vector<Spelling> ChooseSpellings(std::span<const ColumnSurvey> columns,
+                                               std::span<const Type> types,
+                                               const LoadOptions& options);
+
+ private:
+  enum Trait : uint32_t {
+    kText = 1U << 0,
+    kBoolean = 1U << 1,
+    kNumber = 1U << 2,
+    kNotFinite = 1U << 3,
+    kDate = 1U << 4,
+
+    kFraction = 1U << 5,
+    kExponent = 1U << 6,
+    kBeyondBigInt = 1U << 7,
+    kBeyondDouble = 1U << 8,
+    kMinusSign = 1U << 9,
+    kLeadingZero = 1U << 10,   // 02134
+    kPlusSign = 1U << 11,      // +4722000000
+    kOddGroups = 1U << 12,     // 192.168.100.200 or 555 123 456
+    kDecimalPoint = 1U << 13,  // 1.5 or 1,234,567
+    kDecimalComma = 1U << 14,  // 1,5 or 1.234.567
+    kLonePoint = 1U << 15,     // 1.234
+    kLoneComma = 1U << 16,     // 1,234
+
+    kTime = 1U << 17,
+    kDayFirst = 1U << 18,
+    kMonthFirst = 1U << 19,
+    kEitherFirst = 1U << 20,
+    kShortYear = 1U << 21,
+
+    kCommasDelimit = 1U << 22,
+    kSemicolonsDelimit = 1U << 23,
+  };
+
+  bool Has(uint32_t any_of) const { return (traits_ & any_of) != 0; }
+  bool HasOnly(uint32_t kinds) const;
+  bool AddShortNumber(std::string_view text);
+  bool AddNumber(std::string_view text, std::optional<char> given_mark);
+  void MeasureNumber(std::string_view plain);
+  bool AddDate(std::string_view text, const LoadOptions& options);
+  Type ChooseNumberType(DecimalMark mark) const;
+
+  uint32_t traits_ = 0;
+  size_t whole_digits_ = 0;
+  size_t decimals_ = 0;
+};
+
+}  // namespace starbit

@@ -1,0 +1,46 @@
+#pragma once
+
+// Numbers and dates as people write them, rewritten so that ParseText reads them.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "starbit/load.h"
+
+namespace starbit {
+
+enum class DecimalMark : uint8_t {
+  kPoint,
+  kComma,
+  kLikelyPoint,  // Nothing shows which: 1.234 is a fraction, and 1,234 is ambiguous.
+  kUnknown,      // Both are ambiguous.
+};
+
+// How one column is written.
+struct Spelling {
+  DecimalMark decimal_mark = DecimalMark::kPoint;
+  std::optional<DateOrder> date_order;
+  // The user gave the order, which also permits years of two digits.
+  bool is_order_given = false;
+};
+
+// `text` without group separators and with a decimal point, if it is a number whose decimal
+// separator is `mark`. Requires: it has no space round it.
+std::optional<std::string> PlainNumber(std::string_view text, char mark);
+
+struct Respelled {
+  enum class Outcome : uint8_t { kDone, kMalformed, kAmbiguous, kShortYear };
+
+  Outcome outcome = Outcome::kMalformed;
+  std::string text;
+  std::optional<DateOrder> shown_order;  // Set if the date could be read in only this order.
+};
+
+Respelled RespellNumber(std::string_view text, DecimalMark mark);
+
+// Takes dates such as 25/12/2024, 25.12.2024, 20241225, 25-Dec-2024 and Wed, December 25th, 2024,
+// and after them a time that may end in AM or PM. Only the date is checked.
+Respelled RespellDate(std::string_view text, const Spelling& spelling);
+
+}  // namespace starbit

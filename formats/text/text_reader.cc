@@ -1,0 +1,166 @@
+#include "formats/text/text_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+
+#include "formats/column_names.h"
+#include "formats/text/text_pass.h"
+
+namespace starbit {
+namespace {
+
+// Only in JSON Lines can a block have fields that the layout lacks.
+void MergeSurveys(const ParsedBlock& block, TextSurvey& survey) {
+  std::vector<std::string>& names = survey.layout.names;
+  absl::flat_hash_map<std::string, size_t> fields;
+  for (size_t i = 0; survey.layout.is_json() && i < names.size(); ++i) {
+    fields.emplace(absl::AsciiStrToLower(names[i]), i);
+  }
+  for (size_t i = 0; i < block.names.size(); ++i) {
+    size_t field = i;
+    if (survey.layout.is_json()) {
+      field = fields.try_emplace(absl::AsciiStrToLower(block.names[i]), names.size()).first->second;
+      if (field == names.size()) names.push_back(block.names[i]);
+    }
+    survey.fields.resize(names.size());
+    survey.fields[field].Merge(block.surveys[i]);
+  }
+}
+
+// Bad records are left to the pass that reads the rows, unless they are sure to end it.
+StatusOr<TextSurvey> SurveyAll(TextPass& pass, const Layout& layout, const LoadOptions& options) {
+  TextSurvey survey{layout, std::vector<ColumnSurvey>(layout.names.size())};
+  const auto parse = [&](std::string_view text) { return SurveyBlock(text, layout, options); };
+  STARBIT_RETURN_IF_ERROR(pass.Run(layout, parse, [&](const ParsedBlock& block) {
+    const std::vector<BadRecord>& bad = block.bad_records;
+    if (bad.size() > options.max_errors || (!bad.empty() && bad.back().is_fatal)) {
+      for (const BadRecord& record : bad) STARBIT_RETURN_IF_ERROR(pass.Reject(record));
+    }
+    MergeSurveys(block, survey);
+    return survey.fields.size() > kMaxFileColumns ? TooManyColumns() : OkStatus();
+  }));
+  return survey;
+}
+
+std::vector<ColumnSurvey> SurveySample(TextSample sample, const Layout& layout,
+                                       const LoadOptions& options) {
+  const std::string_view rows = sample.text.substr(layout.start_bytes);
+  const Buffer padded(rows.size() + 1);
+  size_t size = rows.copy(padded.as<char>(), rows.size());
+  if (sample.is_whole_file) padded.as<char>()[size++] = layout.dialect.newline;
+  size = SizeOfWholeRecords({padded.as<char>(), size}, layout.dialect);
+  return SurveyBlock({padded.as<char>(), size}, layout, options).surveys;
+}
+
+StatusOr<std::vector<Spelling>> FindSpellings(const InputFile& file, TextSample sample,
+                                              const Layout& layout, std::span<const Type> types,
+                                              ReadContext& context) {
+  std::vector<ColumnSurvey> fields = SurveySample(sample, layout, context.options);
+  fields.resize(types.size());
+  const std::vector<Spelling> spellings =
+      ColumnSurvey::ChooseSpellings(fields, types, context.options);
+  bool is_open = false;
+  for (size_t i = 0; i < types.size(); ++i)
+    is_open |= fields[i].IsAmbiguous(types[i], spellings[i]);
+  if (!is_open || sample.is_whole_file || !file.is_stored()) return spellings;
+
+  ReadContext unreported(context.options, context.work);
+  TextPass pass(file, unreported);
+  STARBIT_RETURN_IF_ERROR(pass.Start().status());
+  STARBIT_ASSIGN_OR_RETURN(TextSurvey survey, SurveyAll(pass, layout, context.options));
+  survey.fields.resize(types.size());
+  return ColumnSurvey::ChooseSpellings(survey.fields, types, context.options);
+}
+
+void WarnOfNullWords(const InputFile& file, std::span<const ColumnTarget> targets,
+                     std::span<const NullWordSet> words, ReadContext& context) {
+  for (size_t word = 0; word < kNullWords.size(); ++word) {
+    bool is_null_somewhere = false;
+    std::vector<std::string> text_columns;
+    for (size_t i = 0; i < targets.size(); ++i) {
+      if ((words[i] >> word & 1) == 0) continue;
+      if (targets[i].schema->type.id == TypeId::kVarchar) {
+        text_columns.push_back(targets[i].schema->name);
+      } else {
+        is_null_somewhere = true;
+      }
+    }
+    if (!is_null_somewhere || text_columns.empty()) continue;
+    const std::string_view text = kNullWords[word];
+    const bool is_plain = std::all_of(text.begin(), text.end(), absl::ascii_isalpha);
+    context.Warn(StrCat(file.name(), ": ", text,
+                        " is NULL in columns of numbers or dates, but stays text in ",
+                        ListNames(text_columns), "; to make it NULL there too, use --null ",
+                        is_plain ? std::string(text) : QuoteString(text)));
+  }
+}
+
+Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
+                  std::span<const ColumnTarget> targets, ReadContext& context,
+                  ConsumeRows consume) {
+  std::vector<NullWordSet> null_words(targets.size());
+  size_t empty_rows = 0;
+  const auto parse = [&](std::string_view text) {
+    return ConvertBlock(text, layout, targets, context.options);
+  };
+  STARBIT_RETURN_IF_ERROR(pass.Run(layout, parse, [&](ParsedBlock& block) {
+    for (const BadRecord& record : block.bad_records) STARBIT_RETURN_IF_ERROR(pass.Reject(record));
+    for (size_t i = 0; i < block.null_words.size(); ++i) null_words[i] |= block.null_words[i];
+    empty_rows += block.empty_rows;
+    for (const Chunk& chunk : std::exchange(block.chunks, {})) {
+      context.progress.rows += chunk.rows;
+      STARBIT_RETURN_IF_ERROR(consume(chunk));
+    }
+    return OkStatus();
+  }));
+  WarnOfNullWords(file, targets, null_words, context);
+  if (empty_rows > 0) {
+    context.Warn(StrCat(file.name(), ": ", empty_rows, empty_rows == 1 ? " row has" : " rows have",
+                        " only empty fields; --skip-empty-rows leaves such rows out"));
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<TextSurvey> SurveyText(const InputFile& file, ReadContext& context) {
+  TextPass pass(file, context);
+  STARBIT_ASSIGN_OR_RETURN(const TextSample sample, pass.Start());
+  STARBIT_ASSIGN_OR_RETURN(const Layout layout, FindLayout(file.name(), sample, nullptr, context));
+  return SurveyAll(pass, layout, context.options);
+}
+
+Status ReadText(const InputFile& file, const Layout& layout, std::span<const ColumnTarget> targets,
+                ReadContext& context, ConsumeRows consume) {
+  TextPass pass(file, context);
+  STARBIT_RETURN_IF_ERROR(pass.Start().status());
+  return ConvertAll(pass, file, layout, targets, context, consume);
+}
+
+Status ReadTextForTable(const InputFile& file, const TableSchema& table, ReadContext& context,
+                        ConsumeRows consume) {
+  TextPass pass(file, context);
+  STARBIT_ASSIGN_OR_RETURN(const TextSample sample, pass.Start());
+  STARBIT_ASSIGN_OR_RETURN(const Layout layout, FindLayout(file.name(), sample, &table, context));
+  std::vector<size_t> positions;
+  std::vector<Type> types;
+  for (const std::string& name : layout.names) {
+    positions.push_back(*table.FindColumn(name));
+    types.push_back(table.columns[positions.back()].type);
+  }
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<Spelling> spellings,
+                           FindSpellings(file, sample, layout, types, context));
+  std::vector<ColumnTarget> targets;
+  targets.reserve(table.columns.size());
+  for (const ColumnSchema& column : table.columns) targets.push_back({&column});
+  for (size_t field = 0; field < positions.size(); ++field) {
+    targets[positions[field]].field = field;
+    targets[positions[field]].spelling = spellings[field];
+  }
+  return ConvertAll(pass, file, layout, targets, context, consume);
+}
+
+}  // namespace starbit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "query/bind/catalog.h"
+#include "starbit/load.h"
+
+namespace starbit {
+
+struct DeclaredTable {
+  std::string sql;  // Its CREATE TABLE statement.
+  TableSchema schema;
+};
+
+// The table for files that have `fields`, with the types and keys that `options` ask for. It has a
+// column for each field, in order.
+StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Field> fields,
+                                     const LoadOptions& options, const Catalog& catalog);
+
+}  // namespace starbit

@@ -39,7 +39,7 @@ StatusOr<ImageSource> ImageSource::Of(const Snapshot& snapshot, const Table& tab
 bool ImageSource::HasSameColumns(const ImageSource& other) const {
   return std::equal(columns_.begin(), columns_.end(), other.columns_.begin(), other.columns_.end(),
                     [](const ColumnSchema& a, const ColumnSchema& b) {
-                      return a.id == b.id && a.Default() == b.Default();
+                      return a.id == b.id && a.type == b.type && a.default_value == b.default_value;
                     });
 }
 

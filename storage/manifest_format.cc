@@ -26,6 +26,7 @@ class Encoder {
   void operator()(const Values&... values) {
     (Put(values), ...);
   }
+  void Flags(bool first, bool second) { out.Varint((first ? 1 : 0) | (second ? 2 : 0)); }
   void Expect(bool /*condition*/) {}
 
   ByteWriter out;
@@ -70,6 +71,11 @@ class Decoder {
   void operator()(Values&... values) {
     (Get(values), ...);
   }
+  void Flags(bool& first, bool& second) {
+    const unsigned bits = in.Bounded(3U);
+    first = (bits & 1) != 0;
+    second = (bits & 2) != 0;
+  }
   void Expect(bool condition) { in.Expect(condition); }
 
   ByteReader in;
@@ -101,8 +107,9 @@ class Decoder {
 };
 
 void Fields(auto& io, ColumnSchema& column) {
-  io(column.id, column.name, column.type, column.not_null, column.max_characters, column.codec.kind,
-     column.codec.level, column.default_value);
+  io(column.id, column.name, column.type);
+  io.Flags(column.not_null, column.defaults_to_now);
+  io(column.max_characters, column.codec.kind, column.codec.level, column.default_value);
   io.Expect(column.codec.kind <= Codec::Kind::kDefault);
 }
 void Fields(auto& io, TableSchema& schema) {

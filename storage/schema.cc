@@ -2,9 +2,17 @@
 
 #include <algorithm>
 
+#include <absl/time/clock.h>
+
 #include "base/status.h"
 
 namespace starbit {
+
+Value ColumnSchema::Default() const {
+  if (!defaults_to_now) return default_value.is_null() ? Value::Null(type) : default_value;
+  const absl::Duration unit = type.id == TypeId::kDate ? absl::Hours(24) : absl::Microseconds(1);
+  return Value::Of(type, (absl::Now() - absl::UnixEpoch()) / unit);
+}
 
 std::optional<size_t> TableSchema::FindColumn(std::string_view column_name) const {
   for (size_t i = 0; i < columns.size(); ++i) {

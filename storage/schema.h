@@ -32,7 +32,7 @@ struct Codec {
 };
 
 struct ColumnSchema {
-  Value Default() const { return default_value.is_null() ? Value::Null(type) : default_value; }
+  Value Default() const;
 
   ColumnId id = 0;
   std::string name;
@@ -43,6 +43,7 @@ struct ColumnSchema {
   // Of the column's type, or NULL. For rows inserted without the column, and for those of parts
   // written before it was added.
   Value default_value;
+  bool defaults_to_now = false;  // Only for DATE and TIMESTAMP columns that every part has.
 };
 
 struct TableSchema {

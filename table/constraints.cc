@@ -8,6 +8,7 @@
 #include "compute/kernels/bitset.h"
 #include "compute/text.h"
 #include "index/key_search.h"
+#include "starbit/status.h"
 
 namespace starbit {
 namespace {
@@ -28,8 +29,9 @@ Status DuplicateKey(const TableSchema& schema, std::span<const ColumnId> key,
   }
   const bool is_primary =
       std::equal(key.begin(), key.end(), schema.primary_key.begin(), schema.primary_key.end());
-  return InvalidArgument("duplicate ", is_primary ? "primary" : "unique", " key (", names,
-                         ") = ", DescribeRow(values, row), " in table ", QuoteName(schema.name));
+  return ConstraintViolation(StrCat("duplicate ", is_primary ? "primary" : "unique", " key (",
+                                    names, ") = ", DescribeRow(values, row), " in table ",
+                                    QuoteName(schema.name)));
 }
 
 StatusOr<std::vector<Vector>> ReadKeys(const Snapshot& snapshot, const Table& table,
@@ -66,8 +68,8 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
     };
     for (size_t row = 0; column.not_null && values.nulls() != nullptr && row < rows.rows; ++row) {
       if (!values.IsNull(row)) continue;
-      return InvalidArgument("NULL in ", where(), ", which is NOT NULL; the row is ",
-                             DescribeRow(rows.columns, row));
+      return ConstraintViolation(StrCat("NULL in ", where(), ", which is NOT NULL; the row is ",
+                                        DescribeRow(rows.columns, row)));
     }
     for (size_t row = 0; column.max_characters > 0 && row < rows.rows; ++row) {
       const std::string_view text = values.data<std::string_view>()[row];
@@ -75,8 +77,8 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
           CountCharacters(text) <= column.max_characters) {
         continue;
       }
-      return InvalidArgument(QuoteString(text), " is too long for ", where(), ", which is VARCHAR(",
-                             column.max_characters, ")");
+      return ConstraintViolation(StrCat(QuoteString(text), " is too long for ", where(),
+                                        ", which is VARCHAR(", column.max_characters, ")"));
     }
   }
   return OkStatus();
@@ -118,6 +120,12 @@ Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_pa
     }
     return OkStatus();
   });
+}
+
+Status ConstraintViolation(const std::string& message) {
+  Status status = InvalidArgument(message);
+  status.SetPayload(kConstraintViolationPayload, {});
+  return status;
 }
 
 }  // namespace starbit

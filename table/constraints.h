@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -24,5 +25,8 @@ StatusOr<std::vector<std::vector<uint32_t>>> FindEarlierKeys(const Snapshot& sna
 // error names the value.
 Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_part,
                    std::span<const ColumnId> key, const WorkContext& work);
+
+// InvalidArgument, marked as the fault of rows that break a constraint.
+Status ConstraintViolation(const std::string& message);
 
 }  // namespace starbit

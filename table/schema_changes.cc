@@ -119,8 +119,9 @@ Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key
       STARBIT_ASSIGN_OR_RETURN(const Vector values, edit.before.ReadLive(keyed, part, id));
       for (size_t row = 0; row < values.size(); ++row) {
         if (!values.IsNull(row)) continue;
-        return InvalidArgument("cannot add the primary key: column ", QuoteName(column.name),
-                               " of table ", QuoteName(schema.name), " holds NULL");
+        return ConstraintViolation(StrCat("cannot add the primary key: column ",
+                                          QuoteName(column.name), " of table ",
+                                          QuoteName(schema.name), " holds NULL"));
       }
     }
   }

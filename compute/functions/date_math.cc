@@ -140,7 +140,7 @@ StatusOr<int64_t> TimestampFromSeconds(double seconds) {
 }
 
 StatusOr<int64_t> TimestampFromMillis(int64_t millis) { return ToTimestamp(Int128{millis} * 1000); }
-int64_t MillisOfTimestamp(int64_t timestamp) { return timestamp / 1000; }
+int64_t MillisOfTimestamp(int64_t timestamp) { return DivideNearest<int64_t>(timestamp, 1000); }
 int64_t MicrosOfTimestamp(int64_t timestamp) { return timestamp; }
 
 // It converts in either direction.

@@ -1,0 +1,27 @@
+#include <fstream>
+#include <sstream>
+
+#include <gtest/gtest.h>
+
+#include "compute/aggregate_kind.h"
+#include "compute/expr_builder.h"
+#include "compute/window_function.h"
+
+namespace starbit {
+namespace {
+
+TEST(FunctionDocsTest, NameEveryFunction) {
+  std::ostringstream file;
+  file << std::ifstream(STARBIT_SOURCE_DIR "/docs/functions.md").rdbuf();
+  const std::string page = file.str();
+  for (const auto& names : {FunctionNames(), AggregateNames(), WindowFunctionNames()}) {
+    for (const std::string_view name : names) {
+      EXPECT_TRUE(page.find(StrCat("`", name, "`")) != std::string::npos ||
+                  page.find(StrCat("`", name, "(")) != std::string::npos)
+          << name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace starbit

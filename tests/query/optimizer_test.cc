@@ -1,65 +1,9 @@
-#include "query/optimize/optimizer.h"
-
-#include <string>
-#include <vector>
-
-#include <absl/strings/str_join.h>
 #include <gtest/gtest.h>
 
-#include "query/plan/describe_node.h"
-#include "tests/query/fake_catalog.h"
+#include "tests/query/plan_text.h"
 
-namespace starbit {
+namespace starbit::plan_text {
 namespace {
-
-// Such as "sale{qty > 1; shop_id -> shop{kind = 'mall'}}". A left dimension's arrow is "?>".
-std::string ScanText(const ScanNode& scan, const Plan& plan) {
-  const auto name = [&](ColumnId column) { return plan.columns[column].name; };
-  std::vector<std::string> parts;
-  for (const ExprPtr& filter : scan.filters) parts.push_back(FormatExpr(*filter, name));
-  for (const Dimension& dimension : scan.dimensions) {
-    std::string key;
-    for (const ColumnId column : dimension.foreign_key) key += name(column) + " ";
-    parts.push_back(
-        StrCat(key, dimension.keeps_unmatched ? "?> " : "-> ", ScanText(*dimension.scan, plan)));
-  }
-  return parts.empty() ? scan.alias : StrCat(scan.alias, "{", absl::StrJoin(parts, "; "), "}");
-}
-
-std::string NodeText(const PlanNode& node, const Plan& plan) {
-  if (const auto* scan = node.As<ScanNode>()) return ScanText(*scan, plan);
-  std::string text = DescribeNode(node, plan, ShopCatalog().manifest());
-  for (const PlanPtr& input : node.inputs) text += StrCat(" [", NodeText(*input, plan), "]");
-  return text;
-}
-
-Plan PlanOf(std::string_view sql, const Settings& settings = {}) {
-  StatusOr<BoundStatement> bound = ShopCatalog().BindSql(sql);
-  EXPECT_EQ(bound.status(), OkStatus());
-  Plan plan = std::move(std::get<BoundQuery>(bound.value()).plan);
-  EXPECT_EQ(Optimize(plan, ShopCatalog(), settings), OkStatus());
-  return plan;
-}
-
-// The plan under the result's projection.
-std::string Text(std::string_view sql, const Settings& settings = {}) {
-  const Plan plan = PlanOf(sql, settings);
-  return NodeText(*plan.root->inputs[0], plan);
-}
-
-Settings With(std::string_view name, std::string_view value) {
-  Settings settings;
-  EXPECT_EQ(settings.Set(name, value), OkStatus());
-  return settings;
-}
-
-std::string From(std::string_view from, const Settings& settings = {}) {
-  return Text(StrCat("SELECT 1 FROM ", from), settings);
-}
-
-bool Fires(std::string_view rule, std::string_view from) {
-  return From(from) != From(from, With("disabled_rules", rule));
-}
 
 TEST(MergeProjectionsTest, SeesStarsInsideDerivedTables) {
   EXPECT_EQ(
@@ -247,4 +191,4 @@ TEST(JoinKeysTest, KeepTheirGuardsIfTheyMayFail) {
 }
 
 }  // namespace
-}  // namespace starbit
+}  // namespace starbit::plan_text

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "api/insert_many.h"
 #include "api/load_files.h"
 #include "api/session.h"
 
@@ -22,6 +23,31 @@ StatusOr<Result> RunText(Session& session, std::string_view sql, TextPosition st
   STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(sql, start));
   STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(parameters));
   return session.Run(parsed, values);
+}
+
+StatusOr<uint64_t> RunOneByOne(Session& session, const ParsedStatement& parsed,
+                               std::span<const std::vector<Scalar>> sets) {
+  const Cancellation all_runs = session.WatchInterrupts();
+  uint64_t rows = 0;
+  const auto run = [&](const std::vector<Scalar>& parameters) -> Status {
+    STARBIT_RETURN_IF_ERROR(all_runs.Check());
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(parameters));
+    STARBIT_ASSIGN_OR_RETURN(const Result result, session.Run(parsed, values));
+    rows += result.rows_changed().value_or(0);
+    return OkStatus();
+  };
+  for (size_t i = 0; i < sets.size(); ++i) STARBIT_RETURN_IF_ERROR(InParameterSet(run(sets[i]), i));
+  return rows;
+}
+
+StatusOr<uint64_t> RunMany(Session& session, const ParsedStatement& parsed,
+                           std::span<const std::vector<Scalar>> sets) {
+  std::optional<uint64_t> rows;
+  STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, sets, edit, execution));
+    return OkStatus();
+  }));
+  return rows ? *rows : RunOneByOne(session, parsed, sets);
 }
 
 Status ControlTransaction(const std::unique_ptr<Session>& owner, BoundTransaction action) {
@@ -74,6 +100,20 @@ StatusOr<PreparedStatement> Connection::Prepare(std::string_view sql) const {
     parsed->sql = sql;
     STARBIT_ASSIGN_OR_RETURN(parsed->statement, Parse(parsed->sql, {}));
     return PreparedStatement(std::move(parsed));
+  });
+}
+
+StatusOr<uint64_t> Connection::ExecuteMany(const PreparedStatement& statement,
+                                           std::span<const std::vector<Scalar>> parameter_sets) {
+  return WithSession(session_, [&](Session& session) -> StatusOr<uint64_t> {
+    const ParsedStatement& parsed = *statement.parsed_->statement;
+    if (!parsed.writes()) return InvalidArgument("only a statement that writes can run many times");
+    if (parameter_sets.empty()) return 0;
+    if (session.in_transaction()) return RunMany(session, parsed, parameter_sets);
+    STARBIT_RETURN_IF_ERROR(Begin());
+    StatusOr<uint64_t> rows = Guard([&] { return RunMany(session, parsed, parameter_sets); });
+    STARBIT_RETURN_IF_ERROR(rows.ok() ? Commit() : Rollback());
+    return rows;
   });
 }
 

@@ -20,6 +20,8 @@ QueryStats Activity::Stats() const {
           .bytes_read = counters.bytes_read,
           .rows_written = rows_written,
           .peak_memory_bytes = work.memory.peak_bytes(),
+          .morsels_done = counters.scan_tasks_done,
+          .morsels_total = counters.scan_tasks,
           .primary_index_uses = counters.primary_index_uses,
           .bitmap_index_uses = counters.bitmap_index_uses,
           .join_index_uses = counters.join_index_uses,

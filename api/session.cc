@@ -54,7 +54,7 @@ StatusOr<Result> Session::Run(const ParsedStatement& parsed, std::span<const Val
     snapshot.reset();
     STARBIT_RETURN_IF_ERROR(RunWithLock(*execution, [&](Edit& edit) -> Status {
       STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
-                               Bind(parsed, SnapshotCatalog(edit.before), parameters));
+                               Bind(parsed, SnapshotCatalog(edit.before), parameters, &edit.work));
       return ApplyStatement(std::move(bound), edit, *execution);
     }));
   }
@@ -125,7 +125,7 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
     STARBIT_ASSIGN_OR_RETURN(snapshot, CurrentSnapshot());
   }
   STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
-                           Bind(parsed, SnapshotCatalog(*snapshot), parameters));
+                           Bind(parsed, SnapshotCatalog(*snapshot), parameters, &execution.work()));
   if (auto* query = std::get_if<BoundQuery>(&bound)) {
     NoteReads(query->plan);
     STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,

@@ -16,6 +16,7 @@
 #include "starbit/result.h"
 #include "starbit/scalar.h"
 #include "starbit/script.h"
+#include "starbit/status.h"
 #include "starbit/table.h"
 
 namespace starbit {
@@ -62,6 +63,11 @@ class STARBIT_EXPORT Connection {
 
   // Parses one statement, for running many times. InvalidArgument: its syntax is wrong.
   absl::StatusOr<PreparedStatement> Prepare(std::string_view sql) const;
+
+  // Runs a statement that writes once for each set of parameters, and returns the rows changed.
+  // Outside a transaction, all runs commit or none. Inside one, runs before a failed one may stay.
+  absl::StatusOr<uint64_t> ExecuteMany(const PreparedStatement& statement,
+                                       std::span<const std::vector<Scalar>> parameter_sets);
 
   // Runs each statement of `script` and discards its rows. Stops at the first error; the
   // statements before it stay done.

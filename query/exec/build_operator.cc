@@ -1,5 +1,6 @@
 #include "query/exec/build_operator.h"
 
+#include "query/exec/file_scan.h"
 #include "query/exec/operators.h"
 #include "query/exec/profile.h"
 #include "query/exec/scan/scan.h"
@@ -9,13 +10,6 @@
 
 namespace starbit {
 namespace {
-
-class UnimplementedOperator final : public Operator {
- public:
-  StatusOr<size_t> Prepare() override { return absl::UnimplementedError("no such operator"); }
-  Status Run(size_t /*task*/, size_t /*worker*/, Emit /*emit*/) override { return OkStatus(); }
-  bool HasUnboundedTasks() const override { return false; }
-};
 
 OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
   switch (node.kind) {
@@ -44,7 +38,7 @@ OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
     case PlanKind::kWindow:
       return MakeWindowOperator(*node.As<WindowNode>(), context);
     case PlanKind::kFileScan:
-      return std::make_unique<UnimplementedOperator>();
+      return MakeFileScanOperator(*node.As<FileScanNode>(), context);
   }
   STARBIT_UNREACHABLE();
 }

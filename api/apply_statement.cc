@@ -14,21 +14,32 @@
 namespace starbit {
 namespace {
 
-Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, TableWriter& writer) {
-  if (kind == BoundWrite::Kind::kDelete || kind == BoundWrite::Kind::kUpdate) {
+// Deletes the old rows of a kMerge. `seen` has those of its earlier chunks.
+Status DeleteMatched(const Vector& locators, absl::flat_hash_set<int64_t>& seen,
+                     TableWriter& writer) {
+  std::vector<uint32_t> matched;
+  for (uint32_t row = 0; row < locators.size(); ++row) {
+    const Value locator = locators.Get(row);
+    if (locator.is_null()) continue;
+    if (!seen.insert(locator.As<int64_t>()).second) {
+      return InvalidArgument("the statement would update a row twice, since several rows match it");
+    }
+    matched.push_back(row);
+  }
+  if (!matched.empty()) writer.Delete(locators.Take(matched));
+  return OkStatus();
+}
+
+Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, absl::flat_hash_set<int64_t>& merged,
+                  TableWriter& writer) {
+  if (kind == BoundWrite::Kind::kMerge) {
+    STARBIT_RETURN_IF_ERROR(DeleteMatched(chunk.columns.back(), merged, writer));
+    chunk.columns.pop_back();
+  } else if (kind == BoundWrite::Kind::kDelete || kind == BoundWrite::Kind::kUpdate) {
     writer.Delete(chunk.columns.back());
     chunk.columns.pop_back();
   }
   return kind == BoundWrite::Kind::kDelete ? OkStatus() : writer.Append(chunk);
-}
-
-// For UPDATE ... FROM, whose last column has the locators of the old rows.
-Status CheckNewLocators(const Chunk& chunk, absl::flat_hash_set<int64_t>& seen) {
-  for (size_t row = 0; row < chunk.rows; ++row) {
-    if (seen.insert(chunk.columns.back().Get(row).As<int64_t>()).second) continue;
-    return InvalidArgument("a row matches several rows of FROM, which give it different values");
-  }
-  return OkStatus();
 }
 
 struct Applier {
@@ -43,11 +54,10 @@ struct Applier {
     const OperatorPtr source = BuildOperator(*context->plan.root, *context);
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, source->Prepare());
     uint64_t rows = 0;
-    absl::flat_hash_set<int64_t> locators;
+    absl::flat_hash_set<int64_t> merged;
     STARBIT_RETURN_IF_ERROR(RunInOrder(*source, tasks, edit.work, [&](const Chunk& chunk) {
       rows += chunk.rows;
-      if (write.may_repeat_locators) STARBIT_RETURN_IF_ERROR(CheckNewLocators(chunk, locators));
-      return WriteChunk(write.kind, chunk, writer);
+      return WriteChunk(write.kind, chunk, merged, writer);
     }));
     execution.ReportChanged(rows);
     return writer.Finish();
@@ -75,16 +85,7 @@ struct Applier {
     return (*this)(write);
   }
 
-  Status operator()(BoundCopyFrom& copy) const {
-    LoadOptions options;
-    for (const FileOption& option : copy.files.options) {
-      STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
-    }
-    STARBIT_ASSIGN_OR_RETURN(const LoadSummary summary,
-                             LoadFiles(edit, copy.table, copy.files.paths, options));
-    execution.ReportChanged(summary.rows);
-    return OkStatus();
-  }
+  Status operator()(BoundCopyFrom& copy) const { return CopyFromFiles(copy, edit, execution); }
 
   Status operator()(BoundCreateView& create) const {
     CreateView(edit, std::move(create.view));

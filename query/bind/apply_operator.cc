@@ -54,6 +54,9 @@ bool IsAmong(std::string_view name, std::span<const std::string_view> names) {
 
 StatusOr<ExprPtr> ApplyFunction(std::string_view name, std::vector<ExprPtr> args) {
   if (IsAmong(name, kCoalesceNames)) return MakeCoalesce(std::move(args));
+  if (SameName(name, "typeof") && args.size() == 1) {
+    return MakeCast(MakeConstant(Value::Varchar(args[0]->type.ToString())), TypeId::kVarchar);
+  }
   if (!IsAmong(name, kCaseNames)) return MakeCall(name, std::move(args));
   if (args.size() != 3) return InvalidArgument(name, " takes 3 arguments, not ", args.size());
   return ApplyCase(nullptr, std::move(args));
@@ -85,6 +88,7 @@ StatusOr<ExprPtr> ApplyOperator(const ast::Expr& expr, std::vector<ExprPtr> args
       return MakeIsNull(std::move(args[0]));
     case Kind::kIn: {
       ExprPtr input = TakeFirst(args);
+      if (args.empty()) return MakeConstant(Value::Boolean(false));
       return MakeIn(std::move(input), std::move(args));
     }
     case Kind::kBetween:

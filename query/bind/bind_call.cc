@@ -80,7 +80,7 @@ StatusOr<ExprPtr> ExprBinder::BindCall(const ast::Expr& call) {
   }
   if (SameName(call.text, "grouping") || SameName(call.text, "grouping_id"))
     return BindGroupingCall(call);
-  if (call.args.empty() && IsClockFunction(call.text)) return ReadClock(context_, call.text);
+  if (IsClock(call)) return MakeConstant(ReadClock(context_, TypeOfClock(call)));
   // A misspelt COUNT(*) is reported as that, and not for its star.
   if (call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::kStar) {
     STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
@@ -102,6 +102,12 @@ ExprBinder* ExprBinder::OwnerOfAggregate(const ast::Expr& call) {
 StatusOr<std::vector<ExprPtr>> ExprBinder::BindAggregateArguments(const ast::Expr& call,
                                                                   AggregateKind kind) {
   if (CountsRows(call, kind)) return std::vector<ExprPtr>();
+  if (kind == AggregateKind::kCount && call.distinct &&
+      (call.args.size() > 1 || (!call.args.empty() && call.args[0]->kind == ast::ExprKind::kRow))) {
+    return context_.source.Error(
+        call.offset,
+        "a distinct count of several values is not supported; count the rows of a SELECT DISTINCT");
+  }
   return BindAll(call.args);
 }
 
@@ -185,7 +191,10 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
   if (clause_.windows == nullptr) {
     return source.Error(call.offset, "a window function is not allowed in ", clause_.name);
   }
-  if (!clauses.order_by.empty()) {
+  const bool is_ordered_set = aggregate && IsOrderedSetAggregate(*aggregate) &&
+                              clauses.within_group && clauses.order_by.size() == 1 &&
+                              !clauses.order_by[0].direction.descending;
+  if (!clauses.order_by.empty() && !is_ordered_set) {
     return source.Error(call.offset,
                         "an ORDER BY in a window call is not supported; put it in OVER");
   }
@@ -208,6 +217,10 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
   STARBIT_ASSIGN_OR_RETURN(bound.arguments, function
                                                 ? inner.BindAll(call.args)
                                                 : inner.BindAggregateArguments(call, *aggregate));
+  if (is_ordered_set) {
+    STARBIT_ASSIGN_OR_RETURN(ExprPtr ordered, inner.Bind(*clauses.order_by[0].expr));
+    bound.arguments.insert(bound.arguments.begin(), std::move(ordered));
+  }
   if (!bound.arguments.empty()) bound.arguments[0] = WithStorableType(bound.arguments[0]);
   STARBIT_ASSIGN_OR_RETURN(
       const Type type,

@@ -1,7 +1,6 @@
 #include "query/bind/bind_query.h"
 
 #include <algorithm>
-#include <forward_list>
 #include <memory>
 #include <utility>
 
@@ -34,13 +33,8 @@ StatusOr<Relation> BindQuery(BindContext& context, const ast::Query& query,
                              const Surroundings& surroundings) {
   const BindContext::Descent descent(context, kLevelsOfAQuery);
   STARBIT_RETURN_IF_ERROR(descent.Check(query.start));
-  Surroundings inner = surroundings;
-  std::forward_list<CommonTable> common_tables;
-  for (const ast::CommonTable& definition : query.with) {
-    CommonTable& table = common_tables.emplace_front(definition, inner);
-    STARBIT_RETURN_IF_ERROR(table.Define(context));
-    inner.common_tables = &table;
-  }
+  WithClause with;
+  STARBIT_ASSIGN_OR_RETURN(const Surroundings inner, with.Bind(context, query.with, surroundings));
   if (const auto* values = std::get_if<ast::Values>(&query.body)) {
     return BindValues(context, *values, {}, inner);
   }

@@ -70,7 +70,9 @@ StatusOr<std::vector<ExprPtr>> ExprBinder::BindSubquery(const ast::Expr& expr) {
     return same->results;
 
   STARBIT_RETURN_IF_ERROR(context_.CountTable(expr.offset));
+  const size_t alias_uses = alias_uses_;
   STARBIT_ASSIGN_OR_RETURN(Relation relation, BindInnerQuery(*expr.query, subquery.reads));
+  subquery.uses_alias = alias_uses_ > alias_uses;
   subquery.plan = std::move(relation.node);
   subquery.dependent = !subquery.reads.empty();
   for (NamedValue& column : relation.columns) subquery.results.push_back(std::move(column.value));

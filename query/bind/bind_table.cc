@@ -7,6 +7,7 @@
 #include "compute/text.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/bind_view.h"
+#include "query/bind/clock.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/project_builder.h"
 #include "query/sql/statement_limits.h"
@@ -44,10 +45,18 @@ StatusOr<ColumnSchema> BindColumn(BindContext& context, const TableSchema& table
                          .codec = definition.codec,
                          .default_value = Value::Null(definition.type)};
   if (definition.default_value == nullptr) return column;
+  if (IsClock(*definition.default_value) &&
+      (column.type.id == TypeId::kDate || column.type == TypeOfClock(*definition.default_value))) {
+    column.defaults_to_now = true;
+    column.default_value = ReadClock(context, column.type);
+    return column;
+  }
   context.now_micros.reset();
   STARBIT_ASSIGN_OR_RETURN(column.default_value, BindConstant(context, *definition.default_value,
                                                               "DEFAULT", column.type));
-  STARBIT_RETURN_IF_ERROR(RefuseClock(context, *definition.default_value, "DEFAULT"));
+  STARBIT_RETURN_IF_ERROR(
+      RefuseClock(context, *definition.default_value,
+                  "a DEFAULT, except as the whole value of a column of its type"));
   if (column.max_characters != 0 &&
       CountCharacters(column.default_value.As<std::string_view>()) > column.max_characters) {
     return context.source.Error(definition.default_value->offset,
@@ -120,6 +129,11 @@ StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
                                     const ast::AddColumn& add) {
   if (add.if_not_exists && table.schema.FindColumn(add.column.name.text)) return BoundNothing();
   STARBIT_ASSIGN_OR_RETURN(ColumnSchema column, BindColumn(context, table.schema, add.column));
+  if (column.defaults_to_now) {
+    return context.source.Error(
+        add.column.default_value->offset,
+        "the current time is not supported as the DEFAULT of an added column");
+  }
   return BoundAddColumn{table.id, std::move(column)};
 }
 

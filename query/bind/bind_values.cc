@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "query/bind/clock.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/project_builder.h"
 #include "query/bind/set_operation.h"
@@ -32,7 +33,7 @@ StatusOr<Vector> EvaluateAt(BindContext& context, const ast::Values& values, siz
   for (const ast::ExprList row : values.rows) {
     const ast::Expr& expr = *row[position];
     if (target != nullptr && expr.kind == ast::ExprKind::kDefault) {
-      column.push_back(target->Default());
+      column.push_back(DefaultOf(context, *target));
     } else {
       STARBIT_ASSIGN_OR_RETURN(column.emplace_back(), BindConstant(context, expr, "VALUES", type));
     }
@@ -54,7 +55,7 @@ StatusOr<Relation> BindComputedRow(BindContext& context, ast::ExprList row,
   for (size_t i = 0; i < row.size(); ++i) {
     ExprPtr value;
     if (!targets.empty() && row[i]->kind == ast::ExprKind::kDefault) {
-      value = MakeConstant(targets[i]->Default());
+      value = MakeConstant(DefaultOf(context, *targets[i]));
     } else {
       STARBIT_ASSIGN_OR_RETURN(
           value, targets.empty() ? binder.Bind(*row[i]) : binder.BindAs(*row[i], targets[i]->type));
@@ -87,6 +88,10 @@ bool ReadsRows(ast::ExprList row) {
 }
 
 }  // namespace
+
+Value DefaultOf(BindContext& context, const ColumnSchema& column) {
+  return column.defaults_to_now ? ReadClock(context, column.type) : column.Default();
+}
 
 StatusOr<Relation> BindValues(BindContext& context, const ast::Values& values,
                               std::span<const ColumnSchema* const> targets,

@@ -6,73 +6,87 @@
 #include "query/bind/bind_from.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/bind_values.h"
-#include "query/bind/expr_binder.h"
-#include "query/bind/project_builder.h"
+#include "query/bind/common_tables.h"
+#include "query/bind/write_rows.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
 
-StatusOr<BoundStatement> MakeWrite(BindContext& context, BoundWrite::Kind kind, const Table& table,
-                                   PlanPtr input, const std::vector<ExprPtr>& row) {
-  STARBIT_ASSIGN_OR_RETURN(Plan plan, FinishPlan(context, std::move(input), row));
-  return BoundWrite{kind, table.id, std::move(plan)};
+// The columns called `names`, or all if there are none.
+StatusOr<std::vector<const ColumnSchema*>> ColumnsToFill(const BindContext& context,
+                                                         const TableSchema& table,
+                                                         const ast::NameList& names) {
+  STARBIT_ASSIGN_OR_RETURN(const auto named, context.FindColumns(table, names));
+  std::vector<const ColumnSchema*> targets;
+  for (const ColumnId column : named) targets.push_back(&table.column(column));
+  if (!names.empty()) return targets;
+  for (const ColumnSchema& column : table.columns) targets.push_back(&column);
+  return targets;
 }
 
-StatusOr<ExprPtr> Assign(const BindContext& context, const ColumnSchema& column, ExprPtr value,
-                         uint32_t offset) {
-  StatusOr<ExprPtr> cast = MakeCast(std::move(value), column.type);
-  if (cast.ok()) return cast;
-  return context.source.Locate(
-      offset, WithContext(cast.status(), StrCat("column ", QuoteName(column.name))));
-}
-
-// The rows of an INSERT, with a column for each of `targets`.
+// The rows of an INSERT. Sets `targets` to the column that each of their columns fills.
 StatusOr<Relation> BindInsertedRows(BindContext& context, const ast::Insert& insert,
-                                    std::span<const ColumnSchema* const> targets) {
+                                    const TableSchema& table, const Surroundings& surroundings,
+                                    std::vector<const ColumnSchema*>& targets) {
+  if (!insert.query) return Relation{MakeOneRow()};
+  STARBIT_ASSIGN_OR_RETURN(targets, ColumnsToFill(context, table, insert.columns));
   const auto wrong_width = [&](size_t width, uint32_t offset) {
     return context.source.Error(
         offset, "INSERT into ", QuoteName(insert.table.name.text), " needs ", targets.size(),
         targets.size() == 1 ? " value" : " values", " in a row, not ", width);
   };
-  const auto* values = std::get_if<ast::Values>(&insert.query.body);
-  if (values != nullptr && insert.query.with.empty()) {
+  const auto* values = std::get_if<ast::Values>(&insert.query->body);
+  if (values != nullptr && insert.query->with.empty() && !insert.by_name) {
     const ast::ExprList row = values->rows[0];
     if (row.size() != targets.size()) return wrong_width(row.size(), row[0]->offset);
-    return BindValues(context, *values, targets);
+    return BindValues(context, *values, targets, surroundings);
   }
-  STARBIT_ASSIGN_OR_RETURN(Relation rows, BindQuery(context, insert.query));
+  STARBIT_ASSIGN_OR_RETURN(Relation rows, BindQuery(context, *insert.query, surroundings));
+  if (insert.by_name) {
+    ast::NameList names;
+    for (const NamedValue& column : rows.columns)
+      names.push_back({column.name, insert.query->start});
+    STARBIT_ASSIGN_OR_RETURN(targets, ColumnsToFill(context, table, names));
+  }
   if (rows.columns.size() != targets.size()) {
     return wrong_width(rows.columns.size(), insert.table.name.offset);
   }
   return rows;
 }
 
-// The rows that a DELETE or an UPDATE changes.
+// The rows that a DELETE or an UPDATE changes, each repeated for its matches among other tables.
 struct Victims {
+  explicit Victims(BindContext& context) : scope(context) {}
+
+  Status Bind(BindContext& context, const ast::Target& target) {
+    STARBIT_ASSIGN_OR_RETURN(table, context.FindTable(target.table));
+    STARBIT_ASSIGN_OR_RETURN(const Surroundings surroundings, with.Bind(context, target.with));
+    scope = Scope(context, surroundings);
+    std::unique_ptr<ScanNode> scan = BindScan(*table, target.alias, scope);
+    locator = AddLocator(context, *scan);
+    node = std::move(scan);
+    if (target.other_tables != nullptr) {
+      Scope other_scope(context, surroundings);
+      STARBIT_ASSIGN_OR_RETURN(PlanPtr others,
+                               BindFrom(context, *target.other_tables, other_scope));
+      scope.Append(std::move(other_scope));
+      node = MakeJoin(JoinKind::kInner, std::move(node), std::move(others), {});
+    }
+    Subqueries subqueries;
+    STARBIT_ASSIGN_OR_RETURN(
+        std::vector<ExprPtr> conjuncts,
+        ExprBinder(context, scope, {"WHERE", &subqueries}).BindConjuncts(target.where));
+    node = subqueries.Filter(std::move(node), std::move(conjuncts));
+    return OkStatus();
+  }
+
+  WithClause with;
+  Scope scope;  // It starts with the table's columns.
+  const Table* table = nullptr;
   PlanPtr node;
   ExprPtr locator;
 };
-
-// With `others`, each victim is repeated for each of its matches among them.
-StatusOr<Victims> BindVictims(BindContext& context, const Table& table, const ast::Name& alias,
-                              const ast::TableRef* others, const ast::Expr* where, Scope& scope) {
-  std::unique_ptr<ScanNode> scan = BindScan(table, alias, scope);
-  Victims victims = {.locator = context.NewColumn("row_locator", TypeId::kBigInt)};
-  scan->columns.push_back({victims.locator->column, kRowLocatorColumn});
-  victims.node = std::move(scan);
-  if (others != nullptr) {
-    Scope other_scope(context);
-    STARBIT_ASSIGN_OR_RETURN(PlanPtr other_rows, BindFrom(context, *others, other_scope));
-    scope.Append(std::move(other_scope));
-    victims.node = MakeJoin(JoinKind::kInner, std::move(victims.node), std::move(other_rows), {});
-  }
-  Subqueries subqueries;
-  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> conjuncts,
-                           ExprBinder(context, scope, {"WHERE", &subqueries}).BindConjuncts(where));
-  victims.node = subqueries.Filter(std::move(victims.node), std::move(conjuncts));
-  return victims;
-}
 
 // Leaves one of the rows for which `row` has the same values.
 void MergeEqualRows(BindContext& context, PlanPtr& node, std::vector<ExprPtr>& row) {
@@ -97,80 +111,49 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
                                 QuoteName(schema.name), " has none");
   }
 
-  STARBIT_ASSIGN_OR_RETURN(const auto named, context.FindColumns(schema, insert.columns));
+  WithClause with;
+  STARBIT_ASSIGN_OR_RETURN(const Surroundings surroundings, with.Bind(context, insert.with));
   std::vector<const ColumnSchema*> targets;
-  for (const ColumnId column : named) targets.push_back(&schema.column(column));
+  STARBIT_ASSIGN_OR_RETURN(Relation rows,
+                           BindInsertedRows(context, insert, schema, surroundings, targets));
   std::vector<ExprPtr> row;
-  for (const ColumnSchema& column : schema.columns) {
-    if (named.empty()) targets.push_back(&column);
-    row.push_back(MakeConstant(column.Default()));
-  }
-
-  STARBIT_ASSIGN_OR_RETURN(Relation rows, BindInsertedRows(context, insert, targets));
+  for (const ColumnSchema& column : schema.columns)
+    row.push_back(MakeConstant(DefaultOf(context, column)));
   for (size_t i = 0; i < targets.size(); ++i) {
     STARBIT_ASSIGN_OR_RETURN(row[schema.PositionOf(targets[i]->id)],
                              Assign(context, *targets[i], rows.columns[i].value, offset));
   }
-  return MakeWrite(context, kind, *table, std::move(rows.node), row);
+  if (!insert.on_conflict) return MakeWrite(context, kind, *table, std::move(rows.node), row);
+  return BindOnConflict(context, *insert.on_conflict, *table, std::move(rows.node), std::move(row),
+                        surroundings);
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Delete& statement) {
-  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(statement.table));
-  Scope scope(context);
-  STARBIT_ASSIGN_OR_RETURN(
-      Victims victims, BindVictims(context, *table, statement.alias, statement.other_tables.get(),
-                                   statement.where, scope));
+  Victims victims(context);
+  STARBIT_RETURN_IF_ERROR(victims.Bind(context, statement.target));
   std::vector<ExprPtr> row = {victims.locator};
-  if (statement.other_tables != nullptr) MergeEqualRows(context, victims.node, row);
-  return MakeWrite(context, BoundWrite::Kind::kDelete, *table, std::move(victims.node), row);
+  if (statement.target.other_tables != nullptr) MergeEqualRows(context, victims.node, row);
+  return MakeWrite(context, BoundWrite::Kind::kDelete, *victims.table, std::move(victims.node),
+                   row);
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Update& update) {
-  STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(update.table));
-  const TableSchema& schema = table->schema;
-  Scope scope(context);
-  STARBIT_ASSIGN_OR_RETURN(
-      Victims victims,
-      BindVictims(context, *table, update.alias, update.other_tables.get(), update.where, scope));
+  Victims victims(context);
+  STARBIT_RETURN_IF_ERROR(victims.Bind(context, update.target));
   Subqueries subqueries;
-  ExprBinder binder(context, scope, {"UPDATE", &subqueries});
-
-  std::vector<ExprPtr> row(schema.columns.size());
-  for (const ast::Update::Assignment& assignment : update.assignments) {
-    STARBIT_ASSIGN_OR_RETURN(const ColumnId id, context.FindColumn(schema, assignment.column));
-    const ColumnSchema& column = schema.column(id);
-    ExprPtr& value = row[schema.PositionOf(id)];
-    if (value != nullptr) {
-      return context.source.Error(assignment.column.offset, "column ", QuoteName(column.name),
-                                  " is set twice");
-    }
-    if (assignment.value->kind == ast::ExprKind::kDefault) {
-      value = MakeConstant(column.Default());
-      continue;
-    }
-    STARBIT_ASSIGN_OR_RETURN(value, binder.Bind(*assignment.value));
-    STARBIT_ASSIGN_OR_RETURN(value, Assign(context, column, value, assignment.value->offset));
-  }
-  const std::string_view name = update.alias.empty() ? schema.name : update.alias.text;
+  ExprBinder binder(context, victims.scope, {"UPDATE", &subqueries});
+  STARBIT_ASSIGN_OR_RETURN(
+      std::vector<ExprPtr> row,
+      BindAssignments(context, binder, victims.table->schema, update.assignments));
   for (size_t i = 0; i < row.size(); ++i) {
-    if (row[i] != nullptr) continue;
-    STARBIT_ASSIGN_OR_RETURN(
-        const NamedValue old,
-        scope.Resolve(update.other_tables == nullptr ? "" : name, {schema.columns[i].name}));
-    row[i] = old.value;
+    if (row[i] == nullptr) row[i] = victims.scope.ColumnAt(i);
   }
   row.push_back(victims.locator);
-  ColumnSet needed;
-  for (const ExprPtr& value : row) needed.AddColumnsOf(*value);
-  subqueries.JoinNeeded(needed, victims.node);
-  if (update.other_tables != nullptr) {
-    MergeEqualRows(context, victims.node, row);
-    STARBIT_ASSIGN_OR_RETURN(BoundStatement write, MakeWrite(context, BoundWrite::Kind::kUpdate,
-                                                             *table, std::move(victims.node), row));
-    std::get<BoundWrite>(write).may_repeat_locators = true;
-    return write;
-  }
-  return MakeWrite(context, BoundWrite::Kind::kUpdate, *table, std::move(victims.node), row);
+  subqueries.JoinNeeded(row, victims.node);
+  const bool joins = update.target.other_tables != nullptr;
+  if (joins) MergeEqualRows(context, victims.node, row);
+  return MakeWrite(context, joins ? BoundWrite::Kind::kMerge : BoundWrite::Kind::kUpdate,
+                   *victims.table, std::move(victims.node), row);
 }
 
 }  // namespace starbit

@@ -12,7 +12,7 @@ namespace starbit {
 // to no argument. Its plan is right as it stands, but has no hash keys before Optimize.
 // Each parameter becomes a constant, so a statement is parsed once and bound for each set of
 // values.
-// `work` is for reading the files that a FROM clause names.
+// `work` is for reading the files that a FROM clause names. Without it, they are refused.
 StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
                               std::span<const Value> parameters = {},
                               const WorkContext* work = nullptr);

@@ -52,13 +52,12 @@ struct BoundWrite {
     kReplace,    // The plan gives rows, which replace any with the same primary key.
     kDelete,     // The plan gives the locators of rows, each once.
     kUpdate,     // The plan gives new rows, each followed by the locator of the old.
+    kMerge,      // Likewise, but a NULL locator adds its row, and a repeated one is an error.
   };
 
   Kind kind;
   TableId table;
   Plan plan;
-  // For UPDATE ... FROM, which must fail if the plan gives two new rows for an old one.
-  bool may_repeat_locators = false;
 };
 
 // Its columns have the ids 0, 1, 2 and so on.

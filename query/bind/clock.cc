@@ -3,24 +3,26 @@
 #include <absl/time/clock.h>
 #include <absl/time/time.h>
 
-#include "compute/expr_builder.h"
-
 namespace starbit {
 
-bool IsClockFunction(std::string_view name) {
-  return IsClockKeyword(name) || SameName(name, "now") || SameName(name, "today");
+bool IsClock(const ast::Expr& expr) {
+  const bool is_call =
+      expr.kind == ast::ExprKind::kCall && expr.args.empty() && expr.clauses == nullptr;
+  if (!is_call && (expr.kind != ast::ExprKind::kColumn || !expr.qualifier.empty())) return false;
+  if (is_call && (SameName(expr.text, "now") || SameName(expr.text, "today"))) return true;
+  return SameName(expr.text, "current_date") || SameName(expr.text, "current_timestamp") ||
+         SameName(expr.text, "localtimestamp");
 }
 
-bool IsClockKeyword(std::string_view name) {
-  return SameName(name, "current_date") || SameName(name, "current_timestamp") ||
-         SameName(name, "localtimestamp");
+Type TypeOfClock(const ast::Expr& expr) {
+  const bool is_date = SameName(expr.text, "current_date") || SameName(expr.text, "today");
+  return is_date ? TypeId::kDate : TypeId::kTimestamp;
 }
 
-StatusOr<ExprPtr> ReadClock(BindContext& context, std::string_view name) {
+Value ReadClock(BindContext& context, Type type) {
   if (!context.now_micros) context.now_micros = absl::ToUnixMicros(absl::Now());
-  const bool is_date = SameName(name, "current_date") || SameName(name, "today");
-  return MakeCast(MakeConstant(Value::Of(TypeId::kTimestamp, *context.now_micros)),
-                  is_date ? TypeId::kDate : TypeId::kTimestamp);
+  const int64_t unit = type.id == TypeId::kDate ? absl::ToInt64Microseconds(absl::Hours(24)) : 1;
+  return Value::Of(type, *context.now_micros / unit);
 }
 
 }  // namespace starbit

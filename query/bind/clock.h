@@ -8,11 +8,13 @@
 
 namespace starbit {
 
-bool IsClockFunction(std::string_view name);
-// Whether it also goes without parentheses.
-bool IsClockKeyword(std::string_view name);
+// Whether `expr` is the call of such a function, or a name that may stand for one.
+bool IsClock(const ast::Expr& expr);
 
-// Requires: IsClockFunction(name).
-StatusOr<ExprPtr> ReadClock(BindContext& context, std::string_view name);
+// Requires: IsClock(expr).
+Type TypeOfClock(const ast::Expr& expr);
+
+// The current time as a DATE or a TIMESTAMP.
+Value ReadClock(BindContext& context, Type type);
 
 }  // namespace starbit

@@ -59,6 +59,17 @@ StatusOr<Relation> CommonTable::Read(BindContext& context, uint32_t offset) cons
   return Relation{std::move(scan), std::move(own)};
 }
 
+StatusOr<Surroundings> WithClause::Bind(BindContext& context,
+                                        std::span<const ast::CommonTable> definitions,
+                                        Surroundings around) {
+  for (const ast::CommonTable& definition : definitions) {
+    CommonTable& table = tables_.emplace_front(definition, around);
+    STARBIT_RETURN_IF_ERROR(table.Define(context));
+    around.common_tables = &table;
+  }
+  return around;
+}
+
 void InlineSharedPlansReadOnce(Plan& plan) {
   if (plan.shared.empty()) return;
   std::vector<std::vector<PlanPtr*>> readers(plan.shared.size());

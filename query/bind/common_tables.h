@@ -1,6 +1,8 @@
 #pragma once
 
+#include <forward_list>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "query/bind/bind_query.h"
@@ -22,6 +24,17 @@ struct CommonTable {
   bool is_defined = false;
   std::optional<uint32_t> shared;
   std::vector<NamedValue> columns;  // Of the shared plan.
+};
+
+// The queries of one WITH.
+class WithClause {
+ public:
+  // Returns `around` with these queries added. It is valid while this object lives.
+  StatusOr<Surroundings> Bind(BindContext& context, std::span<const ast::CommonTable> definitions,
+                              Surroundings around = {});
+
+ private:
+  std::forward_list<CommonTable> tables_;
 };
 
 // Puts each shared plan that is read only once in the place of its scan, where filters can reach

@@ -33,6 +33,12 @@ std::string DeclaredTypeOf(const ColumnSchema& column) {
   return StrCat("VARCHAR(", column.max_characters, ")");
 }
 
+std::optional<std::string> DefaultSql(const ColumnSchema& column) {
+  if (column.default_value.is_null()) return std::nullopt;
+  if (!column.defaults_to_now) return ToSqlLiteral(column.default_value);
+  return column.type.id == TypeId::kDate ? "current_date" : "current_timestamp";
+}
+
 std::optional<std::string> CodecClause(const Codec& codec) {
   switch (codec.kind) {
     case Codec::Kind::kNone:
@@ -66,10 +72,7 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
     if (table != nullptr) {
       for (const ColumnSchema& column : table->schema.columns) {
         rows.push_back({column.name, DeclaredTypeOf(column), column.not_null ? "NO" : "YES",
-                        KeyOf(table->schema, column.id),
-                        column.default_value.is_null()
-                            ? std::nullopt
-                            : std::optional(ToSqlLiteral(column.default_value)),
+                        KeyOf(table->schema, column.id), DefaultSql(column),
                         CodecClause(column.codec)});
       }
       return rows;
@@ -95,8 +98,8 @@ std::string CreateTableSql(const TableSchema& table) {
   for (const ColumnSchema& column : table.columns) {
     add(StrCat(QuoteName(column.name), " ", DeclaredTypeOf(column),
                column.not_null ? " NOT NULL" : ""));
-    if (!column.default_value.is_null())
-      elements += " DEFAULT " + ToSqlLiteral(column.default_value);
+    if (const std::optional<std::string> value = DefaultSql(column))
+      elements += " DEFAULT " + *value;
     if (const std::optional<std::string> codec = CodecClause(column.codec))
       elements += " " + *codec;
   }

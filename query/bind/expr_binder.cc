@@ -43,6 +43,14 @@ bool IsAliasFor(const ast::Expr& column, const ast::SelectItem& item) {
   return column.qualifier.empty() && SameName(item.alias.text, column.text);
 }
 
+const ast::Expr* FindColumnSyntax(const ast::Expr& expr) {
+  if (expr.kind == Kind::kColumn) return IsClock(expr) ? nullptr : &expr;
+  for (const ast::Expr* arg : expr.args) {
+    if (const ast::Expr* column = arg->reads_rows ? FindColumnSyntax(*arg) : nullptr) return column;
+  }
+  return nullptr;
+}
+
 // Counts the nodes of `expr`, shared ones for each use, until `weight` is past the limit.
 void AddWeight(const Expr& expr, size_t& weight) {
   if (++weight > kMaxAliasWeight) return;
@@ -85,7 +93,7 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
       break;
   }
   if ((expr.kind == Kind::kCompare || expr.kind == Kind::kIn) &&
-      (expr.args[0]->kind == Kind::kRow || expr.args[1]->kind == Kind::kRow)) {
+      (expr.args[0]->kind == Kind::kRow || expr.args.back()->kind == Kind::kRow)) {
     return BindRowComparison(expr);
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(expr.args));
@@ -144,9 +152,8 @@ void ExprBinder::NoteOuterReferences(const Expr& value) {
 
 StatusOr<NamedValue> ExprBinder::BindColumn(const ast::Expr& column) {
   ExprBinder* owner = OwnerOf(column);
-  if (owner == nullptr && column.qualifier.empty() && IsClockKeyword(column.text)) {
-    STARBIT_ASSIGN_OR_RETURN(ExprPtr now, ReadClock(context_, column.text));
-    return NamedValue{column.text, std::move(now)};
+  if (owner == nullptr && IsClock(column)) {
+    return NamedValue{column.text, MakeConstant(ReadClock(context_, TypeOfClock(column)))};
   }
   if (owner == nullptr || owner == this) return BindOwnColumn(column);
   STARBIT_ASSIGN_OR_RETURN(NamedValue outer, owner->BindOwnColumn(column));
@@ -178,6 +185,7 @@ StatusOr<NamedValue> ExprBinder::BindOwnColumn(const ast::Expr& column) {
 
 // An alias is bound anew for each use, since each clause has its own rules for what it may hold.
 StatusOr<ExprPtr> ExprBinder::BindAlias(const ast::Expr& use, size_t item) {
+  ++alias_uses_;
   Clause clause = clause_;
   clause.aliases = clause_.aliases.first(item);
   clause.aliases_hide_ungrouped = false;
@@ -196,6 +204,10 @@ StatusOr<Value> BindConstant(BindContext& context, const ast::Expr& expr, std::s
   if (IsLiteral(expr)) {
     StatusOr<Value> value = LiteralValue(context.source, expr);
     if (!value.ok() || type.id == TypeId::kNull || value->type() == type) return value;
+  }
+  if (const ast::Expr* column = FindColumnSyntax(expr)) {
+    return context.source.Error(column->offset, "a constant is needed in ", clause, ", and ",
+                                QuoteName(column->text), " names a column");
   }
   Scope no_columns(context);
   ExprBinder binder(context, no_columns, {clause});

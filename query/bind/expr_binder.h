@@ -34,6 +34,8 @@ class ExprBinder {
 
   StatusOr<ExprPtr> Bind(const ast::Expr& expr);
   StatusOr<ExprPtr> BindAs(const ast::Expr& expr, Type type);
+  // The values of a row or of a subquery's only row, or else the one of `expr`.
+  StatusOr<std::vector<ExprPtr>> BindRow(const ast::Expr& expr);
   // The conjuncts of a predicate, which may be null.
   StatusOr<std::vector<ExprPtr>> BindConjuncts(const ast::Expr* predicate);
   // A kColumn, with its name as it was declared.
@@ -63,14 +65,13 @@ class ExprBinder {
   StatusOr<ExprPtr> BindFilter(const ast::Expr& call);
 
   // bind_subquery.cc
-  // The values of a row or of a subquery's only row, or else the one of `expr`.
-  StatusOr<std::vector<ExprPtr>> BindRow(const ast::Expr& expr);
   StatusOr<std::vector<ExprPtr>> BindSubquery(const ast::Expr& expr);
   StatusOr<ExprPtr> BindRowComparison(const ast::Expr& expr);
 
   BindContext& context_;
   Scope& scope_;
   Clause clause_;
+  size_t alias_uses_ = 0;
 };
 
 // Evaluates an expression that may name no column, and casts it to `type` unless that is kNull.

@@ -26,6 +26,11 @@ Type IntegerTypeOf(Int128 value) {
 }  // namespace
 
 StatusOr<Value> ReadNumberLiteral(std::string_view token, bool negative) {
+  if (token.find('_') != std::string_view::npos) {
+    std::string digits(token);
+    std::erase(digits, '_');
+    return ReadNumberLiteral(digits, negative);
+  }
   Int128 value = 0;
   int digits = 0;
   int significant_digits = 0;

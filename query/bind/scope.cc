@@ -26,6 +26,11 @@ void Scope::AddColumn(std::string_view alias, NamedValue column) {
   entries_.push_back({alias, column.name, std::move(column.value)});
 }
 
+void Scope::AddQualifiedColumn(std::string_view alias, NamedValue column) {
+  AddColumn(alias, std::move(column));
+  entries_.back().needs_qualifier = true;
+}
+
 void Scope::Append(Scope other) {
   entries_.insert(entries_.end(), std::make_move_iterator(other.entries_.begin()),
                   std::make_move_iterator(other.entries_.end()));

@@ -34,6 +34,8 @@ class Scope {
   // A column joins `scan` and the plan only when it is first used.
   void AddScan(std::string_view alias, const TableSchema& table, ScanNode& scan);
   void AddColumn(std::string_view alias, NamedValue column);
+  // One that only `alias.name` finds.
+  void AddQualifiedColumn(std::string_view alias, NamedValue column);
   void Append(Scope other);
   size_t size() const { return entries_.size(); }
   // Forgets all but the first `size` columns.
@@ -56,6 +58,7 @@ class Scope {
   // `qualifier` is empty, an alias, or as in ClickHouse the name of a table that has an alias.
   StatusOr<NamedValue> Resolve(std::string_view qualifier, const ast::Name& name);
 
+  ExprPtr ColumnAt(size_t position) { return Use(entries_[position], false).value; }
   // Appends the columns of `*` or `table.*`.
   Status Expand(const ast::Expr& star, std::vector<NamedValue>& columns);
 

@@ -31,7 +31,8 @@ const Subquery* Subqueries::Find(const ast::Expr& syntax,
     const bool same_syntax =
         &other == &syntax || (text_decides && other.kind == syntax.kind && other.op == syntax.op &&
                               other.text == syntax.text);
-    if (same_syntax && SameExprs(subquery.operands, operands)) return &subquery;
+    if (same_syntax && !subquery.uses_alias && SameExprs(subquery.operands, operands))
+      return &subquery;
   }
   return nullptr;
 }
@@ -74,6 +75,12 @@ void Subqueries::ForEachOuterExpr(absl::FunctionRef<void(ExprPtr&, uint32_t offs
 void Subqueries::JoinNeeded(const ColumnSet& needed, PlanPtr& rows) {
   const ColumnSet all = WithWhatTheyRead(needed);
   JoinIf([&](const Subquery& subquery) { return GivesAnyOf(subquery, all); }, rows);
+}
+
+void Subqueries::JoinNeeded(std::span<const ExprPtr> exprs, PlanPtr& rows) {
+  ColumnSet needed;
+  for (const ExprPtr& expr : exprs) needed.AddColumnsOf(*expr);
+  JoinNeeded(needed, rows);
 }
 
 void Subqueries::JoinPossible(PlanPtr& rows) {

@@ -20,7 +20,8 @@ struct Subquery {
   PlanPtr plan;
   ExprPtr test;
   bool dependent = false;
-  ColumnSet reads;  // The columns that it needs from the rows.
+  bool uses_alias = false;  // Then its text may mean something else in another clause.
+  ColumnSet reads;          // The columns that it needs from the rows.
 };
 
 // Subqueries that are bound but not yet in the plan. Each is joined in just below the first step
@@ -41,6 +42,7 @@ class Subqueries {
 
   // Joins to `rows` those whose results are among `needed`, and those that they need in turn.
   void JoinNeeded(const ColumnSet& needed, PlanPtr& rows);
+  void JoinNeeded(std::span<const ExprPtr> exprs, PlanPtr& rows);
   // Joins to `rows` those that need no other columns than it has.
   void JoinPossible(PlanPtr& rows);
 

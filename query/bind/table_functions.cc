@@ -1,10 +1,12 @@
 #include "query/bind/table_functions.h"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <memory>
 #include <utility>
 
+#include "compute/evaluator.h"
 #include "compute/expr_builder.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/nearest_name.h"
@@ -44,22 +46,68 @@ StatusOr<Progression> ReadRange(std::string_view name, std::span<const int64_t> 
   return OutOfRange("this ", name, " has too many rows");
 }
 
-StatusOr<Relation> MakeProgression(BindContext& context, const Progression& progression) {
-  ExprPtr value = context.NewColumn(std::string(progression.column), TypeId::kBigInt);
+// start + step * position
+StatusOr<ExprPtr> TermAt(const ExprPtr& start, const ExprPtr& step, ExprPtr position) {
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr distance, MakeCall("*", {step, std::move(position)}));
+  return MakeCall("+", {start, std::move(distance)});
+}
+
+StatusOr<Relation> MakeSeries(BindContext& context, std::string_view name, const ExprPtr& start,
+                              const ExprPtr& step, uint64_t count) {
+  ExprPtr value = context.NewColumn(std::string(name), TypeId::kBigInt);
   auto node = std::make_unique<NumbersNode>();
   node->column = value->column;
-  node->count = static_cast<uint64_t>(progression.count);
-  if (progression.step == 1) {
-    node->start = progression.start;
-    return Relation{std::move(node), {{progression.column, value}}};
+  node->count = count;
+  if (step->value == Value::BigInt(1)) {
+    node->start = start->value.As<int64_t>();
+    return Relation{std::move(node), {{name, value}}};
   }
-  STARBIT_ASSIGN_OR_RETURN(value,
-                           MakeCall("*", {value, MakeConstant(Value::BigInt(progression.step))}));
-  STARBIT_ASSIGN_OR_RETURN(value,
-                           MakeCall("+", {value, MakeConstant(Value::BigInt(progression.start))}));
+  STARBIT_ASSIGN_OR_RETURN(value, TermAt(start, step, value));
   ProjectBuilder projection(context);
-  value = projection.Add(value, progression.column);
-  return Relation{std::move(projection).Build(std::move(node)), {{progression.column, value}}};
+  value = projection.Add(value, name);
+  return Relation{std::move(projection).Build(std::move(node)), {{name, value}}};
+}
+
+// The number of terms is found by bisection, since months differ in length.
+StatusOr<Relation> MakeTimeSeries(BindContext& context, std::string_view name,
+                                  std::span<const Value> args) {
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr start,
+                           MakeCast(MakeConstant(args[0]), TypeId::kTimestamp));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr stop, MakeCast(MakeConstant(args[1]), TypeId::kTimestamp));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr step, MakeCast(MakeConstant(args[2]), TypeId::kInterval));
+  const auto term_at = [&](int64_t position) -> StatusOr<Value> {
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr term,
+                             TermAt(start, step, MakeConstant(Value::BigInt(position))));
+    return EvaluateConstant(term);
+  };
+  STARBIT_ASSIGN_OR_RETURN(const Value second, term_at(1));
+  const int direction = CompareValues(second, start->value);
+  if (direction == 0) return InvalidArgument("the step of ", name, " cannot be 0");
+  int64_t count = 0;
+  for (int64_t more = int64_t{1} << 62; more > 0; more /= 2) {
+    const StatusOr<Value> last = term_at(count + more - 1);  // It fails beyond the calendar.
+    if (last.ok() && CompareValues(*last, stop->value) * direction < (name == "range" ? 0 : 1))
+      count += more;
+  }
+  return MakeSeries(context, name, start, step, count);
+}
+
+StatusOr<Relation> MakeTable(BindContext& context, std::string_view name,
+                             std::span<const Value> args) {
+  if (name != "numbers" && args.size() == 3 &&
+      (args[0].type().id == TypeId::kDate || args[0].type().id == TypeId::kTimestamp ||
+       args[2].type().id == TypeId::kInterval)) {
+    return MakeTimeSeries(context, name, args);
+  }
+  std::vector<int64_t> integers;
+  for (const Value& arg : args) {
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr integer, MakeCast(MakeConstant(arg), TypeId::kBigInt));
+    integers.push_back(integer->value.As<int64_t>());
+  }
+  STARBIT_ASSIGN_OR_RETURN(const Progression series,
+                           name == "numbers" ? ReadNumbers(integers) : ReadRange(name, integers));
+  return MakeSeries(context, series.column, MakeConstant(Value::BigInt(series.start)),
+                    MakeConstant(Value::BigInt(series.step)), static_cast<uint64_t>(series.count));
 }
 
 }  // namespace
@@ -74,19 +122,13 @@ StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunct
     return context.source.Error(called.offset, "there is no table function ",
                                 QuoteName(called.text), SuggestNearest(called.text, kNames));
   }
-  std::vector<int64_t> args;
+  std::vector<Value> args;
   for (const ast::Expr* arg : function.args) {
-    STARBIT_ASSIGN_OR_RETURN(const Value value,
-                             BindConstant(context, *arg, "a table function", TypeId::kBigInt));
-    if (value.is_null())
+    STARBIT_ASSIGN_OR_RETURN(args.emplace_back(), BindConstant(context, *arg, "a table function"));
+    if (args.back().is_null())
       return context.source.Error(arg->offset, "an argument of ", *name, " cannot be NULL");
-    args.push_back(value.As<int64_t>());
   }
-  STARBIT_ASSIGN_OR_RETURN(
-      const Progression progression,
-      context.source.Locate(called.offset,
-                            *name == "numbers" ? ReadNumbers(args) : ReadRange(*name, args)));
-  return MakeProgression(context, progression);
+  return context.source.Locate(called.offset, MakeTable(context, *name, args));
 }
 
 }  // namespace starbit

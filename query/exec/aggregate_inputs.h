@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/work_context.h"
 #include "compute/aggregate/group_table.h"
 #include "query/exec/projection.h"
 #include "query/plan/plan.h"

@@ -89,6 +89,7 @@ struct Expr {
 struct OrderItem {
   const Expr* expr = nullptr;  // A kStar for ORDER BY ALL.
   SortDirection direction;
+  std::string_view text;  // The expression as it was written.
 };
 
 struct Frame {

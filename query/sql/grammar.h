@@ -48,6 +48,9 @@ bool AtQuery(const Cursor& in, size_t ahead = 0);
 // Whether the token is a parenthesis that encloses just a query.
 bool AtSubquery(const Cursor& in);
 ast::Query ParseQuery(Cursor& in);
+// ParseQuery in two steps. The list is empty if no WITH comes next.
+std::vector<ast::CommonTable> ParseWith(Cursor& in);
+ast::Query ParseQueryAfter(Cursor& in, std::vector<ast::CommonTable> with);
 // Empty if no ORDER BY comes next.
 std::span<const ast::OrderItem> ParseOrderBy(Cursor& in);
 
@@ -66,9 +69,15 @@ ast::TableName ParseTableName(Cursor& in);
 ast::Name ParseTableAlias(Cursor& in);
 std::unique_ptr<ast::TableRef> ParseFrom(Cursor& in);
 
+// parse_write.cc
+bool AtWrite(const Cursor& in);
+ast::Statement ParseWrite(Cursor& in, std::vector<ast::CommonTable> with);
+// ClickHouse's DELETE or UPDATE after ALTER TABLE and the name.
+ast::Statement ParseMutation(Cursor& in, const ast::TableName& table);
+
 // parse_schema.cc: what follows the first word.
 ast::Statement ParseCreate(Cursor& in);
 ast::Statement ParseDrop(Cursor& in);
-ast::AlterTable ParseAlter(Cursor& in);
+ast::Statement ParseAlter(Cursor& in);
 
 }  // namespace starbit

@@ -128,8 +128,9 @@ class Lexer {
     return TokenKind::kWord;
   }
 
+  // An underscore may stand between two digits.
   void SkipDigits() {
-    while (absl::ascii_isdigit(At(0))) ++next_;
+    while (absl::ascii_isdigit(At(0))) next_ += At(1) == '_' && absl::ascii_isdigit(At(2)) ? 2 : 1;
   }
 
   StatusOr<TokenKind> ScanNumber() {

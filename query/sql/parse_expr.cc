@@ -11,8 +11,6 @@ namespace {
 
 using Kind = ast::ExprKind;
 
-constexpr std::string_view kRegexpMatch = "regexp_full_match";
-
 // From the loosest binding to the tightest.
 enum class Level : uint8_t {
   kNone,
@@ -140,6 +138,7 @@ const ast::Expr* ParseComparison(Cursor& in, CompareOp op, const ast::Expr* left
   in.Advance();
   // A comparison holds for ALL rows unless its opposite holds for ANY.
   if (const bool all = in.Accept("ALL"); all || in.Accept("ANY") || in.Accept("SOME")) {
+    if (in.At("[", 1) || in.At("ARRAY", 1)) in.FailUnsupported("an array");
     const ast::Expr any = {.kind = Kind::kAny, .op = all ? OppositeOf(op) : op, .offset = offset};
     return Negate(in, all, ParseSubquery(in, any, std::array{left}));
   }
@@ -153,6 +152,7 @@ const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
   ast::Expr node = {.offset = in.offset()};
   std::vector<const ast::Expr*> args = {left};
   if (in.Accept("BETWEEN")) {
+    if (in.At("SYMMETRIC") && !in.At("AND", 1)) in.FailUnsupported("BETWEEN SYMMETRIC");
     node.kind = Kind::kBetween;
     args.push_back(ParseAbove(in, Level::kMembership));
     in.Expect("AND");
@@ -162,12 +162,16 @@ const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
       node.kind = Kind::kAny;
       return Negate(in, negated, ParseSubquery(in, node, args));
     }
+    if (in.At("[")) in.FailUnsupported("an array");
     node.kind = Kind::kIn;
     in.Expect("(");
-    do {
+    while (!in.At(")")) {
       args.push_back(ParseExpr(in));
-    } while (in.Accept(","));
+      if (!in.Accept(",")) break;
+    }
     in.Expect(")");
+  } else if (negated && in.Accept("NULL")) {
+    node.kind = Kind::kIsNull;
   } else if (in.At("LIKE") || in.At("ILIKE")) {
     node.kind = Kind::kCall;
     node.text = in.At("LIKE") ? "like" : "ilike";
@@ -176,7 +180,7 @@ const ast::Expr* ParseMembership(Cursor& in, const ast::Expr* left) {
     if (in.Accept("ESCAPE")) args.push_back(ParseAbove(in, Level::kMembership));
   } else if (in.Accept("SIMILAR", "TO")) {
     node.kind = Kind::kCall;
-    node.text = kRegexpMatch;
+    node.text = "regexp_full_match";
     args.push_back(ParseAbove(in, Level::kMembership));
   } else {
     in.Refuse({"GLOB"});
@@ -195,7 +199,7 @@ const ast::Expr* ParseCastSuffix(Cursor& in, const ast::Expr* left) {
 const ast::Expr* ParseBinary(Cursor& in, Level level, const ast::Expr* left) {
   ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
   const bool negated = node.text == "!~";
-  if (negated || node.text == "~") node.text = kRegexpMatch;
+  if (negated || node.text == "~") node.text = "regexp_matches";
   if (level == Level::kPower) node.text = "pow";
   return Negate(in, negated, in.NewExpr(node, std::array{left, ParseAbove(in, level)}));
 }

@@ -22,6 +22,7 @@ TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree);
 
 TableRefPtr ParseNamedSource(Cursor& in) {
   if (AtFiles(in)) return NewTableRef(ParseFiles(in));
+  if (AtQuery(in)) in.Fail(in.offset(), "a query in FROM needs parentheses round it");
   const ast::TableName table = ParseTableName(in);
   if (!table.schema.empty() || !in.Accept("(")) return NewTableRef(table);
   ast::TableFunction function = {table.name};

@@ -117,10 +117,17 @@ const ast::Expr* ParseColumn(Cursor& in) {
 const ast::Expr* ParseNamed(Cursor& in) {
   if (AtInterval(in)) return ParseInterval(in);
   if (in.At("(", 1)) {
+    if (const uint32_t offset = in.offset(); in.Accept("ROW", "(")) {
+      const std::vector<const ast::Expr*> values = ParseExprs(in);
+      in.Expect(")");
+      return in.NewExpr({.kind = Kind::kRow, .offset = offset}, values);
+    }
     if (in.At("TRY_CAST")) return ParseCast(in, Kind::kTryCast);
     return in.At("EXTRACT") ? ParseExtract(in) : ParseCall(in);
   }
-  return in.kind(1) == TokenKind::kString ? ParseTypedLiteral(in) : ParseColumn(in);
+  if (in.kind(1) != TokenKind::kString) return ParseColumn(in);
+  if (in.At("E")) in.FailUnsupported("a string with backslash escapes");
+  return in.Accept("N") ? TakeLeaf(in, Kind::kString) : ParseTypedLiteral(in);
 }
 
 }  // namespace

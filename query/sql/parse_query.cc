@@ -16,10 +16,10 @@ using SetKind = ast::SetOperation::Kind;
 ast::Values ParseValues(Cursor& in) {
   ast::Values values;
   std::vector<const ast::Expr*> row;
+  in.Expect("(");
   do {
     const uint32_t start = in.offset();
     row.clear();
-    in.Expect("(");
     do {
       row.push_back(ParseExprOrDefault(in));
     } while (in.Accept(","));
@@ -29,13 +29,14 @@ ast::Values ParseValues(Cursor& in) {
                             values.rows[0].size()));
     }
     values.rows.push_back(in.NewList(row));
-  } while (in.Accept(","));
+  } while (in.Accept(",", "("));
   return values;
 }
 
 ast::OrderItem ParseOrderItem(Cursor& in) {
   const ast::Expr all = {.kind = ast::ExprKind::kStar, .offset = in.offset()};
   ast::OrderItem item = {.expr = in.Accept("ALL") ? in.NewExpr(all) : ParseExpr(in)};
+  item.text = in.TextSince(all.offset);
   item.direction.descending = in.Accept("DESC");
   if (!item.direction.descending) in.Accept("ASC");
   if (in.Accept("NULLS")) {
@@ -79,34 +80,13 @@ bool AtOrderOrLimit(const Cursor& in, size_t ahead = 0) {
          in.At("FETCH", ahead);
 }
 
-std::vector<ast::CommonTable> ParseWith(Cursor& in) {
-  std::vector<ast::CommonTable> tables;
-  const bool recursive = in.Accept("RECURSIVE");
-  do {
-    in.CountTable();
-    ast::CommonTable table = {.name = in.ExpectName("a name for the query"),
-                              .recursive = recursive};
-    for (const ast::CommonTable& earlier : tables) {
-      if (!SameName(earlier.name.text, table.name.text)) continue;
-      in.Fail(table.name.offset, StrCat("WITH defines ", QuoteName(table.name.text), " twice"));
-    }
-    if (in.At("(")) table.column_aliases = in.ExpectNameList("a column alias");
-    in.Expect("AS");
-    if (in.At("MATERIALIZED") || in.At("NOT")) {
-      table.materialized = !in.Accept("NOT");
-      in.Expect("MATERIALIZED");
-    }
-    in.Expect("(");
-    table.query = std::make_unique<ast::Query>(ParseQuery(in));
-    in.Expect(")");
-    tables.push_back(std::move(table));
-  } while (in.Accept(","));
-  return tables;
-}
-
 ast::Query ParseSetOperand(Cursor& in) {
   const uint32_t start = in.offset();
   if (in.Accept("VALUES")) return {.start = start, .body = ParseValues(in)};
+  if (in.Accept("TABLE")) {
+    in.CountTable();
+    return SelectAllFrom(in, {ParseTableName(in)});
+  }
   if (!in.Accept("(")) return {.start = start, .body = ParseSelect(in)};
   ast::Query query = ParseQuery(in);
   in.Expect(")");
@@ -143,27 +123,31 @@ ast::Query ParseSetOperations(Cursor& in, bool intersections) {
   return left;
 }
 
-// The ORDER BY of a set operation may repeat an item of its first SELECT, such as `t.a`.
-std::span<const ast::OrderItem> WithoutQualifiers(Cursor& in, const ast::Query& query,
-                                                  std::span<const ast::OrderItem> order_by) {
+// The position from 1 of the item that is written as `key`, or else 0.
+size_t FindItem(const ast::Query& query, std::string_view key) {
   if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
-    return WithoutQualifiers(in, operation->inputs[0], order_by);
+    return FindItem(operation->inputs[0], key);
   }
   const auto* select = std::get_if<ast::Select>(&query.body);
-  if (select == nullptr) return order_by;
+  for (size_t i = 0; select != nullptr && i < select->items.size(); ++i) {
+    if (select->items[i].expr->kind == ast::ExprKind::kStar) break;
+    if (select->items[i].text == key) return i + 1;
+  }
+  return 0;
+}
+
+// The ORDER BY of a set operation may repeat an item of its first SELECT, such as `t.a` or `a + 1`.
+std::span<const ast::OrderItem> WithItemsAsPositions(Cursor& in, const ast::Query& query,
+                                                     std::span<const ast::OrderItem> order_by) {
   std::vector<ast::OrderItem> keys(order_by.begin(), order_by.end());
   for (ast::OrderItem& key : keys) {
-    const auto item =
-        std::find_if(select->items.begin(), select->items.end(), [&](const ast::SelectItem& other) {
-          return other.expr->kind == ast::ExprKind::kColumn &&
-                 key.expr->kind == ast::ExprKind::kColumn && !key.expr->qualifier.empty() &&
-                 SameName(other.expr->qualifier, key.expr->qualifier) &&
-                 SameName(other.expr->text, key.expr->text);
-        });
-    if (item == select->items.end()) continue;
-    key.expr = in.NewExpr({.kind = ast::ExprKind::kColumn,
-                           .offset = key.expr->offset,
-                           .text = item->alias.empty() ? key.expr->text : item->alias.text});
+    if (key.expr->args.empty() && key.expr->qualifier.empty()) continue;
+    if (const size_t position = FindItem(query, key.text); position > 0) {
+      const std::string digits = StrCat(position);
+      key.expr = in.NewExpr({.kind = ast::ExprKind::kNumber,
+                             .offset = key.expr->offset,
+                             .text = {in.NewList(std::span(digits)).data(), digits.size()}});
+    }
   }
   return in.NewList(keys);
 }
@@ -176,7 +160,7 @@ ast::Query AsDerivedTable(Cursor& in, ast::Query query) {
 
 bool AtQuery(const Cursor& in, size_t ahead) {
   return in.At("SELECT", ahead) || in.At("WITH", ahead) || in.At("FROM", ahead) ||
-         (in.At("VALUES", ahead) && in.At("(", ahead + 1));
+         in.At("TABLE", ahead) || (in.At("VALUES", ahead) && in.At("(", ahead + 1));
 }
 
 bool AtSubquery(const Cursor& in) {
@@ -208,19 +192,43 @@ std::span<const ast::OrderItem> ParseOrderBy(Cursor& in) {
   return in.NewList(items);
 }
 
-ast::Query ParseQuery(Cursor& in) {
+std::vector<ast::CommonTable> ParseWith(Cursor& in) {
+  std::vector<ast::CommonTable> tables;
+  if (!in.Accept("WITH")) return tables;
   const Cursor::Nested nested(in);
-  std::vector<ast::CommonTable> with;
-  if (in.Accept("WITH")) {
-    with = ParseWith(in);
-    in.Refuse({"INSERT", "UPDATE", "DELETE"}, "WITH before ");
-  }
+  const bool recursive = in.Accept("RECURSIVE");
+  do {
+    in.CountTable();
+    ast::CommonTable table = {.name = in.ExpectName("a name for the query"),
+                              .recursive = recursive};
+    for (const ast::CommonTable& earlier : tables) {
+      if (!SameName(earlier.name.text, table.name.text)) continue;
+      in.Fail(table.name.offset, StrCat("WITH defines ", QuoteName(table.name.text), " twice"));
+    }
+    if (in.At("(")) table.column_aliases = in.ExpectNameList("a column alias");
+    in.Expect("AS");
+    if (in.At("MATERIALIZED") || in.At("NOT")) {
+      table.materialized = !in.Accept("NOT");
+      in.Expect("MATERIALIZED");
+    }
+    in.Expect("(");
+    table.query = std::make_unique<ast::Query>(ParseQuery(in));
+    in.Expect(")");
+    tables.push_back(std::move(table));
+  } while (in.Accept(","));
+  return tables;
+}
+
+ast::Query ParseQuery(Cursor& in) { return ParseQueryAfter(in, ParseWith(in)); }
+
+ast::Query ParseQueryAfter(Cursor& in, std::vector<ast::CommonTable> with) {
+  const Cursor::Nested nested(in);
   ast::Query query = ParseSetOperations(in, /*intersections=*/false);
   if (AtOrderOrLimit(in)) {
     std::span<const ast::OrderItem> order_by = ParseOrderBy(in);
     if (!std::holds_alternative<ast::Select>(query.body) || !query.order_by.empty() ||
         query.limit != nullptr || query.offset != nullptr) {
-      order_by = WithoutQualifiers(in, query, order_by);
+      order_by = WithItemsAsPositions(in, query, order_by);
       query = AsDerivedTable(in, std::move(query));
     }
     query.order_by = order_by;

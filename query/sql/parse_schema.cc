@@ -21,8 +21,12 @@ bool AcceptCascade(Cursor& in) { return !in.Accept("RESTRICT") && in.Accept("CAS
 bool AcceptConstraintName(Cursor& in) {
   const bool named = in.Accept("CONSTRAINT");
   if (named) in.ExpectName("a constraint name");
-  if (in.At("FOREIGN")) in.FailUnsupported("FOREIGN KEY");
-  in.Refuse({"REFERENCES", "CHECK"});
+  if (in.At("FOREIGN") || in.At("REFERENCES")) {
+    in.Fail(in.offset(), StrCat(in.At("FOREIGN") ? "FOREIGN KEY" : "REFERENCES",
+                                " is not supported; leave it out, since joins and join indexes "
+                                "need only the dimension's PRIMARY KEY"));
+  }
+  in.Refuse({"CHECK"});
   return named;
 }
 
@@ -103,7 +107,8 @@ ast::ColumnDefinition ParseColumnDefinition(Cursor& in, ast::Keys& keys) {
       if (column.codec.kind != Codec::Kind::kDefault) in.Fail(start, "a column has only one CODEC");
       column.codec = ParseCodec(in);
     } else {
-      in.Refuse({"COLLATE", "GENERATED", "AUTO_INCREMENT", "AUTOINCREMENT"});
+      in.Refuse({"COLLATE", "GENERATED", "AUTO_INCREMENT", "AUTOINCREMENT", "IDENTITY", "COMMENT",
+                 "MATERIALIZED"});
       if (named) in.FailExpected("a constraint");
       return column;
     }
@@ -207,6 +212,7 @@ ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
   create.name = in.ExpectName("an index name");
   in.Expect("ON");
   create.table = ParseTableName(in);
+  if (in.At("USING")) in.FailUnsupported("a choice of index method");
   in.Expect("(");
   const uint32_t start = in.offset();
   create.column = ParseExpr(in);
@@ -295,10 +301,15 @@ ast::Statement ParseDrop(Cursor& in) {
   return ast::DropIndex{in.ExpectName("an index name"), if_exists};
 }
 
-ast::AlterTable ParseAlter(Cursor& in) {
+ast::Statement ParseAlter(Cursor& in) {
+  in.Refuse({"VIEW", "INDEX"}, "ALTER ");
   in.Expect("TABLE");
   const bool if_exists = in.Accept("IF", "EXISTS");
-  return {ParseTableName(in), if_exists, ParseAlterAction(in)};
+  const ast::TableName table = ParseTableName(in);
+  if (!if_exists && AtWrite(in)) return ParseMutation(in, table);
+  ast::AlterTable alter = {table, if_exists, ParseAlterAction(in)};
+  if (in.At(",")) in.FailUnsupported("more than one change in an ALTER TABLE");
+  return alter;
 }
 
 }  // namespace starbit

@@ -18,7 +18,9 @@ const ast::Expr* NewStar(Cursor& in, uint32_t offset) {
 
 void ParseStarExceptions(Cursor& in, ast::SelectItem& item) {
   for (const bool replace : {false, true}) {
-    if (!in.Accept(replace ? "REPLACE" : "EXCLUDE")) continue;
+    const bool except =
+        !replace && in.At("(", 1) && in.AtName(2) && !AtQuery(in, 2) && in.Accept("EXCEPT");
+    if (!except && !in.Accept(replace ? "REPLACE" : "EXCLUDE")) continue;
     const bool parenthesized = in.Accept("(");
     do {
       const ast::Expr* replacement = replace ? ParseExpr(in) : nullptr;
@@ -27,6 +29,7 @@ void ParseStarExceptions(Cursor& in, ast::SelectItem& item) {
     } while (parenthesized && in.Accept(","));
     if (parenthesized) in.Expect(")");
   }
+  in.Refuse({"RENAME", "APPLY"});
 }
 
 ast::SelectItem ParseSelectItem(Cursor& in) {

@@ -61,6 +61,9 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"DATE32", TypeId::kDate},
     {"DATETIME64", TypeId::kTimestamp},
     {"INTERVAL", TypeId::kInterval},
+    {"LONG", TypeId::kBigInt},
+    {"SHORT", TypeId::kSmallInt},
+    {"BPCHAR", TypeId::kVarchar},
 });
 
 Type ParseDecimal(Cursor& in) {
@@ -112,6 +115,7 @@ void ParseTimestampOptions(Cursor& in) {
 
 DeclaredType ParseType(Cursor& in) {
   if (const std::optional<DeclaredType> type = ParseClickHouseType(in)) return *type;
+  if (in.Accept("HUGEINT") || in.Accept("INT128")) return {Type::Decimal(Type::kMaxPrecision, 0)};
   const auto* found = std::find_if(kTypeNames.begin(), kTypeNames.end(),
                                    [&](const TypeName& type) { return in.At(type.name); });
   if (found == kTypeNames.end()) {

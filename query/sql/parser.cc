@@ -8,53 +8,6 @@
 namespace starbit {
 namespace {
 
-ast::Insert ParseInsert(Cursor& in) {
-  ast::Insert insert;
-  if (in.Accept("OVERWRITE")) {
-    insert.mode = ast::Insert::Mode::kOverwrite;
-    if (!in.Accept("INTO")) in.Accept("TABLE");
-  } else {
-    if (in.Accept("OR")) {
-      in.Refuse({"IGNORE"}, "INSERT OR ");
-      in.Expect("REPLACE");
-      insert.mode = ast::Insert::Mode::kReplace;
-    }
-    in.Expect("INTO");
-    in.Accept("TABLE");
-  }
-  insert.table = ParseTableName(in);
-  if (in.At("(") && !AtSubquery(in)) {
-    insert.columns = in.ExpectNameList("a column name");
-  }
-  in.Refuse({"DEFAULT"}, "INSERT with ");
-  if (!in.At("VALUES") && !in.At("(") && !AtQuery(in)) in.FailExpected("VALUES or SELECT");
-  insert.query = ParseQuery(in);
-  if (in.At("ON")) in.FailUnsupported("ON CONFLICT");
-  return insert;
-}
-
-ast::Delete ParseDelete(Cursor& in) {
-  in.Expect("FROM");
-  ast::Delete statement = {.table = ParseTableName(in), .alias = ParseTableAlias(in)};
-  if (in.Accept("USING")) statement.other_tables = ParseFrom(in);
-  if (in.Accept("WHERE")) statement.where = ParseExpr(in);
-  return statement;
-}
-
-ast::Update ParseUpdate(Cursor& in) {
-  ast::Update update = {.table = ParseTableName(in)};
-  if (!in.At("SET")) update.alias = ParseTableAlias(in);
-  in.Expect("SET");
-  do {
-    const ast::Name column = in.ExpectName("a column name");
-    in.Expect("=");
-    update.assignments.push_back({column, ParseExprOrDefault(in)});
-  } while (in.Accept(","));
-  if (in.Accept("FROM")) update.other_tables = ParseFrom(in);
-  if (in.Accept("WHERE")) update.where = ParseExpr(in);
-  return update;
-}
-
 ast::Set ParseSet(Cursor& in) {
   ast::Set set = {.name = in.ExpectLabel("the name of a setting")};
   if (!in.Accept("TO")) in.Expect("=");
@@ -65,6 +18,7 @@ ast::Set ParseSet(Cursor& in) {
 ast::Transaction ParseTransaction(Cursor& in, ast::Transaction action) {
   if (!in.Accept("TRANSACTION")) in.Accept("WORK");
   if (in.At("TO")) in.FailUnsupported("a savepoint");
+  if (in.At("READ") || in.At("ISOLATION")) in.FailUnsupported("a transaction mode");
   return action;
 }
 
@@ -79,6 +33,11 @@ std::vector<ast::Set> ParseSettings(Cursor& in) {
 // Returns whether they ask for ANALYZE. Every plan shows what ClickHouse's options would add.
 bool ParseExplainOptions(Cursor& in) {
   if (in.Accept("ANALYZE")) return true;
+  if (in.Accept("(", "ANALYZE")) {
+    in.Expect(")");
+    return true;
+  }
+  if (in.At("(") && !AtSubquery(in)) in.FailUnsupported("an EXPLAIN option other than ANALYZE");
   in.Accept("PLAN");
   if (!in.At("=", 1)) return false;
   do {
@@ -90,9 +49,9 @@ bool ParseExplainOptions(Cursor& in) {
 }
 
 ast::Describe ParseDescribe(Cursor& in) {
+  in.Accept("TABLE");
   if (AtQuery(in) || in.At("(")) return {ParseQuery(in)};
   if (AtFiles(in)) return {SelectAllFrom(in, {ParseFiles(in)})};
-  in.Accept("TABLE");
   return {ParseTableName(in)};
 }
 
@@ -110,20 +69,19 @@ bool IsAnyOf(const ast::Statement& statement) {
 }
 
 // The statements that have a plan.
-bool AtPlannedStatement(const Cursor& in) {
-  return AtQuery(in) || in.At("(") || in.At("INSERT") || in.At("DELETE") || in.At("UPDATE");
-}
+bool AtPlannedStatement(const Cursor& in) { return AtQuery(in) || in.At("(") || AtWrite(in); }
 
 ast::Statement ParseStatement(Cursor& in) {
-  if (AtQuery(in) || in.At("(")) return ParseQuery(in);
-  if (in.Accept("INSERT")) return ParseInsert(in);
-  if (in.Accept("DELETE")) return ParseDelete(in);
-  if (in.Accept("UPDATE")) return ParseUpdate(in);
+  if (AtPlannedStatement(in)) {
+    std::vector<ast::CommonTable> with = ParseWith(in);
+    if (AtWrite(in)) return ParseWrite(in, std::move(with));
+    return ParseQueryAfter(in, std::move(with));
+  }
   if (in.Accept("COPY")) return ParseCopy(in);
   if (in.Accept("CREATE")) return ParseCreate(in);
   if (in.Accept("DROP")) return ParseDrop(in);
   if (in.Accept("ALTER")) return ParseAlter(in);
-  if (in.Accept("SET")) return ParseSet(in);
+  if (in.Accept("SET", "SESSION") || in.Accept("SET")) return ParseSet(in);
   if (in.Accept("RESET")) return ast::Set{in.ExpectLabel("the name of a setting"), "DEFAULT"};
   if (in.Accept("SHOW")) return ParseShow(in);
   if (in.Accept("DESCRIBE") || in.Accept("DESC")) return ParseDescribe(in);
@@ -140,11 +98,14 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("BEGIN") || in.Accept("START", "TRANSACTION")) {
     return ParseTransaction(in, ast::Transaction::kBegin);
   }
-  if (in.Accept("COMMIT") || in.Accept("END"))
+  if (in.Accept("COMMIT") || in.Accept("END")) {
     return ParseTransaction(in, ast::Transaction::kCommit);
-  if (in.Accept("ROLLBACK") || in.Accept("ABORT"))
+  }
+  if (in.Accept("ROLLBACK") || in.Accept("ABORT")) {
     return ParseTransaction(in, ast::Transaction::kRollback);
-  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "GRANT", "MERGE", "PRAGMA", "PREPARE",
+  }
+  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "COMMENT", "DETACH", "EXECUTE", "EXPORT",
+             "INSTALL", "LOAD", "PIVOT", "SUMMARIZE", "GRANT", "MERGE", "PRAGMA", "PREPARE",
              "SAVEPOINT", "USE", "VACUUM"});
   in.FailExpected("a statement such as SELECT, INSERT or CREATE");
   return {};
@@ -175,7 +136,8 @@ StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
   }
   if (in.Accept("SETTINGS")) parsed.settings = ParseSettings(in);
   parsed.parameter_count = in.parameter_count();
-  in.Refuse({"RETURNING"});
+  in.Refuse({"RETURNING", "FORMAT"});
+  in.Refuse({"FOR", "WITH", "USING"}, "a final clause with ");
   const bool terminated = in.At(";");
   while (in.At(";")) in.Advance();
   if (in.kind() != TokenKind::kEnd) {

@@ -16,33 +16,48 @@ namespace starbit::ast {
 
 using NameList = std::vector<Name>;
 
+// One column, or several with a row or a subquery as their value.
+struct Assignment {
+  NameList columns;
+  const Expr* value = nullptr;
+};
+
+// Without assignments, DO NOTHING.
+struct OnConflict {
+  uint32_t offset = 0;
+  NameList key;  // Empty for any key.
+  std::vector<Assignment> assignments;
+  const Expr* where = nullptr;
+};
+
 struct Insert {
   enum class Mode : uint8_t { kAppend, kOverwrite, kReplace };
 
+  std::vector<CommonTable> with;
   Mode mode = Mode::kAppend;
   TableName table;
   NameList columns;  // Empty for all.
-  Query query;
+  bool by_name = false;
+  std::optional<Query> query;  // Unset for DEFAULT VALUES.
+  std::optional<OnConflict> on_conflict;
+};
+
+// The rows that a DELETE or an UPDATE changes.
+struct Target {
+  std::vector<CommonTable> with;
+  TableName table;
+  Name alias;
+  std::unique_ptr<TableRef> other_tables;  // USING or FROM. May be null.
+  const Expr* where = nullptr;
 };
 
 struct Delete {
-  TableName table;
-  Name alias;
-  std::unique_ptr<TableRef> other_tables;  // USING. May be null.
-  const Expr* where = nullptr;
+  Target target;
 };
 
 struct Update {
-  struct Assignment {
-    Name column;
-    const Expr* value = nullptr;
-  };
-
-  TableName table;
-  Name alias;
+  Target target;
   std::vector<Assignment> assignments;
-  std::unique_ptr<TableRef> other_tables;  // FROM. May be null.
-  const Expr* where = nullptr;
 };
 
 struct CopyFrom {

@@ -56,8 +56,9 @@ TEST(ParserTest, RefusesBytesThatAreNotText) {
 }
 
 TEST(ParserTest, KnowsWhichStatementsWrite) {
-  for (const char* sql : {"SELECT 1;", "(VALUES (1))", "EXPLAIN DELETE FROM t", "SET a = 1",
-                          "SHOW TABLES", "DESCRIBE t", "COPY t TO 'f'", "BEGIN", "COMMIT", "ROLLBACK"}) {
+  for (const char* sql :
+       {"SELECT 1;", "(VALUES (1))", "EXPLAIN DELETE FROM t", "SET a = 1", "SHOW TABLES",
+        "DESCRIBE t", "COPY t TO 'f'", "BEGIN", "COMMIT", "ROLLBACK"}) {
     EXPECT_FALSE(Parse(sql, {}).value().writes()) << sql;
   }
   for (const char* sql : {"INSERT INTO t SELECT 1", "DELETE FROM t", "TRUNCATE t", "DROP INDEX i",
@@ -80,7 +81,8 @@ TEST(ParserTest, SurvivesEveryTruncation) {
         "sum(count(*) FILTER (WHERE d > ALL (SELECT 1))) OVER (x ROWS 1 PRECEDING EXCLUDE TIES), "
         "now() - INTERVAL 1 DAY FROM w SEMI JOIN numbers(3) ON (d, 1) IN ((SELECT number, 1)) "
         "GROUP BY GROUPING SETS (ROLLUP (d), ()) WINDOW x AS (ORDER BY d) FETCH FIRST ROW ONLY",
-        "CREATE OR REPLACE TABLE t (a Nullable(Int8)) ENGINE = MergeTree ORDER BY tuple() AS FROM numbers(1)",
+        "CREATE OR REPLACE TABLE t (a Nullable(Int8)) ENGINE = MergeTree ORDER BY tuple() AS FROM "
+        "numbers(1)",
         "COPY sale (qty) FROM ['a', 'b'] WITH (header, delimiter = ';', order_by (qty))",
         "UPDATE sale s SET qty = DEFAULT, day = 1e1 WHERE s.qty BETWEEN 1 AND 2"}) {
     EXPECT_EQ(ErrorOf(sql), "");
@@ -98,11 +100,14 @@ TEST(LimitsTest, RefuseDeepStatements) {
         Nest("", "1", " + 1", kDepth), Nest("", "1", "::INT", kDepth),
         Nest("abs(", "1", ")", kDepth), Nest("CASE WHEN true THEN ", "1", " END", kDepth),
         Nest("", "1", " IS NULL", kDepth), "* FROM " + Nest("(", "sale", ")", kDepth),
-        "* FROM " + Nest("(SELECT * FROM ", "sale", ")", kDepth), Nest("(SELECT ", "1", ")", kDepth),
-        Nest("(", "SELECT 1", ")", kDepth), Nest("~ ", "1", "", kDepth), 
-        Nest("position(", "'a'", " IN 'b')", kDepth), Nest("sum(1) OVER (ROWS ", "1", " PRECEDING)", kDepth),
-        "1::" + Nest("Nullable(", "INT", ")", kDepth), "1 GROUP BY " + Nest("GROUPING SETS (", "1", ")", kDepth),
-        "1 FROM sale" + Repeat(" JOIN sale", kDepth), Nest("(SELECT ", "1", Repeat(" + 1", 300) + ")", 50)}) {
+        "* FROM " + Nest("(SELECT * FROM ", "sale", ")", kDepth),
+        Nest("(SELECT ", "1", ")", kDepth), Nest("(", "SELECT 1", ")", kDepth),
+        Nest("~ ", "1", "", kDepth), Nest("position(", "'a'", " IN 'b')", kDepth),
+        Nest("sum(1) OVER (ROWS ", "1", " PRECEDING)", kDepth),
+        "1::" + Nest("Nullable(", "INT", ")", kDepth),
+        "1 GROUP BY " + Nest("GROUPING SETS (", "1", ")", kDepth),
+        "1 FROM sale" + Repeat(" JOIN sale", kDepth),
+        Nest("(SELECT ", "1", Repeat(" + 1", 300) + ")", 50)}) {
     EXPECT_THAT(ErrorOf("SELECT " + tail), HasSubstr("nests deeper than")) << tail.substr(0, 30);
   }
   EXPECT_THAT(ErrorOf("SELECT 1 FROM sale" + Repeat(", sale", kDepth)), HasSubstr("tables"));
@@ -122,11 +127,19 @@ TEST(LimitsTest, RefuseStatementsThatExpandTooFar) {
   const std::string with = "WITH t0 AS (SELECT qty FROM sale)";
   for (const auto& [sql, error] : std::vector<std::pair<std::string, std::string>>{
            {"SELECT qty AS a0" + Chain(", a$1 + a$1 AS a$0", 60) + " FROM sale", "uses of aliases"},
-           {"SELECT qty > 0 AS a0" + Chain(", a$1 BETWEEN false AND true AS a$0", 60) + " FROM sale", "uses of aliases"},
-           {with + Chain(", t$0 AS NOT MATERIALIZED (SELECT a.qty FROM t$1 a, t$1 b)", 60) + " FROM t60", "more than 1000 tables"},
-           {with + Chain(", t$0 AS (SELECT DISTINCT qty FROM t$1 ORDER BY 1 LIMIT 5)", 400) + " FROM t400", "plan nests deeper"},
-           {"SELECT 1" + Chain(", rank() OVER (ORDER BY qty + $0)", 2000) + " FROM sale", "more than 1000 tables"},
-           {"SELECT 1" + Repeat(" UNION SELECT 1 EXCEPT SELECT 2", 50'000), "more than 1000 tables"}}) {
+           {"SELECT qty > 0 AS a0" + Chain(", a$1 BETWEEN false AND true AS a$0", 60) +
+                " FROM sale",
+            "uses of aliases"},
+           {with + Chain(", t$0 AS NOT MATERIALIZED (SELECT a.qty FROM t$1 a, t$1 b)", 60) +
+                " FROM t60",
+            "more than 1000 tables"},
+           {with + Chain(", t$0 AS (SELECT DISTINCT qty FROM t$1 ORDER BY 1 LIMIT 5)", 400) +
+                " FROM t400",
+            "plan nests deeper"},
+           {"SELECT 1" + Chain(", rank() OVER (ORDER BY qty + $0)", 2000) + " FROM sale",
+            "more than 1000 tables"},
+           {"SELECT 1" + Repeat(" UNION SELECT 1 EXCEPT SELECT 2", 50'000),
+            "more than 1000 tables"}}) {
     EXPECT_THAT(ErrorOf(sql), HasSubstr(error)) << sql.substr(0, 90);
   }
 }
@@ -146,8 +159,10 @@ TEST(LimitsTest, AllowLongStatements) {
         StrCat("SELECT ", Nest("abs(", "qty", ")", kMaxNesting - 2), " FROM sale"),
         "SELECT * FROM " + Nest("(SELECT * FROM ", "sale", ")", kMaxNesting / 2 - 1),
         "SELECT 0" + Chain(" UNION ALL SELECT $0", 2000),
-        "WITH t0 AS (SELECT qty FROM sale)" + Chain(", t$0 AS (SELECT qty + qty AS qty FROM t$1)", 300) + " FROM t300",
-        "WITH t0 AS (SELECT qty FROM sale)" + Chain(", t$0 AS (FROM t$1 UNION ALL FROM t$1)", 100) + " FROM t100",
+        "WITH t0 AS (SELECT qty FROM sale)" +
+            Chain(", t$0 AS (SELECT qty + qty AS qty FROM t$1)", 300) + " FROM t300",
+        "WITH t0 AS (SELECT qty FROM sale)" + Chain(", t$0 AS (FROM t$1 UNION ALL FROM t$1)", 100) +
+            " FROM t100",
         "SELECT 1 FROM " + joins}) {
     EXPECT_EQ(ErrorOf(sql), "") << sql.substr(0, 50);
   }
@@ -180,7 +195,10 @@ TEST(BinderTest, BindsParametersAsConstants) {
 }
 
 TEST(BinderTest, SharesOnlyTheQueriesThatAreReadTwice) {
-  const Plan plan = BindAs<BoundQuery>("WITH once AS (FROM sale), twice AS (FROM once), never AS (FROM once) SELECT 1 FROM twice a, twice b").plan;
+  const Plan plan = BindAs<BoundQuery>(
+                        "WITH once AS (FROM sale), twice AS (FROM once), never AS (FROM once) "
+                        "SELECT 1 FROM twice a, twice b")
+                        .plan;
   ASSERT_EQ(plan.shared.size(), 1U);
   EXPECT_EQ(plan.shared[0].name, "twice");
 }

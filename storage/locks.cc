@@ -12,7 +12,8 @@ using Clock = std::chrono::steady_clock;
 constexpr ByteRange kWriterByte = {0, 1};
 // Held while waiting for the writer's byte, so that its holder must queue to get it again.
 constexpr ByteRange kTurnstileByte = {1, 1};
-constexpr uint64_t kFirstTableByte = uint64_t{1} << 32;
+
+ByteRange TableByte(TableId table) { return {(uint64_t{1} << 32) + table, 1}; }
 
 // Polls, since a blocking lock call can be given neither a timeout nor a cancellation.
 StatusOr<bool> LockUntil(LockFile& file, ByteRange range, Clock::time_point deadline,
@@ -52,15 +53,24 @@ StatusOr<std::unique_ptr<LockFile>> LockForWriting(const Directory& directory,
   return file;
 }
 
-StatusOr<std::unique_ptr<LockFile>> LockForMaintenance(const Directory& directory, TableId table,
-                                                       bool wait,
-                                                       const Cancellation& cancellation) {
+StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory, TableId table) {
   STARBIT_ASSIGN_OR_RETURN(auto file, OpenForLocking(directory));
-  const Clock::time_point deadline = wait ? Clock::time_point::max() : Clock::now();
-  STARBIT_ASSIGN_OR_RETURN(const bool locked,
-                           LockUntil(*file, {kFirstTableByte + table, 1}, deadline, cancellation));
+  STARBIT_ASSIGN_OR_RETURN(const bool locked, file->TryLock(TableByte(table), LockFile::Mode::kExclusive));
   if (!locked) file.reset();
   return file;
+}
+
+StatusOr<std::unique_ptr<LockFile>> LockForMaintenance(const Directory& directory, TableId table,
+                                                       const Cancellation& cancellation) {
+  constexpr std::chrono::milliseconds kProbeInterval{100};
+  STARBIT_ASSIGN_OR_RETURN(auto file, OpenForLocking(directory));
+  while (true) {
+    STARBIT_ASSIGN_OR_RETURN(const bool locked,
+        LockUntil(*file, TableByte(table), Clock::now() + kProbeInterval, cancellation));
+    if (locked) return file;
+    STARBIT_RETURN_IF_ERROR(
+        LockForWriting(directory, directory.options.lock_timeout, cancellation).status());
+  }
 }
 
 }  // namespace starbit

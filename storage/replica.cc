@@ -81,7 +81,8 @@ StatusOr<SyncSummary> UpdateReplica(VersionSet& source, VersionSet& replica,
                            LockForWriting(target, target.options.lock_timeout, cancellation));
   STARBIT_ASSIGN_OR_RETURN(const SyncSummary summary,
                            CopyNewestVersion(source, replica, cancellation));
-  replica.RemoveUnusedFiles({.retired = true, .unlisted = true});
+  replica.RemoveUnlistedFiles();
+  replica.RemoveRetiredFiles();
   return summary;
 }
 

@@ -5,16 +5,15 @@
 
 namespace starbit {
 
-struct CleanUp {
-  // Files that the manifest retires. Requires: it is durable.
-  bool retired = false;
-  // Files that it does not list, left by transactions that never committed. Requires: it is the
-  // newest, and the writer lock is held.
-  bool unlisted = false;
-};
+// These spare a file while a version that could need it is pinned. They are best effort: what they
+// cannot remove now, a later call will.
 
-// Removes such files unless a version that could need them is pinned. Touches only names of
-// Starbit's own pattern. Returns whether any had to stay.
-bool RemoveFilesUnusedBy(const Directory& directory, const Manifest& manifest, CleanUp kinds);
+// Removes the files that the manifest retires, and returns whether any had to stay.
+// Requires: it is durable.
+bool RemoveFilesRetiredBy(const Directory& directory, const Manifest& manifest);
+
+// Removes the files of Starbit's own pattern that the manifest does not list, which come from work
+// that never committed. Requires: it is the newest, and the writer lock is held.
+void RemoveFilesUnlistedBy(const Directory& directory, const Manifest& manifest);
 
 }  // namespace starbit

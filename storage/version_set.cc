@@ -7,6 +7,7 @@
 
 #include "storage/locks.h"
 #include "storage/manifest_format.h"
+#include "storage/unused_files.h"
 
 namespace starbit {
 namespace {
@@ -216,12 +217,16 @@ Status VersionSet::Replace(Manifest manifest, Version creator, NewFiles& files) 
   return OkStatus();
 }
 
-bool VersionSet::RemoveUnusedFiles(CleanUp kinds) {
+bool VersionSet::RemoveRetiredFiles() {
   if (!CheckWritable().ok()) return false;
   const auto manifest = Load();
-  if (!manifest.ok()) return false;
-  kinds.retired &= IsKnownDurable((*manifest)->version);
-  return RemoveFilesUnusedBy(*directory_, **manifest, kinds);
+  return manifest.ok() && IsKnownDurable((*manifest)->version) &&
+         RemoveFilesRetiredBy(*directory_, **manifest);
+}
+
+void VersionSet::RemoveUnlistedFiles() {
+  if (!CheckWritable().ok()) return;
+  if (const auto manifest = Load(); manifest.ok()) RemoveFilesUnlistedBy(*directory_, **manifest);
 }
 
 }  // namespace starbit

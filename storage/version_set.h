@@ -8,7 +8,6 @@
 #include "storage/new_files.h"
 #include "storage/pins.h"
 #include "storage/snapshot.h"
-#include "storage/unused_files.h"
 
 namespace starbit {
 
@@ -37,11 +36,12 @@ class VersionSet {
   // Whether this process has synced `version`. Another's writer may have died, or met a failed
   // sync, just after its rename, and then a power cut can still bring back the version before.
   bool IsKnownDurable(Version version) const { return version == durable_version_; }
+  bool HasCommitted() const { return durable_version_ != 0; }
 
-  // Removes the files of these kinds that no snapshot needs, and returns whether any remain.
-  // Best effort: what it cannot remove now, a later call will.
-  // Requires: the writer lock is held if `kinds.unlisted`.
-  bool RemoveUnusedFiles(CleanUp kinds);
+  // See unused_files.h. The first returns whether to call it again later.
+  bool RemoveRetiredFiles();
+  // Requires: the writer lock is held.
+  void RemoveUnlistedFiles();
 
  private:
   struct Loaded {

@@ -65,7 +65,7 @@ class Maintenance::Worker {
       lock.unlock();
       CatchExceptions([&] {
         if (woken) RunChores();
-        files_left = versions_.RemoveUnusedFiles({.retired = true});
+        files_left = versions_.RemoveRetiredFiles();
         return OkStatus();
       }).IgnoreError();
     }
@@ -104,8 +104,7 @@ class Maintenance::Worker {
   StatusOr<uint64_t> RunOneChore(TableId table) {
     const WorkContext work = Allowance();
     STARBIT_RETURN_IF_ERROR(versions_.CheckWritable());
-    STARBIT_ASSIGN_OR_RETURN(const auto lock, LockForMaintenance(versions_.directory(), table,
-                                                                 false, work.cancellation));
+    STARBIT_ASSIGN_OR_RETURN(const auto lock, TryLockForMaintenance(versions_.directory(), table));
     if (lock == nullptr) return 0;
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions_.Pin());
     STARBIT_ASSIGN_OR_RETURN(const auto chore,
@@ -174,7 +173,7 @@ Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& wor
   STARBIT_RETURN_IF_ERROR(versions.CheckWritable());
   const Directory& directory = versions.directory();
   STARBIT_ASSIGN_OR_RETURN(const auto lock,
-                           LockForMaintenance(directory, table, true, work.cancellation));
+                           LockForMaintenance(directory, table, work.cancellation));
   // Each part can need a merge and a rebuild. Without a bound, a steady writer would never let
   // this end.
   std::optional<size_t> chores_left;

@@ -144,4 +144,10 @@ Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const Work
   return status;
 }
 
+Status RunChoreWithin(Edit& edit, TableId table, const Chore& chore) {
+  ChoreRun run(edit.before, table, chore, edit.files);
+  STARBIT_RETURN_IF_ERROR(run.Write(edit.work));
+  return run.Install(edit);
+}
+
 }  // namespace starbit

@@ -19,4 +19,7 @@ using BeginTransaction = absl::FunctionRef<StatusOr<std::unique_ptr<Transaction>
 Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const WorkContext& work,
                 BeginTransaction begin);
 
+// Does a chore that was picked in `edit.before`, as a statement of a transaction.
+Status RunChoreWithin(Edit& edit, TableId table, const Chore& chore);
+
 }  // namespace starbit

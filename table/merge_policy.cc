@@ -29,7 +29,13 @@ constexpr uint64_t kMinMergedBytes = uint64_t{64} << 20;
 struct PartLimits {
   uint32_t rows;
   uint64_t bytes;
+  Version min_creator = 0;  // Older parts are left alone.
 };
+
+PartLimits LimitsFor(const Snapshot& snapshot, const MemoryBudget& memory) {
+  return {snapshot.directory().options.max_part_rows,
+          std::max(kMinMergedBytes, MaxPartBytes(memory))};
+}
 
 // How much of the largest allowed part the live rows take.
 double Fullness(const Part& part, PartLimits limits) {
@@ -44,7 +50,8 @@ std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits li
   std::vector<size_t> positions(table.parts.size());
   std::iota(positions.begin(), positions.end(), 0);
   const double limit = effort == Effort::kRoutine ? 0.5 : 1;
-  std::erase_if(positions, [&](size_t i) { return Fullness(table.parts[i], limits) >= limit; });
+  std::erase_if(positions, [&](size_t i) { const Part& part = table.parts[i];
+ return part.file.name.creator < limits.min_creator || Fullness(part, limits) >= limit; });
   const auto compare = [&](size_t a, size_t b) {
     return CompareValues(table.parts[a].partition, table.parts[b].partition);
   };
@@ -126,9 +133,7 @@ uint64_t MaxPartBytes(const MemoryBudget& memory) {
 
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
                                          Effort effort, const MemoryBudget& memory) {
-  const PartLimits limits = {snapshot.directory().options.max_part_rows,
-                             std::max(kMinMergedBytes, MaxPartBytes(memory))};
-  Chore chore{PickMerge(table, limits, effort)};
+  Chore chore{PickMerge(table, LimitsFor(snapshot, memory), effort)};
   if (!chore.parts.empty()) return chore;
   for (size_t i = 0; i < table.parts.size(); ++i) {
     const Part& part = table.parts[i];
@@ -145,6 +150,15 @@ StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& 
     if (!chore.stale_indexes.empty()) return chore;
   }
   return std::nullopt;
+}
+
+std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,
+                                         const MemoryBudget& memory) {
+  PartLimits limits = LimitsFor(snapshot, memory);
+  limits.min_creator = base;
+  Chore chore{PickMerge(table, limits, Effort::kRoutine)};
+  if (chore.parts.empty()) return std::nullopt;
+  return chore;
 }
 
 }  // namespace starbit

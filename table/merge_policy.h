@@ -30,4 +30,8 @@ uint64_t MaxPartBytes(const MemoryBudget& memory);
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
                                          Effort effort, const MemoryBudget& memory);
 
+// A routine merge among the parts that a transaction has written since it began at version `base`.
+std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,
+                                         const MemoryBudget& memory);
+
 }  // namespace starbit

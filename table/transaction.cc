@@ -2,13 +2,22 @@
 
 #include "storage/locks.h"
 
+#include "table/merge.h"
+
 namespace starbit {
+namespace {
+
+constexpr uint64_t kStatementsBetweenMerges = 16;
+
+}  // namespace
 
 StatusOr<std::unique_ptr<Transaction>> Transaction::Begin(VersionSet& versions,
                                                           std::chrono::milliseconds timeout,
                                                           const Cancellation& cancellation) {
   STARBIT_RETURN_IF_ERROR(versions.CheckWritable());
   STARBIT_ASSIGN_OR_RETURN(auto lock, LockForWriting(versions.directory(), timeout, cancellation));
+  // A load that was killed may have left the space that its second run needs.
+  if (!versions.HasCommitted()) versions.RemoveUnlistedFiles();
   STARBIT_ASSIGN_OR_RETURN(const Snapshot base, versions.Pin());
   return std::unique_ptr<Transaction>(new Transaction(versions, std::move(lock), base));
 }
@@ -25,12 +34,30 @@ Transaction::~Transaction() {
   base_.reset();
   current_.reset();
   CatchExceptions([&] {
-    versions_.RemoveUnusedFiles({.retired = true, .unlisted = true});
+    versions_.RemoveUnlistedFiles();
+    lock_.reset();  // Large files take long to remove.
+    versions_.RemoveRetiredFiles();
     return OkStatus();
   }).IgnoreError();
 }
 
 Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
+  if (++statements_ % kStatementsBetweenMerges == 0) MergeOwnParts(work);
+  return Change(work, statement);
+}
+
+// Nobody else can see them, and each statement would be slower than the one before.
+void Transaction::MergeOwnParts(const WorkContext& work) {
+  if (!versions_.directory().options.automatic_merges) return;
+  for (size_t i = 0; i < current_->manifest().tables.size();) {
+    const Table& table = current_->manifest().tables[i];
+    const auto chore = PickMergeOfNewParts(*current_, table, base_->manifest().version, work.memory);
+    const auto merge = [&](Edit& edit) { return RunChoreWithin(edit, table.id, *chore); };
+    if (!chore || !Change(work, merge).ok()) ++i;
+  }
+}
+
+Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
   const size_t earlier_files = files_.size();
   Edit edit{*current_, current_->manifest(), files_, work};
   ++edit.after.version;

@@ -41,12 +41,16 @@ class Transaction {
  private:
   Transaction(VersionSet& versions, std::unique_ptr<LockFile> lock, const Snapshot& base);
 
+  Status Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
+  void MergeOwnParts(const WorkContext& work);
+
   VersionSet& versions_;
   std::unique_ptr<LockFile> lock_;
   std::optional<Snapshot> base_;
   std::optional<Snapshot> current_;
   NewFiles files_;
   WriteProfile profile_;
+  uint64_t statements_ = 0;
 };
 
 }  // namespace starbit

@@ -53,9 +53,11 @@ StatusOr<std::unique_ptr<LockFile>> LockForWriting(const Directory& directory,
   return file;
 }
 
-StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory, TableId table) {
+StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory,
+                                                          TableId table) {
   STARBIT_ASSIGN_OR_RETURN(auto file, OpenForLocking(directory));
-  STARBIT_ASSIGN_OR_RETURN(const bool locked, file->TryLock(TableByte(table), LockFile::Mode::kExclusive));
+  STARBIT_ASSIGN_OR_RETURN(const bool locked,
+                           file->TryLock(TableByte(table), LockFile::Mode::kExclusive));
   if (!locked) file.reset();
   return file;
 }
@@ -65,7 +67,8 @@ StatusOr<std::unique_ptr<LockFile>> LockForMaintenance(const Directory& director
   constexpr std::chrono::milliseconds kProbeInterval{100};
   STARBIT_ASSIGN_OR_RETURN(auto file, OpenForLocking(directory));
   while (true) {
-    STARBIT_ASSIGN_OR_RETURN(const bool locked,
+    STARBIT_ASSIGN_OR_RETURN(
+        const bool locked,
         LockUntil(*file, TableByte(table), Clock::now() + kProbeInterval, cancellation));
     if (locked) return file;
     STARBIT_RETURN_IF_ERROR(

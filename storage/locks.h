@@ -27,7 +27,8 @@ StatusOr<std::unique_ptr<LockFile>> LockForWriting(const Directory& directory,
 inline bool IsLockTimeout(const Status& status) { return absl::IsAborted(status); }
 
 // The one right to merge a table's parts or rebuild their indexes, or null if another holds it.
-StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory, TableId table);
+StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory,
+                                                          TableId table);
 // Waits for it, as long as the writer lock, which its holder needs in order to finish, can be had.
 StatusOr<std::unique_ptr<LockFile>> LockForMaintenance(const Directory& directory, TableId table,
                                                        const Cancellation& cancellation);

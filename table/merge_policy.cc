@@ -50,8 +50,10 @@ std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits li
   std::vector<size_t> positions(table.parts.size());
   std::iota(positions.begin(), positions.end(), 0);
   const double limit = effort == Effort::kRoutine ? 0.5 : 1;
-  std::erase_if(positions, [&](size_t i) { const Part& part = table.parts[i];
- return part.file.name.creator < limits.min_creator || Fullness(part, limits) >= limit; });
+  std::erase_if(positions, [&](size_t i) {
+    const Part& part = table.parts[i];
+    return part.file.name.creator < limits.min_creator || Fullness(part, limits) >= limit;
+  });
   const auto compare = [&](size_t a, size_t b) {
     return CompareValues(table.parts[a].partition, table.parts[b].partition);
   };

@@ -1,7 +1,6 @@
 #include "table/transaction.h"
 
 #include "storage/locks.h"
-
 #include "table/merge.h"
 
 namespace starbit {
@@ -51,7 +50,8 @@ void Transaction::MergeOwnParts(const WorkContext& work) {
   if (!versions_.directory().options.automatic_merges) return;
   for (size_t i = 0; i < current_->manifest().tables.size();) {
     const Table& table = current_->manifest().tables[i];
-    const auto chore = PickMergeOfNewParts(*current_, table, base_->manifest().version, work.memory);
+    const auto chore =
+        PickMergeOfNewParts(*current_, table, base_->manifest().version, work.memory);
     const auto merge = [&](Edit& edit) { return RunChoreWithin(edit, table.id, *chore); };
     if (!chore || !Change(work, merge).ok()) ++i;
   }

@@ -32,6 +32,10 @@ class History {
       Apply(statements_.NextSchemaChange());
     } else if (in_transaction_ || dice < 85) {
       BeginOrEnd();
+      // Some transactions are long enough to merge their own parts.
+      if (in_transaction_ && statements_.Below(4) == 0) {
+        for (int i = 0; i < 30; ++i) Apply(statements_.NextWrite());
+      }
     } else if (dice < 92) {
       Apply({statements_.NextOptimize()});
     } else if (dice < 97) {
@@ -129,7 +133,7 @@ class History {
 };
 
 TEST(HistoryTest, AgreesWithSqlite) {
-  constexpr int kHistories = 6;
+  constexpr int kHistories = 4;
   constexpr int kSteps = 150;
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {

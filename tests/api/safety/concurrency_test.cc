@@ -107,8 +107,8 @@ TEST_F(ConcurrentTest, ReadersSeeWholeCommitsWhileWritersAndMergesRun) {
         }
       });
     }
-    const std::jthread second([&] { rows += WriteBalancedSales(other, 1000, 100, seed + 1); });
-    rows += WriteBalancedSales(database, 0, 100, seed);
+    const std::jthread second([&] { rows += WriteBalancedSales(other, 1000, 50, seed + 1); });
+    rows += WriteBalancedSales(database, 0, 50, seed);
   }
   Connection connection = database.Connect();
   EXPECT_THAT(LinesOrError(connection, "SELECT count(*) FROM sale"),

@@ -1,0 +1,156 @@
+// The checked-in database of format 1: every later version must open it, and must notice any damage
+// to it.
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "starbit/database.h"
+#include "tests/sorted_lines.h"
+#include "tests/temp_directory.h"
+#include "tests/test_seed.h"
+
+namespace starbit::format1_test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kFixture = STARBIT_SOURCE_DIR "/tests/fixtures/format1/";
+
+// Between them they read every file but that of the batch ids.
+constexpr auto kQueries = std::to_array<const char*>({
+    "SELECT * FROM typed",
+    "SELECT id FROM typed WHERE inexact > 1 AND huge > 0",
+    "SELECT * FROM encoded WHERE n % 997 = 0 OR n = 13",
+    "SELECT count(*), sum(packed), sum(lz4), sum(zstd) FROM encoded WHERE word = 'w1'",
+    "SELECT count(*), max(phrase), sum(steps) FROM encoded WHERE runs IN (0, 99000)",
+    "SELECT * FROM shop",
+    "SELECT sum(n), (SELECT sum(d) FROM digit) FROM counter",
+    "SELECT day, count(*), sum(seq) FROM sale WHERE qty > 1 GROUP BY day",
+    "SELECT * FROM city_sales WHERE place IN ('c1', 'moved', 'late')",
+    R"(SELECT r_zone, count(*) FROM sale JOIN shop ON shop_id = id
+       JOIN region ON region = r_name AND part = r_part WHERE r_zone <> 'warm' GROUP BY r_zone)",
+});
+
+std::string ReadBytes(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::vector<Lines> Answers(const Database& database, const char* strategy = "join_index") {
+  Connection connection = database.Connect();
+  connection.Execute(StrCat("SET join_strategy = '", strategy, "'")).IgnoreError();
+  std::vector<Lines> answers;
+  answers.reserve(kQueries.size());
+  for (const char* sql : kQueries) answers.push_back(LinesOrError(connection, sql));
+  return answers;
+}
+
+StatusOr<LoadSummary> LoadTheBatch(const Database& database) {
+  return database.Connect().Load("digit", {StrCat(kFixture, "batch.csv")}, {.batch_id = "first"});
+}
+
+class Format1Test : public testing::Test {
+ protected:
+  Format1Test() { std::filesystem::copy(StrCat(kFixture, "db"), directory.path()); }
+
+  StatusOr<Database> Open() const { return Database::Open(directory.path()); }
+
+  // An answer is right or is an error that names the file, and the check names it in any case.
+  void ExpectReported(const std::string& name, const std::vector<Lines>& right) const {
+    const StatusOr<Database> database = Open();
+    if (!database.ok()) {
+      EXPECT_THAT(database.status().ToString(), HasSubstr(name));
+      return;
+    }
+    const std::vector<Lines> answers = Answers(*database);
+    for (size_t i = 0; i < answers.size(); ++i) {
+      if (answers[i] != right[i]) EXPECT_THAT(answers[i], ElementsAre(HasSubstr(name)));
+    }
+    EXPECT_THAT(database->Check().value(), ElementsAre(HasSubstr(name)));
+  }
+
+  TempDirectory directory;
+};
+
+TEST_F(Format1Test, HoldsWhatItsScriptMakes) {
+  const Database fresh = Database::OpenTemporary().value();
+  ASSERT_EQ(fresh.Connect().Execute(ReadBytes(StrCat(kFixture, "create.sql"))), OkStatus());
+  ASSERT_EQ(LoadTheBatch(fresh).status(), OkStatus());
+
+  const Database stored = Open().value();
+  EXPECT_EQ(stored.Check().value(), Lines());
+  EXPECT_EQ(Answers(stored), Answers(fresh, "hash"));
+  EXPECT_THAT(Answers(stored)[8], ElementsAre("c1|18630", "late|575", "moved|1143"));
+  Connection ours = stored.Connect();
+  Connection theirs = fresh.Connect();
+  for (const char* sql : {"SELECT * FROM encoded", "SELECT * FROM sale", "SELECT * FROM region",
+                          "SELECT table_name, name, type, nullable FROM system.columns",
+                          "SELECT name, primary_key, sort_key, partition_by FROM system.tables"}) {
+    EXPECT_EQ(SortedLines(ours, sql).value(), SortedLines(theirs, sql).value()) << sql;
+  }
+  EXPECT_THAT(LinesOrError(ours, "SELECT name FROM system.indexes WHERE stale_rows > 0"),
+              ElementsAre("sale_by_city", "sale_by_zone"));
+}
+
+TEST_F(Format1Test, TakesWritesAndKeepsItsRules) {
+  const Database database = Open().value();
+  const std::vector<Lines> answers = Answers(database);
+  EXPECT_TRUE(LoadTheBatch(database).value().repeated_batch);
+  Connection connection = database.Connect();
+  EXPECT_THAT(connection.Execute("INSERT INTO typed (id, label) VALUES (4, '')").ToString(),
+              HasSubstr("duplicate unique key"));
+  EXPECT_THAT(connection.Execute("UPDATE typed SET code = 'much too long'").ToString(),
+              HasSubstr("too long"));
+  ASSERT_EQ(connection.Execute(R"(
+    UPDATE sale SET qty = qty WHERE seq < 10;
+    OPTIMIZE TABLE sale; OPTIMIZE TABLE shop; OPTIMIZE TABLE typed)"),
+            OkStatus());
+  EXPECT_EQ(Answers(database), answers);
+  EXPECT_EQ(database.Check().value(), Lines());
+}
+
+TEST_F(Format1Test, NewerFormatIsRefused) {
+  std::string manifest = ReadBytes(directory.PathOf("MANIFEST"));
+  manifest[8] = 99;
+  directory.Write("MANIFEST", manifest);
+  EXPECT_THAT(Open().status().ToString(), HasSubstr("has format version 99"));
+}
+
+TEST_F(Format1Test, DamageToEachKindOfFileIsReportedByName) {
+  std::mt19937 random(TestSeed());
+  const std::vector<Lines> right = Answers(Open().value());
+  std::set<std::string> sorted;
+  for (const auto& entry : std::filesystem::directory_iterator(directory.path())) {
+    if (entry.file_size() > 0) sorted.insert(entry.path().filename());
+  }
+  std::vector<std::string> names(sorted.begin(), sorted.end());
+  std::shuffle(names.begin(), names.end(), random);
+
+  std::set<std::string> kinds;
+  for (const std::string& name : names) {
+    const std::string bytes = ReadBytes(directory.PathOf(name));
+    std::string flipped = bytes;
+    const size_t place = random() % bytes.size();
+    flipped[place] = static_cast<char>(flipped[place] ^ (1 + random() % 255));
+    SCOPED_TRACE(StrCat(name, " at byte ", place));
+    directory.Write(name, flipped);
+    ExpectReported(name, right);
+    if (kinds.insert(name.substr(name.find('.') + 1)).second) {
+      directory.Write(name, bytes.substr(0, place));
+      ExpectReported(name, right);
+      std::filesystem::remove(directory.PathOf(name));
+      ExpectReported(name, right);
+    }
+    directory.Write(name, bytes);
+  }
+  EXPECT_THAT(kinds, ElementsAre("MANIFEST", "batches", "deleted", "index", "log", "part"));
+}
+
+}  // namespace
+}  // namespace starbit::format1_test

@@ -10,8 +10,6 @@
 namespace starbit {
 namespace {
 
-// Up to this share of the rows, a lookup is listed. Roaring draws the same line.
-constexpr double kSparseShare = 1.0 / 16;
 // More rows than this are put in order through a bitset.
 constexpr size_t kMaxSortedRows = 16;
 
@@ -68,8 +66,7 @@ class RowSelector::Morsel {
       if (!count_only) ListRange(FirstRowOf(range_.begin), candidates_, list_.rows);
       return candidates_;
     }
-    const bool is_sparse = !sets.empty() && sets[0].selectivity() <= kSparseShare;
-    STARBIT_ASSIGN_OR_RETURN(const Form form, is_sparse ? ListLookups() : MarkLookups());
+    STARBIT_ASSIGN_OR_RETURN(const Form form, LookUp());
     if (form == Form::kNoRows) return 0;
     if (form == Form::kList) {
       NarrowList();
@@ -129,13 +126,15 @@ class RowSelector::Morsel {
     return Form::kBits;
   }
 
-  StatusOr<Form> ListLookups() {
-    const std::vector<RowSet>& sets = selector_.row_sets;
-    for (const RowSet& set : sets) {
-      STARBIT_RETURN_IF_ERROR(&set == sets.data() ? set.ListTo(list_, bits_)
-                                                  : set.KeepIn(list_, bits_));
-      if (list_.count == 0) return Form::kNoRows;
+  StatusOr<Form> LookUp() {
+    const std::span<const RowSet> sets = selector_.row_sets;
+    if (sets.empty()) return MarkLookups();
+    STARBIT_ASSIGN_OR_RETURN(const bool is_sparse, sets[0].ListIfSparse(list_, bits_));
+    if (!is_sparse) return MarkLookups();
+    for (const RowSet& set : sets.subspan(1)) {
+      if (list_.count > 0) STARBIT_RETURN_IF_ERROR(set.KeepIn(list_, bits_));
     }
+    if (list_.count == 0) return Form::kNoRows;
     if (list_.count <= kMaxSortedRows) {
       if (!list_.ascends) std::sort(list_.rows, list_.rows + list_.count);
       return Form::kList;

@@ -11,6 +11,8 @@
 namespace starbit {
 namespace {
 
+// Rows sparser than this are listed. Roaring draws the same line.
+constexpr uint32_t kRowsPerListedRow = 16;
 // For clearing a bitset and combining it with another.
 constexpr double kNanosPerRow = 200.0 / kMorselRows;
 
@@ -152,30 +154,25 @@ StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
   return true;
 }
 
-Status RowSet::ListTo(List& list, MorselBits& scratch) const {
-  list = {list.rows};
-  if (kind_ == Kind::kLookup && !match_.inverted) {
-    Pieces pieces(*this);
-    STARBIT_RETURN_IF_ERROR(pieces.Find(*this, scratch.morsel));
-    size_t count = pieces.listed.size();
-    for (const Pieces::Container& container : pieces.containers) count += container.count;
-    // Entries share no row, unless the file lies.
-    if (pieces.stale.empty() && count <= scratch.rows) {
-      for (const Pieces::Container& container : pieces.containers) {
-        container.ListTo(scratch.first_row(), list.rows + list.count);
-        list.count += container.count;
-      }
-      ListPositions(pieces.listed.data(), pieces.listed.size(), scratch.first_row(),
-                    list.rows + list.count);
-      list = {list.rows, count, pieces.containers.size() <= 1 && pieces.listed.empty()};
-      return OkStatus();
-    }
+StatusOr<bool> RowSet::ListIfSparse(List& list, const MorselBits& bits) const {
+  if (kind_ != Kind::kLookup || match_.inverted || selectivity_ > 2.0 / kRowsPerListedRow) {
+    return false;
   }
-  STARBIT_ASSIGN_OR_RETURN(const bool any, WriteTo(scratch));
-  if (!any) return OkStatus();
-  ClearBits(scratch.data(), scratch.rows, size_t{64} * scratch.word_count);
-  list.count = BitsToRows(scratch.data(), scratch.word_count, scratch.first_row(), list.rows);
-  return OkStatus();
+  Pieces pieces(*this);
+  STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
+  size_t count = pieces.listed.size();
+  for (const Pieces::Container& container : pieces.containers) count += container.count;
+  if (!pieces.stale.empty() || count > (bits.rows + kRowsPerListedRow - 1) / kRowsPerListedRow) {
+    return false;
+  }
+  list = {list.rows, count, pieces.containers.size() <= 1 && pieces.listed.empty()};
+  uint32_t* next = list.rows;
+  for (const Pieces::Container& container : pieces.containers) {
+    container.ListTo(bits.first_row(), next);
+    next += container.count;
+  }
+  ListPositions(pieces.listed.data(), pieces.listed.size(), bits.first_row(), next);
+  return true;
 }
 
 Status RowSet::KeepIn(List& list, MorselBits& scratch) const {

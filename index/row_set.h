@@ -72,14 +72,15 @@ class RowSet {
   StatusOr<bool> WriteTo(MorselBits& bits) const;
   StatusOr<bool> IntersectWith(MorselBits& bits) const;
 
-  // For sparse rows, a list is cheaper than a bitset. These use `scratch` for the morsel that it
-  // names. `rows` has room for a morsel, and is padded.
+  // For sparse rows, a list is cheaper than a bitset. `rows` has room for a morsel, and is padded.
   struct List {
     uint32_t* rows;
     size_t count = 0;
     bool ascends = true;
   };
-  Status ListTo(List& list, MorselBits& scratch) const;
+  // Returns false, and lists nothing, unless the morsel that `bits` names is sparse.
+  StatusOr<bool> ListIfSparse(List& list, const MorselBits& bits) const;
+  // Drops the rows that are not in this set. Overwrites `scratch`, which names their morsel.
   Status KeepIn(List& list, MorselBits& scratch) const;
 
  private:

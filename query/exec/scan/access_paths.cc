@@ -15,6 +15,9 @@ constexpr double kNanosPerFoundKey = 4;
 // Starting a scan, which also settles ties on tiny tables in favor of a declared index.
 constexpr double kNanosPerScan = 2000;
 
+// The join that offered keys tests every row again, so they must drop a good share of the rows.
+constexpr double kMaxOfferSelectivity = 0.6;
+
 RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
                                        const Evaluator& evaluator, const ExecContext& context) {
   return [columns = std::move(columns), &evaluator, &context](uint32_t* rows,
@@ -177,9 +180,21 @@ class PartPlanner {
     return OkStatus();
   }
 
+  void AssessOffer(Candidate& candidate) const {
+    const ColumnDirectory& column = candidate.filter->column().directory();
+    const auto keys = static_cast<double>(candidate.condition->offered_keys->size());
+    // The other columns of a composite key may tell any two rows apart.
+    const double distinct = candidate.condition->columns.size() == 1
+                                ? column.sketch.Estimate()
+                                : static_cast<double>(table_.live_rows());
+    if (!candidate.filter_suffices) candidate.selectivity = keys / std::max(distinct, 1.0);
+    candidate.is_met = candidate.selectivity > kMaxOfferSelectivity && !IsForced(candidate);
+  }
+
   Status Assess(Candidate& candidate) {
     const Condition& condition = *candidate.condition;
     if (candidate.filter) Classify(candidate);
+    if (condition.offered_keys != nullptr && !candidate.is_met) AssessOffer(candidate);
     if (candidate.is_met) return OkStatus();
     const bool prefers_join_index =
         condition.lookup && (condition.lookup_suffices || IsForced(candidate));

@@ -3,6 +3,7 @@
 #include "query/exec/scan/row_finder.h"
 #include "query/exec/scan/scan.h"
 #include "query/plan/describe_node.h"
+#include "query/exec/profile.h"
 
 namespace starbit {
 namespace {
@@ -64,7 +65,7 @@ void ListConditions(const ScanInput& input, const std::string& indent, Lines& li
   }
 }
 
-Status DescribeConditions(const ScanInput& input, const std::string& indent, Lines& lines) {
+StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const std::string& indent, Lines& lines) {
   STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}));
   const Table& table = input.table();
   for (const Condition& condition : finder->conditions()) {
@@ -78,28 +79,32 @@ Status DescribeConditions(const ScanInput& input, const std::string& indent, Lin
     if (condition.lookup_suffices && PathsOf(condition, table) == kIndexPath) {
       ListConditions(*condition.key_source, indent + "  ", lines);
     } else {
-      STARBIT_RETURN_IF_ERROR(DescribeConditions(*condition.key_source, indent + "  ", lines));
+      STARBIT_RETURN_IF_ERROR(DescribeConditions(*condition.key_source, indent + "  ", lines).status());
     }
   }
   for (const Dimension& dimension : input.node.dimensions) {
     if (!dimension.keeps_unmatched) continue;
     lines.push_back(indent + DescribeDimension(input, dimension));
-    STARBIT_RETURN_IF_ERROR(DescribeConditions(input.Of(dimension), indent + "  ", lines));
+    STARBIT_RETURN_IF_ERROR(DescribeConditions(input.Of(dimension), indent + "  ", lines).status());
   }
-  if (!indent.empty() || finder->conditions().empty()) return OkStatus();
-  uint64_t granules = 0;
-  for (const Part& part : table.parts) granules += (part.rows - 1) / part.granule_rows + 1;
-  const RowFinder::Coverage coverage = finder->coverage();
-  lines.push_back(StrCat("Reads ", coverage.parts, " of ", table.parts.size(), " parts, ",
-                         coverage.granules, " of ", granules, " granules"));
-  return OkStatus();
+  return finder->coverage();
 }
 
 }  // namespace
 
-StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context) {
+StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
+                                                const OperatorProfile* profile) {
   Lines lines;
-  STARBIT_RETURN_IF_ERROR(DescribeConditions({node, {}, context}, "", lines));
+  const ScanOffers no_offers;
+  const ScanInput input{node, no_offers, context};
+  STARBIT_ASSIGN_OR_RETURN(RowFinder::Coverage coverage, DescribeConditions(input, "", lines));
+  if (profile == nullptr && !input.IsFiltered()) return lines;
+  if (profile != nullptr) coverage = {profile->parts, profile->granules};
+  const std::vector<Part>& parts = input.table().parts;
+  uint64_t granules = 0;
+  for (const Part& part : parts) granules += (part.rows - 1) / part.granule_rows + 1;
+  lines.push_back(StrCat("Reads ", coverage.parts, " of ", parts.size(), " parts, ",
+                         coverage.granules, " of ", granules, " granules"));
   return lines;
 }
 

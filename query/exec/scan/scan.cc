@@ -2,6 +2,7 @@
 
 #include "query/exec/scan/attribute_gatherer.h"
 #include "query/exec/scan/row_finder.h"
+#include "query/exec/profile.h"
 
 namespace starbit {
 namespace {
@@ -21,14 +22,22 @@ class ScanOperator final : public Operator {
   StatusOr<size_t> Prepare() override {
     STARBIT_ASSIGN_OR_RETURN(finder_, RowFinder::Plan(input_, gatherer_.fact_columns()));
     if (finder_->tasks() > 0) STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+    input_.context.counters.scan_tasks += finder_->tasks();
+    if (input_.context.profile != nullptr) {
+      OperatorProfile& profile = input_.context.profile->Of(input_.node);
+      profile.parts += finder_->coverage().parts;
+      profile.granules += finder_->coverage().granules;
+    }
     return finder_->tasks();
   }
 
   Status Run(size_t task, size_t worker, Emit emit) override {
-    return finder_->Run(task, worker, [&](Chunk& chunk) {
+    Status status = finder_->Run(task, worker, [&](Chunk& chunk) {
       gatherer_.Apply(chunk);
       return emit(chunk);
     });
+    ++input_.context.counters.scan_tasks_done;
+    return status;
   }
 
   bool HasUnboundedTasks() const override { return false; }

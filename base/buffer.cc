@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <mutex>
 #include <new>
+#include <vector>
 
 namespace starbit {
 namespace {
@@ -59,14 +61,69 @@ bool IsPooled(size_t capacity) { return kUsePool && capacity <= kMaxPooledBytes 
 
 size_t RoundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+// The mappings that ReuseLargeBuffers keeps.
+class Mappings {
+ public:
+  static Mappings& Get() {
+    static auto* mappings = new Mappings;
+    return *mappings;
+  }
+
+  void* Take(size_t bytes) {
+    if (users_ > 0) {
+      const std::lock_guard lock(mutex_);
+      for (Mapping& mapping : kept_) {
+        if (mapping.bytes == bytes) return std::exchange(mapping, {}).memory;
+      }
+    }
+    return MapMemory(bytes);
+  }
+
+  void Put(void* memory, size_t bytes) {
+    Mapping dropped{memory, bytes};
+    if (kUsePool && users_ > 0) {
+      const std::lock_guard lock(mutex_);
+      auto* place =
+          std::find_if(kept_.begin(), kept_.end(), [](Mapping m) { return m.bytes == 0; });
+      if (place == kept_.end()) place = &kept_[evictions_++ % kept_.size()];
+      if (users_ > 0) std::swap(*place, dropped);
+    }
+    if (dropped.bytes > 0) UnmapMemory(dropped.memory, dropped.bytes);
+  }
+
+  void AddUser() { ++users_; }
+  void RemoveUser() {
+    const std::lock_guard lock(mutex_);
+    if (--users_ > 0) return;
+    for (const Mapping& mapping : std::exchange(kept_, {})) {
+      if (mapping.bytes > 0) UnmapMemory(mapping.memory, mapping.bytes);
+    }
+  }
+
+ private:
+  struct Mapping {
+    void* memory = nullptr;
+    size_t bytes = 0;
+  };
+
+  std::mutex mutex_;
+  std::atomic<int> users_ = 0;
+  std::array<Mapping, 10> kept_;
+  size_t evictions_ = 0;
+};
+
 }  // namespace
+
+ReuseLargeBuffers::ReuseLargeBuffers() { Mappings::Get().AddUser(); }
+ReuseLargeBuffers::~ReuseLargeBuffers() { Mappings::Get().RemoveUser(); }
 
 Buffer::Buffer(size_t bytes) {
   const size_t capacity = IsPooled(bytes) ? std::bit_ceil(std::max(bytes, kMinPooledBytes)) : bytes;
   const size_t total = sizeof(Header) + capacity + kPaddingBytes;
   void* memory = IsPooled(capacity) ? pool.Take(capacity) : nullptr;
   if (memory == nullptr) {
-    memory = capacity >= kHugePageBytes ? MapMemory(total) : ::operator new(total, kAlignment);
+    memory = capacity >= kHugePageBytes ? Mappings::Get().Take(total)
+                                        : ::operator new(total, kAlignment);
   }
   header_ = new (memory) Header{{1}, capacity};
 }
@@ -75,7 +132,7 @@ void Buffer::Release() {
   if (header_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   const size_t capacity = header_->capacity;
   if (capacity >= kHugePageBytes) {
-    UnmapMemory(header_, sizeof(Header) + capacity + kPaddingBytes);
+    Mappings::Get().Put(header_, sizeof(Header) + capacity + kPaddingBytes);
   } else if (!IsPooled(capacity) || !std::has_single_bit(capacity) ||
              !pool.Put(capacity, header_)) {
     ::operator delete(header_, kAlignment);

@@ -47,6 +47,15 @@ class Buffer {
   Header* header_ = nullptr;
 };
 
+// While one of these lives, on any thread, a few freed large buffers are kept for the next ones.
+// That spares a loop over large vectors the kernel's clearing of fresh pages.
+class ReuseLargeBuffers {
+ public:
+  ReuseLargeBuffers();
+  ReuseLargeBuffers(const ReuseLargeBuffers&) = delete;
+  ~ReuseLargeBuffers();
+};
+
 inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 
 // Maps zeroed memory, on huge pages where the kernel has them. Throws std::bad_alloc, as new does.

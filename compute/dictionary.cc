@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "compute/kernels/lists.h"
 #include "compute/key_table.h"
 #include "compute/sort.h"
 
@@ -38,9 +39,14 @@ Vector Renumber(const Vector& entries, std::vector<uint32_t> order, RowSpan code
   for (uint32_t i = 0; i < order.size(); ++i) positions[order[i]] = i;
   order.push_back(kNoRow);
   Vector result(std::make_shared<const Vector>(entries.TakeOrNull(order)), codes.size());
-  std::transform(codes.begin(), codes.end(), result.mutable_codes(),
-                 [&](uint32_t code) { return positions[code]; });
+  GatherCodes(positions.data(), codes, result.mutable_codes());
   return result;
+}
+
+size_t RowsOfPieces(std::span<const Vector> pieces) {
+  size_t rows = 0;
+  for (const Vector& piece : pieces) rows += piece.size();
+  return rows;
 }
 
 class Interner {
@@ -58,9 +64,10 @@ class Interner {
     }
     std::vector<uint32_t> ids(piece.dictionary()->size());
     table_.Insert(std::array{AsKeys(*piece.dictionary())}, ids.data());
-    for (size_t i = 0; i < piece.size(); ++i) codes[i] = ids[piece.codes()[i]];
+    GatherCodes(ids.data(), {piece.codes(), piece.size()}, codes);
   }
 
+  size_t rows() const { return rows_; }
   size_t distinct() const { return table_.size(); }
 
   Vector Finish() const {
@@ -82,24 +89,27 @@ class Interner {
 }  // namespace
 
 Vector Intern(Type type, std::span<const Vector> pieces) {
-  size_t rows = 0;
-  for (const Vector& piece : pieces) rows += piece.size();
-  Interner interner(type, rows);
+  Interner interner(type, RowsOfPieces(pieces));
   for (const Vector& piece : pieces) interner.Add(piece);
   return interner.Finish();
 }
 
-std::optional<Vector> InternIfRepetitive(const Vector& values) {
-  if (values.is_dictionary() && values.dictionary()->size() <= values.size() / 2) {
-    return Intern(values.type(), {&values, 1});
-  }
+std::optional<Vector> InternIfRepetitive(Type type, std::span<const Vector> pieces) {
   constexpr size_t kStep = 65536;
-  Interner interner(values.type(), values.size());
-  for (size_t first = 0; first < values.size(); first += kStep) {
-    interner.Add(values.Slice(first, std::min(kStep, values.size() - first)));
-    // So few repeats in a sample this large mean many millions of values.
-    const bool nearly_unique = first == 0 && interner.distinct() > kStep - kStep / 256;
-    if (nearly_unique || interner.distinct() > values.size() / 2) return std::nullopt;
+  const size_t rows = RowsOfPieces(pieces);
+  Interner interner(type, rows);
+  for (const Vector& piece : pieces) {
+    if (piece.is_dictionary() && piece.dictionary()->size() <= piece.size() / 2) {
+      interner.Add(piece);
+      continue;
+    }
+    for (size_t first = 0; first < piece.size(); first += kStep) {
+      interner.Add(piece.Slice(first, std::min(kStep, piece.size() - first)));
+      // So few repeats in a sample this large mean many millions of values.
+      const size_t seen = interner.rows();
+      const bool nearly_unique = seen >= kStep && interner.distinct() > seen - seen / 256;
+      if (nearly_unique || interner.distinct() > rows / 2) return std::nullopt;
+    }
   }
   return interner.Finish();
 }

@@ -29,7 +29,7 @@ inline double FromOrderedBits(int64_t bits) {
 Vector Intern(Type type, std::span<const Vector> pieces);
 
 // Likewise, but gives up early unless the average value comes at least twice.
-std::optional<Vector> InternIfRepetitive(const Vector& values);
+std::optional<Vector> InternIfRepetitive(Type type, std::span<const Vector> pieces);
 
 // The rows of all `pieces`: interned if they are strings that have dictionaries, and else flat.
 Vector JoinPieces(Type type, std::span<const Vector> pieces);

@@ -17,10 +17,12 @@ Postings Postings::Build(const Vector& values, RowSpan unmatched) {
   Postings postings{coded.dictionary()->Slice(0, value_count),
                     std::vector<uint32_t>(value_count + kSpecialEntries + 1),
                     Buffer(size * sizeof(uint32_t))};
-  for (uint32_t row = 0; row < size; ++row) ++postings.starts[entry_of[row] + 1];
+  uint32_t* __restrict const counts = postings.starts.data() + 1;
+  for (uint32_t row = 0; row < size; ++row) ++counts[entry_of[row]];
   std::partial_sum(postings.starts.begin(), postings.starts.end(), postings.starts.begin());
-  std::vector<uint32_t> next = postings.starts;
-  auto* rows = postings.rows.as<uint32_t>();
+  std::vector<uint32_t> cursors = postings.starts;
+  uint32_t* __restrict const next = cursors.data();
+  uint32_t* __restrict const rows = postings.rows.as<uint32_t>();
   for (uint32_t row = 0; row < size; ++row) rows[next[entry_of[row]]++] = row;
   return postings;
 }

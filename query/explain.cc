@@ -33,7 +33,9 @@ Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfil
   if (profile != nullptr) lines.back() += DescribeWork(node, profile->Of(node));
   const std::string deeper = indent + "  ";
   if (const auto* scan = node.As<ScanNode>()) {
-    STARBIT_ASSIGN_OR_RETURN(const auto details, DescribeScan(*scan, context, profile == nullptr ? nullptr : &profile->Of(node)));
+    STARBIT_ASSIGN_OR_RETURN(
+        const auto details,
+        DescribeScan(*scan, context, profile == nullptr ? nullptr : &profile->Of(node)));
     for (const std::string& detail : details) lines.push_back(deeper + detail);
   }
   for (const PlanPtr& input : node.inputs) {

@@ -30,6 +30,7 @@ const uint8_t* NullsFrom(const Vector& values, size_t row) {
 void WriteOrdinalBlocks(const Vector& ordinals, Codec codec, ColumnDirectory& column,
                         std::string& blocks) {
   column.sorted = IsSorted<int64_t>(ordinals);
+  blocks.reserve(blocks.size() + size_t{3} * column.rows);
   for (uint32_t i = 0; column.FirstRow(i) < column.rows; ++i) {
     const uint32_t first = column.FirstRow(i);
     const std::string block =
@@ -37,6 +38,25 @@ void WriteOrdinalBlocks(const Vector& ordinals, Codec codec, ColumnDirectory& co
                        NullsFrom(ordinals, first), column.granules.emplace_back());
     column.blocks.push_back(AppendBlock(block, codec, blocks));
   }
+}
+
+// The same distinct values. Marking the ordinals that occur is cheaper than hashing every row.
+Vector FewerRepeats(const OrdinalMap::Encoding& encoding, const Vector& values,
+                    const ColumnDirectory& column) {
+  if (column.bounds.extent() >= column.rows / 4 || column.nulls > 0) return values.Flatten();
+  std::vector<uint8_t> occurs(column.bounds.extent() + 1);
+  uint8_t* __restrict const marks = occurs.data();
+  const int64_t low = column.bounds.low;
+  for (const int64_t ordinal : std::span(encoding.ordinals.data<int64_t>(), column.rows)) {
+    marks[ordinal - low] = 1;
+  }
+  Vector distinct(TypeId::kBigInt, occurs.size());
+  size_t count = 0;
+  for (size_t offset = 0; offset < occurs.size(); count += marks[offset++]) {
+    distinct.mutable_data<int64_t>()[count] = low + static_cast<int64_t>(offset);
+  }
+  distinct.Truncate(count);
+  return encoding.map.Decode(distinct);
 }
 
 Value Bound(Type type, Int128 value, bool /*is_upper*/) { return Value::Of(type, value); }
@@ -100,8 +120,10 @@ Status WriteColumn(const Vector& values, uint32_t granule_rows, Codec codec, Sec
   if (encoding) {
     column.ordinals = encoding->map;
     const auto& dictionary = encoding->map.dictionary();
-    column.sketch.Add(dictionary != nullptr ? *dictionary : values.Flatten());
     WriteOrdinalBlocks(encoding->ordinals, codec, column, section.blocks);
+    column.Summarize();
+    column.sketch.Add(dictionary != nullptr ? *dictionary
+                                            : FewerRepeats(*encoding, values, column));
   } else {
     const Vector flat = values.Flatten();
     column.sketch.Add(flat);

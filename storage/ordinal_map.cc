@@ -66,14 +66,16 @@ std::optional<OrdinalMap::Encoding> OrdinalMap::Encode(const Vector& values) {
     return Encoding{{type, Kind::kInteger}, std::move(ordinals)};
   }
 
-  const std::optional<Vector> interned = InternIfRepetitive(values);
+  const std::optional<Vector> interned = InternIfRepetitive(type, {&values, 1});
   if (!interned) return std::nullopt;
   const Vector coded = SortDictionary(*interned);
-  const size_t null_code = coded.dictionary()->size() - 1;
+  const auto null_code = static_cast<uint32_t>(coded.dictionary()->size() - 1);
   Vector ordinals(TypeId::kBigInt, coded.size());
   std::copy_n(coded.codes(), coded.size(), ordinals.mutable_data<int64_t>());
-  for (size_t i = 0; i < coded.size(); ++i) {
-    if (coded.codes()[i] == null_code) ordinals.mutable_nulls()[i] = 1;
+  const RowSpan codes(coded.codes(), coded.size());
+  if (std::count(codes.begin(), codes.end(), null_code) > 0) {
+    std::transform(codes.begin(), codes.end(), ordinals.mutable_nulls(),
+                   [=](uint32_t code) { return code == null_code; });
   }
   return Encoding{ForDictionary(coded.dictionary()), std::move(ordinals)};
 }

@@ -45,13 +45,13 @@ class ChoreRun {
     }
     uint32_t rows = 0;
     for (const size_t i : chore_.parts) rows += table_.parts[i].live_rows();
-    const auto read = [&](const ColumnSchema& column) -> StatusOr<Vector> {
+    const auto read = [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
       std::vector<Vector> pieces;
       for (const size_t i : chore_.parts) {
         STARBIT_ASSIGN_OR_RETURN(pieces.emplace_back(),
                                  snapshot_.ReadLive(table_, table_.parts[i], column.id));
       }
-      return JoinPieces(column.type, pieces);
+      return pieces;
     };
     STARBIT_ASSIGN_OR_RETURN(output_, WritePart(snapshot_, table_, rows, read, files_, work));
     output_.part.partition = first.partition;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "compute/arrange.h"
 #include "compute/sort.h"
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
@@ -17,7 +18,9 @@ StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSour
   if (schema.sort_key.empty()) return order;
   std::vector<Vector> keys(schema.sort_key.size());
   STARBIT_RETURN_IF_ERROR(work.ParallelFor(keys.size(), [&](size_t i, size_t) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(keys[i], source(schema.column(schema.sort_key[i])));
+    const ColumnSchema& column = schema.column(schema.sort_key[i]);
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<Vector> pieces, source(column));
+    keys[i] = Arrange(column.type, pieces, {});
     return OkStatus();
   }));
   order = SortRows(keys);
@@ -29,17 +32,21 @@ StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSour
 
 StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, uint32_t rows,
                                 ColumnSource source, NewFiles& files, const WorkContext& work) {
+  const ReuseLargeBuffers reuse;
   WrittenPart written{{.rows = rows, .granule_rows = snapshot.directory().options.granule_rows}};
   Part& part = written.part;
   STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(table.schema, source, work));
 
   STARBIT_ASSIGN_OR_RETURN(const auto file, files.Create(FileKind::kPart));
+  const Buffer place_memory(written.order.size() * sizeof(uint32_t));
+  const std::span places(place_memory.as<uint32_t>(), written.order.size());
+  for (uint32_t row = 0; row < places.size(); ++row) places[written.order[row]] = row;
   std::atomic<uint64_t> memory_bytes = 0;
   const std::vector<ColumnSchema>& columns = table.schema.columns;
   STARBIT_RETURN_IF_ERROR(work.ParallelFor(columns.size(), [&](size_t i, size_t) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(Vector values, source(columns[i]));
-    memory_bytes += values.bytes();
-    if (!written.order.empty()) values = values.Take(written.order);
+    STARBIT_ASSIGN_OR_RETURN(std::vector<Vector> pieces, source(columns[i]));
+    for (const Vector& piece : pieces) memory_bytes += piece.bytes();
+    const Vector values = Arrange(columns[i].type, std::exchange(pieces, {}), places);
     SectionData section;
     STARBIT_RETURN_IF_ERROR(WriteColumn(values, part.granule_rows, columns[i].codec, section));
     return file->Add(columns[i].id, std::move(section));

@@ -13,8 +13,8 @@ namespace starbit {
 // A part's rows may take this much memory as vectors, which bounds loads and merges.
 inline constexpr uint64_t kMaxPartMemoryBytes = uint64_t{768} << 20;
 
-// Gives all rows of one column. Called concurrently, and perhaps twice for a column.
-using ColumnSource = absl::FunctionRef<StatusOr<Vector>(const ColumnSchema& column)>;
+// Gives all rows of one column, in pieces. Called concurrently, and perhaps twice for a column.
+using ColumnSource = absl::FunctionRef<StatusOr<std::vector<Vector>>(const ColumnSchema& column)>;
 
 struct WrittenPart {
   Part part;

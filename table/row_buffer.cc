@@ -14,12 +14,16 @@ void RowBuffer::Add(Chunk chunk) {
   chunks_.push_back(std::move(chunk));
 }
 
-Vector RowBuffer::Column(ColumnId column) const {
+std::vector<Vector> RowBuffer::Pieces(ColumnId column) const {
   const size_t position = schema_->PositionOf(column);
   std::vector<Vector> pieces;
   pieces.reserve(chunks_.size());
   for (const Chunk& chunk : chunks_) pieces.push_back(chunk.columns[position]);
-  return JoinPieces(schema_->columns[position].type, pieces);
+  return pieces;
+}
+
+Vector RowBuffer::Column(ColumnId column) const {
+  return JoinPieces(schema_->column(column).type, Pieces(column));
 }
 
 void RowBuffer::KeepLastOfEachKey() {

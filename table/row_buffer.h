@@ -22,6 +22,7 @@ class RowBuffer {
 
   // All rows of one column. Strings come as a dictionary vector if every chunk has them so.
   Vector Column(ColumnId column) const;
+  std::vector<Vector> Pieces(ColumnId column) const;
 
   // Of the rows with one primary key, drops all but the last.
   void KeepLastOfEachKey();

@@ -43,12 +43,13 @@ Status TableWriter::Flush() {
   for (auto& partition : partitions) {
     const RowBuffer rows = std::move(partition.second);
     // A table that is its own dimension is indexed as it was, and the log makes up the difference.
-    STARBIT_ASSIGN_OR_RETURN(
-        WrittenPart written,
-        WritePart(
-            edit_.before, before_, rows.rows(),
-            [&](const ColumnSchema& column) -> StatusOr<Vector> { return rows.Column(column.id); },
-            edit_.files, edit_.work));
+    STARBIT_ASSIGN_OR_RETURN(WrittenPart written,
+                             WritePart(
+                                 edit_.before, before_, rows.rows(),
+                                 [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
+                                   return rows.Pieces(column.id);
+                                 },
+                                 edit_.files, edit_.work));
     written.part.partition = partition.first;
     edit_.rows_written += rows.rows();
     new_parts_.push_back(std::move(written.part));

@@ -10,8 +10,8 @@
 #include <gtest/gtest.h>
 
 #include "starbit/database.h"
-#include "tests/temp_directory.h"
 #include "tests/sorted_lines.h"
+#include "tests/temp_directory.h"
 #include "tests/test_seed.h"
 
 namespace starbit {
@@ -30,7 +30,7 @@ class AccessPathTest : public testing::Test {
   };
 
   void SetUp() override {
-    attributes_ = {{"day", 150},  {"rare", 900},  {"common", 6}, {"clumped", 60},
+    attributes_ = {{"day", 150},  {"rare", 900},   {"common", 6}, {"clumped", 60},
                    {"plain", 50}, {"wide", 70000}, {"coarse", 5}, {"fine", 200}};
     std::string csv = "id,day,rare,common,clumped,plain,wide,fk\n";
     for (int64_t id = 0; id < kFacts; ++id) {
@@ -96,7 +96,8 @@ class AccessPathTest : public testing::Test {
         SCOPED_TRACE(absl::StrCat(strategy, ":", from));
         Run(absl::StrCat("SET join_strategy = '", strategy, "'"));
         EXPECT_EQ(LinesOrError(connection_, "SELECT count(*)" + from), Lines{absl::StrCat(count)});
-        EXPECT_EQ(LinesOrError(connection_, "SELECT coalesce(sum(id + day + fine), 0)" + from), Lines{absl::StrCat(sum)});
+        EXPECT_EQ(LinesOrError(connection_, "SELECT coalesce(sum(id + day + fine), 0)" + from),
+                  Lines{absl::StrCat(sum)});
       }
     }
   }

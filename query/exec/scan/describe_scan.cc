@@ -1,9 +1,9 @@
 #include <absl/strings/str_join.h>
 
+#include "query/exec/profile.h"
 #include "query/exec/scan/row_finder.h"
 #include "query/exec/scan/scan.h"
 #include "query/plan/describe_node.h"
-#include "query/exec/profile.h"
 
 namespace starbit {
 namespace {
@@ -65,7 +65,8 @@ void ListConditions(const ScanInput& input, const std::string& indent, Lines& li
   }
 }
 
-StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const std::string& indent, Lines& lines) {
+StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const std::string& indent,
+                                                 Lines& lines) {
   STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}));
   const Table& table = input.table();
   for (const Condition& condition : finder->conditions()) {
@@ -79,7 +80,8 @@ StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const s
     if (condition.lookup_suffices && PathsOf(condition, table) == kIndexPath) {
       ListConditions(*condition.key_source, indent + "  ", lines);
     } else {
-      STARBIT_RETURN_IF_ERROR(DescribeConditions(*condition.key_source, indent + "  ", lines).status());
+      STARBIT_RETURN_IF_ERROR(
+          DescribeConditions(*condition.key_source, indent + "  ", lines).status());
     }
   }
   for (const Dimension& dimension : input.node.dimensions) {

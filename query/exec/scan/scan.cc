@@ -1,8 +1,8 @@
 #include "query/exec/scan/scan.h"
 
+#include "query/exec/profile.h"
 #include "query/exec/scan/attribute_gatherer.h"
 #include "query/exec/scan/row_finder.h"
-#include "query/exec/profile.h"
 
 namespace starbit {
 namespace {

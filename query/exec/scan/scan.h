@@ -15,6 +15,7 @@ OperatorPtr MakeScan(const ScanNode& node, const ExecContext& context);
 
 // For EXPLAIN: the scan's filters and dimensions, each with the access paths that it would use,
 // and how much it reads. That is taken from `profile`, if the scan has run.
-StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context, const OperatorProfile* profile);
+StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
+                                                const OperatorProfile* profile);
 
 }  // namespace starbit

@@ -1,0 +1,46 @@
+#include "compute/arrange.h"
+
+#include <optional>
+
+#include "compute/dictionary.h"
+
+namespace starbit {
+namespace {
+
+// Rows that were loaded together tend to land together, so this misses the cache less than a
+// gather would.
+template <typename T>
+void Scatter(const T* source, RowSpan places, T* __restrict target) {
+  for (size_t i = 0; i < places.size(); ++i) target[places[i]] = source[i];
+}
+
+Vector ArrangeFlat(Type type, std::span<const Vector> pieces, RowSpan places) {
+  Vector result(type, places.size());
+  for (const Vector& piece : pieces) {
+    const Vector flat = piece.Flatten();
+    const RowSpan own = places.first(flat.size());
+    VisitRepresentation(
+        type, [&]<typename T>(T) { Scatter(flat.data<T>(), own, result.mutable_data<T>()); });
+    if (flat.nulls() != nullptr) Scatter(flat.nulls(), own, result.mutable_nulls());
+    places = places.subspan(own.size());
+  }
+  if (type.representation() == Representation::kString) {
+    result.Retain(std::make_shared<std::vector<Vector>>(pieces.begin(), pieces.end()));
+  }
+  return result;
+}
+
+}  // namespace
+
+Vector Arrange(Type type, std::span<const Vector> pieces, RowSpan places) {
+  // Strings are hashed while neighbouring rows still have neighbouring bytes.
+  std::optional<Vector> interned;
+  if (type.representation() == Representation::kString) interned = InternIfRepetitive(type, pieces);
+  if (places.empty()) return interned ? *interned : Concatenate(type, pieces);
+  if (!interned) return ArrangeFlat(type, pieces, places);
+  Vector result(interned->dictionary(), places.size());
+  Scatter(interned->codes(), places, result.mutable_codes());
+  return result;
+}
+
+}  // namespace starbit

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/vector.h"
+
+namespace starbit {
+
+// The rows of all `pieces` as one vector, in which the i-th of them is row places[i]. With no
+// `places` they keep their order. Strings that repeat get a dictionary, and the rest is flat.
+Vector Arrange(Type type, std::span<const Vector> pieces, RowSpan places);
+
+}  // namespace starbit

@@ -1,5 +1,6 @@
 """Loads and times the Star Schema Benchmark in Starbit and in its peers."""
 
+import csv
 import json
 import re
 import statistics
@@ -12,6 +13,8 @@ from pathlib import Path
 SSB = Path(__file__).resolve().parent / "ssb"
 
 Rows = list[list[str]]
+
+CLICKHOUSE_TYPES = {"INTEGER": "Int32", "BIGINT": "Int64", "VARCHAR": "String"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Engine(ABC):
     def version(self) -> str: ...
 
     @abstractmethod
+    def execute(self, sql: str) -> object:
+        """Runs a statement and fetches all its rows."""
+
+    @abstractmethod
+    def answer(self, sql: str) -> Rows: ...
+
+    @abstractmethod
     def load(self) -> None:
         """Loads the .tbl files in sort key order, and returns when they are stored."""
 
@@ -87,9 +97,19 @@ class Starbit(Engine):
         for script in ("schema.sql", "indexes.sql"):
             self._run("starbit", "sql", self.directory, "-f", SSB / script)
         for table in read_tables():
-            file = self.setup.data / table.file
-            threads = f"--threads={self.setup.threads}"
-            self._run("starbit", "load", self.directory, table.name, file, threads)
+            self.load_file(table.name, self.setup.data / table.file)
+
+    def load_file(self, table: str, file: Path, *options: str) -> None:
+        threads = f"--threads={self.setup.threads}"
+        self._run("starbit", "load", self.directory, table, file, threads, *options)
+
+    def execute(self, sql: str) -> str:
+        script = f"SET threads = {self.setup.threads}; {sql}"
+        options = ("--format=csv", "--no-header", "--null=NULL")
+        return self._run("starbit", "sql", self.directory, *options, "-c", script)
+
+    def answer(self, sql: str) -> Rows:
+        return list(csv.reader(self.execute(sql).splitlines(keepends=True)))
 
     def time_queries(self) -> dict[str, Timing]:
         output = self._run(
@@ -119,13 +139,6 @@ class Starbit(Engine):
 class Peer(Engine):
     """An engine that runs inside this process."""
 
-    @abstractmethod
-    def execute(self, sql: str) -> object:
-        """Runs a statement and fetches all its rows."""
-
-    @abstractmethod
-    def answer(self, sql: str) -> Rows: ...
-
     def time_queries(self) -> dict[str, Timing]:
         timings = {}
         for name, sql in read_queries().items():
@@ -140,11 +153,13 @@ class Peer(Engine):
 
 
 class DuckDb(Peer):
+    FILE = "ssb.duckdb"
+
     def __init__(self, setup: Setup, directory: Path) -> None:
         import duckdb
 
         super().__init__(setup, directory)
-        self._connection = duckdb.connect(directory / "ssb.duckdb")
+        self._connection = duckdb.connect(directory / self.FILE)
         self.execute(f"SET threads = {setup.threads}")
         self.execute("SET enable_progress_bar = false")
 
@@ -197,16 +212,21 @@ class ClickHouse(Peer):
         return self.answer("SELECT version()")[0][0]
 
     def load(self) -> None:
-        types = {"INTEGER": "Int32", "BIGINT": "Int64", "VARCHAR": "String"}
         for table in read_tables():
-            columns = ", ".join(f"{name} {types[kind]}" for name, kind in table.columns.items())
             file = sql_string(str(self.setup.data / table.file).replace("\\", "\\\\"))
-            self.execute(
-                f"CREATE TABLE {table.name} ({columns}) ENGINE = MergeTree "
-                f"ORDER BY ({table.sort_key}) SETTINGS old_parts_lifetime = 0"
-            )
-            self.execute(f"INSERT INTO {table.name} SELECT * FROM file({file}, CSV, '{columns}')")
-            self.execute(f"OPTIMIZE TABLE {table.name} FINAL")
+            self.create_from(table, f"SELECT * FROM file({file}, CSV, '{self._columns(table)}')")
+
+    def create_from(self, table: Table, select: str) -> None:
+        self.execute(
+            f"CREATE TABLE {table.name} ({self._columns(table)}) ENGINE = MergeTree "
+            f"ORDER BY ({table.sort_key}) SETTINGS old_parts_lifetime = 0"
+        )
+        self.execute(f"INSERT INTO {table.name} {select}")
+        self.execute(f"OPTIMIZE TABLE {table.name} FINAL")
+
+    @staticmethod
+    def _columns(table: Table) -> str:
+        return ", ".join(f"{name} {CLICKHOUSE_TYPES[kind]}" for name, kind in table.columns.items())
 
     def execute(self, sql: str) -> str:
         result = self._session.query(sql, "TabSeparated")
@@ -221,4 +241,5 @@ class ClickHouse(Peer):
         self._session.close()
 
 
-ENGINES: dict[str, type[Engine]] = {"starbit": Starbit, "duckdb": DuckDb, "chdb": ClickHouse}
+PEERS: dict[str, type[Peer]] = {"duckdb": DuckDb, "chdb": ClickHouse}
+ENGINES: dict[str, type[Engine]] = {"starbit": Starbit, **PEERS}

@@ -1,6 +1,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/run_command.h"
 #include "bench/ssb/generator.h"
 #include "bench/ssb/ssb_command.h"
 #include "tools/support/command_line.h"
@@ -41,13 +42,46 @@ void Describe(CLI::App& parent, ssb::SsbCommand& command) {
   });
 }
 
+const CLI::App& Describe(CLI::App& parent, RunCommand& command) {
+  CLI::App& app = *parent.add_subcommand("run", "Time a file of queries on your own database");
+  app.footer("Example:\n  starbit-bench run shop.db dashboard.sql --runs 100 --clients 4");
+  app.add_option("DB", command.database, "The database directory, which is only read")->required();
+  app.add_option("FILE", command.query_file, "The queries; - is standard input")->required();
+  const auto add_count = [&app](const char* name, int& count, int least, int most,
+                                const char* help) {
+    app.add_option(name, count, help)->check(CLI::Range(least, most))->option_text("N");
+  };
+  add_count("--warmup", command.repetitions.warmup, 0, 1'000'000,
+            "Untimed runs of each query by each client; by default 1");
+  add_count("--runs", command.repetitions.runs, 1, 1'000'000,
+            "Timed runs of each query by each client; by default 10");
+  add_count("--clients", command.clients, 1, 1024, "Connections that run at once; by default 1");
+  add_count("--threads", command.threads, 1, 1024, "For each query; by default one per core");
+  app.add_option("--set", command.settings, "A setting for every client; may be repeated")
+      ->allow_extra_args(false)
+      ->check([](const std::string& text) -> std::string {
+        return text.find('=') == std::string::npos ? "it must be NAME=VALUE" : "";
+      })
+      ->option_text("NAME=VALUE");
+  app.add_option("--cache-size", command.cache_bytes, "The bound on cached blocks, such as 256MB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+      ->option_text("SIZE");
+  app.add_flag("--no-io-uring{false}", command.use_io_uring, "Read files with pread");
+  CLI::Option* json = app.add_flag("--json", command.json, "Print the figures as JSON");
+  app.add_flag("--answers", command.repetitions.keep_answer, "Put each query's rows in the JSON")
+      ->needs(json);
+  return app;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Benchmarks for Starbit", "starbit-bench");
-  app.footer("Example:\n  starbit-bench ssb --scale 1");
-  ssb::SsbCommand command;
-  Describe(app, command);
+  app.footer("Example:\n  starbit-bench ssb --scale 1\n  starbit-bench run shop.db dashboard.sql");
+  ssb::SsbCommand star_schema;
+  RunCommand run;
+  Describe(app, star_schema);
+  const CLI::App& run_app = Describe(app, run);
   if (const std::optional<int> status = tools::ParseCommandLine(app, argc, argv)) return *status;
-  return tools::Report(command.Run());
+  return tools::Report(run_app.parsed() ? run.Run() : star_schema.Run());
 }
 
 }  // namespace

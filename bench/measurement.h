@@ -3,21 +3,18 @@
 // Times queries under several join strategies.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
 #include "starbit/connection.h"
+#include "tools/support/fetch.h"
+#include "tools/support/query_file.h"
 
 namespace starbit::bench {
 
-using Rows = std::vector<std::vector<std::string>>;
-
-struct NamedQuery {
-  std::string name;
-  std::string sql;
-};
+using tools::NamedQuery;
+using tools::Rows;
 
 struct QueryTimes {
   NamedQuery query;
@@ -32,11 +29,6 @@ struct Measurement {
   std::vector<std::string> strategies;
   std::vector<QueryTimes> queries;
 };
-
-// Requires: each statement follows a comment with its name, such as "-- Q1.1".
-std::vector<NamedQuery> SplitQueries(std::string_view script);
-
-absl::StatusOr<Rows> FetchRows(Connection& connection, const std::string& sql);
 
 // Runs each query once to warm up and `runs` times on the clock, from its text to its last row.
 // Fails if two strategies give different rows.

@@ -3,7 +3,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "tools/support/text.h"
+#include "bench/json.h"
 
 namespace starbit::bench {
 namespace {
@@ -15,24 +15,6 @@ std::string FormatLine(const std::string& name, const std::string& rows,
   for (const double time : times) absl::StrAppendFormat(&line, " %14.3f", time);
   if (times.size() > 1) absl::StrAppendFormat(&line, " %8.1fx", times[1] / times[0]);
   return line + "\n";
-}
-
-std::string JsonString(const std::string& text) {
-  std::string json;
-  tools::AppendJsonString(text, json);
-  return json;
-}
-
-std::string JsonRows(const Rows& rows) {
-  const auto append_cell = [](std::string* out, const std::string& cell) {
-    tools::AppendJsonString(cell, *out);
-  };
-  return "[" +
-         absl::StrJoin(rows, ", ",
-                       [&](std::string* out, const auto& row) {
-                         *out += "[" + absl::StrJoin(row, ", ", append_cell) + "]";
-                       }) +
-         "]";
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ absl::Status Load(const SsbCommand& command, const path& files, Connection& conn
 
 // The facts are loaded last and in one commit, so any fact shows that the load finished.
 absl::Status CheckReusable(const SsbCommand& command, Connection& connection) {
-  const absl::StatusOr<Rows> customers = FetchRows(connection, "SELECT COUNT(*) FROM customer");
-  const absl::StatusOr<Rows> facts = FetchRows(connection, "SELECT 1 FROM lineorder LIMIT 1");
+  const absl::StatusOr<Rows> customers = tools::FetchRows(connection, "SELECT COUNT(*) FROM customer");
+  const absl::StatusOr<Rows> facts = tools::FetchRows(connection, "SELECT 1 FROM lineorder LIMIT 1");
   if (customers.ok() && facts.ok() && !facts->empty() &&
       *customers == Rows{{std::to_string(RowCounts(command.scale).customers)}}) {
     return absl::OkStatus();
@@ -58,7 +58,7 @@ absl::Status CheckReusable(const SsbCommand& command, Connection& connection) {
 
 absl::Status MeasureAndPrint(const SsbCommand& command, Connection& connection) {
   const absl::StatusOr<Measurement> queries =
-      Measure(connection, SplitQueries(kQueriesSql), command.strategies, command.runs);
+      Measure(connection, tools::SplitQueries(kQueriesSql), command.strategies, command.runs);
   STARBIT_TRY(queries.status());
   if (!command.json) {
     STARBIT_TRY(tools::Print(absl::StrFormat(

@@ -26,7 +26,7 @@ absl::StatusOr<std::string> FindFilter(Connection& connection) {
                                                            {"p_color", "p_size", "p_container"},
                                                            {"p_name", "p_type"}};
   for (const std::vector<std::string>& columns : groupings) {
-    const absl::StatusOr<Rows> groups = FetchRows(
+    const absl::StatusOr<Rows> groups = tools::FetchRows(
         connection, absl::StrFormat("SELECT %1$s FROM part GROUP BY %1$s HAVING COUNT(*) = %2$d "
                                     "ORDER BY %1$s LIMIT 1",
                                     absl::StrJoin(columns, ", "), kKeys));

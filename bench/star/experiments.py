@@ -1,0 +1,173 @@
+"""How each workload is measured."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from star.lab import Lab
+from star.queries import Query, count_queries, flights_queries, grouped_queries
+from star.results import STARBIT, Figures
+from star.stores import BANDS, FLIGHTS, NO_INDEX, STANDARD
+from star.timing import Contender, open_peer, run_starbit_bench
+from star.variants import band_sizes, select_bands
+
+FORCED_STRATEGIES = ("join_index", "key_index", "key_scan", "hash")
+NESTED_LOOP = "nested_loop"
+SLOW_QUERY_MS = 10
+
+STANDARD_SQL_IN_CLICKHOUSE = (
+    "SET join_use_nulls = 1, group_by_use_nulls = 1, except_default_mode = 'DISTINCT'"
+)
+
+WITHOUT_INDEXES = "Starbit, no index"
+SIZE = "size"
+
+CACHE_LIMIT = "cache limit, MB"
+MEMORY_GROWTH = "Starbit's peak resident memory beyond an idle process's, MB"
+QUERY_MEMORY = "working memory of Starbit's largest query, MB"
+
+
+def ssb(lab: Lab, data: str = STANDARD) -> Figures:
+    return lab.compare(lab.contenders(data), lab.ssb_queries)
+
+
+def no_index(lab: Lab) -> Figures:
+    contenders = lab.contenders()
+    contenders[STARBIT] = replace(contenders[STARBIT], data=NO_INDEX)
+    return lab.compare(contenders, lab.ssb_queries)
+
+
+def avx2(lab: Lab) -> Figures:
+    contenders = lab.contenders()
+    contenders[STARBIT] = replace(contenders[STARBIT], environment=(("STARBIT_SIMD", "avx2"),))
+    return lab.compare(contenders, lab.ssb_queries)
+
+
+def grouped(lab: Lab) -> Figures:
+    return lab.compare(lab.contenders(), grouped_queries(lab.setup.runs))
+
+
+def counts(lab: Lab) -> Figures:
+    return lab.compare(lab.contenders(), count_queries(lab.setup.runs))
+
+
+def flights(lab: Lab) -> Figures:
+    contenders = lab.contenders(FLIGHTS)
+    if "chDB" in contenders:
+        contenders["chDB"] = replace(contenders["chDB"], preparation=(STANDARD_SQL_IN_CLICKHOUSE,))
+    return lab.compare(contenders, flights_queries(lab.stores.flights_files, lab.setup.runs))
+
+
+def selectivity(lab: Lab) -> Figures:
+    parts = lab.stores.row_counts["part"]
+    sql = "SELECT COUNT(*), SUM(lo_revenue) FROM lineorder JOIN band ON lo_partkey = b_partkey"
+    queries = [
+        Query(f"{100 * size / parts:.3g}%", (f"{sql} WHERE b_band <= {band}",) * lab.setup.runs)
+        for band, size in enumerate(band_sizes(parts))
+    ]
+    create_band = (f"CREATE TEMPORARY TABLE band AS {select_bands(parts)}",)
+    peers = {
+        label: replace(contender, preparation=create_band)
+        for label, contender in lab.contenders().items()
+        if label != STARBIT
+    }
+    auto = lab.contenders(BANDS)[STARBIT]
+    forced = {
+        strategy: replace(auto, arguments=(f"--set=join_strategy={strategy}",))
+        for strategy in (*FORCED_STRATEGIES, NESTED_LOOP)
+    }
+    loop = forced.pop(NESTED_LOOP)
+    figures = lab.compare({STARBIT: auto, **forced, **peers}, queries)
+
+    fewest = queries[0]
+    looped = lab.compare({NESTED_LOOP: loop, **peers}, [replace(fewest, texts=fewest.texts[:1])])
+    figures.columns.insert(1 + len(forced), NESTED_LOOP)
+    figures.faults += looped.faults
+    figures.rows[fewest.name] = looped.rows[fewest.name] | figures.rows[fewest.name]
+    return figures
+
+
+def cold(lab: Lab) -> Figures:
+    contenders = {label: replace(warm, cold=True) for label, warm in lab.contenders().items()}
+    pread = replace(contenders[STARBIT], arguments=("--no-io-uring",))
+    figures = lab.compare(
+        {STARBIT: contenders[STARBIT], "Starbit, pread": pread, **contenders},
+        [replace(query, texts=query.texts[:1]) for query in lab.ssb_queries],
+    )
+    figures.ratios["pread ratio"] = ["Starbit, pread", STARBIT]
+    return figures
+
+
+def bytes_read_with_children() -> int:
+    """Counts the read calls of this process and of those that it has waited for."""
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+def small_cache(lab: Lab) -> Figures:
+    contenders = lab.contenders()
+    directory = lab.stores.directory("starbit", STANDARD)
+    statements = [sql for query in lab.ssb_queries for sql in query.texts]
+
+    # The kernel does not count what io_uring reads.
+    unlimited = replace(contenders[STARBIT], arguments=("--no-io-uring", "--cache-size=1TB"))
+    before = bytes_read_with_children()
+    run_starbit_bench(lab.setup, directory, unlimited, statements)
+    limit = (bytes_read_with_children() - before) // 4
+
+    limited = replace(contenders[STARBIT], arguments=(f"--cache-size={limit}",))
+    contenders[STARBIT] = limited
+    if "DuckDB" in contenders:
+        set_limit = f"SET memory_limit = '{limit}B'"
+        contenders["DuckDB"] = replace(contenders["DuckDB"], preparation=(set_limit,))
+    figures = lab.compare(contenders, lab.ssb_queries)
+
+    idle = run_starbit_bench(lab.setup, directory, limited, ["SELECT 1"])
+    busy = run_starbit_bench(lab.setup, directory, limited, statements)
+    figures.details = {
+        CACHE_LIMIT: limit / 1e6,
+        MEMORY_GROWTH: (busy["peak_resident_bytes"] - idle["peak_resident_bytes"]) / 1e6,
+        QUERY_MEMORY: max(query.get("peak_memory_bytes", 0) for query in busy["queries"]) / 1e6,
+    }
+    return figures
+
+
+def stored_bytes(lab: Lab, contender: Contender) -> int:
+    directory = lab.stores.directory(contender.engine, contender.data)
+    if contender.engine != "chdb":
+        return sum(file.stat().st_size for file in directory.rglob("*") if file.is_file())
+    sql = "SELECT SUM(bytes_on_disk) FROM system.parts WHERE active AND database = 'ssb'"
+    with closing(open_peer(lab.setup, directory, contender)) as peer:  # It holds the variants too.
+        return int(peer.answer(sql)[0][0])
+
+
+def size(lab: Lab) -> Figures:
+    standard = lab.contenders()
+    contenders = {WITHOUT_INDEXES: replace(standard[STARBIT], data=NO_INDEX), **standard}
+    figures = Figures(list(contenders), unit="MB")
+    figures.rows[SIZE] = {label: stored_bytes(lab, one) / 1e6 for label, one in contenders.items()}
+    figures.ratios = {f"{peer} ratio": [peer, STARBIT] for peer in figures.peers}
+    figures.details = {
+        f"{label}'s load, s": lab.stores.load_seconds(contender.engine)
+        for label, contender in standard.items()
+    }
+    return figures
+
+
+def on_one_thread(label: str) -> str:
+    return f"{label}, 1 thread"
+
+
+def scaling(lab: Lab) -> Figures:
+    parallel = lab.contenders()
+    serial = {label: replace(contender, threads=1) for label, contender in parallel.items()}
+    queries = lab.ssb_queries + grouped_queries(lab.setup.runs)
+    alone = lab.compare({STARBIT: serial[STARBIT]}, queries).rows
+    times = {name: row.get(STARBIT, 0) for name, row in alone.items()}
+    least = min(SLOW_QUERY_MS, max(times.values()))  # At a small scale, the slowest must do.
+
+    contenders: dict[str, Contender] = {}
+    for label in parallel:
+        contenders |= {on_one_thread(label): serial[label], label: parallel[label]}
+    figures = lab.compare(contenders, [query for query in queries if times[query.name] >= least])
+    figures.ratios = {f"{label} speed-up": [on_one_thread(label), label] for label in parallel}
+    return figures

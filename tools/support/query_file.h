@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "starbit/script.h"
+
+// A script of queries, as the advisor and the benchmark tool read it.
+namespace starbit::tools {
+
+struct NamedQuery {
+  // Whether it is SET or RESET, which prepares the queries after it.
+  bool is_setting() const;
+
+  std::string name;  // The last `--` comment before it, or else such as "line 7".
+  std::string sql;   // From its first token.
+  TextPosition start;
+};
+
+std::vector<NamedQuery> SplitQueries(std::string_view script);
+
+// The path "-" is standard input. Fails if the file holds no query.
+absl::StatusOr<std::vector<NamedQuery>> ReadQueryFile(const std::string& path);
+
+// Removes the space and comments that `sql` starts with, and returns the text of the last `--`
+// comment among them.
+std::string_view SkipSpaceAndComments(std::string_view& sql);
+
+}  // namespace starbit::tools

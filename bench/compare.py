@@ -62,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def restart_if_lacking(packages: list[str]) -> None:
+def restart_with_peers(packages: list[str]) -> None:
     """Replaces this process with one in the virtual environment, unless it has the packages."""
     if all(importlib.util.find_spec(package) for package in packages):
         return
@@ -127,7 +127,7 @@ def compare(arguments: argparse.Namespace) -> bool:
 def main() -> int:
     arguments = parse_arguments()
     try:
-        restart_if_lacking(arguments.peers + (["matplotlib"] if arguments.output else []))
+        restart_with_peers(arguments.peers + (["matplotlib"] if arguments.output else []))
         if arguments.page_only:
             publish({}, arguments.output)
             return 0

@@ -1,11 +1,8 @@
-"""Loads and times the Star Schema Benchmark in Starbit and in its peers."""
+"""Starbit and its peers behind one interface, each able to load the Star Schema Benchmark."""
 
 import csv
-import json
 import re
-import statistics
 import subprocess
-import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,10 +79,6 @@ class Engine(ABC):
         """Loads the .tbl files in sort key order, and returns when they are stored."""
 
     @abstractmethod
-    def time_queries(self) -> dict[str, Timing]:
-        """Runs each query once to warm up, and then on the clock, from its text to its last row."""
-
-    @abstractmethod
     def close(self) -> None: ...
 
 
@@ -111,23 +104,6 @@ class Starbit(Engine):
     def answer(self, sql: str) -> Rows:
         return list(csv.reader(self.execute(sql).splitlines(keepends=True)))
 
-    def time_queries(self) -> dict[str, Timing]:
-        output = self._run(
-            "starbit-bench",
-            "ssb",
-            f"--db={self.directory}",
-            f"--scale={self.setup.scale}",
-            f"--threads={self.setup.threads}",
-            f"--runs={self.setup.runs}",
-            "--strategies=auto",
-            "--no-star-transformation",
-            "--json",
-        )
-        return {
-            query["name"]: Timing(query["median_ms"]["auto"], query["answer"])
-            for query in json.loads(output)["queries"]
-        }
-
     def close(self) -> None:
         """Each step is a process of its own."""
 
@@ -138,18 +114,6 @@ class Starbit(Engine):
 
 class Peer(Engine):
     """An engine that runs inside this process."""
-
-    def time_queries(self) -> dict[str, Timing]:
-        timings = {}
-        for name, sql in read_queries().items():
-            answer = self.answer(sql)
-            times = []
-            for _ in range(self.setup.runs):
-                start = time.perf_counter()
-                self.execute(sql)
-                times.append(1000 * (time.perf_counter() - start))
-            timings[name] = Timing(statistics.median(times), answer)
-        return timings
 
 
 class DuckDb(Peer):

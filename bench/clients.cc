@@ -28,7 +28,7 @@ absl::Status RunOnce(Connection& connection, const tools::NamedQuery& query, boo
   log.rows = 0;
   log.batches.clear();
   const tools::Stopwatch stopwatch;
-  absl::StatusOr<Result> result = connection.Query(query.sql, query.start);
+  absl::StatusOr<Result> result = connection.Query(query);
   STARBIT_TRY(result.status());
   STARBIT_TRY(tools::ForEachBatch(*result, [&](const Batch& batch) {
     log.rows += batch.row_count();

@@ -63,7 +63,7 @@ absl::Status RunCommand::Run() const {
       continue;
     }
     for (Connection& connection : connections) {
-      STARBIT_TRY(connection.Query(query.sql, query.start).status());
+      STARBIT_TRY(connection.Query(query).status());
     }
   }
   report.peak_resident_bytes = PeakResidentBytes();

@@ -75,7 +75,7 @@ std::vector<NamedQuery> SplitQueries(std::string_view script) {
     const TextPosition start =
         PositionAfter(text.substr(0, text.size() - sql.size()), statement->start);
     if (name.empty()) name = "line " + std::to_string(start.line);
-    queries.push_back({std::move(name), std::string(sql), start});
+    queries.push_back({{std::string(sql), start}, std::move(name)});
   }
   return queries;
 }

@@ -11,13 +11,12 @@
 // A script of queries, as the advisor and the benchmark tool read it.
 namespace starbit::tools {
 
-struct NamedQuery {
+// Its text starts at its first token.
+struct NamedQuery : ScriptStatement {
   // Whether it is SET or RESET, which prepares the queries after it.
   bool is_setting() const;
 
   std::string name;  // The last `--` comment before it, or else such as "line 7".
-  std::string sql;   // From its first token.
-  TextPosition start;
 };
 
 std::vector<NamedQuery> SplitQueries(std::string_view script);

@@ -8,7 +8,7 @@ target_compile_definitions(starbit_tool_support PUBLIC STARBIT_VERSION="${PROJEC
 target_link_libraries(starbit_tool_support PUBLIC starbit_api absl::str_format CLI11::CLI11)
 starbit_compile_in_batches(starbit_tool_support)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc shell/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc advise/*.cc shell/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(starbit_commands STATIC ${sources})
 target_link_libraries(starbit_commands PUBLIC starbit_tool_support PRIVATE PkgConfig::edit)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "tools/advise/advise_command.h"
 #include "tools/commands.h"
 #include "tools/support/command_line.h"
 #include "tools/support/program.h"
@@ -129,6 +130,16 @@ const CLI::App& Describe(CLI::App& parent, SyncCommand& command) {
   return app;
 }
 
+const CLI::App& Describe(CLI::App& parent, AdviseCommand& command) {
+  CLI::App& app = *parent.add_subcommand("advise", "Find keys and relationships; suggest indexes");
+  app.footer("Example:\n  starbit advise shop.db --queries dashboard.sql");
+  app.add_option("DB", command.database, "The database directory")->required();
+  AddText(app, "--queries", command.query_file, "Advise for these queries; - is standard input")
+      ->option_text("FILE");
+  app.add_flag("--apply", command.apply, "Also run the statements, as one commit");
+  return app;
+}
+
 void Describe(CLI::App& parent, CheckCommand& command) {
   CLI::App& app = *parent.add_subcommand("check", "Verify every checksum and index");
   app.footer("Example:\n  starbit check shop.db");
@@ -144,15 +155,18 @@ int Main(int argc, char** argv) {
   SqlCommand sql;
   LoadCommand load;
   SyncCommand sync;
+  AdviseCommand advise;
   CheckCommand check;
   const CLI::App& sql_app = Describe(app, sql);
   const CLI::App& load_app = Describe(app, load);
   const CLI::App& sync_app = Describe(app, sync);
+  const CLI::App& advise_app = Describe(app, advise);
   Describe(app, check);
   if (const std::optional<int> status = ParseCommandLine(app, argc, argv)) return *status;
   if (sql_app.parsed()) return Report(sql.Run());
   if (load_app.parsed()) return Report(load.Run());
   if (sync_app.parsed()) return Report(sync.Run());
+  if (advise_app.parsed()) return Report(advise.Run());
   return Report(check.Run());
 }
 

@@ -44,8 +44,10 @@ absl::Status Load(const SsbCommand& command, const path& files, Connection& conn
 
 // The facts are loaded last and in one commit, so any fact shows that the load finished.
 absl::Status CheckReusable(const SsbCommand& command, Connection& connection) {
-  const absl::StatusOr<Rows> customers = tools::FetchRows(connection, "SELECT COUNT(*) FROM customer");
-  const absl::StatusOr<Rows> facts = tools::FetchRows(connection, "SELECT 1 FROM lineorder LIMIT 1");
+  const absl::StatusOr<Rows> customers =
+      tools::FetchRows(connection, "SELECT COUNT(*) FROM customer");
+  const absl::StatusOr<Rows> facts =
+      tools::FetchRows(connection, "SELECT 1 FROM lineorder LIMIT 1");
   if (customers.ok() && facts.ok() && !facts->empty() &&
       *customers == Rows{{std::to_string(RowCounts(command.scale).customers)}}) {
     return absl::OkStatus();

@@ -49,8 +49,10 @@ absl::StatusOr<Measurement> MeasureStarTransformation(Connection& connection, in
   const absl::StatusOr<std::string> filter = FindFilter(connection);
   STARBIT_TRY(filter.status());
   if (filter->empty()) return Measurement();
-  const NamedQuery query{{"SELECT COUNT(*), SUM(lo_revenue) FROM lineorder JOIN part ON lo_partkey = p_partkey WHERE " +
-          *filter}, absl::StrFormat("%d keys", kKeys)};
+  const NamedQuery query{{"SELECT COUNT(*), SUM(lo_revenue) FROM lineorder JOIN part ON lo_partkey "
+                          "= p_partkey WHERE " +
+                          *filter},
+                         absl::StrFormat("%d keys", kKeys)};
 
   STARBIT_TRY(connection.Execute(kDropIndex));  // A run that was killed may have left it.
   STARBIT_TRY(connection.Execute(kCreateIndex));

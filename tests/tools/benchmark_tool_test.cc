@@ -32,7 +32,8 @@ class BenchmarkToolTest : public testing::Test {
 };
 
 TEST_F(BenchmarkToolTest, NamesQueriesByTheirCommentsOrLines) {
-  const Outcome outcome = Time("-- about\n-- all \x1b rows\nSELECT a FROM t;\n/* ; */ SELECT ';--'");
+  const Outcome outcome =
+      Time("-- about\n-- all \x1b rows\nSELECT a FROM t;\n/* ; */ SELECT ';--'");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, ContainsRegex("p99.*\nall \\\\x1b rows +3 .*\nline 4 +1 .*Geometric"));
 }
@@ -55,7 +56,8 @@ TEST_F(BenchmarkToolTest, SettingsHoldForTheQueriesAfterThem) {
 }
 
 TEST_F(BenchmarkToolTest, GoesOnAfterAFailureAndNeverWrites) {
-  const Outcome outcome = Time("-- write\nDELETE FROM t;\n-- typo\nSELECT b FROM t;\nSELECT a FROM t");
+  const Outcome outcome =
+      Time("-- write\nDELETE FROM t;\n-- typo\nSELECT b FROM t;\nSELECT a FROM t");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, ContainsRegex("write +failed\ntypo +failed\nline 5 +3 "));
   EXPECT_THAT(outcome.err, HasSubstr("typo failed: line 4, column 8"));
@@ -64,7 +66,8 @@ TEST_F(BenchmarkToolTest, GoesOnAfterAFailureAndNeverWrites) {
 TEST_F(BenchmarkToolTest, RefusesWrongUsage) {
   EXPECT_THAT(Time("-- nothing\nSET threads = 1").err, HasSubstr("holds no query"));
   EXPECT_THAT(Time("SELECT 1", {"--set", "speed=9"}).err, HasSubstr("speed"));
-  for (const char* option : {"--runs=0", "--clients=0", "--set=x", "--cache-size=big", "--answers"}) {
+  for (const char* option :
+       {"--runs=0", "--clients=0", "--set=x", "--cache-size=big", "--answers"}) {
     EXPECT_EQ(Time("SELECT 1", {option}).status, 2) << option;
   }
 }

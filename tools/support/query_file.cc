@@ -55,7 +55,8 @@ std::string_view SkipSpaceAndComments(std::string_view& sql) {
 }
 
 bool NamedQuery::is_setting() const {
-  const std::string word(sql.begin(), std::find_if_not(sql.begin(), sql.end(), absl::ascii_isalpha));
+  const std::string word(sql.begin(),
+                         std::find_if_not(sql.begin(), sql.end(), absl::ascii_isalpha));
   const std::string keyword = absl::AsciiStrToUpper(word);
   return keyword == "SET" || keyword == "RESET";
 }

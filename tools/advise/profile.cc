@@ -1,0 +1,127 @@
+#include "tools/advise/profile.h"
+
+#include <algorithm>
+#include <map>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "tools/advise/tokens.h"
+#include "tools/support/fetch.h"
+#include "tools/support/program.h"
+#include "tools/support/text.h"
+
+namespace starbit::tools::advise {
+namespace {
+
+constexpr uint64_t kMaxWholeRows = 1 << 20;
+constexpr uint64_t kFirstRows = 1 << 16;
+constexpr uint64_t kMaxSampledValues = 1 << 24;
+
+Columns FindColumns(const TableProfile& table, const std::string& names) {
+  Columns positions;
+  for (const std::string& name : NamesIn(names)) {
+    if (const std::optional<size_t> found = table.FindColumn(name)) positions.push_back(*found);
+  }
+  return positions;
+}
+
+absl::Status ReadColumns(Connection& connection, size_t column_count, TableProfile& table) {
+  const uint64_t rows = std::min(table.rows <= kMaxWholeRows ? table.rows : kFirstRows,
+                                 kMaxSampledValues / std::max<size_t>(column_count, 1));
+  absl::StatusOr<Result> result =
+      connection.Query(absl::StrCat("SELECT * FROM ", QuoteName(table.name), " LIMIT ", rows));
+  STARBIT_TRY(result.status());
+  for (const Field& field : result->fields()) table.columns.push_back({field.name, field.type});
+  STARBIT_TRY(ForEachBatch(*result, [&](const Batch& batch) {
+    for (size_t i = 0; i < batch.column_count(); ++i) {
+      const Column column = batch.column(i);
+      for (size_t row = 0; row < column.size(); ++row) {
+        table.columns[i].sample.push_back(HashValue(column, row));
+      }
+    }
+  }));
+  for (ColumnProfile& column : table.columns) column.sample_values = CountDistinct(column.sample);
+  return absl::OkStatus();
+}
+
+// The rows of a query on a system table, by their first column.
+absl::StatusOr<std::map<std::string, Rows>> RowsByTable(Connection& connection, const char* sql) {
+  const absl::StatusOr<Rows> rows = FetchRows(connection, sql);
+  STARBIT_TRY(rows.status());
+  std::map<std::string, Rows> groups;
+  for (const std::vector<std::string>& row : *rows) groups[row[0]].push_back(row);
+  return groups;
+}
+
+}  // namespace
+
+std::optional<size_t> TableProfile::FindColumn(const std::string& column) const {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (absl::EqualsIgnoreCase(columns[i].name, column)) return i;
+  }
+  return std::nullopt;
+}
+
+Hash TableProfile::SampleAt(const Columns& positions, size_t row) const {
+  Hash hash = columns[positions[0]].sample[row];
+  for (size_t i = 1; i < positions.size(); ++i) {
+    hash = CombineHashes(hash, columns[positions[i]].sample[row]);
+  }
+  return hash;
+}
+
+Hashes TableProfile::SampleOf(const Columns& positions) const {
+  Hashes hashes(sample_rows());
+  for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = SampleAt(positions, row);
+  return hashes;
+}
+
+std::string TableProfile::QuotedNames(const Columns& positions) const {
+  return absl::StrJoin(positions, ", ", [&](std::string* out, size_t position) {
+    *out += QuoteName(columns[position].name);
+  });
+}
+
+absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) {
+  const absl::StatusOr<Rows> listed =
+      FetchRows(connection,
+                R"(SELECT name, "rows", bytes, COALESCE(primary_key, ''), COALESCE(sort_key, '')
+         FROM system.tables ORDER BY name)");
+  STARBIT_TRY(listed.status());
+  auto columns = RowsByTable(connection, "SELECT table_name, name, bytes FROM system.columns");
+  STARBIT_TRY(columns.status());
+  auto indexes = RowsByTable(
+      connection,
+      "SELECT table_name, name, COALESCE(foreign_key, ''), indexed_column FROM system.indexes");
+  STARBIT_TRY(indexes.status());
+
+  std::vector<TableProfile> tables;
+  for (const std::vector<std::string>& row : *listed) {
+    TableProfile& table =
+        tables.emplace_back(TableProfile{row[0], std::stoull(row[1]), std::stoull(row[2])});
+    STARBIT_TRY(ReadColumns(connection, (*columns)[table.name].size(), table));
+    table.primary_key = FindColumns(table, row[3]);
+    table.sort_key = FindColumns(table, row[4]);
+    for (const std::vector<std::string>& column : (*columns)[table.name]) {
+      const std::optional<size_t> position = table.FindColumn(column[1]);
+      if (position) table.columns[*position].bytes = std::stoull(column[2]);
+    }
+    for (const std::vector<std::string>& index : (*indexes)[table.name]) {
+      const std::vector<std::string> indexed = NamesIn(index[3]);
+      table.indexes.push_back({absl::AsciiStrToLower(index[1]), FindColumns(table, index[2]),
+                               indexed.front(), indexed.back()});
+    }
+  }
+  return tables;
+}
+
+std::string QuoteName(const std::string& name) {
+  std::string quoted;
+  AppendQuoted(name, '"', quoted);
+  return quoted;
+}
+
+}  // namespace starbit::tools::advise

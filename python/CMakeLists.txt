@@ -1,0 +1,33 @@
+# The package is put together in <build>/python, where the tests import it from.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/starbit)
+file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
+nanobind_add_module(starbit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN starbit ${sources})
+target_link_libraries(starbit_python PRIVATE starbit_commands starbit_api)
+target_link_options(starbit_python PRIVATE LINKER:--exclude-libs,ALL,--as-needed)
+set_target_properties(starbit_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
+                                                INSTALL_RPATH_USE_LINK_PATH ON)
+starbit_compile_in_batches(starbit_python)
+
+if(SKBUILD)
+  install(TARGETS starbit_python DESTINATION starbit COMPONENT python)
+  return()
+endif()
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/starbit starbit/*)
+foreach(file IN LISTS files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starbit/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+
+if(STARBIT_BUILD_TESTS)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  add_test(NAME example_python COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/examples/python/star.py)
+  set_tests_properties(example_python PROPERTIES PASS_REGULAR_EXPRESSION "^Oslo 12\n$")
+  set_tests_properties(python example_python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+endif()

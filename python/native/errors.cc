@@ -1,0 +1,48 @@
+#include "python/native/errors.h"
+
+#include "starbit/status.h"
+
+namespace starbit::python {
+namespace {
+
+const char* ExceptionName(const absl::Status& status) {
+  if (IsConstraintViolation(status)) return "IntegrityError";
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+      return "ProgrammingError";
+    case absl::StatusCode::kOutOfRange:
+      return "DataError";
+    case absl::StatusCode::kAborted:
+      return "TransactionConflictError";
+    case absl::StatusCode::kCancelled:
+    case absl::StatusCode::kDeadlineExceeded:
+      return "QueryCancelledError";
+    case absl::StatusCode::kUnimplemented:
+      return "NotSupportedError";
+    case absl::StatusCode::kDataLoss:
+      return "DatabaseError";
+    case absl::StatusCode::kInternal:
+      return "InternalError";
+    default:
+      return "OperationalError";
+  }
+}
+
+}  // namespace
+
+nb::str LenientText(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+void Raise(const absl::Status& status) {
+  if (PyErr_CheckSignals() == 0) {
+    const nb::object type = nb::module_::import_("starbit._errors").attr(ExceptionName(status));
+    const nb::str message = LenientText({status.message().data(), status.message().size()});
+    PyErr_SetObject(type.ptr(), message.ptr());
+  }
+  throw nb::python_error();
+}
+
+}  // namespace starbit::python

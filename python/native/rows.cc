@@ -1,0 +1,107 @@
+#include "python/native/rows.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "api/stats_by_name.h"
+#include "python/native/errors.h"
+#include "python/native/streams.h"
+#include "python/native/values.h"
+#include "python/native/waiting.h"
+
+namespace starbit::python {
+namespace {
+
+constexpr size_t kRowsAhead = 2048;
+
+// A result's stream, for a reader that may hold the GIL and cannot see Ctrl-C.
+struct WaitingStream {
+  static WaitingStream& Of(ArrowArrayStream* stream) {
+    return *static_cast<WaitingStream*>(stream->private_data);
+  }
+  static int GetSchema(ArrowArrayStream* stream, ArrowSchema* out) {
+    return Of(stream).inner.get_schema(&Of(stream).inner, out);
+  }
+  static int GetNext(ArrowArrayStream* stream, ArrowArray* out) {
+    WaitingStream& self = Of(stream);
+    return Wait([&] { self.result->Cancel(); }, [&] { return self.inner.get_next(&self.inner, out); });
+  }
+  static const char* GetLastError(ArrowArrayStream* stream) {
+    return Of(stream).inner.get_last_error(&Of(stream).inner);
+  }
+  static void Release(ArrowArrayStream* stream) {
+    const WithoutGil released;
+    Of(stream).inner.release(&Of(stream).inner);
+    delete &Of(stream);
+    stream->release = nullptr;
+  }
+
+  std::shared_ptr<Result> result;
+  ArrowArrayStream inner = {};
+};
+
+}  // namespace
+
+absl::StatusOr<Rows> Rows::Start(Result result) {
+  Rows rows(std::move(result));
+  const absl::StatusOr<Batch> first = rows.result_->Peek(kRowsAhead);
+  if (!first.ok()) return first.status();
+  rows.NoteComputed(*first);
+  return rows;
+}
+
+Rows::~Rows() {
+  if (result_ == nullptr || finished_) return;
+  // Stopping a query waits for its threads, which may need the GIL to read Parquet.
+  const WithoutGil released;
+  result_.reset();
+}
+
+void Rows::NoteComputed(const Batch& peeked) {
+  computed_rows_ = peeked.row_count();
+  finished_ = computed_rows_ < kRowsAhead;
+}
+
+nb::list Rows::Fetch(size_t count) {
+  nb::list rows;
+  while (count > 0) {
+    if (computed_rows_ == 0) {
+      if (finished_) break;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      NoteComputed(Unwrap(Wait([&] { result_->Cancel(); }, [&] { return result_->Peek(kRowsAhead); })));
+      continue;
+    }
+    const std::optional<Batch> batch = Unwrap(result_->Next(std::min(count, computed_rows_)));
+    if (!batch) break;
+    computed_rows_ -= batch->row_count();
+    count -= batch->row_count();
+    AppendRows(*batch, rows);
+  }
+  return rows;
+}
+
+nb::list Rows::Peek(size_t count) {
+  nb::list rows;
+  AppendRows(Unwrap(Wait([&] { result_->Cancel(); }, [&] { return result_->Peek(count); })), rows);
+  return rows;
+}
+
+nb::capsule Rows::ToArrowStream() {
+  auto waiting = std::make_unique<WaitingStream>(WaitingStream{result_});
+  Unwrap(result_->ToArrowStream(&waiting->inner));
+  computed_rows_ = 0;
+  finished_ = false;
+  ArrowArrayStream stream = {WaitingStream::GetSchema, WaitingStream::GetNext,
+                             WaitingStream::GetLastError, WaitingStream::Release, waiting.release()};
+  return ToCapsule(stream);
+}
+
+nb::dict ToDict(const QueryStats& stats) {
+  nb::dict figures;
+  for (const NamedStatistic& statistic : kNamedStatistics) {
+    figures[LenientText(statistic.name)] = stats.*statistic.member;
+  }
+  return figures;
+}
+
+}  // namespace starbit::python

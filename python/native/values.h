@@ -1,0 +1,22 @@
+#pragma once
+
+// SQL values to and from Python objects. All of it requires the GIL.
+
+#include <vector>
+
+#include <nanobind/nanobind.h>
+
+#include "starbit/batch.h"
+#include "starbit/scalar.h"
+
+namespace starbit::python {
+
+// Called once, before the others.
+void ImportDatetime();
+
+std::vector<Scalar> ToParameters(nanobind::handle sequence);
+
+// Appends a tuple for each row.
+void AppendRows(const Batch& batch, nanobind::list& rows);
+
+}  // namespace starbit::python

@@ -1,0 +1,20 @@
+"""Starbit, an embeddable column store for star schemas. This package follows DB-API 2.0.
+
+>>> import starbit
+>>> starbit.connect().execute("SELECT ? + 1", [41]).fetchall()
+[(42,)]
+"""
+
+from starbit import _native
+from starbit._connection import Connection, connect
+from starbit._cursor import Cursor
+from starbit._errors import (DatabaseError, DataError, Error, IntegrityError, InterfaceError, InternalError, NotSupportedError, OperationalError, ProgrammingError, QueryCancelledError, TransactionConflictError, Warning)
+from starbit._types import (BINARY, DATETIME, NUMBER, ROWID, STRING, Binary, Date, DateFromTicks, Time, TimeFromTicks, Timestamp, TimestampFromTicks)
+
+__version__ = _native.version
+
+apilevel = "2.0"
+threadsafety = 2
+paramstyle = "qmark"
+
+__all__ = ["Connection", "connect", "Cursor", "DatabaseError", "DataError", "Error", "IntegrityError", "InterfaceError", "InternalError", "NotSupportedError", "OperationalError", "ProgrammingError", "QueryCancelledError", "TransactionConflictError", "Warning", "BINARY", "DATETIME", "NUMBER", "ROWID", "STRING", "Binary", "Date", "DateFromTicks", "Time", "TimeFromTicks", "Timestamp", "TimestampFromTicks", "apilevel", "threadsafety", "paramstyle"]

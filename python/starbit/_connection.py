@@ -1,0 +1,191 @@
+"""The connection of DB-API 2.0."""
+
+import contextlib
+import os
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+
+from starbit import _errors, _frames, _native
+from starbit._cursor import Cursor, Parameters, warn
+
+Path = str | os.PathLike[str]
+
+CACHED_STATEMENTS = 256
+MAX_CACHED_CHARACTERS = 1 << 16
+
+
+def _encode(path: Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise _errors.ProgrammingError("a path cannot hold a NUL character")
+    return encoded
+
+
+def _option_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list | tuple):
+        return ",".join(value)
+    return str(value)
+
+
+def connect(
+    path: Path | None = None,
+    *,
+    read_only: bool = False,
+    create: bool = True,
+    cache_bytes: int = 0,
+    lock_timeout: float = 30.0,
+) -> "Connection":
+    """Opens the database in the directory `path`.
+
+    Without a path, or with ":memory:", it is a new one that is removed when it closes. `cache_bytes`
+    bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the seconds that a write
+    waits for another writer.
+    """
+    if cache_bytes < 0 or not lock_timeout >= 0:
+        raise _errors.ProgrammingError("cache_bytes and lock_timeout cannot be negative")
+    encoded = None if path is None or path == ":memory:" else _encode(path)
+    timeout_ms = int(min(lock_timeout * 1000, 2**32 - 1))
+    return Connection(_native.open(encoded, read_only, create, cache_bytes, timeout_ms))
+
+
+class Connection:
+    """Each statement commits unless a transaction was begun. Threads may share a connection, and
+    then take turns; to run at once, give each a duplicate().
+    """
+
+    def __init__(self, database: _native.Database, snapshot: _native.Snapshot | None = None) -> None:
+        self._database: _native.Database | None = database
+        self._snapshot = snapshot
+        self._connection: _native.Connection | None = (snapshot or database).connect()
+        self._statements: dict[str, _native.Statement] = {}
+        self._cursors: set[weakref.ref[Cursor]] = set()
+
+    def cursor(self) -> Cursor:
+        self._open()
+        cursor = Cursor(self)
+        self._cursors.add(weakref.ref(cursor, self._cursors.discard))
+        return cursor
+
+    def execute(self, sql: str, parameters: Parameters | None = None) -> Cursor:
+        """Cursor.execute on a new cursor."""
+        return self.cursor().execute(sql, parameters)
+
+    def executemany(self, sql: str, parameter_sets: Iterable[Parameters]) -> Cursor:
+        """Cursor.executemany on a new cursor."""
+        return self.cursor().executemany(sql, parameter_sets)
+
+    def append(self, table: str, data: object, *, create: bool = False) -> int:
+        """Adds the rows of an Arrow-compatible table or stream, or of a dict of columns, as one
+        statement, and returns their count. Columns are matched by name. With `create`, a missing
+        table is made with the names and types of `data`.
+        """
+        return self._open().write(table, _frames.to_capsule(data), False, create)
+
+    def overwrite(self, table: str, data: object, *, create: bool = False) -> int:
+        """Like append, but the rows replace all others. Readers see the old rows or the new."""
+        return self._open().write(table, _frames.to_capsule(data), True, create)
+
+    def load(self, table: str, *files: Path, **options: object) -> int:
+        """Loads files as COPY does, with its options, and returns the count of rows."""
+        texts = [(name, _option_text(value)) for name, value in options.items()]
+        rows, messages = self._open().load(table, [_encode(file) for file in files], texts)
+        warn(messages)
+        return rows
+
+    def begin(self) -> None:
+        self._open().begin()
+
+    def commit(self) -> None:
+        """Does nothing outside a transaction."""
+        self._open().finish(True)
+
+    def rollback(self) -> None:
+        """Does nothing outside a transaction."""
+        self._open().finish(False)
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._open().in_transaction()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[Self]:
+        """Commits at the end of the block, or rolls back if it raises."""
+        self.begin()
+        try:
+            yield self
+        except BaseException:
+            self.rollback()
+            raise
+        self.commit()
+
+    def duplicate(self) -> "Connection":
+        """Another connection that shares this one's caches, with default settings."""
+        return Connection(self._open_database(), self._snapshot)
+
+    def snapshot(self) -> "Connection":
+        """A read-only connection to the newest commit, which later writes do not change."""
+        database = self._open_database()
+        return Connection(database, self._snapshot or database.snapshot())
+
+    def check(self) -> list[str]:
+        """Verifies every checksum and index, and returns the problems."""
+        return self._open_database().check()
+
+    def sync_to(self, path: Path) -> None:
+        """Creates or updates a copy of the newest commit, as `starbit sync` does."""
+        self._open_database().sync_to(_encode(path))
+
+    def interrupt(self) -> None:
+        """Cancels the running statement and all unfinished results. For any thread."""
+        self._open().interrupt()
+
+    def progress(self) -> Mapping[str, int]:
+        """Cursor.stats of the newest statement, while it runs. For any thread."""
+        return self._open().progress()
+
+    def close(self) -> None:
+        """Rolls back an open transaction, and closes the cursors."""
+        connection, self._connection = self._connection, None
+        for reference in self._cursors.copy():
+            if cursor := reference():
+                cursor.close()
+        self._database = self._snapshot = None
+        if connection is not None:
+            connection.finish(False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        """Commits an open transaction unless the block raised, and closes the connection."""
+        with contextlib.closing(self):
+            if kind is None and self._connection is not None:
+                self.commit()
+
+    def _open(self) -> _native.Connection:
+        if (connection := self._connection) is None:
+            raise _errors.InterfaceError("the connection is closed")
+        return connection
+
+    def _open_database(self) -> _native.Database:
+        if (database := self._database) is None:
+            raise _errors.InterfaceError("the connection is closed")
+        return database
+
+    def _prepared(self, sql: str) -> _native.Statement:
+        statement = self._statements.get(sql)
+        if statement is None:
+            statement = self._open().prepare(sql)
+            if len(self._statements) >= CACHED_STATEMENTS:
+                self._statements.clear()
+            if len(sql) <= MAX_CACHED_CHARACTERS:
+                self._statements[sql] = statement
+        return statement
+
+    def _run(self, sql: str, parameters: Parameters | None) -> _native.Rows:
+        if parameters is None:
+            return self._open().run_script(sql)
+        return self._open().query(self._prepared(sql), parameters)

@@ -1,0 +1,51 @@
+"""The exceptions of DB-API 2.0, and two finer ones."""
+
+import builtins
+
+
+class Warning(builtins.Warning):  # noqa: N818
+    """A statement assumed something or left something out, such as a bad row of a file."""
+
+
+class Error(Exception):
+    """The base of all of Starbit's errors."""
+
+
+class InterfaceError(Error):
+    """A connection or cursor was used after it was closed."""
+
+
+class DatabaseError(Error):
+    """The base of the engine's errors. Raised itself for a damaged file."""
+
+
+class DataError(DatabaseError):
+    """A value does not fit its type."""
+
+
+class OperationalError(DatabaseError):
+    """The state of the database or of the system forbids it."""
+
+
+class IntegrityError(DatabaseError):
+    """Rows break a key, NOT NULL or a declared length."""
+
+
+class InternalError(DatabaseError):
+    """A bug in Starbit."""
+
+
+class ProgrammingError(DatabaseError):
+    """The statement, its parameters or its data are wrong."""
+
+
+class NotSupportedError(DatabaseError):
+    """Starbit lacks the feature."""
+
+
+class TransactionConflictError(OperationalError):
+    """A table that the transaction read has changed. Roll back and run it again."""
+
+
+class QueryCancelledError(OperationalError):
+    """The statement was interrupted, or passed its timeout."""

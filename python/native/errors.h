@@ -1,9 +1,9 @@
 #pragma once
 
+#include <nanobind/nanobind.h>
+
 #include <string_view>
 #include <utility>
-
-#include <nanobind/nanobind.h>
 
 #include <absl/status/statusor.h>
 

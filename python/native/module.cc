@@ -1,18 +1,18 @@
 // starbit._native. The package's Python files give it its public form, and _native.pyi its types.
 
-#include <chrono>
-#include <memory>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "python/native/parquet.h"
 #include "python/native/rows.h"
@@ -49,7 +49,8 @@ absl::StatusOr<Rows> StartRows(absl::StatusOr<Result> result) {
 }
 
 // Runs each statement, and returns the rows of the last.
-absl::StatusOr<Rows> RunScript(const SharedConnection& shared, Connection& connection, std::string_view script) {
+absl::StatusOr<Rows> RunScript(const SharedConnection& shared, Connection& connection,
+                               std::string_view script) {
   const uint64_t interrupts = shared.interrupts();
   ScriptSplitter splitter;
   splitter.Append(script);
@@ -61,7 +62,8 @@ absl::StatusOr<Rows> RunScript(const SharedConnection& shared, Connection& conne
     for (auto batch = result->Next(); !batch.ok() || batch->has_value(); batch = result->Next()) {
       if (!batch.ok()) return batch.status();
     }
-    if (shared.interrupts() != interrupts) return absl::CancelledError("the script was interrupted");
+    if (shared.interrupts() != interrupts)
+      return absl::CancelledError("the script was interrupted");
     statement = std::move(next);
   }
   return StartRows(connection.Query(statement.value_or(ScriptStatement())));
@@ -126,8 +128,9 @@ void DefineDatabase(nb::module_& module) {
       .def("connect", [](const Database& self) { return new SharedConnection(self.Connect()); })
       .def("snapshot",
            [](const Database& self) { return RunWithoutGil([&] { return self.GetSnapshot(); }); })
-      .def("check",
-           [](const Database& self) { return ToTexts(RunWithoutGil([&] { return self.Check(); })); })
+      .def(
+          "check",
+          [](const Database& self) { return ToTexts(RunWithoutGil([&] { return self.Check(); })); })
       .def("sync_to", [](const Database& self, const nb::bytes& path) {
         RunWithoutGil([&, name = FromBytes(path)] { return self.SyncTo(name); });
       });
@@ -141,10 +144,8 @@ void DefineConnection(nb::module_& module) {
   nb::class_<PreparedStatement>(module, "Statement")
       .def_prop_ro("parameter_count", &PreparedStatement::parameter_count);
   nb::class_<SharedConnection>(module, "Connection")
-      .def("prepare",
-           [](SharedConnection& self, std::string_view sql) {
-             return Unwrap(self.unguarded().Prepare(sql));
-           })
+      .def("prepare", [](SharedConnection& self,
+                         std::string_view sql) { return Unwrap(self.unguarded().Prepare(sql)); })
       .def("query",
            [](SharedConnection& self, const PreparedStatement& statement, nb::handle parameters) {
              const std::vector<Scalar> values = ToParameters(parameters);
@@ -154,7 +155,8 @@ void DefineConnection(nb::module_& module) {
            })
       .def("run_script",
            [](SharedConnection& self, std::string_view script) {
-             return self.Run([&](Connection& connection) { return RunScript(self, connection, script); });
+             return self.Run(
+                 [&](Connection& connection) { return RunScript(self, connection, script); });
            })
       .def("execute_many", ExecuteMany)
       .def("write", WriteStream)

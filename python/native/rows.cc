@@ -24,7 +24,8 @@ struct WaitingStream {
   }
   static int GetNext(ArrowArrayStream* stream, ArrowArray* out) {
     WaitingStream& self = Of(stream);
-    return Wait([&] { self.result->Cancel(); }, [&] { return self.inner.get_next(&self.inner, out); });
+    return Wait([&] { self.result->Cancel(); },
+                [&] { return self.inner.get_next(&self.inner, out); });
   }
   static const char* GetLastError(ArrowArrayStream* stream) {
     return Of(stream).inner.get_last_error(&Of(stream).inner);
@@ -68,7 +69,8 @@ nb::list Rows::Fetch(size_t count) {
     if (computed_rows_ == 0) {
       if (finished_) break;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      NoteComputed(Unwrap(Wait([&] { result_->Cancel(); }, [&] { return result_->Peek(kRowsAhead); })));
+      NoteComputed(
+          Unwrap(Wait([&] { result_->Cancel(); }, [&] { return result_->Peek(kRowsAhead); })));
       continue;
     }
     const std::optional<Batch> batch = Unwrap(result_->Next(std::min(count, computed_rows_)));
@@ -92,7 +94,8 @@ nb::capsule Rows::ToArrowStream() {
   computed_rows_ = 0;
   finished_ = false;
   ArrowArrayStream stream = {WaitingStream::GetSchema, WaitingStream::GetNext,
-                             WaitingStream::GetLastError, WaitingStream::Release, waiting.release()};
+                             WaitingStream::GetLastError, WaitingStream::Release,
+                             waiting.release()};
   return ToCapsule(stream);
 }
 

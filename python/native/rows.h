@@ -1,9 +1,9 @@
 #pragma once
 
+#include <nanobind/nanobind.h>
+
 #include <cstddef>
 #include <memory>
-
-#include <nanobind/nanobind.h>
 
 #include "starbit/result.h"
 

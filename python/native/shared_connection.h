@@ -34,7 +34,8 @@ class SharedConnection {
             "the connection is busy with the call that led here; use a duplicate() of it");
       }
       std::unique_lock lock(turn_, std::try_to_lock);
-      while (!lock.owns_lock() && !interrupted) (void)lock.try_lock_for(std::chrono::milliseconds(20));
+      while (!lock.owns_lock() && !interrupted)
+        (void)lock.try_lock_for(std::chrono::milliseconds(20));
       has_turn = lock.owns_lock();
       if (interrupted) return absl::CancelledError("the statement was interrupted");
       const UserMark mark(user_);

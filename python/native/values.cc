@@ -36,7 +36,8 @@ std::optional<Scalar> ToPlainScalar(PyObject* value) {
   if (PyFloat_Check(value)) return Scalar(PyFloat_AS_DOUBLE(value));
   if (PyUnicode_Check(value)) {
     Py_ssize_t size = 0;
-    if (const char* text = PyUnicode_AsUTF8AndSize(value, &size)) return Scalar(std::string(text, size));
+    if (const char* text = PyUnicode_AsUTF8AndSize(value, &size))
+      return Scalar(std::string(text, size));
     PyErr_Clear();
     Raise(absl::OutOfRangeError("a parameter holds a lone surrogate, which is not text"));
   }
@@ -101,7 +102,8 @@ void FillColumn(const Column& column, size_t position, std::span<const nb::objec
       });
     case TypeId::kFloat:
     case TypeId::kDouble:
-      return fill([reals = column.doubles()](size_t row) { return PyFloat_FromDouble(reals[row]); });
+      return fill(
+          [reals = column.doubles()](size_t row) { return PyFloat_FromDouble(reals[row]); });
     case TypeId::kDecimal:
       return fill([&](size_t row) { return NewDecimal(column, row, decimal_class); });
     case TypeId::kDate:

@@ -2,9 +2,9 @@
 
 // SQL values to and from Python objects. All of it requires the GIL.
 
-#include <vector>
-
 #include <nanobind/nanobind.h>
+
+#include <vector>
 
 #include "starbit/batch.h"
 #include "starbit/scalar.h"

@@ -34,7 +34,8 @@ void OnInterrupt::HandleSignal(int signal, siginfo_t* info, void* context) {
   } else {
     replaced_action.sa_handler(signal);
   }
-  for (const OnInterrupt* scope = innermost; scope != nullptr; scope = scope->outer_) scope->stop_();
+  for (const OnInterrupt* scope = innermost; scope != nullptr; scope = scope->outer_)
+    scope->stop_();
   --running_handlers;
 }
 

@@ -22,11 +22,17 @@ def _encode(path: Path) -> bytes:
     return encoded
 
 
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def _option_text(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list | tuple):
-        return ",".join(value)
+        return ",".join(map(_quoted, value))
+    if isinstance(value, Mapping):
+        return ",".join(f"{_quoted(name)}={kind}" for name, kind in value.items())
     return str(value)
 
 
@@ -40,9 +46,9 @@ def connect(
 ) -> "Connection":
     """Opens the database in the directory `path`.
 
-    Without a path, or with ":memory:", it is a new one that is removed when it closes. `cache_bytes`
-    bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the seconds that a write
-    waits for another writer.
+    Without a path, or with ":memory:", it is a new one that is removed when it closes.
+    `cache_bytes` bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the
+    seconds that a write waits for another writer.
     """
     if cache_bytes < 0 or not lock_timeout >= 0:
         raise _errors.ProgrammingError("cache_bytes and lock_timeout cannot be negative")
@@ -56,7 +62,9 @@ class Connection:
     then take turns; to run at once, give each a duplicate().
     """
 
-    def __init__(self, database: _native.Database, snapshot: _native.Snapshot | None = None) -> None:
+    def __init__(
+        self, database: _native.Database, snapshot: _native.Snapshot | None = None
+    ) -> None:
         self._database: _native.Database | None = database
         self._snapshot = snapshot
         self._connection: _native.Connection | None = (snapshot or database).connect()

@@ -62,7 +62,7 @@ class Cursor:
         return self
 
     def executemany(self, sql: str, parameter_sets: Iterable[Parameters]) -> Self:
-        """Runs a statement that writes once for each set. Outside a transaction, all or none commit."""
+        """Runs a write once for each set. Outside a transaction, all runs commit or none."""
         self._reset()
         statement = self.connection._prepared(sql)
         self.rowcount = self.connection._open().execute_many(statement, parameter_sets)
@@ -119,8 +119,8 @@ class Cursor:
         raise failure
 
     def to_pandas(self, *, arrow_dtypes: bool = False) -> "pandas.DataFrame":
-        """Integers and booleans that have NULLs get pandas' nullable types, and a NULL float becomes
-        NaN. With `arrow_dtypes`, every column is an ArrowDtype, which keeps NULL and NaN apart.
+        """Integers and booleans that have NULLs get pandas' nullable types, and a NULL float
+        becomes NaN. With `arrow_dtypes`, every column is an ArrowDtype, and the two stay apart.
         """
         return _frames.to_pandas(self.to_arrow(), arrow_dtypes)
 
@@ -166,5 +166,7 @@ class Cursor:
         rows = self._rows
         if rows is None or not rows.has_fields():
             self._check_open()
-            raise _errors.ProgrammingError("there are no rows to fetch: the cursor has run no query")
+            raise _errors.ProgrammingError(
+                "there are no rows to fetch: the cursor has run no query"
+            )
         return rows

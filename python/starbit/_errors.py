@@ -3,7 +3,7 @@
 import builtins
 
 
-class Warning(builtins.Warning):  # noqa: N818
+class Warning(builtins.Warning):
     """A statement assumed something or left something out, such as a bad row of a file."""
 
 

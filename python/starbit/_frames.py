@@ -1,4 +1,4 @@
-"""Tables of other libraries, to and from Arrow. Each library is imported when it is first needed."""
+"""Tables of other libraries, to and from Arrow. Each is imported when it is first needed."""
 
 import sys
 from collections.abc import Mapping

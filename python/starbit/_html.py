@@ -18,7 +18,9 @@ def _cell(value: object) -> str:
 
 def table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[object]]) -> str:
     """`columns` holds names and types. Rows after the first SHOWN_ROWS are only mentioned."""
-    head = "".join(f"<th>{escape(name)}<br><small>{escape(kind)}</small></th>" for name, kind in columns)
+    head = "".join(
+        f"<th>{escape(name)}<br><small>{escape(kind)}</small></th>" for name, kind in columns
+    )
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows[:SHOWN_ROWS])
     more = f"<p>The first {SHOWN_ROWS} rows; more follow.</p>" if len(rows) > SHOWN_ROWS else ""
     # The classes keep MathJax from reading the text between two dollar signs as TeX.

@@ -36,7 +36,9 @@ class TypeGroup:
 _SIGNED = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 
 STRING = TypeGroup("VARCHAR")
-NUMBER = TypeGroup(*_SIGNED, *(f"U{name}" for name in _SIGNED), "FLOAT", "DOUBLE", "DECIMAL", "BOOLEAN")
+NUMBER = TypeGroup(
+    *_SIGNED, *(f"U{name}" for name in _SIGNED), "FLOAT", "DOUBLE", "DECIMAL", "BOOLEAN"
+)
 DATETIME = TypeGroup("DATE", "TIMESTAMP")
 BINARY = TypeGroup()
 ROWID = TypeGroup()

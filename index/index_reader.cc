@@ -1,6 +1,7 @@
 #include "index/index_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "storage/roaring.h"
@@ -166,6 +167,20 @@ StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
 StatusOr<IndexMatch> IndexReader::FindUnmatched() const {
   const EntryRange last{value_count() + 1, value_count() + 2};
   return Match({&last, 1});
+}
+
+StatusOr<Chunk> IndexReader::ReadSizes() const {
+  const uint32_t entries = value_count() + Postings::kSpecialEntries;
+  STARBIT_ASSIGN_OR_RETURN(const Vector values, values_.ReadRange(0, value_count()));
+  STARBIT_ASSIGN_OR_RETURN(const Vector starts, starts_.ReadRange(0, entries + 1));
+  Vector sizes(TypeId::kBigInt, entries);
+  auto* size_of = sizes.mutable_data<int64_t>();
+  for (uint32_t entry = 0; entry < entries; ++entry) {
+    size_of[entry] = starts.data<int64_t>()[entry + 1] - starts.data<int64_t>()[entry];
+  }
+  for (const Bitmap& bitmap : bitmaps_) size_of[bitmap.entry] += bitmap.rows;
+  const Vector nulls = Vector::Repeat(Value::Null(values.type()), Postings::kSpecialEntries);
+  return Chunk{{Concatenate(values.type(), std::array{values, nulls}), sizes}, entries};
 }
 
 StatusOr<std::vector<uint32_t>> IndexReader::ReadListed(const IndexMatch& match) const {

@@ -33,6 +33,9 @@ class IndexReader {
   // The rows without a dimension row.
   StatusOr<IndexMatch> FindUnmatched() const;
 
+  // A row for each entry: its value, which is NULL for the last two, and its number of rows.
+  StatusOr<Chunk> ReadSizes() const;
+
   // The rows of `match.listed`, in no order.
   StatusOr<std::vector<uint32_t>> ReadListed(const IndexMatch& match) const;
 

@@ -5,7 +5,9 @@
 
 #include <absl/strings/str_format.h>
 
+#include "base/strings.h"
 #include "query/exec/profile.h"
+#include "query/exec/scan/counts_from_index.h"
 #include "query/exec/scan/scan.h"
 #include "query/plan/describe_node.h"
 #include "query/plan/shared_plans.h"
@@ -37,6 +39,11 @@ Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfil
         const auto details,
         DescribeScan(*scan, context, profile == nullptr ? nullptr : &profile->Of(node)));
     for (const std::string& detail : details) lines.push_back(deeper + detail);
+  }
+  if (const auto* aggregate = node.As<AggregateNode>()) {
+    if (const Index* index = FindCountingIndex(*aggregate, context)) {
+      lines.push_back(StrCat(deeper, "Counts from index ", QuoteName(index->schema.name)));
+    }
   }
   for (const PlanPtr& input : node.inputs) {
     STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, profile, deeper, lines));

@@ -33,9 +33,14 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
 
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns) {
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
+  return Plan(input, std::move(columns), parts);
+}
+
+StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
+                                                     std::vector<ColumnId> columns, RowSpan parts) {
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
   for (const uint32_t position : parts) finder->parts_.push_back({position});
   // Keys that every part will ask for are found now, while all threads are free to help.
   for (const Condition& condition : finder->conditions_) {

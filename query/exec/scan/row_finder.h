@@ -23,6 +23,9 @@ class RowFinder {
   // `columns` are the table's, or kRowLocatorColumn.
   static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
                                                    std::vector<ColumnId> columns);
+  // Likewise for just the parts at these positions.
+  static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
+                                                   std::vector<ColumnId> columns, RowSpan parts);
 
   size_t tasks() const { return tasks_.size(); }
 

@@ -145,14 +145,18 @@ Change Statements::Insert(const TableShape& table, const std::string& verb, size
   return change;
 }
 
+std::string Statements::Target(const TableShape& table) {
+  if (is_gentle_) return table.columns[0].name + " = " + Literal(table.columns[0]);
+  return Condition(Below(2) == 0 ? table.columns[0] : Pick(table.columns));
+}
+
 Change Statements::Update(const TableShape& table) {
   const ColumnShape& column = Pick(table.columns);
   const std::string value = !column.is_text && Below(3) == 0
                                 ? StrCat("(", column.name, " + 1) % ", column.values)
                                 : Literal(column);
   std::string sql = StrCat("UPDATE ", table.name, " SET ", column.name, " = ", value);
-  if (Below(8) > 0)
-    sql += " WHERE " + Condition(Below(2) == 0 ? table.columns[0] : Pick(table.columns));
+  if (is_gentle_ || Below(8) > 0) sql += " WHERE " + Target(table);
   return {sql, sql, Violations(table)};
 }
 
@@ -167,7 +171,7 @@ std::vector<Change> Statements::SetUp() {
     std::string keys = table.unique.empty() ? "" : ", UNIQUE (" + table.unique + ")";
     if (table.key_columns > 0) keys += ", PRIMARY KEY (" + table.Names(table.key_columns) + ")";
     changes.push_back({StrCat(sql, keys, ") ", table.clauses), sql + ")"});
-    changes.push_back(Insert(table, table.key_columns > 0 ? "OR REPLACE INTO" : "INTO", 20));
+    changes.push_back(Insert(table, table.key_columns > 0 ? "OR REPLACE INTO" : "INTO", 40));
   }
   for (size_t i = 0; i < Indexes().size(); ++i) changes.push_back({CreateIndex(i)});
   return changes;
@@ -178,16 +182,18 @@ Change Statements::NextWrite() {
   const bool is_fact = table.key_columns == 0;
   const uint32_t dice = Below(100);
   if (dice < 15) return Insert(table, "INTO", 1 + Below(is_fact ? 30 : 2));
-  if (dice < 48) return Insert(table, is_fact ? "INTO" : "OR REPLACE INTO", 1 + Below(6));
-  if (dice < 53) return Insert(table, "OVERWRITE", 20);
+  if (dice < 48) {
+    return Insert(table, is_fact ? "INTO" : "OR REPLACE INTO", 1 + Below(is_gentle_ ? 2 : 6));
+  }
+  if (dice < 53 && !is_gentle_) return Insert(table, "OVERWRITE", 20);
   if (dice < 84) return Update(table);
   const std::string erase = "DELETE FROM " + table.name;
-  if (dice < 85) return {"TRUNCATE TABLE " + table.name, erase};
+  if (dice < 85 && !is_gentle_) return {"TRUNCATE TABLE " + table.name, erase};
   if (dice < 89 && is_fact) {
     const std::string month = Literal(table.columns[1]);
     return {"ALTER TABLE sale DROP PARTITION " + month, erase + " WHERE month IS " + month};
   }
-  const std::string condition = Condition(Pick(table.columns));
+  const std::string condition = Target(table);
   if (dice < 91) {
     return {StrCat("INSERT OVERWRITE ", table.name, " SELECT * FROM ", table.name, " WHERE NOT (",
                    condition, ")"),

@@ -20,7 +20,8 @@ struct Change {
 
 class Statements {
  public:
-  explicit Statements(uint32_t seed) : random_(seed) {}
+  // Gentle writes touch a few rows each, so that images are patched and logs grow long.
+  Statements(uint32_t seed, bool is_gentle) : random_(seed), is_gentle_(is_gentle) {}
 
   uint32_t Below(size_t limit) { return random_() % limit; }
 
@@ -51,9 +52,11 @@ class Statements {
   std::string Literal(const ColumnShape& column);
   std::string Condition(const ColumnShape& column, const std::string& prefix = "");
   Change Insert(const TableShape& table, const std::string& verb, size_t rows);
+  std::string Target(const TableShape& table);
   Change Update(const TableShape& table);
 
   std::mt19937 random_;
+  const bool is_gentle_;
 };
 
 }  // namespace starbit::history

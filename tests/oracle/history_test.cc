@@ -19,16 +19,16 @@ constexpr std::array kStrategies = {"auto",     "join_index", "key_index",
 
 class History {
  public:
-  explicit History(uint32_t seed) : statements_(seed) {
+  History(uint32_t seed, bool is_gentle) : statements_(seed, is_gentle) {
     Reopen();
     for (const Change& change : statements_.SetUp()) Apply(change);
   }
 
   void Step() {
     const uint32_t dice = statements_.Below(100);
-    if (dice < 72) {
+    if (dice < 66) {
       Apply(statements_.NextWrite());
-    } else if (dice < 80) {
+    } else if (dice < 73) {
       Apply(statements_.NextSchemaChange());
     } else if (in_transaction_ || dice < 85) {
       BeginOrEnd();
@@ -137,7 +137,7 @@ TEST(HistoryTest, AgreesWithSqlite) {
   constexpr int kSteps = 150;
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {
-    History history(seeds());
+    History history(seeds(), i % 2 == 0);
     for (int step = 0; step < kSteps && !HasFailure(); ++step) history.Step();
     if (!HasFailure()) history.Verify();
     ASSERT_FALSE(HasFailure()) << "after:\n" << history.log();

@@ -9,7 +9,6 @@ Example: bench/writes.py --scale 1 --work-dir build/ssb
 
 import argparse
 import csv
-import importlib.util
 import os
 import random
 import re
@@ -26,8 +25,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from compare import ROOT, generate, measure, restart_with_peers, same_answer
+from compare import ROOT, restart_with_peers
 from engines import DuckDb, Rows, Setup, read_queries, read_tables, sql_string
+from star.answers import same_answer
+from star.queries import sort_positions
+from star.stores import STANDARD, Stores
 
 BATCH_ROWS = 10_000
 STAGED_BATCHES = 50
@@ -112,7 +114,8 @@ class Pair:
 
     def compare_answers(self) -> None:
         for name, sql in read_queries().items():
-            if not same_answer(sql, self.starbit.run(sql)[1], self.duckdb.answer(sql)):
+            ours, theirs = self.starbit.run(sql)[1], self.duckdb.answer(sql)
+            if not same_answer(ours, theirs, sort_positions(sql)):
                 raise OSError(f"the answers to {name} differ")
 
 
@@ -309,10 +312,8 @@ def run_tasks(arguments: argparse.Namespace, scale: float) -> None:
         threads=arguments.threads,
         runs=arguments.runs,
     )
-    generate(setup)
     for engine in ("starbit", "duckdb"):
-        if not (setup.data.parent / f"{engine}.load-seconds").exists():
-            measure(engine, setup, reload=False)
+        Stores(setup, flights_files=Path()).directory(engine, STANDARD)
     print(f"\nScale {scale:g}, {setup.threads} threads")
     for task in arguments.tasks:
         with fresh_copies(setup) as pair:
@@ -323,8 +324,7 @@ def run_tasks(arguments: argparse.Namespace, scale: float) -> None:
 def main() -> int:
     arguments = parse_arguments()
     try:
-        if importlib.util.find_spec("duckdb") is None:
-            restart_with_peers(["duckdb"])
+        restart_with_peers(["duckdb"])
         if arguments.programs is None:
             subprocess.run(["make", "-C", ROOT], check=True, stdout=sys.stderr)
         for scale in arguments.scale:

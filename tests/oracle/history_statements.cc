@@ -171,7 +171,9 @@ std::vector<Change> Statements::SetUp() {
     std::string keys = table.unique.empty() ? "" : ", UNIQUE (" + table.unique + ")";
     if (table.key_columns > 0) keys += ", PRIMARY KEY (" + table.Names(table.key_columns) + ")";
     changes.push_back({StrCat(sql, keys, ") ", table.clauses), sql + ")"});
-    changes.push_back(Insert(table, table.key_columns > 0 ? "OR REPLACE INTO" : "INTO", 40));
+    for (int i = 0; i < 5; ++i) {
+      changes.push_back(Insert(table, table.key_columns > 0 ? "OR REPLACE INTO" : "INTO", 8));
+    }
   }
   for (size_t i = 0; i < Indexes().size(); ++i) changes.push_back({CreateIndex(i)});
   return changes;

@@ -161,6 +161,7 @@ StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind
     bound.argument = arguments[0];
     bound.more_arguments.assign(arguments.begin() + 1, arguments.end());
   }
+  STARBIT_RETURN_IF_ERROR(context_.CountCall(call.offset));
   return grouping->AddAggregate(std::move(bound), type);
 }
 
@@ -176,6 +177,7 @@ StatusOr<ExprPtr> ExprBinder::BindGroupingCall(const ast::Expr& call) {
       context_, scope_,
       {.name = "GROUPING", .subqueries = clause_.subqueries, .aliases = clause_.aliases});
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> arguments, inner.BindAll(call.args));
+  STARBIT_RETURN_IF_ERROR(context_.CountCall(call.offset));
   return clause_.grouping->AddGroupingCall(std::move(arguments), call.offset);
 }
 
@@ -235,6 +237,7 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
   if (window.frame) {
     STARBIT_ASSIGN_OR_RETURN(bound.frame, BindFrame(context_, *window.frame, order_by));
   }
+  STARBIT_RETURN_IF_ERROR(context_.CountCall(call.offset));
   return clause_.windows->Add(std::move(partition_by), std::move(order_by), std::move(bound), type,
                               call.offset);
 }

@@ -91,6 +91,14 @@ Status BindContext::CountTable(uint32_t offset) {
                       " tables, subqueries and windows, counting those of its views");
 }
 
+Status BindContext::CountCall(uint32_t offset) {
+  if (++calls > kMaxCalls) {
+    return source.Error(offset, "the statement has more than ", kMaxCalls,
+                        " groups, aggregates and window calls");
+  }
+  return work != nullptr ? work->cancellation.Check() : OkStatus();
+}
+
 bool BindContext::IsOuterColumn(ColumnId column) const {
   return std::any_of(outer_references.begin(), outer_references.end(),
                      [&](const OuterReference& reference) { return reference.column == column; });

@@ -66,6 +66,9 @@ struct BindContext {
 
   // Counts a table, subquery, window or set operation against the statement's limit.
   Status CountTable(uint32_t offset);
+  // Counts a group, an aggregate or a window call, each of which is compared with those before it.
+  // Also fails if the statement is cancelled.
+  Status CountCall(uint32_t offset);
   // Whether the query being bound reads `column` from a query round it.
   bool IsOuterColumn(ColumnId column) const;
 
@@ -81,6 +84,7 @@ struct BindContext {
   std::optional<int64_t> now_micros;             // Read once for the statement.
   int depth = 0;
   int tables = 0;
+  size_t calls = 0;
   size_t alias_weight = 0;
 };
 

@@ -99,6 +99,7 @@ class SelectBinder {
     if (windows_.results().Intersects(reads)) {
       return context_.source.Error(expr.offset, "a window function is not allowed in GROUP BY");
     }
+    STARBIT_RETURN_IF_ERROR(context_.CountCall(expr.offset));
     return grouping_.AddGroup(group);
   }
 

@@ -56,6 +56,12 @@ bool Cursor::Accept(std::string_view first, std::string_view second) {
   return true;
 }
 
+bool Cursor::AcceptComma(size_t items) {
+  if (items >= kMaxColumns && At(","))
+    Fail(offset(), StrCat("this list has more than ", kMaxColumns, " items"));
+  return Accept(",");
+}
+
 void Cursor::Expect(std::string_view word) {
   if (Accept(word)) return;
   FailExpected(absl::ascii_isalpha(word[0]) ? word : StrCat("\"", word, "\""));
@@ -80,7 +86,7 @@ std::vector<ast::Name> Cursor::ExpectNameList(std::string_view what) {
   Expect("(");
   do {
     names.push_back(ExpectName(what));
-  } while (Accept(","));
+  } while (AcceptComma(names.size()));
   Expect(")");
   return names;
 }

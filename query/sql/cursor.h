@@ -65,6 +65,8 @@ class Cursor {
   }
   // Takes both words or neither.
   bool Accept(std::string_view first, std::string_view second);
+  // The comma after the first `items` of a list that may have no more than a table has columns.
+  bool AcceptComma(size_t items);
   void Expect(std::string_view word);
 
   // `what` is for the error, such as "a column name".

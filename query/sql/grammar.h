@@ -25,6 +25,8 @@ const ast::Expr* ParseExpr(Cursor& in);
 const ast::Expr* ParseArithmetic(Cursor& in);
 const ast::Expr* ParseExprOrDefault(Cursor& in);
 
+// An expression, a row or a subquery in parentheses.
+const ast::Expr* ParseParenthesized(Cursor& in);
 // At least one, with commas between them.
 std::vector<const ast::Expr*> ParseExprs(Cursor& in);
 

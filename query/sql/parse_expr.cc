@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/sql/grammar.h"
+#include "query/sql/statement_limits.h"
 
 namespace starbit {
 namespace {
@@ -89,7 +90,13 @@ const ast::Expr* Negate(Cursor& in, bool negated, const ast::Expr* expr) {
 const ast::Expr* ParseChain(Cursor& in, Level level, const ast::Expr* first) {
   const bool is_and = level == Level::kAnd;
   const ast::Expr node = {.kind = is_and ? Kind::kAnd : Kind::kOr, .offset = in.offset()};
+  // Generated SQL has chains such as ((a OR b) OR c) OR d. Copying only short ones keeps this
+  // linear.
+  constexpr size_t kMaxCopiedTerms = 32;
   std::vector<const ast::Expr*> args = {first};
+  if (first->kind == node.kind && first->args.size() <= kMaxCopiedTerms) {
+    args.assign(first->args.begin(), first->args.end());
+  }
   while (in.Accept(is_and ? "AND" : "OR")) args.push_back(ParseAbove(in, level));
   return in.NewExpr(node, args);
 }
@@ -229,9 +236,7 @@ const ast::Expr* ParsePrefix(Cursor& in) {
                     std::array{ParseAbove(in, Level::kSign)});
 }
 
-// An expression whose operators all bind tighter than `floor`.
-const ast::Expr* ParseAbove(Cursor& in, Level floor) {
-  const ast::Expr* left = ParsePrefix(in);
+const ast::Expr* ParseOperators(Cursor& in, Level floor, const ast::Expr* left) {
   for (Level level = LevelAt(in); level > floor; level = LevelAt(in)) {
     if (level == Level::kOr || level == Level::kAnd) {
       left = ParseChain(in, level, left);
@@ -250,7 +255,39 @@ const ast::Expr* ParseAbove(Cursor& in, Level floor) {
   return left;
 }
 
+// An expression whose operators all bind tighter than `floor`.
+const ast::Expr* ParseAbove(Cursor& in, Level floor) {
+  return ParseOperators(in, floor, ParsePrefix(in));
+}
+
 }  // namespace
+
+// A run of opening parentheses takes no recursion, so it may be far longer than the nesting limit.
+const ast::Expr* ParseParenthesized(Cursor& in) {
+  if (AtSubquery(in)) return ParseSubquery(in, {.kind = Kind::kSubquery, .offset = in.offset()});
+  std::vector<uint32_t> open;
+  do {
+    open.push_back(in.offset());
+    in.Advance();
+    if (open.size() > kMaxOpeningParentheses) {
+      in.Fail(open.back(),
+              StrCat("the expression nests deeper than ", kMaxOpeningParentheses, " parentheses"));
+    }
+  } while (in.At("(") && !AtSubquery(in));
+
+  const Cursor::Nested nested(in);
+  const ast::Expr* inner = ParsePrefix(in);
+  for (; !open.empty(); open.pop_back()) {
+    inner = ParseOperators(in, Level::kNone, inner);
+    if (in.Accept(",")) {
+      std::vector<const ast::Expr*> values = ParseExprs(in);
+      values.insert(values.begin(), inner);
+      inner = in.NewExpr({.kind = Kind::kRow, .offset = open.back()}, values);
+    }
+    in.Expect(")");
+  }
+  return inner;
+}
 
 const ast::Expr* ParseExpr(Cursor& in) {
   const Cursor::Nested nested(in);
@@ -261,7 +298,7 @@ std::vector<const ast::Expr*> ParseExprs(Cursor& in) {
   std::vector<const ast::Expr*> exprs;
   do {
     exprs.push_back(ParseExpr(in));
-  } while (in.Accept(","));
+  } while (in.AcceptComma(exprs.size()));
   return exprs;
 }
 

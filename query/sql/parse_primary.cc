@@ -90,16 +90,6 @@ bool AtInterval(const Cursor& in) {
          in.At("?", 1) || in.At("$", 1);
 }
 
-const ast::Expr* ParseParenthesized(Cursor& in) {
-  const uint32_t offset = in.offset();
-  if (AtSubquery(in)) return ParseSubquery(in, {.kind = Kind::kSubquery, .offset = offset});
-  in.Advance();
-  const std::vector<const ast::Expr*> values = ParseExprs(in);
-  in.Expect(")");
-  return values.size() == 1 ? values[0]
-                            : in.NewExpr({.kind = Kind::kRow, .offset = offset}, values);
-}
-
 const ast::Expr* ParseColumn(Cursor& in) {
   ast::Expr node = {.kind = Kind::kColumn, .offset = in.offset(), .text = in.TakeText()};
   if (in.Accept(".")) {

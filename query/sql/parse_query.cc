@@ -188,7 +188,7 @@ std::span<const ast::OrderItem> ParseOrderBy(Cursor& in) {
   std::vector<ast::OrderItem> items;
   do {
     items.push_back(ParseOrderItem(in));
-  } while (in.Accept(","));
+  } while (in.AcceptComma(items.size()));
   return in.NewList(items);
 }
 

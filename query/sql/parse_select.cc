@@ -26,7 +26,7 @@ void ParseStarExceptions(Cursor& in, ast::SelectItem& item) {
       const ast::Expr* replacement = replace ? ParseExpr(in) : nullptr;
       if (replace) in.Expect("AS");
       item.exceptions.push_back({in.ExpectName("a column name"), replacement});
-    } while (parenthesized && in.Accept(","));
+    } while (parenthesized && in.AcceptComma(item.exceptions.size()));
     if (parenthesized) in.Expect(")");
   }
   in.Refuse({"RENAME", "APPLY"});
@@ -58,7 +58,7 @@ void ParseSelectList(Cursor& in, ast::Select& select) {
   }
   do {
     select.items.push_back(ParseSelectItem(in));
-  } while (in.Accept(",") && !in.At("FROM"));
+  } while (in.AcceptComma(select.items.size()) && !in.At("FROM"));
   in.Refuse({"INTO"}, "SELECT ");
 }
 
@@ -87,7 +87,7 @@ std::vector<const ast::Expr*> ParseGroups(Cursor& in) {
   std::vector<const ast::Expr*> groups;
   do {
     groups.push_back(ParseGroup(in));
-  } while (in.Accept(","));
+  } while (in.AcceptComma(groups.size()));
   return groups;
 }
 

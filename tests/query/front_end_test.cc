@@ -136,6 +136,10 @@ TEST(LimitsTest, RefuseStatementsThatExpandTooFar) {
            {with + Chain(", t$0 AS (SELECT DISTINCT qty FROM t$1 ORDER BY 1 LIMIT 5)", 400) +
                 " FROM t400",
             "plan nests deeper"},
+           {"SELECT 1 FROM sale ORDER BY day" + Chain(", qty + $0", 20'000),
+            "more than 10000 items"},
+           {"SELECT 1 FROM sale HAVING 1 IN (0" + Repeat(", sum(qty)", 30'000) + ")",
+            "more than 20000 groups, aggregates"},
            {"SELECT 1" + Chain(", rank() OVER (ORDER BY qty + $0)", 2000) + " FROM sale",
             "more than 1000 tables"},
            {"SELECT 1" + Repeat(" UNION SELECT 1 EXCEPT SELECT 2", 50'000),
@@ -158,6 +162,7 @@ TEST(LimitsTest, AllowLongStatements) {
         StrCat("SELECT qty", Repeat(" + qty", kMaxExprHeight - 1), " FROM sale"),
         StrCat("SELECT ", Nest("abs(", "qty", ")", kMaxNesting - 2), " FROM sale"),
         "SELECT * FROM " + Nest("(SELECT * FROM ", "sale", ")", kMaxNesting / 2 - 1),
+        "SELECT 1 FROM sale WHERE " + Repeat("(", 5000) + "qty = 0" + Chain(" OR qty = $0)", 5000),
         "SELECT 0" + Chain(" UNION ALL SELECT $0", 2000),
         "WITH t0 AS (SELECT qty FROM sale)" +
             Chain(", t$0 AS (SELECT qty + qty AS qty FROM t$1)", 300) + " FROM t300",

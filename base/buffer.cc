@@ -7,7 +7,6 @@
 #include <bit>
 #include <mutex>
 #include <new>
-#include <vector>
 
 namespace starbit {
 namespace {
@@ -61,7 +60,8 @@ bool IsPooled(size_t capacity) { return kUsePool && capacity <= kMaxPooledBytes 
 
 size_t RoundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// The mappings that ReuseLargeBuffers keeps.
+// Freed mappings of the whole process. No thread waits for their lock, so a fork cannot leave one
+// stuck on it.
 class Mappings {
  public:
   static Mappings& Get() {
@@ -70,46 +70,59 @@ class Mappings {
   }
 
   void* Take(size_t bytes) {
-    if (users_ > 0) {
-      const std::lock_guard lock(mutex_);
-      for (Mapping& mapping : kept_) {
-        if (mapping.bytes == bytes) return std::exchange(mapping, {}).memory;
+    bytes = SizeClass(bytes);
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
+      for (size_t i = count_; i-- > 0;) {
+        if (kept_[i].bytes == bytes) return Remove(i).memory;
       }
     }
     return MapMemory(bytes);
   }
 
   void Put(void* memory, size_t bytes) {
-    Mapping dropped{memory, bytes};
-    if (kUsePool && users_ > 0) {
-      const std::lock_guard lock(mutex_);
-      auto* place =
-          std::find_if(kept_.begin(), kept_.end(), [](Mapping m) { return m.bytes == 0; });
-      if (place == kept_.end()) place = &kept_[evictions_++ % kept_.size()];
-      if (users_ > 0) std::swap(*place, dropped);
-    }
-    if (dropped.bytes > 0) UnmapMemory(dropped.memory, dropped.bytes);
+    bytes = SizeClass(bytes);
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!kUsePool || !lock || bytes > Budget()) return UnmapMemory(memory, bytes);
+    kept_[count_++] = {memory, bytes};
+    bytes_ += bytes;
+    Trim();
   }
 
   void AddUser() { ++users_; }
   void RemoveUser() {
-    const std::lock_guard lock(mutex_);
-    if (--users_ > 0) return;
-    for (const Mapping& mapping : std::exchange(kept_, {})) {
-      if (mapping.bytes > 0) UnmapMemory(mapping.memory, mapping.bytes);
-    }
+    --users_;
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) Trim();
   }
 
  private:
   struct Mapping {
-    void* memory = nullptr;
-    size_t bytes = 0;
+    void* memory;
+    size_t bytes;
   };
 
-  std::mutex mutex_;
+  // At most a quarter more. Pages that are never touched cost nothing.
+  static size_t SizeClass(size_t bytes) { return RoundUp(bytes, std::bit_floor(bytes) / 4); }
+
+  size_t Budget() const { return size_t{users_ > 0 ? 320U : 64U} << 20; }
+
+  Mapping Remove(size_t position) {
+    std::rotate(&kept_[position], &kept_[position] + 1, kept_.data() + count_);
+    bytes_ -= kept_[--count_].bytes;
+    return kept_[count_];
+  }
+
+  void Trim() {
+    while (count_ == kept_.size() || bytes_ > Budget()) {
+      const Mapping oldest = Remove(0);
+      UnmapMemory(oldest.memory, oldest.bytes);
+    }
+  }
+
   std::atomic<int> users_ = 0;
-  std::array<Mapping, 10> kept_;
-  size_t evictions_ = 0;
+  std::mutex mutex_;
+  std::array<Mapping, 32> kept_;  // Oldest first.
+  size_t count_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace

@@ -47,8 +47,8 @@ class Buffer {
   Header* header_ = nullptr;
 };
 
-// While one of these lives, on any thread, a few freed large buffers are kept for the next ones.
-// That spares a loop over large vectors the kernel's clearing of fresh pages.
+// Up to 64 MiB of freed large buffers are kept for the next ones, which spares them the kernel's
+// clearing of fresh pages. While one of these lives, on any thread, it is 320 MiB.
 class ReuseLargeBuffers {
  public:
   ReuseLargeBuffers();

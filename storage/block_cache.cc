@@ -87,7 +87,10 @@ void BlockCache::AddSegment(size_t bytes) {
     if (segments_[next_to_inspect_]->IsAbandoned()) Evict(next_to_inspect_);
   }
   // Two segments are usually on their way from eviction to reuse.
-  while (!segments_.empty() && live_bytes_ + bytes + 2 * segment_bytes_ > capacity_bytes_) Evict(0);
+  const uint64_t reserve = 2 * segment_bytes_;
+  const uint64_t limit =
+      std::min(capacity_bytes_, std::max(growth_limit_bytes_.load(), live_bytes_ + reserve));
+  while (!segments_.empty() && live_bytes_ + bytes + reserve > limit) Evict(0);
   SegmentPtr segment = ReclaimEvicted(bytes);
   segments_.push_back(segment != nullptr ? std::move(segment) : std::make_shared<Segment>(bytes));
   live_bytes_ += bytes;

@@ -44,6 +44,9 @@ class BlockCache {
   const char* Insert(const Guard& guard, const std::shared_ptr<Slots>& slots, size_t slot,
                      size_t bytes, absl::FunctionRef<bool(char*)> fill);
 
+  // Stops the cache from growing beyond this, if it is below the capacity. It drops nothing.
+  void LimitGrowth(uint64_t bytes) { growth_limit_bytes_.store(bytes, std::memory_order_relaxed); }
+
   // The memory held now. It passes the capacity only by segments that guards are holding up.
   uint64_t bytes() const;
 
@@ -62,6 +65,7 @@ class BlockCache {
 
   const uint64_t capacity_bytes_;
   const size_t segment_bytes_;
+  std::atomic<uint64_t> growth_limit_bytes_ = UINT64_MAX;
   std::array<Readers, 16> readers_;
   std::atomic<uint64_t> epoch_ = 0;
 

@@ -39,6 +39,10 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
 
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns, RowSpan parts) {
+  // A cache whose size nobody chose should not outweigh the memory limit that somebody did.
+  if (Directory& directory = input.snapshot().directory(); directory.options.cache_bytes == 0) {
+    directory.blocks.LimitGrowth(input.context.work.memory.limit_bytes() / 2);
+  }
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
   for (const uint32_t position : parts) finder->parts_.push_back({position});

@@ -1,7 +1,9 @@
-# make            build build/release/bin/starbit and starbit-bench
+# make            build the programs and the shared library in build/release
 # make demo       time the Star Schema Benchmark with and without join indexes
+# make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks
 # make test       run the tests
 # make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
+# make races      run the concurrent ones under ThreadSanitizer
 # make lint       check the format, and run clang-tidy, ruff and mypy
 # make format     format the sources
 #
@@ -13,50 +15,71 @@ WERROR ?= OFF
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+# Clang instruments code several times faster than GCC.
+SANITIZE_CXX ?= clang++-14
+SANITIZE_CC ?= clang-14
 
 RELEASE := build/release
 SANITIZE := build/sanitize
+RACES := build/races
 LINTERS := build/linters
+PYTHON_TESTS := build/python-tests
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+cxx_sources = $(call sources,'*.c' '*.cc' '*.h')
+python_sources = $(call sources,'*.py' '*.pyi')
 configure = cmake -S . -G Ninja --log-level=WARNING -DSTARBIT_WERROR=$(WERROR) -B
+sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+	-DCMAKE_CXX_COMPILER=$(SANITIZE_CXX) -DCMAKE_C_COMPILER=$(SANITIZE_CC) \
+	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all demo test sanitize lint format linters clean
+.PHONY: all demo bench test sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages build
+	@scripts/install-packages build python
 	$(configure) $(RELEASE)
-	cmake --build $(RELEASE) -j $(JOBS) --target starbit starbit-bench
+	cmake --build $(RELEASE) -j $(JOBS) --target starbit starbit-bench starbit_shared
 
 demo: all
 	$(RELEASE)/bin/starbit-bench ssb --scale 1
 
-test:
-	@scripts/install-packages build test
-	$(configure) $(RELEASE) -DSTARBIT_BUILD_TESTS=ON
+bench: all
+	bench/compare.py --scale 10 --threads 2 --output docs/benchmarks
+
+test: configure-tests
 	cmake --build $(RELEASE) -j $(JOBS)
 	$(run_tests) $(RELEASE)
 
 sanitize:
-	@scripts/install-packages build test sanitize
-	$(configure) $(SANITIZE) -DSTARBIT_BUILD_TESTS=ON -DSTARBIT_SANITIZE=address,undefined
+	@scripts/install-packages build python test sanitize
+	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined
 	cmake --build $(SANITIZE) -j $(JOBS)
 	UBSAN_OPTIONS=print_stacktrace=1 $(run_tests) $(SANITIZE)
 
-lint: linters
-	$(CLANG_FORMAT) --dry-run --Werror $(call sources,'*.cc' '*.h')
-	$(LINTERS)/bin/ruff format --check $(call sources,'*.py')
-	$(LINTERS)/bin/ruff check $(call sources,'*.py')
-	$(LINTERS)/bin/mypy $(call sources,'*.py')
-	@scripts/install-packages build test
-	$(configure) $(RELEASE) -DSTARBIT_BUILD_TESTS=ON
+races:
+	@scripts/install-packages build test sanitize
+	$(configure) $(RACES) $(sanitized) -DSTARBIT_SANITIZE=thread -DSTARBIT_PARQUET=OFF
+	cmake --build $(RACES) -j $(JOBS) --target api_test
+	$(RACES)/bin/api_test --gtest_filter='*Concurrent*'
+
+lint: linters configure-tests
+	$(CLANG_FORMAT) --dry-run --Werror $(cxx_sources)
+	$(LINTERS)/bin/ruff format --check $(python_sources)
+	$(LINTERS)/bin/ruff check $(python_sources)
+	$(LINTERS)/bin/mypy $(filter-out python/tests/%,$(call sources,'*.py'))
 	scripts/run_clang_tidy.py $(RELEASE) --clang-tidy $(CLANG_TIDY) --jobs $(JOBS)
 
 format: linters
-	$(CLANG_FORMAT) -i $(call sources,'*.cc' '*.h')
-	$(LINTERS)/bin/ruff format $(call sources,'*.py')
+	$(CLANG_FORMAT) -i $(cxx_sources)
+	$(LINTERS)/bin/ruff format $(python_sources)
+
+configure-tests:
+	@scripts/install-packages build python test
+	@scripts/make-venv $(PYTHON_TESTS) -r python/requirements-test.txt
+	$(configure) $(RELEASE) -DSTARBIT_BUILD_TESTS=ON -DSTARBIT_BUILD_PYTHON=ON \
+		-DPython_EXECUTABLE=$(abspath $(PYTHON_TESTS))/bin/python
 
 linters:
 	@scripts/install-packages lint

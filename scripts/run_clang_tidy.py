@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every source file of a configured build directory.
 
-Most of clang-tidy's time goes into library headers, so the files of a folder are checked in
-batches that read those headers once. A batch that fails, on a finding or only because two files
-use the same private name, is split until the files stand alone.
+Most of clang-tidy's time goes into library headers, so the files of a target are checked in batches
+that read those headers once, as they are when they are compiled.
 """
 
 import argparse
@@ -17,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-BATCH_FILES = 8
+BATCH_FILES = 24
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,23 @@ def portable_flags(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if re.match(r"-(D|I|isystem|std=)", word))
 
 
+def sources_of(file: Path, build: Path) -> list[Path]:
+    """The project's files that are compiled as `file`, which may be a batch that CMake made."""
+    names = re.findall(r'#include "(.+)"', file.read_text()) if "Unity" in file.parts else [file]
+    sources = [Path(name).resolve() for name in names]
+    return [source for source in sources if not source.is_relative_to(build)]
+
+
 def make_batches(build: Path, only: list[Path]) -> list[Batch]:
-    groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
+    groups: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
-        if file.is_relative_to(build) or not any(file.is_relative_to(path) for path in only):
-            continue
-        # A file with Highway kernels includes itself once per target, so it must stand alone.
-        group = file if "HWY_TARGET_INCLUDE" in file.read_text() else file.parent
-        groups[group, portable_flags(entry["command"])].append(file)
+        target = re.findall(r"CMakeFiles/([^/]+)\.dir", entry["command"])[-1]
+        for file in sources_of(Path(entry["file"]), build):
+            if not any(file.is_relative_to(path) for path in only):
+                continue
+            # A file with Highway kernels includes itself once per target, so it must stand alone.
+            group = str(file) if "HWY_TARGET_INCLUDE" in file.read_text() else target
+            groups[group, portable_flags(entry["command"])].append(file)
     return [
         Batch(files[start : start + BATCH_FILES], flags)
         for (_, flags), files in groups.items()
@@ -56,7 +63,8 @@ def findings(clang_tidy: str, batch: Batch) -> list[str]:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return []
-    if not others:
+    # Two files that the build never compiles together may use the same private name.
+    if not others or "clang-diagnostic-error" not in result.stdout:
         return [result.stdout or f"{last}: {result.stderr}"]
     middle = len(batch.files) // 2
     halves = batch.files[:middle], batch.files[middle:]

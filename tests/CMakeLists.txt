@@ -1,5 +1,14 @@
 find_package(GTest REQUIRED)
 
+# Optimizing the tests' own code would take longer than running it.
+add_compile_options(-O0)
+# A sanitized build is not optimized either, apart from the layers where the tests spend their time.
+if(STARBIT_SANITIZE)
+  foreach(layer base compute storage index)
+    target_compile_options(starbit_${layer} PRIVATE -O1)
+  endforeach()
+endif()
+
 # One test program per layer, from the folder of the same name.
 foreach(layer base compute storage index joinindex table formats query api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)

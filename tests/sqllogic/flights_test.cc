@@ -1,6 +1,5 @@
 // Dashboard questions on nycflights13, a real star schema. Its files are not in the repository.
 
-#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -14,9 +13,7 @@
 namespace starbit::sqllogic {
 namespace {
 
-// The others need SQL that Starbit does not have.
-constexpr std::array kAnsweredQuestions = {1, 2, 3, 4, 5, 7, 12, 13, 15, 16, 18};
-constexpr int kJoinIndexQuestion = 3;
+constexpr size_t kJoinIndexQuestion = 3;
 
 std::filesystem::path FlightsDirectory() {
   const char* directory = std::getenv("STARBIT_FLIGHTS_DIR");
@@ -45,10 +42,11 @@ TEST(FlightsTest, AnswersTheDashboard) {
     ASSERT_EQ(runner.connection().Load(table, {path}, {.null_text = "NA"}).status(),
               absl::OkStatus());
   }
-  ASSERT_EQ(ExecuteFile(runner.connection(), directory / "indexes.sql"), absl::OkStatus());
+  for (const Record& question : dashboard->records) runner.Run(question);
 
-  for (const int question : kAnsweredQuestions) {
-    runner.Run(dashboard->records.at(question - 1));
+  ASSERT_EQ(ExecuteFile(runner.connection(), directory / "indexes.sql"), absl::OkStatus());
+  for (size_t question = 1; question <= dashboard->records.size(); ++question) {
+    runner.Run(dashboard->records[question - 1]);
     if (question == kJoinIndexQuestion) {
       EXPECT_GT(runner.last_stats().join_index_uses, 0U);
     }

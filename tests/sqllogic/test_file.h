@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads sqllogictest files. docs/tools.md describes the format.
+// Reads sqllogictest files. docs/development.md describes the format.
 
 #include <string>
 #include <vector>

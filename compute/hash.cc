@@ -47,6 +47,21 @@ uint64_t ToWord(Int128 value, uint64_t salt) {
   return MixBits(head ^ salt) + tail + size * (salt | 1);
 }
 
+// Calls `visit(i, word)` for the row `first` + i.
+template <typename Visitor>
+void ForEachWord(const Vector& key, size_t first, size_t count, uint64_t salt, Visitor visit) {
+  VisitRows(key, [=](const auto* values, const uint8_t* nulls, auto at) {
+    if (nulls == nullptr) {
+      for (size_t i = 0; i < count; ++i) visit(i, ToWord(values[at(first + i)], salt));
+      return;
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const size_t entry = at(first + i);
+      visit(i, nulls[entry] != 0 ? salt : ToWord(values[entry], salt));
+    }
+  });
+}
+
 }  // namespace
 
 void HashRows(std::span<const Vector> keys, size_t first, size_t count, uint64_t seed,
@@ -54,13 +69,18 @@ void HashRows(std::span<const Vector> keys, size_t first, size_t count, uint64_t
   const uint64_t salt = MixBits(~seed);
   std::fill_n(hashes, count, seed);
   for (const Vector& key : keys) {
-    VisitRows(key, [=](const auto* values, const uint8_t* nulls, auto at) {
-      for (size_t i = 0; i < count; ++i) {
-        const size_t entry = at(first + i);
-        const bool is_null = nulls != nullptr && nulls[entry] != 0;
-        hashes[i] = MixBits(hashes[i] ^ (is_null ? salt : ToWord(values[entry], salt)));
-      }
-    });
+    if (key.is_dictionary() && key.dictionary()->size() <= count / 2) {
+      const Vector& entries = *key.dictionary();
+      const Buffer buffer(entries.size() * sizeof(uint64_t));
+      auto* words = buffer.as<uint64_t>();
+      ForEachWord(entries, 0, entries.size(), salt,
+                  [=](size_t i, uint64_t word) { words[i] = word; });
+      const uint32_t* codes = key.codes() + first;
+      for (size_t i = 0; i < count; ++i) hashes[i] = MixBits(hashes[i] ^ words[codes[i]]);
+    } else {
+      ForEachWord(key, first, count, salt,
+                  [=](size_t i, uint64_t word) { hashes[i] = MixBits(hashes[i] ^ word); });
+    }
   }
 }
 

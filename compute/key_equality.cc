@@ -16,6 +16,7 @@ bool SameKey(T a, T b) {
 [[gnu::always_inline]] inline bool SameKey(std::string_view a, std::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
+  if (a.data() == b.data()) return true;  // As for entries of one dictionary.
   if (size == 0 || size > 16) return a == b;
   // Overlapping loads spare short strings the call to memcmp.
   if (size < 4) return a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1];
@@ -32,6 +33,15 @@ bool RejectUnequal(const Vector& column, size_t first, const Vector& stored,
   VisitRows(column, [&]<typename T>(const T* values, const uint8_t* nulls, auto at) {
     const T* stored_values = stored.data<T>();
     const uint8_t* stored_nulls = stored.nulls();
+    if constexpr (std::is_integral_v<T>) {
+      if (nulls == nullptr && stored_nulls == nullptr) {
+        bool differ = false;
+        for (size_t i = 0; i < ids.size(); ++i) {
+          differ |= ids[i] != kNoRow && values[at(first + i)] != stored_values[ids[i]];
+        }
+        if (!differ) return;
+      }
+    }
     for (size_t i = 0; i < ids.size(); ++i) {
       const uint32_t id = ids[i];
       if (id == kNoRow) continue;

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "base/bytes.h"
@@ -69,6 +70,16 @@ Vector ReadSpilledColumn(const char*& next, size_t rows) {
 }
 
 }  // namespace
+
+// The kernel takes long to free a large file's pages, and a cancelled statement must not wait.
+SpillFile::~SpillFile() {
+  constexpr uint64_t kQuicklyClosedBytes = uint64_t{32} << 20;
+  if (size_ <= kQuicklyClosedBytes || work_.spill_file_system != nullptr) return;
+  CatchExceptions([&] {
+    std::thread([file = std::move(file_)] {}).detach();
+    return OkStatus();
+  }).IgnoreError();
+}
 
 StatusOr<SpilledChunk> SpillFile::Write(const Chunk& chunk) {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<SpilledChunk> written, Write(std::span(&chunk, 1)));

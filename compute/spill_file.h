@@ -29,6 +29,7 @@ struct SpilledChunk {
 class SpillFile {
  public:
   explicit SpillFile(const WorkContext& work) : work_(work) {}
+  ~SpillFile();
 
   StatusOr<SpilledChunk> Write(const Chunk& chunk);
   // Likewise for several, in one write.

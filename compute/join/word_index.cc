@@ -8,8 +8,34 @@
 #include <vector>
 
 #include "base/vector.h"
+#include "compute/hash.h"
+#include "compute/hash_slots.h"
 
 namespace starbit {
+namespace {
+
+// Empty as soon as they prove too many for the cache, or too seldom repeated.
+StatusOr<std::vector<uint64_t>> DistinctWordsIfFew(std::span<const uint64_t> words,
+                                                   const WorkContext& work) {
+  const size_t most = std::min<size_t>(words.size() / 64, 1 << 14);
+  std::vector<uint64_t> distinct;
+  if (words.size() < 8 * kChunkRows) return distinct;
+  HashSlots seen;
+  std::array<uint64_t, kChunkRows> hashes;
+  std::array<uint32_t, kChunkRows> ids;
+  std::array<uint32_t, kChunkRows> added;
+  for (size_t first = 0; first < words.size(); first += kChunkRows) {
+    STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
+    const size_t count = std::min(kChunkRows, words.size() - first);
+    for (size_t i = 0; i < count; ++i) hashes[i] = MixBits(words[first + i]);
+    const size_t fresh = seen.Insert({hashes.data(), count}, ids.data(), added.data());
+    if (seen.size() > most) return std::vector<uint64_t>();
+    for (size_t i = 0; i < fresh; ++i) distinct.push_back(words[first + added[i]]);
+  }
+  return distinct;
+}
+
+}  // namespace
 
 // Splits the rows by the high bits of their places. Each partition then has stretches of the arrays
 // to itself, which stay in the cache and need no locks.
@@ -56,7 +82,7 @@ class WordIndex::Builder {
       STARBIT_RETURN_IF_ERROR(Allocate(index_.slots_, slots * slot_bytes));
     }
     STARBIT_RETURN_IF_ERROR(ForEachPartition(&Builder::FillRuns));
-    index_.longest_run_ = longest_run_;
+    if (needs_rows && has_repeats_) index_.max_rows_per_word_ = longest_run_;
     return std::move(index_);
   }
 
@@ -197,13 +223,30 @@ class WordIndex::Builder {
          known < longest && !longest_run_.compare_exchange_weak(known, longest);) {
     }
     std::exclusive_scan(runs.begin(), runs.end(), runs.begin(), starts_[partition]);
+    if (index_.is_direct()) has_repeats_ = true;
     if (index_.slots_.as<char>() == nullptr) return OkStatus();
     // Filling moves each start to the next run's.
     STARBIT_RETURN_IF_ERROR(
         FillSlots(partition, [=](uint32_t rank) { return run_starts[rank]++; }));
     std::shift_right(runs.begin(), runs.end(), 1);
     runs.front() = starts_[partition];
+    if (!has_repeats_ && MayRepeatWord(runs, starts_[partition + 1])) has_repeats_ = true;
     return OkStatus();
+  }
+
+  // Whether any of these runs of hashed slots, which end at `end`, may hold a word twice.
+  bool MayRepeatWord(std::span<const uint32_t> run_starts, uint32_t end) const {
+    constexpr uint32_t kLongestRunByChance = 12;
+    const auto* slots = index_.slots_.as<HashedSlot>();
+    for (size_t run = run_starts.size(); run-- > 0; end = run_starts[run]) {
+      if (end - run_starts[run] > kLongestRunByChance) return true;
+      for (uint32_t a = run_starts[run]; a + 1 < end; ++a) {
+        for (uint32_t b = a + 1; b < end; ++b) {
+          if (slots[a].word == slots[b].word) return true;
+        }
+      }
+    }
+    return false;
   }
 
   template <typename NextSlot>
@@ -236,18 +279,59 @@ class WordIndex::Builder {
   Buffer scattered_words_;
   Buffer scattered_rows_;
   std::atomic<uint32_t> longest_run_ = 1;
+  std::atomic<bool> has_repeats_ = false;
 };
 
 StatusOr<WordIndex> WordIndex::Build(std::span<const uint64_t> words, uint64_t range,
                                      bool needs_rows, const WorkContext& work,
                                      MemoryReservation& memory) {
+  if (!needs_rows) {
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<uint64_t> few, DistinctWordsIfFew(words, work));
+    if (!few.empty()) return Builder(few, range, work, memory).Build(needs_rows);
+  }
   return Builder(words, range, work, memory).Build(needs_rows);
 }
 
-size_t WordIndex::Find(std::span<const uint64_t> words, uint32_t* hits, uint32_t* runs) const {
+size_t WordIndex::FindPlaces(std::span<const uint64_t> words, uint32_t* hits,
+                             uint32_t* ranks) const {
   const Buffer places(words.size_bytes());
   PlaceWords(placement_, words.data(), words.size(), places.as<uint64_t>());
-  return FindRanks(bitset_.as<RankedBits>(), places.as<uint64_t>(), words.size(), hits, runs);
+  return FindRanks(bitset_.as<RankedBits>(), places.as<uint64_t>(), words.size(), hits, ranks);
+}
+
+size_t WordIndex::FindRuns(std::span<const uint64_t> words, uint32_t* hits, uint32_t* begins,
+                           uint32_t* ends) const {
+  const size_t count = FindPlaces(words, hits, begins);
+  const auto* starts = run_starts_.as<uint32_t>();
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t rank = begins[i];
+    begins[i] = starts[rank];
+    ends[i] = starts[rank + 1];
+  }
+  return count;
+}
+
+size_t WordIndex::FindRows(std::span<const uint64_t> words, uint32_t* hits, uint32_t* rows) const {
+  if (run_starts_.as<uint32_t>() == nullptr) {
+    return ResolveSlots(words.data(), hits, rows, FindPlaces(words, hits, rows));
+  }
+  // Words that differ share some places. Most are found in the first slot of their run.
+  const Buffer begin_buffer(words.size() * sizeof(uint32_t));
+  const Buffer end_buffer(words.size() * sizeof(uint32_t));
+  auto* begins = begin_buffer.as<uint32_t>();
+  auto* ends = end_buffer.as<uint32_t>();
+  const size_t count = FindRuns(words, hits, begins, ends);
+  const auto* slots = slots_.as<HashedSlot>();
+  for (size_t i = 0; i < count; ++i) rows[i] = slots[begins[i]].RowIf(words[hits[i]]);
+  bool any_missing = false;
+  for (size_t i = 0; i < count; ++i) {
+    if (rows[i] != kNoRow) continue;
+    for (uint32_t slot = begins[i] + 1; slot < ends[i] && rows[i] == kNoRow; ++slot) {
+      rows[i] = slots[slot].RowIf(words[hits[i]]);
+    }
+    any_missing |= rows[i] == kNoRow;
+  }
+  return any_missing ? DropMissingPairs(hits, rows, count) : count;
 }
 
 size_t WordIndex::ResolveSlots(const uint64_t* words, uint32_t* positions, uint32_t* slots,
@@ -259,10 +343,7 @@ size_t WordIndex::ResolveSlots(const uint64_t* words, uint32_t* positions, uint3
     return count;
   }
   const auto* hashed = slots_.as<HashedSlot>();
-  for (size_t i = 0; i < count; ++i) {
-    const HashedSlot slot = hashed[slots[i]];
-    slots[i] = slot.row | -uint32_t{slot.word != words[positions[i]]};  // kNoRow if they differ.
-  }
+  for (size_t i = 0; i < count; ++i) slots[i] = hashed[slots[i]].RowIf(words[positions[i]]);
   return DropMissingPairs(positions, slots, count);
 }
 

@@ -21,22 +21,22 @@ class WordIndex {
   static constexpr size_t kMaxBytesPerRow = 56;
 
   // Indexes the rows of `words`, but not those with kNoWord. The others are below `range`. Unless
-  // `needs_rows`, a direct index tells only whether a word is present, and its slots mean nothing.
+  // `needs_rows`, it tells only whether a word is present, and the rows that it gives mean nothing.
   // Requires: there is a row.
   static StatusOr<WordIndex> Build(std::span<const uint64_t> words, uint64_t range, bool needs_rows,
                                    const WorkContext& work, MemoryReservation& memory);
 
-  // Whether all slots of a run have the word that led to it.
-  bool is_direct() const { return placement_.shift == 0; }
-  uint32_t longest_run() const { return longest_run_; }
+  // No word has more rows.
+  uint32_t max_rows_per_word() const { return max_rows_per_word_; }
 
-  // Lists in `hits` the positions of the words that may be present, and in `runs` the run of each.
-  // Returns their count. If longest_run() is 1, the number of a run is that of its slot.
-  size_t Find(std::span<const uint64_t> words, uint32_t* hits, uint32_t* runs) const;
+  // Lists in `hits` the positions of the words that are present, and in `rows` the row of each.
+  // Returns their count. Requires: max_rows_per_word() is 1.
+  size_t FindRows(std::span<const uint64_t> words, uint32_t* hits, uint32_t* rows) const;
 
-  // Run r has the slots from run_starts()[r] to before run_starts()[r + 1].
-  // Requires: longest_run() > 1.
-  const uint32_t* run_starts() const { return run_starts_.as<uint32_t>(); }
+  // Lists in `hits` the positions of the words that may be present, and returns their count. The
+  // slots of each are from its `begins` to before its `ends`. Requires: max_rows_per_word() > 1.
+  size_t FindRuns(std::span<const uint64_t> words, uint32_t* hits, uint32_t* begins,
+                  uint32_t* ends) const;
 
   // Takes pairs of a position in `words` and a slot. Moves those whose slot has that word to the
   // front, puts the slot's row in its stead, and returns their count.
@@ -47,14 +47,21 @@ class WordIndex {
   class Builder;
 
   struct [[gnu::packed]] HashedSlot {
+    // kNoRow unless it has that word.
+    uint32_t RowIf(uint64_t wanted) const { return row | -uint32_t{word != wanted}; }
+
     uint64_t word;
     uint32_t row;
   };
 
+  // Whether all slots of a run have the word that led to it.
+  bool is_direct() const { return placement_.shift == 0; }
+  size_t FindPlaces(std::span<const uint64_t> words, uint32_t* hits, uint32_t* ranks) const;
+
   WordPlacement placement_{};
-  uint32_t longest_run_ = 1;
-  Buffer bitset_;  // Of RankedBits.
-  Buffer run_starts_;
+  uint32_t max_rows_per_word_ = 1;
+  Buffer bitset_;      // Of RankedBits.
+  Buffer run_starts_;  // By rank, and the end of the last. Empty if every run has one slot.
   Buffer slots_;  // Of HashedSlot, or of rows if direct. Empty if each slot's number is its row.
 };
 

@@ -189,6 +189,23 @@ TEST(JoinOperatorTest, BuildsALargeSideOfAnyShape) {
   }
 }
 
+TEST(JoinOperatorTest, ExistenceJoinsSkipRepeatedKeys) {
+  constexpr size_t kRows = 100'000;
+  for (const JoinKind kind : {JoinKind::kSemi, JoinKind::kRightSemi}) {
+    for (const int64_t stride : {int64_t{1}, int64_t{1} << 40, int64_t{1} << 61}) {
+      OperatorHarness harness;
+      // Only the key 0 is on both sides, where it makes over a billion pairs.
+      const auto side = [&](int64_t sign) {
+        return harness.Values({Integers(
+            kRows, [&](size_t row) { return int64_t{row % 2 == 0 ? 0 : 3} * sign * stride; })});
+      };
+      PlanPtr probe = side(1);
+      const auto join = Join(harness, kind, std::move(probe), side(-1), 1);
+      EXPECT_TRUE(SameRows(harness.Run(*join), std::vector(kRows / 2, Row{Value::BigInt(0)})));
+    }
+  }
+}
+
 // Random arithmetic over columns of several types and sizes. Null where the types do not meet.
 class RandomConditions {
  public:

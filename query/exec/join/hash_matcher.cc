@@ -39,54 +39,54 @@ class HashMatcher final : public JoinMatcher {
           }
           return OkStatus();
         }));
-    STARBIT_ASSIGN_OR_RETURN(index_,
-                             WordIndex::Build({words, build.rows}, key_words_.range(),
-                                              needs_build_rows || condition_, work, memory));
+    const bool needs_rows = needs_build_rows || condition_.has_value() || !key_words_.is_exact();
+    STARBIT_ASSIGN_OR_RETURN(index_, WordIndex::Build({words, build.rows}, key_words_.range(),
+                                                      needs_rows, work, memory));
     return OkStatus();
   }
 
   Status Match(const Chunk& probe, const MatchState* states, PairConsumer consume) const override {
     const std::vector<Vector> keys = layout_.probe.KeysOf(probe);
-    const Buffer words(probe.rows * sizeof(uint64_t));
-    const Buffer rows(probe.rows * sizeof(uint32_t));
-    const Buffer runs(probe.rows * sizeof(uint32_t));
-    key_words_.Encode(keys, 0, probe.rows, words.as<uint64_t>());
-    const Pairs found{
-        rows.as<uint32_t>(), runs.as<uint32_t>(),
-        index_.Find({words.as<uint64_t>(), probe.rows}, rows.as<uint32_t>(), runs.as<uint32_t>())};
-    const auto check_slots = [&](Pairs pairs) -> Status {
+    const Buffer word_buffer(probe.rows * sizeof(uint64_t));
+    const std::span words(word_buffer.as<uint64_t>(), probe.rows);
+    key_words_.Encode(keys, 0, probe.rows, words.data());
+    const auto check_rows = [&](Pairs pairs) -> Status {
       STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
-      pairs.count = index_.ResolveSlots(words.as<uint64_t>(), pairs.probe_rows, pairs.build_rows,
-                                        pairs.count);
       if (!key_words_.is_exact()) DropUnequalKeys(keys, pairs);
       if (condition_.has_value()) STARBIT_RETURN_IF_ERROR(condition_->Select(probe, pairs));
       return pairs.count == 0 ? OkStatus() : consume(pairs);
     };
-    return index_.longest_run() == 1 ? check_slots(found) : WalkRuns(found, states, check_slots);
+    if (index_.max_rows_per_word() > 1) {
+      return WalkRuns(words, states, [&](Pairs pairs) {
+        pairs.count =
+            index_.ResolveSlots(words.data(), pairs.probe_rows, pairs.build_rows, pairs.count);
+        return check_rows(pairs);
+      });
+    }
+    const Buffer probe_rows(probe.rows * sizeof(uint32_t));
+    const Buffer build_rows(probe.rows * sizeof(uint32_t));
+    Pairs pairs{probe_rows.as<uint32_t>(), build_rows.as<uint32_t>(), 0};
+    pairs.count = index_.FindRows(words, pairs.probe_rows, pairs.build_rows);
+    return check_rows(pairs);
   }
 
-  size_t MaxFanOut() const override { return index_.longest_run(); }
+  size_t MaxFanOut() const override { return index_.max_rows_per_word(); }
 
  private:
-  // Turns pairs of a row and a run into pairs of a row and a slot. Where one pair may settle a row,
-  // it goes in rounds of growing length, so that a key's many duplicates are not all visited.
-  Status WalkRuns(Pairs found, const MatchState* states, PairConsumer consume) const {
-    const Buffer end_buffer(found.count * sizeof(uint32_t));
-    uint32_t* rows = found.probe_rows;
-    uint32_t* begins = found.build_rows;
-    auto* ends = end_buffer.as<uint32_t>();
-    const uint32_t* starts = index_.run_starts();
-    for (size_t i = 0; i < found.count; ++i) {
-      const uint32_t run = begins[i];
-      begins[i] = starts[run];
-      ends[i] = starts[run + 1];
-    }
+  // Pairs each row with the slots of its run. Where one pair may settle a row, it goes in rounds of
+  // growing length, so that a key's many duplicates are not all visited.
+  Status WalkRuns(std::span<const uint64_t> words, const MatchState* states,
+                  PairConsumer consume) const {
+    const Buffer buffer(3 * words.size() * sizeof(uint32_t));
+    auto* rows = buffer.as<uint32_t>();
+    uint32_t* begins = rows + words.size();
+    uint32_t* ends = begins + words.size();
+    size_t open = index_.FindRuns(words, rows, begins, ends);
 
     // Runs are written in whole strides, so that the short ones take no branch.
     constexpr uint32_t kStride = 8;
     std::array<uint32_t, kChunkRows + kStride> pair_rows;
     std::array<uint32_t, kChunkRows + kStride> slots;
-    size_t open = found.count;
     for (uint64_t quota = states != nullptr ? 1 : kNoRow; open > 0; quota *= 4) {
       size_t count = 0;
       size_t still_open = 0;

@@ -49,7 +49,7 @@ bool RepaysKeySet(const Vector& values, const PlanNode& probe) {
   if (values.size() <= kAlwaysOfferedKeys) return true;
   const bool is_cheap = values.type().is_integer() || KeySet::SuitsBitset(values.type());
   return values.size() <= kMaxOfferedKeys &&
-         static_cast<double>(values.size()) * (is_cheap ? 1 : 16) <= MostRowsUnder(probe);
+         static_cast<double>(values.size()) * (is_cheap ? 4 : 16) <= MostRowsUnder(probe);
 }
 
 bool HasNullValue(const Vector& flat) {

@@ -51,6 +51,7 @@ StatusOr<FileTable> FileTable::Open(const std::vector<std::string>& paths, ReadC
                  " lacks columns that other files have; they are NULL in its rows");
   }
   table.ChooseTypes(context);
+  table.warnings_ = context.warnings();
   return table;
 }
 

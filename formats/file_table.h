@@ -23,6 +23,9 @@ class FileTable {
   // Those that it was opened with.
   const LoadOptions& options() const { return options_; }
 
+  // What opening it had to assume.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   // Overrides the choice of types. Values that one cannot hold then make bad rows.
   void UseTypesOf(const TableSchema& table) {
     for (size_t i = 0; i < fields_.size(); ++i) fields_[i].type = table.columns[i].type;
@@ -45,6 +48,7 @@ class FileTable {
   std::vector<Spelling> ChooseSpellings() const;
 
   LoadOptions options_;
+  std::vector<std::string> warnings_;
   std::vector<Source> sources_;
   std::vector<Field> fields_;
   std::vector<ColumnSurvey> surveys_;  // For each field, of the text files.

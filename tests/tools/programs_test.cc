@@ -9,8 +9,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/temp_directory.h"
-#include "tests/tools/process.h"
+#include "tests/tools/program_fixture.h"
 
 namespace starbit {
 namespace {
@@ -18,39 +17,8 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-using Arguments = std::vector<std::string>;
 
-class ProgramsTest : public testing::Test {
- protected:
-  Process Start(Arguments arguments, const char* program = STARBIT_PROGRAM) const {
-    arguments.insert(arguments.begin(), program);
-    return {directory.path(), std::move(arguments)};
-  }
-
-  Outcome Run(const Arguments& arguments, const std::string& input = "") const {
-    Process process = Start(arguments);
-    if (!input.empty()) process.Write(input);
-    return process.Finish();
-  }
-
-  // The standard output of a run that must succeed.
-  std::string Output(const Arguments& arguments, const std::string& input = "") const {
-    const Outcome outcome = Run(arguments, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
-
-  std::string Csv(const std::string& sql) const {
-    return Output({"sql", "db", "--format", "csv", "--no-header", "-c", sql});
-  }
-
-  static void ExpectError(const Outcome& outcome, const std::string& text, int status = 1) {
-    EXPECT_EQ(outcome.status, status);
-    EXPECT_THAT(outcome.err, HasSubstr(text));
-  }
-
-  TempDirectory directory;
-};
+using ProgramsTest = ProgramFixture;
 
 constexpr char kCreateTable[] = "CREATE TABLE t (id INTEGER, name VARCHAR) ORDER BY (id);";
 constexpr char kInsertAwkwardRows[] =
@@ -59,7 +27,7 @@ constexpr char kInsertAwkwardRows[] =
 
 TEST_F(ProgramsTest, HelpVersionAndWrongUsage) {
   EXPECT_THAT(Output({"--version"}), ContainsRegex("^starbit [0-9]+\\.[0-9]+\\.[0-9]+\n$"));
-  for (const std::string command : {"sql", "load", "check"}) {
+  for (const std::string command : {"sql", "load", "sync", "check"}) {
     EXPECT_THAT(Output({command, "--help"}), HasSubstr("Example:\n  starbit " + command));
   }
   ExpectError(Run({}), "Usage", 2);

@@ -99,7 +99,7 @@ void FileTable::ChooseTypes(ReadContext& context) {
       field.type = TypeForBoth(field.type, surveys_[i].ChooseType(spellings[i].decimal_mark));
     }
     if (field.type.id == TypeId::kNull) field.type = TypeId::kVarchar;
-    const std::optional<std::string_view> advice = surveys_[i].HelpfulOption();
+    const std::optional<std::string> advice = surveys_[i].AdviceOnText();
     const bool is_given =
         std::any_of(options_.types.begin(), options_.types.end(),
                     [&](const auto& type) { return SameName(type.first, field.name); });

@@ -55,26 +55,36 @@ void ColumnSurvey::Add(const CellColumn& cells, char delimiter, const LoadOption
 }
 
 void ColumnSurvey::Add(const Cell& cell, const LoadOptions& options) {
-  // After text, nothing can change the type. But a table's number column with a bad row in it
-  // still needs its spelling.
-  if (has_text() && options.max_errors == 0) return;
-  if (cell.form == Cell::Form::kNull || cell.form == Cell::Form::kAbsent) return;
+  if (texts_ > kStrayTexts || cell.form == Cell::Form::kNull || cell.form == Cell::Form::kAbsent)
+    return;
   const std::string_view text = TrimSpace(cell.raw());
   if (cell.form == Cell::Form::kString) {
-    if (!AddDate(text, options)) traits_ |= SpellsNotFinite(text) ? kNotFinite : kText;
+    ++values_;
+    if (!AddDate(text, options)) AddOther(text);
     return;
   }
   if (text.empty() || text == options.null_text) return;
-  if (AddShortNumber(text) || FindNullWord(text) != 0) return;
-  if (Has(kDate) && AddDate(text, options)) return;
+  const bool is_short_number = AddShortNumber(text);
+  if (!is_short_number && FindNullWord(text) != 0) return;
+  ++values_;
+  if (is_short_number || (Has(kDate) && AddDate(text, options))) return;
   const std::optional<char> mark =
       cell.form == Cell::Form::kLiteral ? '.' : options.decimal_separator;
   if (AddNumber(text, mark) || AddDate(text, options)) return;
   if (SameName(text, "true") || SameName(text, "false")) {
     traits_ |= kBoolean;
   } else {
-    traits_ |= SpellsNotFinite(text) ? kNotFinite : kText;
+    AddOther(text);
   }
+}
+
+void ColumnSurvey::AddOther(std::string_view text) {
+  if (SpellsNotFinite(text)) {
+    traits_ |= kNotFinite;
+    return;
+  }
+  traits_ |= kText;
+  if (texts_++ == 0) first_text_ = Cell::Of(text, Cell::Form::kString).Describe();
 }
 
 // The usual case: an integer, or one more fraction in a column that is known to have points.
@@ -165,6 +175,9 @@ bool ColumnSurvey::AddDate(std::string_view text, const LoadOptions& options) {
 
 void ColumnSurvey::Merge(const ColumnSurvey& other) {
   traits_ |= other.traits_;
+  if (texts_ == 0) first_text_ = other.first_text_;
+  texts_ += other.texts_;
+  values_ += other.values_;
   whole_digits_ = std::max(whole_digits_, other.whole_digits_);
   decimals_ = std::max(decimals_, other.decimals_);
 }
@@ -200,7 +213,11 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
   return Type::Decimal(Type::kMaxPrecision, static_cast<int>(decimals_));
 }
 
-std::optional<std::string_view> ColumnSurvey::HelpfulOption() const {
+std::optional<std::string> ColumnSurvey::AdviceOnText() const {
+  if (has_text() && texts_ <= kStrayTexts && 2 * texts_ < values_ && Has(kNumber | kDate)) {
+    return StrCat("most of it is ", Has(kNumber) ? "numbers" : "dates", ", but not ", first_text_,
+                  "; --null makes that NULL, and with --types it is a bad row");
+  }
   if (HasOnly(kDate) && Has(kShortYear)) {
     return "if it holds dates with years of two digits, use --date-order dmy, mdy or ymd";
   }

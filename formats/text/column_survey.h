@@ -14,7 +14,7 @@
 
 namespace starbit {
 
-// The kinds of value that a column has shown. The order in which they come does not matter.
+// The kinds of value that a column has shown. Their order does not change its type.
 class ColumnSurvey {
  public:
   void Add(const Cell& cell, const LoadOptions& options);
@@ -27,8 +27,8 @@ class ColumnSurvey {
 
   // The type that holds every value unchanged. A number type needs the column's decimal mark.
   Type ChooseType(DecimalMark mark = DecimalMark::kPoint) const;
-  // The option that would make numbers or dates of what ChooseType leaves as text, if any.
-  std::optional<std::string_view> HelpfulOption() const;
+  // Why ChooseType leaves as text what looks like numbers or dates, if it does, and what to do.
+  std::optional<std::string> AdviceOnText() const;
 
   // Whether some value has two readings under `spelling`.
   bool IsAmbiguous(Type type, const Spelling& spelling) const;
@@ -71,13 +71,20 @@ class ColumnSurvey {
 
   bool Has(uint32_t any_of) const { return (traits_ & any_of) != 0; }
   bool HasOnly(uint32_t kinds) const;
+  void AddOther(std::string_view text);
   bool AddShortNumber(std::string_view text);
   bool AddNumber(std::string_view text, std::optional<char> given_mark);
   void MeasureNumber(std::string_view plain);
   bool AddDate(std::string_view text, const LoadOptions& options);
   Type ChooseNumberType(DecimalMark mark) const;
 
+  // After this many texts, a column is no longer examined.
+  static constexpr size_t kStrayTexts = 16;
+
   uint32_t traits_ = 0;
+  size_t values_ = 0;
+  size_t texts_ = 0;
+  std::string first_text_;  // As a message shows it.
   size_t whole_digits_ = 0;
   size_t decimals_ = 0;
 };

@@ -118,32 +118,31 @@ class JsonTiler final : public Tiler {
 
   // An array or object is kept as its text.
   simdjson::error_code ReadValue(ondemand::value& value, Cell& cell) {
-    ondemand::json_type type{};
-    std::string_view text;
-    simdjson::error_code error = value.type().get(type);
-    if (error != simdjson::SUCCESS) return error;
-    if (type == ondemand::json_type::string) {
+    std::string_view text = TrimSpace(value.raw_json_token());
+    simdjson::error_code error = simdjson::SUCCESS;
+    if (text.starts_with('"')) {
       error = value.get_string().get(text);
       cell = text.empty() ? Absent() : Cell::Of(strings_.Copy(text), Cell::Form::kString);
       cell.form = Cell::Form::kString;
-    } else if (type == ondemand::json_type::array || type == ondemand::json_type::object) {
+    } else if (text.starts_with('[') || text.starts_with('{')) {
       error = simdjson::to_json_string(value).get(text);
       cell = Cell::Of(TrimSpace(text), Cell::Form::kString);
+    } else if (text == "null") {
+      cell = {text.data(), 0, Cell::Form::kNull};
     } else {
-      text = TrimSpace(value.raw_json_token());
       cell = Cell::Of(text, Cell::Form::kLiteral);
-      if (text == "null") {
-        cell = {text.data(), 0, Cell::Form::kNull};
-      } else if (!IsLiteral(text)) {
-        error = simdjson::TAPE_ERROR;
-      }
+      if (!IsLiteral(text)) error = simdjson::TAPE_ERROR;
     }
     return error;
   }
 
   static bool IsLiteral(std::string_view text) {
-    if (text == "true" || text == "false") return true;
+    if (text.empty()) return false;
     if (std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return true;
+    // The last three are not JSON, but Python writes them.
+    for (const std::string_view word : {"true", "false", "NaN", "Infinity", "-Infinity"}) {
+      if (text == word) return true;
+    }
     return text.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
            PlainNumber(text, '.').has_value();
   }

@@ -98,11 +98,26 @@ void WarnOfNullWords(const InputFile& file, std::span<const ColumnTarget> target
   }
 }
 
+// Reports end with a row of sums, which would count everything twice.
+void WarnOfTotalRow(const InputFile& file, const Chunk& last_rows, ReadContext& context) {
+  for (const Vector& column : last_rows.columns) {
+    if (column.type().id != TypeId::kVarchar || column.IsNull(last_rows.rows - 1)) continue;
+    std::string_view label = TrimSpace(column.data<std::string_view>()[last_rows.rows - 1]);
+    if (label.ends_with(':')) label.remove_suffix(1);
+    if (SameName(label, "Total") || SameName(label, "Totals") || SameName(label, "Grand Total")) {
+      context.Warn(StrCat(file.name(), ": the last row says ", QuoteString(label),
+                          ", and is loaded like any other"));
+    }
+    return;
+  }
+}
+
 Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
                   std::span<const ColumnTarget> targets, ReadContext& context,
                   ConsumeRows consume) {
   std::vector<NullWordSet> null_words(targets.size());
   size_t empty_rows = 0;
+  Chunk last_rows;
   const auto parse = [&](std::string_view text) {
     return ConvertBlock(text, layout, targets, context.options);
   };
@@ -110,6 +125,7 @@ Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
     for (const BadRecord& record : block.bad_records) STARBIT_RETURN_IF_ERROR(pass.Reject(record));
     for (size_t i = 0; i < block.null_words.size(); ++i) null_words[i] |= block.null_words[i];
     empty_rows += block.empty_rows;
+    if (!block.chunks.empty()) last_rows = block.chunks.back();
     for (const Chunk& chunk : std::exchange(block.chunks, {})) {
       context.progress.rows += chunk.rows;
       STARBIT_RETURN_IF_ERROR(consume(chunk));
@@ -117,6 +133,7 @@ Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
     return OkStatus();
   }));
   WarnOfNullWords(file, targets, null_words, context);
+  WarnOfTotalRow(file, last_rows, context);
   if (empty_rows > 0) {
     context.Warn(StrCat(file.name(), ": ", empty_rows, empty_rows == 1 ? " row has" : " rows have",
                         " only empty fields; --skip-empty-rows leaves such rows out"));

@@ -119,6 +119,14 @@ TEST_F(InferenceTest, NaIsACountryUnlessToldOtherwise) {
   EXPECT_EQ(warnings, "");
 }
 
+TEST_F(InferenceTest, StrayTextAmongNumbersIsPointedOut) {
+  ExpectInferred({{"k,v\na,#DIV/0!\nb,2\nTotal,2\n",
+                   "k VARCHAR, v VARCHAR: ('a' '#DIV/0!')('b' '2')('Total' '2')"}});
+  EXPECT_THAT(warnings,
+              AllOf(HasSubstr("column v is kept as text; most of it is numbers, but not '#DIV/0!'"),
+                    HasSubstr("the last row says 'Total'")));
+}
+
 TEST_F(InferenceTest, StrayQuoteLosesNoRow) {
   EXPECT_TRUE(Infer("id,name\n1,5\" pipe\n" + Repeated("2,b\n", 50'000) + "3,6\" pipe\n") ==
               "id BIGINT, name VARCHAR: (1 '5\" pipe')" + Repeated("(2 'b')", 50'000) +
@@ -173,6 +181,7 @@ TEST_F(JsonLinesTest, MalformedLinesAreBadRows) {
 
 TEST_F(JsonLinesTest, TypesFollowTheJson) {
   file_name = "no extension";
+  ExpectInferred({{"{\"a\":NaN}\n{\"a\":-Infinity}\n{\"a\":1}", "a DOUBLE: (nan)(-inf)(1.0)"}});
   ExpectInferred(
       {{R"({"a":"12","b":12345678901234567890123,"c":true,"d":"2024-02-29","e":1.234,"f":null})",
         "a VARCHAR, b VARCHAR, c BOOLEAN, d DATE, e DOUBLE, f VARCHAR: ('12' "

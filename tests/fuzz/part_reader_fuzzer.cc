@@ -27,7 +27,8 @@ constexpr std::array<Type, 5> kTypes = {TypeId::kBigInt, TypeId::kDouble, TypeId
 Vector MakeColumn(Type type, uint8_t shape) {
   std::vector<Value> values;
   for (uint32_t row = 0; row < kRows; ++row) {
-    const int64_t number = (row >> (shape & 7)) * int64_t{7919} % (int64_t{1} << ((shape >> 3 & 7) * 3));
+    const int64_t number =
+        (row >> (shape & 7)) * int64_t{7919} % (int64_t{1} << ((shape >> 3 & 7) * 3));
     if ((shape & 64) != 0 && row % 5 == 0) {
       values.push_back(Value::Null(type));
     } else if (type.id == TypeId::kVarchar) {

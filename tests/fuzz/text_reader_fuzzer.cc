@@ -50,25 +50,30 @@ void ReadIntoEveryType(const std::string& path, ReadContext context) {
                                       {.name = "d", .type = TypeId::kTimestamp},
                                       {.name = "e", .type = TypeId::kFloat},
                                       {.name = "f", .type = TypeId::kBoolean}}};
-  AsCsv([&](ConsumeRows consume) { return ReadFileForTable(path, table, context, consume); }).IgnoreError();
+  AsCsv([&](ConsumeRows consume) {
+    return ReadFileForTable(path, table, context, consume);
+  }).IgnoreError();
 }
 
 void InferAndRoundTrip(const std::string& path, ReadContext context) {
   const StatusOr<FileTable> files = FileTable::Open({path}, context);
   if (!files.ok()) return;
   TableSchema table;
-  for (const Field& field : files->fields()) table.columns.push_back({.name = field.name, .type = field.type});
+  for (const Field& field : files->fields())
+    table.columns.push_back({.name = field.name, .type = field.type});
   std::vector<size_t> positions(table.columns.size());
   std::iota(positions.begin(), positions.end(), 0);
-  const StatusOr<std::string> rows =
-      AsCsv([&](ConsumeRows consume) { return files->Read(positions, table.columns, context, consume); });
+  const StatusOr<std::string> rows = AsCsv(
+      [&](ConsumeRows consume) { return files->Read(positions, table.columns, context, consume); });
   if (!rows.ok()) {
     const std::string_view error = MessageOf(rows.status());
-    STARBIT_ASSERT(context.options.max_errors > 0 || error.find("ambiguous") != std::string_view::npos ||
+    STARBIT_ASSERT(context.options.max_errors > 0 ||
+                   error.find("ambiguous") != std::string_view::npos ||
                    error.find("UTF-8") != std::string_view::npos);
     return;
   }
-  const LoadOptions exact{.format = FileFormat::kCsv, .delimiter = ',', .header = false, .encoding = "UTF-8"};
+  const LoadOptions exact{
+      .format = FileFormat::kCsv, .delimiter = ',', .header = false, .encoding = "UTF-8"};
   ReadContext again(exact, context.work);
   const std::string copy = InMemoryFile(*rows);
   const StatusOr<std::string> reread =
@@ -84,7 +89,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 2) return 0;
   static const starbit::WorkContext work{.threads = 1, .memory = starbit::MemoryBudget(1 << 20)};
   const starbit::LoadOptions options = starbit::OptionsFrom(data[0], data[1]);
-  const std::string path = starbit::InMemoryFile({reinterpret_cast<const char*>(data) + 2, size - 2});
+  const std::string path =
+      starbit::InMemoryFile({reinterpret_cast<const char*>(data) + 2, size - 2});
   starbit::ReadIntoEveryType(path, {options, work});
   starbit::InferAndRoundTrip(path, {options, work});
   return 0;

@@ -17,7 +17,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-
 using ProgramsTest = ProgramFixture;
 
 constexpr char kCreateTable[] = "CREATE TABLE t (id INTEGER, name VARCHAR) ORDER BY (id);";

@@ -35,7 +35,8 @@ class ShellTest : public ProgramFixture {
 TEST_F(ShellTest, StatementsSpanLinesAndErrorsEndOnlyThemselves) {
   Open();
   Enter("SELECT 'a;", "... ");
-  EXPECT_THAT(Enter("b' AS x; SELECT 6 * 7;"), ContainsRegex("\na;\\\\nb\n.*Time: [0-9.]+ ms.*\n +42\n"));
+  EXPECT_THAT(Enter("b' AS x; SELECT 6 * 7;"),
+              ContainsRegex("\na;\\\\nb\n.*Time: [0-9.]+ ms.*\n +42\n"));
   EXPECT_THAT(Enter("SELECT nothing;"), HasSubstr("Error: "));
   Enter(".format csv");
   Enter(".timer off");
@@ -51,7 +52,9 @@ TEST_F(ShellTest, StatementsSpanLinesAndErrorsEndOnlyThemselves) {
 TEST_F(ShellTest, LinesAreEditedAndRecalledInLaterRuns) {
   Open();
   Enter("ELECT 40\x01S", "... ");
-  EXPECT_THAT(Enter("+ 3\x7f" "2;"), HasSubstr(" 42\n"));
+  EXPECT_THAT(Enter("+ 3\x7f"
+                    "2;"),
+              HasSubstr(" 42\n"));
   shell->Type(".quit\r");
   EXPECT_EQ(shell->Finish(), 0);
   Open();
@@ -59,7 +62,8 @@ TEST_F(ShellTest, LinesAreEditedAndRecalledInLaterRuns) {
 }
 
 TEST_F(ShellTest, TabCompletesKeywordsTablesAndColumns) {
-  Csv("CREATE TABLE sales (quantity INTEGER, quarter INTEGER, \"unit price\" INTEGER, \"order\" INTEGER);"
+  Csv("CREATE TABLE sales (quantity INTEGER, quarter INTEGER, \"unit price\" INTEGER, \"order\" "
+      "INTEGER);"
       "CREATE TABLE shop (quality INTEGER); INSERT INTO sales VALUES (700, 1, 70, 7)");
   Open();
   EXPECT_THAT(Enter("sele\t quan\t + \"un\t + sales.or\t fro\t sa\t;"), HasSubstr(" 777\n"));
@@ -71,16 +75,18 @@ TEST_F(ShellTest, TablesFitTheWindowAndShowControlCharacters) {
   directory.Write("a.csv", "n,city,note\n1234567890123456,東京東京東京東京東京東京,\x1b[2J\n");
   Output({"load", "db", "t", "a.csv"});
   Open(44);
-  EXPECT_THAT(Enter("SELECT * FROM t;"), HasSubstr("               n | city            | note\n"
-                                                   "-----------------+-----------------+--------\n"
-                                                   "1234567890123456 | 東京東京東京東… | \\x1b[2J\n"));
+  EXPECT_THAT(Enter("SELECT * FROM t;"),
+              HasSubstr("               n | city            | note\n"
+                        "-----------------+-----------------+--------\n"
+                        "1234567890123456 | 東京東京東京東… | \\x1b[2J\n"));
   EXPECT_THAT(Enter("SELECT n, n, n FROM t;"), HasSubstr("(1 row; 2 of 3 columns fit)"));
 }
 
 TEST_F(ShellTest, LongStatementShowsProgressAndCtrlCStopsIt) {
   Open();
   for (int round = 0; round < 2; ++round) {
-    Enter("SELECT MAX(number % 7) FROM numbers(1000000000000000); CREATE TABLE t (a INTEGER);", "Running for ");
+    Enter("SELECT MAX(number % 7) FROM numbers(1000000000000000); CREATE TABLE t (a INTEGER);",
+          "Running for ");
     shell->Type("\x03");
     EXPECT_THAT(shell->Await("starbit> "), HasSubstr("interrupted"));
     Enter("SELECT 'dropped", "... ");

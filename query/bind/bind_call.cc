@@ -29,6 +29,30 @@ bool CountsRows(const ast::Expr& call, AggregateKind kind) {
          (arg.kind == ast::ExprKind::kStar && arg.qualifier.empty());
 }
 
+// Text that is equal for two rows only if they are: each value's length, a colon, and the value.
+StatusOr<ExprPtr> EncodeRow(std::span<const ExprPtr> values, bool encodes_nulls) {
+  constexpr size_t kMaxValues = 64;
+  if (values.size() > kMaxValues)
+    return InvalidArgument("count takes at most ", kMaxValues, " values");
+  ExprPtr row = MakeConstant(Value::Varchar(""));
+  for (ExprPtr value : values) {
+    if (value->type.id == TypeId::kInterval)
+      return InvalidArgument("count cannot take an INTERVAL among several values");
+    if (value->type.is_floating()) {  // Turns -0 into 0.
+      STARBIT_ASSIGN_OR_RETURN(value, MakeCall("+", {value, MakeConstant(Value::BigInt(0))}));
+    }
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr text, MakeCast(value, TypeId::kVarchar));
+    STARBIT_ASSIGN_OR_RETURN(ExprPtr field, MakeCall("length", {text}));
+    STARBIT_ASSIGN_OR_RETURN(field, MakeCall("||", {field, MakeConstant(Value::Varchar(":"))}));
+    STARBIT_ASSIGN_OR_RETURN(field, MakeCall("||", {field, text}));
+    if (encodes_nulls) {
+      STARBIT_ASSIGN_OR_RETURN(field, MakeCoalesce({field, MakeConstant(Value::Varchar("-"))}));
+    }
+    STARBIT_ASSIGN_OR_RETURN(row, MakeCall("||", {row, field}));
+  }
+  return row;
+}
+
 // Returns false if `expr` has a subquery, whose columns it cannot list.
 bool ListColumns(const ast::Expr& expr, std::vector<const ast::Expr*>& columns) {
   if (expr.kind == ast::ExprKind::kColumn) columns.push_back(&expr);
@@ -102,13 +126,16 @@ ExprBinder* ExprBinder::OwnerOfAggregate(const ast::Expr& call) {
 StatusOr<std::vector<ExprPtr>> ExprBinder::BindAggregateArguments(const ast::Expr& call,
                                                                   AggregateKind kind) {
   if (CountsRows(call, kind)) return std::vector<ExprPtr>();
-  if (kind == AggregateKind::kCount && call.distinct &&
-      (call.args.size() > 1 || (!call.args.empty() && call.args[0]->kind == ast::ExprKind::kRow))) {
-    return context_.source.Error(
-        call.offset,
-        "a distinct count of several values is not supported; count the rows of a SELECT DISTINCT");
-  }
-  return BindAll(call.args);
+  if (kind != AggregateKind::kCount || !call.distinct || call.args.empty())
+    return BindAll(call.args);
+  // COUNT(DISTINCT (a, b)) counts the rows that hold a NULL, and COUNT(DISTINCT a, b) skips them.
+  const bool is_row = call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::kRow;
+  STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> values,
+                           BindAll(is_row ? call.args[0]->args : call.args));
+  if (!is_row && values.size() == 1) return values;
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr text,
+                           context_.source.Locate(call.offset, EncodeRow(values, is_row)));
+  return std::vector{std::move(text)};
 }
 
 StatusOr<std::vector<OrderedExpr>> ExprBinder::BindOrder(std::span<const ast::OrderItem> items) {

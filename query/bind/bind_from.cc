@@ -61,6 +61,8 @@ StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scop
     STARBIT_ASSIGN_OR_RETURN(relation, BindTableFunction(context, *function));
   } else if (const auto* files = std::get_if<ast::Files>(&ref.source)) {
     own_name.offset = files->paths[0].offset;
+    if (context.work == nullptr)
+      return context.source.Error(own_name.offset, "files cannot be read here");
     STARBIT_ASSIGN_OR_RETURN(relation, BindFileScan(context, *files));
   } else {
     const ast::Query& query = *std::get<ast::DerivedTable>(ref.source).query;
@@ -70,6 +72,9 @@ StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scop
   STARBIT_RETURN_IF_ERROR(context.CountTable(own_name.offset));
   for (NamedValue& column : relation.columns) {
     scope.AddColumn(ref.alias.empty() ? own_name.text : ref.alias.text, std::move(column));
+  }
+  if (std::holds_alternative<ast::TableFunction>(ref.source) && ref.column_aliases.empty()) {
+    scope.NameLastColumnAlso(ref.alias.text);
   }
   return std::move(relation.node);
 }

@@ -151,6 +151,7 @@ void ExprBinder::NoteOuterReferences(const Expr& value) {
 }
 
 StatusOr<NamedValue> ExprBinder::BindColumn(const ast::Expr& column) {
+  if (scope_.surroundings().outer == nullptr && !IsClock(column)) return BindOwnColumn(column);
   ExprBinder* owner = OwnerOf(column);
   if (owner == nullptr && IsClock(column)) {
     return NamedValue{column.text, MakeConstant(ReadClock(context_, TypeOfClock(column)))};

@@ -36,6 +36,8 @@ class Scope {
   void AddColumn(std::string_view alias, NamedValue column);
   // One that only `alias.name` finds.
   void AddQualifiedColumn(std::string_view alias, NamedValue column);
+  // As in PostgreSQL, where the alias of a table function also names its only column.
+  void NameLastColumnAlso(std::string_view name) { entries_.back().other_name = name; }
   void Append(Scope other);
   size_t size() const { return entries_.size(); }
   // Forgets all but the first `size` columns.
@@ -68,7 +70,10 @@ class Scope {
       return qualifier.empty() ? !needs_qualifier : SameName(table, qualifier);
     }
     bool Matches(std::string_view qualifier, std::string_view wanted) const {
-      return name.size() == wanted.size() && SameName(name, wanted) && IsVisibleAs(qualifier);
+      const auto is_wanted = [&](std::string_view own) {
+        return own.size() == wanted.size() && SameName(own, wanted);
+      };
+      return (is_wanted(name) || is_wanted(other_name)) && IsVisibleAs(qualifier);
     }
 
     std::string_view table;
@@ -77,6 +82,7 @@ class Scope {
     ScanNode* scan = nullptr;
     const ColumnSchema* stored = nullptr;
     bool needs_qualifier = false;
+    std::string_view other_name;
   };
 
   std::string_view Dealias(std::string_view qualifier) const;

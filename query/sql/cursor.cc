@@ -30,6 +30,38 @@ size_t UsesOfFirstOperand(const ast::Expr& node, ast::ExprList args) {
   }
 }
 
+// Whether one letter is changed, added or left out, or two are swapped.
+bool IsTypoOf(std::string_view word, std::string_view keyword) {
+  const auto same = [](char a, char b) { return absl::ascii_toupper(a) == b; };
+  const size_t head =
+      std::mismatch(word.begin(), word.end(), keyword.begin(), keyword.end(), same).first -
+      word.begin();
+  word.remove_prefix(head);
+  keyword.remove_prefix(head);
+  const size_t tail =
+      std::mismatch(word.rbegin(), word.rend(), keyword.rbegin(), keyword.rend(), same).first -
+      word.rbegin();
+  word.remove_suffix(tail);
+  keyword.remove_suffix(tail);
+  if (word.size() == 2 && keyword.size() == 2)
+    return same(word[0], keyword[1]) && same(word[1], keyword[0]);
+  return std::max(word.size(), keyword.size()) == 1;
+}
+
+// What to add to a syntax error at or just after `word`, which may have been taken for an alias.
+std::string AdviceOn(std::string_view word) {
+  if (IsReservedWord(word)) return "";
+  for (const std::string_view keyword :
+       {"SELECT", "FROM", "WHERE", "GROUP", "ORDER", "HAVING", "LIMIT", "JOIN", "UNION", "INSERT",
+        "UPDATE", "DELETE", "CREATE", "TABLE", "BETWEEN", "DISTINCT"}) {
+    if (IsTypoOf(word, keyword)) return StrCat("; is ", word, " meant to be ", keyword, "?");
+  }
+  for (const std::string_view clause : {"FORMAT", "SAMPLE", "MINUS", "REGEXP", "PLACING"}) {
+    if (SameName(word, clause)) return StrCat("; ", clause, " is not supported");
+  }
+  return "";
+}
+
 }  // namespace
 
 Cursor::Nested::Nested(Cursor& cursor) : cursor_(cursor) {
@@ -124,7 +156,11 @@ void Cursor::FailExpected(std::string_view what) {
   if (kind() == TokenKind::kEnd) found = "the end of the statement";
   if (kind() == TokenKind::kString) found = "a string";
   if (kind() == TokenKind::kQuotedName) found = "a quoted name";
-  Fail(offset(), StrCat("expected ", what, ", found ", found));
+  std::string advice = kind() == TokenKind::kWord ? AdviceOn(text()) : "";
+  if (advice.empty() && next_ > 0 && tokens_[next_ - 1].kind == TokenKind::kWord) {
+    advice = AdviceOn(TextSince(tokens_[next_ - 1].offset));
+  }
+  Fail(offset(), StrCat("expected ", what, ", found ", found, advice));
 }
 
 void Cursor::FailUnsupported(std::string_view feature) {

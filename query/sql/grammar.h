@@ -53,6 +53,8 @@ ast::Query ParseQuery(Cursor& in);
 // ParseQuery in two steps. The list is empty if no WITH comes next.
 std::vector<ast::CommonTable> ParseWith(Cursor& in);
 ast::Query ParseQueryAfter(Cursor& in, std::vector<ast::CommonTable> with);
+// The values of a key such as (a, b), or else `key` alone.
+ast::ExprList PartsOfKey(const ast::Expr* const& key);
 // Empty if no ORDER BY comes next.
 std::span<const ast::OrderItem> ParseOrderBy(Cursor& in);
 

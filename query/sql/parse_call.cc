@@ -130,7 +130,8 @@ ast::Window ParseWindow(Cursor& in) {
   if (in.AtName() && !in.At("PARTITION") && !AtFrame(in)) window.base = in.ExpectName("a window");
   if (in.Accept("PARTITION")) {
     in.Expect("BY");
-    window.partition_by = in.NewList(ParseExprs(in));
+    const std::vector<const ast::Expr*> keys = ParseExprs(in);
+    window.partition_by = in.NewList(keys.size() == 1 ? PartsOfKey(keys[0]) : ast::ExprList(keys));
   }
   window.order_by = ParseOrderBy(in);
   if (AtFrame(in)) window.frame = ParseFrame(in);

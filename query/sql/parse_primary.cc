@@ -74,6 +74,10 @@ const ast::Expr* ParseInterval(Cursor& in) {
                                            : ParsePrimary(in);
   if (in.kind() == TokenKind::kWord && IsIntervalUnit(in.text())) {
     const ast::Expr node = {.kind = Kind::kInterval, .offset = offset, .text = in.TakeText()};
+    if (in.Accept("(")) {  // The standard's bound on the digits, which no amount here needs.
+      in.ExpectCount("a precision", 1, 18);
+      in.Expect(")");
+    }
     if (in.At("TO")) in.FailUnsupported("an interval with a range of units");
     return in.NewExpr(node, std::array{amount});
   }
@@ -100,6 +104,7 @@ const ast::Expr* ParseColumn(Cursor& in) {
       node.text = in.ExpectLabel("a column name").text;
     }
     if (in.At(".")) in.FailUnsupported("a name of three parts");
+    if (in.At("(")) in.FailUnsupported("a call after a dot");
   }
   return in.NewExpr(node);
 }
@@ -147,10 +152,13 @@ const ast::Expr* ParsePrimary(Cursor& in) {
     return ParseSubquery(in, {.kind = Kind::kExists, .offset = offset});
   }
   if (in.At("SELECT")) in.Fail(in.offset(), "a subquery needs parentheses round it");
+  if (in.At("$") && in.kind(1) != TokenKind::kNumber)
+    in.FailUnsupported("a named parameter or a $$ string");
   if (in.At("?") || in.At("$")) {
     return in.NewExpr(
         {.kind = Kind::kParameter, .offset = in.offset(), .index = in.TakeParameter()});
   }
+  if (in.At("{")) in.FailUnsupported("a struct");
   if (in.At("ARRAY") || in.At("[")) in.FailUnsupported("an array");
   in.FailExpected("an expression");
   return in.NewExpr({});

@@ -182,12 +182,25 @@ bool AtSubquery(const Cursor& in) {
   return true;
 }
 
+ast::ExprList PartsOfKey(const ast::Expr* const& key) {
+  // A number on its own would be taken for a position.
+  const auto reads_rows = [](const ast::Expr* part) { return part->reads_rows; };
+  const bool splits = key->kind == ast::ExprKind::kRow &&
+                      std::all_of(key->args.begin(), key->args.end(), reads_rows);
+  return splits ? key->args : ast::ExprList(&key, 1);
+}
+
 std::span<const ast::OrderItem> ParseOrderBy(Cursor& in) {
   if (!in.Accept("ORDER")) return {};
   in.Expect("BY");
   std::vector<ast::OrderItem> items;
   do {
-    items.push_back(ParseOrderItem(in));
+    ast::OrderItem item = ParseOrderItem(in);
+    // Within a row, NULL is the greatest value.
+    if (item.expr->kind == ast::ExprKind::kRow)
+      item.direction.nulls_first = item.direction.descending;
+    for (const ast::Expr* part : PartsOfKey(item.expr))
+      items.push_back({part, item.direction, item.text});
   } while (in.AcceptComma(items.size()));
   return in.NewList(items);
 }

@@ -184,6 +184,10 @@ ast::CreateTable ParseCreateTable(Cursor& in, bool or_replace) {
     in.Expect(")");
   }
   ParseTableClauses(in, create);
+  if (in.At("LIKE") || (in.At("AS") && in.AtName(1) && !AtQuery(in, 1))) {
+    in.Fail(in.offset(),
+            "copying a table's definition is not supported; SHOW CREATE TABLE gives its text");
+  }
   if (in.Accept("AS")) {
     create.query = ParseQuery(in);
   } else if (create.columns.empty()) {

@@ -141,6 +141,8 @@ TEST_F(AdvisorTest, FindsTheRelationshipsOfTheFlights) {
                     HasSubstr("flights (dest) -> airports (faa): 7602 orphans"),
                     HasSubstr("(tailnum) -> planes (tailnum): 50094 orphans (14.87%), 2512 NULLs"),
                     HasSubstr("(origin, time_hour) -> weather (origin, time_hour): 1556 orphans")));
+  EXPECT_THAT(Indexes(), AllOf(HasSubstr("planes.engines,tailnum"), Not(HasSubstr("airports.lat")),
+                               Not(HasSubstr("weather.month"))));
 }
 
 }  // namespace

@@ -115,7 +115,12 @@ class AdviceWriter {
   // The foreign key tells the roles of a dimension apart.
   std::string NewIndexName(const IndexCandidate& index) {
     std::string base = index.fact->name + "_by_";
-    if (!index.path.empty()) base += index.fact->columns[index.path[0]->foreign_key[0]].name + "_";
+    if (!index.path.empty()) {
+      const Relationship& join = *index.path[0];
+      const bool is_composite = join.key.size() > 1;
+      base += (is_composite ? join.dimension->name : join.fact->columns[join.foreign_key[0]].name);
+      base += '_';
+    }
     base += index.owner().columns[index.column].name;
     std::string name = base;
     for (int copy = 2; !index_names_.insert(absl::AsciiStrToLower(name)).second; ++copy) {

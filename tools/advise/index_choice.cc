@@ -25,8 +25,18 @@ bool IsClustered(const TableProfile& fact, const Columns& columns, uint64_t valu
   return CountDistinct(granule) <= std::min(kMaxValuesInGranule, values / 16);
 }
 
+// Counts only the keys that facts have.
 double KeysPerValue(const IndexCandidate& index) {
-  return static_cast<double>(index.path[0]->dimension->rows) / index.values;
+  return static_cast<double>(index.path[0]->foreign_key_values) / index.values;
+}
+
+// People seldom slice by a measurement, and need no join for what the fact holds itself.
+bool IsLikelySlicer(const IndexCandidate& index) {
+  const ColumnProfile& attribute = index.owner().columns[index.column];
+  if (attribute.type.is_floating() || index.fact->FindColumn(attribute.name)) return false;
+  const Columns& key = index.path[0]->key;
+  const size_t next = index.path.size() > 1 ? index.path[1]->foreign_key[0] : index.column;
+  return std::count(key.begin(), key.end(), next) == 0;
 }
 
 // The classic 1,000 for the smallest fact that is indexed, and fewer as the fact grows.
@@ -61,6 +71,7 @@ void ChooseForQueries(const TableProfile& fact, const std::vector<IndexCandidate
 // People drill down along hierarchies, so their levels come first.
 void ChooseByShape(const TableProfile& fact, std::vector<IndexCandidate> indexes,
                    IndexChoice& choice) {
+  std::erase_if(indexes, [](const IndexCandidate& index) { return !IsLikelySlicer(index); });
   const auto rank = [](const IndexCandidate& index) {
     return std::pair(index.is_in_hierarchy, KeysPerValue(index));
   };

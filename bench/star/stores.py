@@ -23,6 +23,17 @@ def announce(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def generate(setup: Setup) -> None:
+    """Writes the .tbl files, unless they exist."""
+    if setup.data.exists():
+        return
+    announce(f"Generating the data for scale {setup.scale:g}")
+    unfinished = setup.data.with_suffix(".unfinished")
+    arguments = ["ssb", f"--scale={setup.scale}", f"--tbl-dir={unfinished}"]
+    subprocess.run([setup.programs / "starbit-bench", *arguments], check=True)
+    unfinished.rename(setup.data)
+
+
 @dataclass(frozen=True)
 class Stores:
     """The databases in the folder round `setup.data`."""
@@ -38,7 +49,7 @@ class Stores:
             return directory
         if data == STANDARD:
             self.forget(engine)
-            self._generate()
+            generate(self.setup)
         elif data != FLIGHTS:
             self.directory(engine, STANDARD)
         if not shares_directory:
@@ -76,16 +87,6 @@ class Stores:
     def _record(self, engine: str, data: str) -> Path:
         """A file that exists once the load has finished."""
         return self._path(engine, data).with_suffix(".load-seconds")
-
-    def _generate(self) -> None:
-        setup = self.setup
-        if setup.data.exists():
-            return
-        announce(f"Generating the data for scale {setup.scale:g}")
-        unfinished = setup.data.with_suffix(".unfinished")
-        arguments = ["ssb", f"--scale={setup.scale}", f"--tbl-dir={unfinished}"]
-        subprocess.run([setup.programs / "starbit-bench", *arguments], check=True)
-        unfinished.rename(setup.data)
 
     def _fill(self, engine: Engine, data: str, source: Path) -> None:
         if data == STANDARD:

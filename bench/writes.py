@@ -95,7 +95,13 @@ class Pair:
         return [self.starbit.run(sql)[0] for sql in statements], theirs
 
     def time_load(self, table: str, file: Path, *options: str) -> float:
-        command = [self.setup.programs / "starbit", "load", self.scratch / "starbit", table, file]
+        command: list[str | Path] = [
+            self.setup.programs / "starbit",
+            "load",
+            self.scratch / "starbit",
+            table,
+            file,
+        ]
         start = time.perf_counter()
         threads = f"--threads={self.setup.threads}"
         subprocess.run([*command, threads, *options], check=True, capture_output=True)

@@ -138,8 +138,12 @@ def fresh_copies(setup: Setup) -> Iterator[Pair]:
     originals = setup.data.parent
     with tempfile.TemporaryDirectory(dir=originals) as name:
         scratch = Path(name)
-        for engine in ("starbit", "duckdb"):
-            shutil.copytree(originals / engine, scratch / engine)
+        # Starbit never changes a file, so links will do. Its LOCK is made anew.
+        unlocked = shutil.ignore_patterns("LOCK")
+        shutil.copytree(
+            originals / "starbit", scratch / "starbit", ignore=unlocked, copy_function=os.link
+        )
+        shutil.copytree(originals / "duckdb", scratch / "duckdb")
         os.sync()
         with (
             closing(Shell(setup, scratch / "starbit")) as starbit,

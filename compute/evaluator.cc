@@ -21,9 +21,10 @@ StatusOr<Vector> Evaluator::Evaluate(const Chunk& input) const {
   const EvalNode& root = tree_->root;
   if (root.expr().kind == ExprKind::kColumn) return input.columns[root.position()];
   if (input.rows == 0) return Vector(root.expr().type, 0);
-  STARBIT_ASSIGN_OR_RETURN(Operand result, root.Evaluate({input.columns, input.rows}));
+  STARBIT_ASSIGN_OR_RETURN(Operand result, root.EvaluateAsCodes({input.columns, input.rows}));
   if (result.is_constant && input.rows > 1) return Vector::Repeat(result.Get(0), input.rows);
-  return std::move(result.values);
+  // Codes spare later operators the strings. Numbers are cheaper as they are.
+  return result.type().id == TypeId::kVarchar ? std::move(result.values) : result.values.Flatten();
 }
 
 StatusOr<size_t> Evaluator::Select(const Chunk& input, uint32_t* rows) const {

@@ -19,6 +19,7 @@ class Evaluator {
   Evaluator(const ExprPtr& expr, std::span<const ColumnId> layout);
 
   // One value per row. A bare column is returned as it is, so a dictionary vector stays one.
+  // Text computed from one may be one too.
   StatusOr<Vector> Evaluate(const Chunk& input) const;
 
   // Writes the rows for which the predicate is true to `rows`, in order, and returns their count.

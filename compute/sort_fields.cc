@@ -112,7 +112,7 @@ std::vector<Vector> OrderedWords(const Vector& key) {
   const size_t size = flat.size();
   if (representation == Representation::kInt64) return {flat};
   if (representation == Representation::kDouble) {
-    return {MakeWords(size, [&](size_t row) { return OrderedBits(flat.data<double>()[row]); })};
+    return {MakeWords(size, [&](size_t row) { return SortableBits(flat.data<double>()[row]); })};
   }
   const auto* values = flat.data<Int128>();
   if (std::all_of(values, values + size, [](Int128 v) { return v == static_cast<int64_t>(v); })) {
@@ -124,7 +124,7 @@ std::vector<Vector> OrderedWords(const Vector& key) {
 
 }  // namespace
 
-int64_t OrderedBits(double value) {
+int64_t SortableBits(double value) {
   if (std::isnan(value)) return std::numeric_limits<int64_t>::max();
   const auto bits = std::bit_cast<int64_t>(value + 0.0);  // -0 + 0 is 0.
   return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;

@@ -19,7 +19,7 @@ struct SortField {
 };
 
 // An integer that sorts as `value` does.
-int64_t OrderedBits(double value);
+int64_t SortableBits(double value);
 
 // Adds the fields that order rows as `key` does, the most significant first. A constant key adds
 // none. Requires: `key` is not empty.

@@ -23,7 +23,7 @@ void AppendOrdered(Int128 value, std::string& out) {
   AppendWord(static_cast<uint64_t>(value), out);
 }
 
-void AppendOrdered(double value, std::string& out) { AppendOrdered(OrderedBits(value), out); }
+void AppendOrdered(double value, std::string& out) { AppendOrdered(SortableBits(value), out); }
 
 // Two zeros end the text, and sort before a zero within it.
 void AppendOrdered(std::string_view text, std::string& out) {

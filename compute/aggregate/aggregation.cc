@@ -1,138 +1,86 @@
 #include "compute/aggregate/aggregation.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 namespace starbit {
-namespace {
-
-constexpr size_t kMaxWorkerGroups = 120'000;  // A chunk short of doubling the hash table.
-constexpr size_t kMaxWorkerBytes = size_t{64} << 20;
-constexpr size_t kMaxSeriallyMergedGroups = 16'384;
-constexpr size_t kPieceGroups = 4 * kChunkRows;
-// After a table that hardly combined any rows, so many do not try.
-constexpr int kUncombinedTables = 15;
-
-}  // namespace
 
 Aggregation::Aggregation(AggregationSpec spec, const WorkContext& work)
-    : spec_(std::move(spec)), work_(work) {
-  workers_.reserve(work.threads);
-  while (workers_.size() < work.threads) {
-    workers_.push_back({.memory = MemoryReservation(work.memory, "an aggregation")});
-  }
+    : spec_(std::move(spec)), work_(work), plain_(spec_, work) {}
+
+template <typename AddRows>
+Status Aggregation::Route(size_t worker, const Chunk& rows, AddRows add) {
+  std::call_once(packing_chosen_, [&] {
+    packer_ = KeyPacker::For(std::span(rows.columns).first(spec_.keys.size()), work_);
+    if (packer_ == nullptr) return;
+    packed_ = std::make_unique<HashAggregation>(AggregationSpec{packer_->types(), spec_.aggregates},
+                                                work_);
+  });
+  if (packer_ == nullptr) return add(plain_, rows, {});
+  std::vector<uint8_t> misfits;
+  const Chunk packed = packer_->Pack(worker, rows, misfits);
+  if (misfits.empty()) return add(*packed_, packed, {});
+  std::vector<uint32_t> fitting;
+  std::vector<uint32_t> others;
+  for (uint32_t row = 0; row < rows.rows; ++row)
+    (misfits[row] != 0 ? others : fitting).push_back(row);
+  if (fitting.empty()) return add(plain_, rows, {});
+  STARBIT_RETURN_IF_ERROR(add(*packed_, packed.Take(fitting), fitting));
+  return add(plain_, rows.Take(others), others);
 }
 
 Status Aggregation::Add(size_t worker, const Chunk& keys, std::span<const AggregateInput> inputs) {
-  TableOf(worker).Add(keys, inputs);
-  return Settle(worker, keys.rows);
+  return Route(worker, keys, [&](HashAggregation& target, const Chunk& rows, RowSpan taken) {
+    if (taken.empty()) return target.Add(worker, rows, inputs);
+    std::deque<Vector> columns;
+    const auto take = [&](const Vector* input) {
+      const bool has_values = input != nullptr && input->size() > 0;
+      return has_values ? &columns.emplace_back(input->Take(taken)) : input;
+    };
+    std::vector<AggregateInput> taken_inputs;
+    for (const auto [first, second] : inputs) taken_inputs.push_back({take(first), take(second)});
+    return target.Add(worker, rows, taken_inputs);
+  });
 }
 
 Status Aggregation::Merge(size_t worker, const Chunk& partial) {
   for (size_t first = 0; first < partial.rows; first += kChunkRows) {
     STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
-    const size_t count = std::min(kChunkRows, partial.rows - first);
-    TableOf(worker).Merge(partial.Slice(first, count));
-    STARBIT_RETURN_IF_ERROR(Settle(worker, count));
+    STARBIT_RETURN_IF_ERROR(Route(worker,
+                                  partial.Slice(first, std::min(kChunkRows, partial.rows - first)),
+                                  [&](HashAggregation& target, const Chunk& rows,
+                                      RowSpan /*taken*/) { return target.Merge(worker, rows); }));
   }
   return OkStatus();
 }
 
 StatusOr<size_t> Aggregation::Finish() {
-  std::vector<size_t> used;
-  size_t groups_to_merge = 0;
-  for (size_t worker = 0; worker < workers_.size(); ++worker) {
-    if (workers_[worker].table == nullptr) continue;
-    if (!used.empty()) groups_to_merge += workers_[worker].table->size();
-    used.push_back(worker);
-  }
-  if (partitions_ == nullptr &&
-      (spec_.keys.empty() || groups_to_merge <= kMaxSeriallyMergedGroups)) {
-    const size_t into = used.empty() ? 0 : used[0];
-    for (; used.size() > 1; used.pop_back()) {
-      STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
-      TableOf(into).Merge(std::exchange(workers_[used.back()].table, nullptr)->Export());
-      STARBIT_RETURN_IF_ERROR(workers_[used.back()].memory.Resize(0));
-    }
-    const Status charged = workers_[into].memory.Resize(TableOf(into).bytes());
-    if (charged.ok()) {
-      only_table_ = &TableOf(into);
-      return (only_table_->size() + kPieceGroups - 1) / kPieceGroups;
-    }
-    if (spec_.keys.empty() || used.empty()) return charged;
-  }
-  STARBIT_RETURN_IF_ERROR(work_.ParallelFor(
-      used.size(), [&](size_t task, size_t /*worker*/) { return EmptyTable(used[task]); }));
-  workers_.clear();
-  return partitions_->Finish();
+  STARBIT_ASSIGN_OR_RETURN(plain_pieces_, plain_.Finish());
+  if (packed_ == nullptr) return plain_pieces_;
+  STARBIT_ASSIGN_OR_RETURN(const size_t packed_pieces, packed_->Finish());
+  return plain_pieces_ + packed_pieces;
 }
 
-Status Aggregation::EmitPiece(size_t piece, absl::FunctionRef<Status(const Chunk&)> emit) {
-  if (only_table_ != nullptr) {
-    const size_t end = std::min(only_table_->size(), (piece + 1) * kPieceGroups);
-    return EmitGroups(*only_table_, piece * kPieceGroups, end, work_, emit);
-  }
-  return partitions_->Drain(piece, [&](const GroupTable& table) {
-    return EmitGroups(table, 0, table.size(), work_, emit);
-  });
+Status Aggregation::EmitPiece(size_t piece, EmitChunk emit) {
+  if (piece < plain_pieces_) return plain_.EmitPiece(piece, emit);
+  return packed_->EmitPiece(piece - plain_pieces_,
+                            [&](const Chunk& groups) { return emit(packer_->Unpack(groups)); });
 }
 
-Status Aggregation::FinishAndVisit(
-    absl::FunctionRef<Status(const GroupTable&, size_t worker)> visit) {
-  STARBIT_ASSIGN_OR_RETURN(const size_t pieces, Finish());
-  if (only_table_ != nullptr) return visit(*only_table_, 0);
-  return work_.ParallelFor(pieces, [&](size_t piece, size_t worker) {
-    return partitions_->Drain(piece, [&](const GroupTable& table) { return visit(table, worker); });
-  });
-}
-
-GroupTable& Aggregation::TableOf(size_t worker) {
-  Worker& state = workers_[worker];
-  if (state.table == nullptr) {
-    state.table = std::make_unique<GroupTable>(spec_, state.uncombined_tables_left == 0);
-  }
-  return *state.table;
-}
-
-Status Aggregation::Settle(size_t worker, size_t rows) {
-  Worker& state = workers_[worker];
-  state.rows += rows;
-  const size_t bytes = state.table->bytes();
-  Status charged = state.memory.Resize(bytes);
-  if (spec_.keys.empty()) return charged;
-  const size_t share =
-      std::min<uint64_t>(kMaxWorkerBytes, work_.memory.limit_bytes() / (16 * work_.threads));
-  const bool fits = charged.ok() && bytes <= share;
-  if (fits && state.table->size() <= kMaxWorkerGroups) return OkStatus();
-
-  if (!state.table->combines()) {
-    --state.uncombined_tables_left;
-  } else if (state.table->size() > state.rows / 4 * 3) {
-    state.uncombined_tables_left = kUncombinedTables;
-  }
-  STARBIT_RETURN_IF_ERROR(EmptyTable(worker));
-  if (fits && state.table->combines() == (state.uncombined_tables_left == 0)) {
-    state.table->Clear();
-    return OkStatus();
-  }
-  state.table = nullptr;
-  return state.memory.Resize(0);
-}
-
-Status Aggregation::EmptyTable(size_t worker) {
-  std::call_once(partitions_made_,
-                 [&] { partitions_ = std::make_unique<PartitionedGroups>(spec_, work_); });
-  workers_[worker].rows = 0;
-  return partitions_->Add(worker, workers_[worker].table->Export());
-}
-
-Status EmitGroups(const GroupTable& table, size_t first, size_t end, const WorkContext& work,
-                  absl::FunctionRef<Status(const Chunk&)> emit) {
-  for (; first < end; first += kChunkRows) {
-    STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
-    STARBIT_ASSIGN_OR_RETURN(const Chunk groups,
-                             table.Finish(first, std::min(kChunkRows, end - first)));
-    STARBIT_RETURN_IF_ERROR(emit(groups));
+Status Aggregation::EmitAll(std::optional<EmitChunk> results, std::optional<EmitPartial> partials) {
+  for (HashAggregation* source : {packed_.get(), &plain_}) {
+    if (source == nullptr) continue;
+    const auto unpack = [&](const Chunk& rows) {
+      return source == &plain_ ? rows : packer_->Unpack(rows);
+    };
+    STARBIT_RETURN_IF_ERROR(source->FinishAndVisit([&](const GroupTable& table, size_t worker) {
+      if (partials.has_value())
+        STARBIT_RETURN_IF_ERROR((*partials)(unpack(table.Export()), worker));
+      if (!results.has_value()) return OkStatus();
+      return EmitGroups(table, 0, table.size(), work_,
+                        [&](const Chunk& groups) { return (*results)(unpack(groups)); });
+    }));
   }
   return OkStatus();
 }

@@ -3,22 +3,23 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
-#include <vector>
 
 #include <absl/functional/function_ref.h>
 
-#include "base/work_context.h"
-#include "compute/aggregate/group_table.h"
-#include "compute/aggregate/partitioned_groups.h"
+#include "compute/aggregate/hash_aggregation.h"
+#include "compute/aggregate/key_packer.h"
 
 namespace starbit {
 
-// Groups the rows of many threads. Each worker fills a table of its own. One that outgrows the
-// cache or its share of memory is emptied into PartitionedGroups, which merge in parallel and
-// spill.
+// Groups the rows of many threads. The first chunk decides whether keys are packed. If so, the keys
+// that the packing cannot express are grouped apart, by their values; no group is in both.
 class Aggregation {
  public:
+  using EmitChunk = absl::FunctionRef<Status(const Chunk&)>;
+  using EmitPartial = absl::FunctionRef<Status(const Chunk&, size_t worker)>;
+
   Aggregation(AggregationSpec spec, const WorkContext& work);
 
   // As in GroupTable. Calls with different workers may overlap.
@@ -30,34 +31,25 @@ class Aggregation {
 
   // Emits the keys and then the aggregates of a piece's groups, if it has any. Thread-safe, and
   // once for each piece.
-  Status EmitPiece(size_t piece, absl::FunctionRef<Status(const Chunk&)> emit);
+  Status EmitPiece(size_t piece, EmitChunk emit);
 
-  // In place of Finish and EmitPiece, passes all groups to `visit`, from parallel workers.
-  Status FinishAndVisit(absl::FunctionRef<Status(const GroupTable&, size_t worker)> visit);
+  // In place of Finish and EmitPiece, emits all groups from parallel workers: as results, as
+  // partial groups for Merge, or as both.
+  Status EmitAll(std::optional<EmitChunk> results, std::optional<EmitPartial> partials);
 
  private:
-  struct Worker {
-    std::unique_ptr<GroupTable> table;
-    MemoryReservation memory;
-    size_t rows = 0;  // That are in the table.
-    int uncombined_tables_left = 0;
-  };
-
-  GroupTable& TableOf(size_t worker);
-  // Charges for the rows that were just added, and empties the table if it is full.
-  Status Settle(size_t worker, size_t rows);
-  Status EmptyTable(size_t worker);
+  // Passes each row of `rows`, which start with the keys, to one of the two aggregations.
+  // `add(target, rows, taken)` gets them with the target's keys, and their places unless it is all.
+  template <typename AddRows>
+  Status Route(size_t worker, const Chunk& rows, AddRows add);
 
   const AggregationSpec spec_;
   const WorkContext& work_;
-  std::vector<Worker> workers_;
-  std::once_flag partitions_made_;
-  std::unique_ptr<PartitionedGroups> partitions_;
-  const GroupTable* only_table_ = nullptr;  // After Finish, unless there are partitions.
+  HashAggregation plain_;
+  std::once_flag packing_chosen_;
+  std::unique_ptr<KeyPacker> packer_;
+  std::unique_ptr<HashAggregation> packed_;
+  size_t plain_pieces_ = 0;
 };
-
-// Emits the results of the groups from `first` to `end`, in chunks.
-Status EmitGroups(const GroupTable& table, size_t first, size_t end, const WorkContext& work,
-                  absl::FunctionRef<Status(const Chunk&)> emit);
 
 }  // namespace starbit

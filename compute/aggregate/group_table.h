@@ -26,7 +26,7 @@ struct AggregateInput {
 // Groups and the states of their aggregates. The const methods may run concurrently.
 class GroupTable {
  public:
-  // Unless it `combines`, each added row is a group of its own, which saves the lookup where few
+  // Unless it `combines`, only neighboring rows share a group, which saves the lookup where few
   // rows share a key. Such a table serves only for Export.
   explicit GroupTable(const AggregationSpec& spec, bool combines = true);
 
@@ -47,16 +47,20 @@ class GroupTable {
 
   bool combines() const { return combines_; }
   size_t size() const { return size_; }
+  // The keys that were looked up to find the groups.
+  size_t lookups() const { return lookups_; }
   size_t bytes() const;
 
  private:
   // Writes the group of each row, and adds the new ones.
   void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
+  void LookUp(std::span<const Vector> keys, uint32_t* groups);
   void Resize(size_t groups);
 
   const size_t key_count_;
   const bool combines_;
   size_t size_ = 0;
+  size_t lookups_ = 0;
   KeyTable keys_;
   GroupCache cache_;
   std::vector<Chunk> uncombined_keys_;

@@ -7,6 +7,7 @@
 
 #include "compute/eval/cast.h"
 #include "compute/eval/compare.h"
+#include "compute/eval/dictionary_results.h"
 #include "compute/eval/in_list.h"
 #include "compute/functions/function.h"
 
@@ -30,6 +31,15 @@ void PropagateNulls(std::span<const Operand> args, Vector& result) {
   }
 }
 
+Truths GatherTruths(const Truths& by_entry, const Vector& rows) {
+  const uint32_t* codes = rows.codes();
+  const uint8_t* in = by_entry.data();
+  Truths result(rows.size());
+  uint8_t* out = result.data();
+  for (size_t i = 0, size = rows.size(); i < size; ++i) out[i] = in[codes[i]];
+  return result;
+}
+
 }  // namespace
 
 EvalNode::EvalNode(const Expr& expr, std::span<const ColumnId> layout)
@@ -49,20 +59,27 @@ EvalNode::EvalNode(const Expr& expr, std::span<const ColumnId> layout)
     if (arg.position_ == kNoColumn || arg.position_ == position_) continue;
     position_ = position_ == kNoColumn ? arg.position_ : kManyColumns;
   }
+  if (position_ < kManyColumns && !args_.empty())
+    by_dictionary_ = std::make_unique<DictionaryResults>();
 }
 
 EvalNode::EvalNode(EvalNode&&) noexcept = default;
 EvalNode::~EvalNode() = default;
 
-bool EvalNode::PrefersDictionary(const EvalRows& rows) const {
-  if (position_ >= kManyColumns || args_.empty()) return false;
-  const Vector& column = rows.column(position_);
-  return column.is_dictionary() && column.dictionary()->size() < rows.count;
-}
-
-EvalRows EvalNode::DictionaryEntries(const EvalRows& rows) const {
-  const Vector* entries = rows.column(position_).dictionary().get();
-  return {.columns = {entries, 1}, .count = entries->size(), .first_position = position_};
+std::shared_ptr<const EntryResults> EvalNode::ResultsByEntry(const EvalRows& rows) const {
+  if (by_dictionary_ == nullptr || !rows.column(position_).is_dictionary()) return nullptr;
+  const std::shared_ptr<const Vector>& dictionary = rows.column(position_).dictionary();
+  return by_dictionary_->Find(dictionary, rows.count, [&]() -> EntryResults {
+    const EvalRows entries = {
+        .columns = {dictionary.get(), 1}, .count = dictionary->size(), .first_position = position_};
+    if (expr_.type.id == TypeId::kBoolean) {
+      StatusOr<Truths> truths = TestRows(entries);
+      return truths.ok() ? EntryResults{.truths = *std::move(truths)} : EntryResults();
+    }
+    const StatusOr<Operand> values = EvaluateRows(entries);
+    if (!values.ok() || values->is_constant) return {};
+    return {std::make_shared<const Vector>(values->values)};
+  });
 }
 
 Vector EvalNode::SelectedRows(const EvalRows& rows) const {
@@ -71,30 +88,27 @@ Vector EvalNode::SelectedRows(const EvalRows& rows) const {
                                    : column.Take({rows.selection, rows.count});
 }
 
-// An error on the dictionary is dropped, here and in Test: no row may use the entry that caused it.
 StatusOr<Operand> EvalNode::Evaluate(const EvalRows& rows) const {
-  if (PrefersDictionary(rows)) {
-    if (StatusOr<Operand> entries = EvaluateRows(DictionaryEntries(rows)); entries.ok()) {
-      if (entries->is_constant) return entries;
-      return Operand{entries->values.Take({SelectedRows(rows).codes(), rows.count})};
-    }
+  StatusOr<Operand> result = EvaluateAsCodes(rows);
+  if (result.ok() && result->values.is_dictionary()) result->values = result->values.Flatten();
+  return result;
+}
+
+StatusOr<Operand> EvalNode::EvaluateAsCodes(const EvalRows& rows) const {
+  const std::shared_ptr<const EntryResults> entries = ResultsByEntry(rows);
+  if (entries != nullptr && entries->truths.has_value()) {
+    return Operand{GatherTruths(*entries->truths, SelectedRows(rows)).ToBooleans()};
   }
-  return EvaluateRows(rows);
+  if (entries == nullptr || entries->values == nullptr) return EvaluateRows(rows);
+  Vector result(entries->values, rows.count);
+  std::copy_n(SelectedRows(rows).codes(), rows.count, result.mutable_codes());
+  return Operand{std::move(result)};
 }
 
 StatusOr<Truths> EvalNode::Test(const EvalRows& rows) const {
-  if (PrefersDictionary(rows)) {
-    if (const StatusOr<Truths> entries = TestRows(DictionaryEntries(rows)); entries.ok()) {
-      const Vector selected = SelectedRows(rows);
-      const uint32_t* codes = selected.codes();
-      const uint8_t* by_code = entries->data();
-      Truths result(rows.count);
-      uint8_t* out = result.data();
-      for (size_t i = 0, count = rows.count; i < count; ++i) out[i] = by_code[codes[i]];
-      return result;
-    }
-  }
-  return TestRows(rows);
+  const std::shared_ptr<const EntryResults> entries = ResultsByEntry(rows);
+  if (entries == nullptr || !entries->truths.has_value()) return TestRows(rows);
+  return GatherTruths(*entries->truths, SelectedRows(rows));
 }
 
 StatusOr<Operand> EvalNode::EvaluateRows(const EvalRows& rows) const {

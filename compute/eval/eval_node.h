@@ -13,7 +13,9 @@
 
 namespace starbit {
 
+class DictionaryResults;
 class InList;
+struct EntryResults;
 
 // The rows that an expression is evaluated for. There is at least one.
 struct EvalRows {
@@ -39,6 +41,8 @@ class EvalNode {
   size_t position() const { return position_; }
 
   StatusOr<Operand> Evaluate(const EvalRows& rows) const;
+  // Likewise, but the values may be a dictionary vector.
+  StatusOr<Operand> EvaluateAsCodes(const EvalRows& rows) const;
   // Requires: the expression is BOOLEAN.
   StatusOr<Truths> Test(const EvalRows& rows) const;
 
@@ -46,8 +50,8 @@ class EvalNode {
   static constexpr size_t kNoColumn = SIZE_MAX;
   static constexpr size_t kManyColumns = SIZE_MAX - 1;
 
-  bool PrefersDictionary(const EvalRows& rows) const;
-  EvalRows DictionaryEntries(const EvalRows& rows) const;
+  // Null unless the expression reads one dictionary vector, and is best evaluated by its entries.
+  std::shared_ptr<const EntryResults> ResultsByEntry(const EvalRows& rows) const;
   Vector SelectedRows(const EvalRows& rows) const;
 
   StatusOr<Operand> EvaluateRows(const EvalRows& rows) const;
@@ -63,6 +67,7 @@ class EvalNode {
   bool can_fail_;
   Operand constant_;                       // kConstant
   std::unique_ptr<const InList> in_list_;  // kIn
+  std::unique_ptr<DictionaryResults> by_dictionary_;
 };
 
 }  // namespace starbit

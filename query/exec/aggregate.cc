@@ -137,24 +137,26 @@ class AggregateOperator final : public Operator {
   Status FinishSet(GroupingSet& set) {
     const std::unique_ptr<DistinctAggregation> aggregation = std::move(set.aggregation);
     STARBIT_RETURN_IF_ERROR(aggregation->AddDistinctRows());
-    return aggregation->groups().FinishAndVisit([&](const GroupTable& table, size_t worker) {
-      STARBIT_RETURN_IF_ERROR(FeedChildren(set, table, worker));
-      return EmitGroups(table, 0, table.size(), context_.work, [&](const Chunk& groups) {
-        return finished_.Add(set.number, OutputOf(set, groups));
-      });
-    });
+    const auto keep = [&](const Chunk& groups) {
+      return finished_.Add(set.number, OutputOf(set, groups));
+    };
+    const auto feed = [&](const Chunk& partial, size_t worker) {
+      return FeedChildren(set, partial, worker);
+    };
+    const bool has_children = std::any_of(
+        sets_.begin(), sets_.end(), [&](const GroupingSet& other) { return other.parent == &set; });
+    return has_children ? aggregation->groups().EmitAll(keep, feed)
+                        : aggregation->groups().EmitAll(keep, std::nullopt);
   }
 
-  Status FeedChildren(const GroupingSet& parent, const GroupTable& table, size_t worker) {
-    std::optional<Chunk> partial;
+  Status FeedChildren(const GroupingSet& parent, const Chunk& partial, size_t worker) {
     for (const GroupingSet& child : sets_) {
       if (child.parent != &parent) continue;
-      if (!partial.has_value()) partial = table.Export();
-      Chunk coarser{.rows = partial->rows};
-      for (size_t i = 0; i < partial->columns.size(); ++i) {
+      Chunk coarser{.rows = partial.rows};
+      for (size_t i = 0; i < partial.columns.size(); ++i) {
         if (i >= parent.keys.size() ||
             std::binary_search(child.keys.begin(), child.keys.end(), parent.keys[i])) {
-          coarser.columns.push_back(partial->columns[i]);
+          coarser.columns.push_back(partial.columns[i]);
         }
       }
       STARBIT_RETURN_IF_ERROR(child.aggregation->groups().Merge(worker, coarser));

@@ -1,3 +1,7 @@
+#include "compute/aggregate/aggregation.h"
+
+#include <map>
+
 #include <gtest/gtest.h>
 
 #include "compute/aggregate/accumulator.h"
@@ -34,6 +38,50 @@ TEST(GroupCacheTest, AgreesWithKeyTableAsEncodingsChange) {
       cache.Insert(keys, cached, rows.data());
       ASSERT_EQ(rows, expected) << "chunk " << chunk;
     }
+  }
+}
+
+// Later chunks leave the ranges and dictionaries that the first one's keys were packed by, and rows
+// often repeat their neighbor's keys.
+TEST(AggregationTest, CountsEachKeyOnceAsEncodingsChange) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    RandomVectors random(seed);
+    std::vector<Type> types(1 + random.Below(5));
+    for (Type& type : types) type = random.AnyType();
+    const WorkContext work{.threads = 2, .memory = MemoryBudget(seed % 3 == 0 ? 2 << 20 : 1 << 30)};
+    Aggregation aggregation({types, {{AggregateKind::kCount}}}, work);
+    std::map<Row, int64_t, RowLess> expected;
+    std::vector<Vector> sources(types.size());
+    const Vector star;
+    for (int chunk = 0; chunk < 12; ++chunk) {
+      std::vector<uint32_t> rows(1 + random.Below(1000));
+      const size_t run = 1 + random.Below(4);
+      Chunk keys{.rows = rows.size()};
+      for (size_t i = 0; i < types.size(); ++i) {
+        if (chunk == 0 || random.Below(5) == 0) {
+          sources[i] = random.Make(types[i], 2000, size_t{1} << random.Below(12));
+        }
+        for (size_t row = 0; row < rows.size(); ++row) {
+          rows[row] = row % run == 0 ? random.Below(sources[i].size()) : rows[row - 1];
+        }
+        keys.columns.push_back(sources[i].Take(rows));
+      }
+      for (size_t row = 0; row < keys.rows; ++row) ++expected[RowOf(keys.columns, row)];
+      ASSERT_TRUE(aggregation.Add(random.Below(2), keys, std::array{AggregateInput{&star}}).ok());
+    }
+    const auto check = [&](const Chunk& groups) {
+      for (size_t row = 0; row < groups.rows; ++row) {
+        const auto group =
+            expected.extract(RowOf(std::span(groups.columns).first(types.size()), row));
+        EXPECT_TRUE(group && group.mapped() == groups.columns.back().data<int64_t>()[row]);
+      }
+      return OkStatus();
+    };
+    for (size_t piece = 0, pieces = aggregation.Finish().value(); piece < pieces; ++piece) {
+      ASSERT_TRUE(aggregation.EmitPiece(piece, check).ok());
+    }
+    ASSERT_TRUE(expected.empty());
   }
 }
 

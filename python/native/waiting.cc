@@ -26,6 +26,19 @@ bool IsMainThread() {
 
 }  // namespace
 
+WithoutGil::WithoutGil() {
+  if (Py_IsInitialized() != 0 && PyGILState_Check() != 0) state_ = PyEval_SaveThread();
+}
+
+WithoutGil::~WithoutGil() {
+  try {
+    if (state_ != nullptr) PyEval_RestoreThread(state_);
+  } catch (...) {
+    // The interpreter is ending, and would unwind this daemon thread, which aborts the process.
+    while (true) pause();
+  }
+}
+
 void OnInterrupt::HandleSignal(int signal, siginfo_t* info, void* context) {
   ++running_handlers;
   // Python's flag comes first, so that it is set by the time the engine returns.

@@ -13,15 +13,13 @@ namespace starbit::python {
 // Releases the GIL while it lives, if this thread holds it. Arrow consumers call with and without.
 class WithoutGil {
  public:
-  WithoutGil() : state_(PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}
+  WithoutGil();
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil() {
-    if (state_ != nullptr) PyEval_RestoreThread(state_);
-  }
+  ~WithoutGil();
 
  private:
-  PyThreadState* state_;
+  PyThreadState* state_ = nullptr;
 };
 
 // While it lives on the main thread, SIGINT calls `stop` as well as Python's own handler, which can

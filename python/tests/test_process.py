@@ -69,6 +69,20 @@ def test_threads_share_a_connection(star):
         assert list(pool.map(work, range(40))) == list(range(40))
 
 
+def test_the_interpreter_ends_cleanly_under_a_busy_thread(tmp_path):
+    script = """
+import sys, threading, starbit
+db = starbit.connect(sys.argv[1])
+started = threading.Event()
+def ask():
+    while db.execute("SELECT 1").fetchall():
+        started.set()
+threading.Thread(target=ask, daemon=True).start()
+started.wait()
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=60)
+
+
 def test_parquet_beside_pyarrow(db, tmp_path):
     table = pa.table({"n": np.arange(70_000), "s.x": ["a", None] * 35_000})
     pq.write_table(table, tmp_path / "in.parquet")

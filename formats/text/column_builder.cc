@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/status.h"
 #include "compute/text.h"
+#include "formats/text/short_integers.h"
 
 namespace starbit {
 namespace {
@@ -26,7 +27,7 @@ inline bool ParseWord(const char* text, size_t size, uint64_t& value) {
   return true;
 }
 
-// The usual spelling of an integer: up to 16 digits, perhaps after a minus sign.
+// An integer of up to 16 digits, perhaps after a minus sign.
 inline bool ParsePlainInteger(const Cell& cell, int64_t& value) {
   const bool negative = cell.data[0] == '-';
   const char* digits = cell.data + negative;
@@ -115,7 +116,7 @@ ColumnBuilder::ColumnBuilder(const ColumnSchema& column, const Spelling& spellin
   if (column.type.id == TypeId::kVarchar) {
     strings_ = std::make_shared<StringArena>();
     vector_.Retain(strings_);
-    default_text_ = strings_->Copy(column.default_value.As<std::string_view>());
+    default_text_ = strings_->Copy(column.Default().As<std::string_view>());
   }
 }
 
@@ -178,8 +179,10 @@ void ColumnBuilder::AppendIntegers(const CellColumn& cells) {
   const IntegerBounds bounds = BoundsOf(column_.type);
   const auto min = static_cast<int64_t>(bounds.min);
   const auto max = static_cast<int64_t>(bounds.max);
-  int64_t* __restrict const values = vector_.mutable_data<int64_t>() + rows_;
+  int64_t* const values = vector_.mutable_data<int64_t>() + rows_;
+  if (ParseShortIntegers(cells, max, values)) return;
   for (size_t row = 0; row < cells.rows; ++row) {
+    if (values[row] != kNotShortInteger) continue;
     int64_t value = 0;
     if (ParsePlainInteger(cells[row], value) && value >= min && value <= max) [[likely]] {
       values[row] = value;
@@ -248,7 +251,7 @@ template <typename T>
 void ColumnBuilder::SetMissing(const Cell& cell, size_t row, T& value) {
   value = T{};
   if (cell.form == Cell::Form::kAbsent && !column_.default_value.is_null()) {
-    value = column_.default_value.As<T>();
+    value = column_.Default().As<T>();
     if constexpr (std::is_same_v<T, std::string_view>) value = default_text_;
   } else if (column_.not_null) {
     bad_cells_.push_back({row, "stands for NULL, but the column is NOT NULL"});

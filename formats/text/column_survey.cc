@@ -83,7 +83,10 @@ void ColumnSurvey::AddOther(std::string_view text) {
     traits_ |= kNotFinite;
     return;
   }
-  traits_ |= kText;
+  const bool may_be_number =
+      (text.ends_with(')') || text.ends_with('-')) &&
+      RespellNumber(text, DecimalMark::kUnknown).outcome != Respelled::Outcome::kMalformed;
+  traits_ |= kText | (may_be_number ? 0U : kWords);
   if (texts_++ == 0) first_text_ = Cell::Of(text, Cell::Form::kString).Describe();
 }
 
@@ -214,6 +217,9 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
 }
 
 std::optional<std::string> ColumnSurvey::AdviceOnText() const {
+  if (has_text() && !Has(kWords)) {
+    return StrCat("if ", first_text_, " is a negative number, give it a number type with --types");
+  }
   if (has_text() && texts_ <= kStrayTexts && 2 * texts_ < values_ && Has(kNumber | kDate)) {
     return StrCat("most of it is ", Has(kNumber) ? "numbers" : "dates", ", but not ", first_text_,
                   "; --null makes that NULL, and with --types it is a bad row");

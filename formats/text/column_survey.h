@@ -67,6 +67,8 @@ class ColumnSurvey {
 
     kCommasDelimit = 1U << 22,
     kSemicolonsDelimit = 1U << 23,
+
+    kWords = 1U << 24,  // Text that is no number even in a column declared as one, as (12) is.
   };
 
   bool Has(uint32_t any_of) const { return (traits_ & any_of) != 0; }

@@ -60,6 +60,12 @@ std::optional<std::string> PlainNumber(std::string_view text, char mark) {
 }
 
 Respelled RespellNumber(std::string_view text, DecimalMark mark) {
+  std::string negative;
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = negative.append("-").append(text.substr(1, text.size() - 2));
+  } else if (text.ends_with('-')) {
+    text = negative.append("-").append(text.substr(0, text.size() - 1));
+  }
   std::optional<std::string> plain = PlainNumber(text, mark == DecimalMark::kComma ? ',' : '.');
   const bool is_open = mark == DecimalMark::kUnknown ||
                        (mark == DecimalMark::kLikelyPoint && text.find(',') != text.npos);

@@ -37,6 +37,7 @@ struct Respelled {
   std::optional<DateOrder> shown_order;  // Set if the date could be read in only this order.
 };
 
+// Also takes negative numbers as accountants write them: (12) and 12-.
 Respelled RespellNumber(std::string_view text, DecimalMark mark);
 
 // Takes dates such as 25/12/2024, 25.12.2024, 20241225, 25-Dec-2024 and Wed, December 25th, 2024,

@@ -1,6 +1,7 @@
 #include "formats/text/text_pass.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -74,15 +75,19 @@ Status TextPass::ParseWave(Dialect dialect, Parse parse, std::span<StatusOr<Pars
   std::mutex mutex;
   size_t blocks_read = 0;
   bool read_failed = false;
+  // Short records can fill a wide table, and their values are then far larger than their text.
+  std::atomic<size_t> values = 0;
+  const size_t max_values = wave.size() * block_bytes_ * kMemoryPerTextByte / sizeof(int64_t);
   return context_.work.ParallelFor(wave.size(), [&](size_t /*task*/, size_t worker) {
     std::unique_lock lock(mutex);
-    if (read_failed || blocks_->done()) return OkStatus();
+    if (read_failed || values > max_values || blocks_->done()) return OkStatus();
     StatusOr<ParsedBlock>& block = wave[blocks_read++];
     const StatusOr<std::string_view> text = blocks_->Next(dialect, buffers_[worker]);
     read_failed = !text.ok();
     lock.unlock();
     if (text.ok()) {
       block = parse(*text);
+      for (const Chunk& chunk : block->chunks) values += chunk.rows * chunk.columns.size();
     } else {
       block = text.status();
     }

@@ -153,6 +153,22 @@ TEST_F(DelimitedReaderTest, IntegersOfEveryLength) {
   }
 }
 
+TEST_F(DelimitedReaderTest, IntegersOfMixedFormsKeepTheirRows) {
+  constexpr unsigned kSeed = 3;
+  SCOPED_TRACE(StrCat("seed ", kSeed));
+  std::mt19937 random(kSeed);
+  schema = OneColumn(TypeId::kSmallInt);
+  std::string contents = "v\n";
+  std::string expected;
+  for (int row = 0; row < 5000; ++row) {
+    const int value = static_cast<int>(random() % 40'000) - 1000;
+    const bool is_null = random() % 10 == 0;
+    contents += is_null ? "\n" : StrCat(value, "\n");
+    if (is_null || value <= INT16_MAX) expected += is_null ? "(NULL)" : StrCat("(", value, ")");
+  }
+  EXPECT_TRUE(Read(contents, {.max_errors = 5000}) == expected);
+}
+
 TEST_F(DelimitedReaderTest, OtherTypesAreExactOrRefused) {
   schema = TableOf({{.name = "a", .type = Type::Decimal(20, 2)},
                     {.name = "b", .type = TypeId::kDouble},
@@ -206,6 +222,7 @@ TEST_F(DelimitedReaderTest, NumbersAsPeopleWriteThem) {
       {{.name = "a", .type = Type::Decimal(12, 3)}, {.name = "b", .type = TypeId::kBigInt}});
   Expect({{"a;b\n1,5;1.234\n-1.234,5; 7 \n", "(1.500 1234)(-1234.500 7)"},
           {"a;b\n1.5;1,234\n", "(1.500 1234)"},
+          {"a,b\n(1.5),7-\n", "(-1.500 -7)"},
           {"a,b\n\"1,234.5\",\"1,234\"\n", "(1234.500 1234)"},
           {"a,b\n1.234,1\u00A0234\n\u22121,1'234'567\n", "(1.234 1234)(-1.000 1234567)"},
           {"a,b\nNA,NULL\n\\N,\"#N/A\"\n", "(NULL NULL)(NULL NULL)"}});

@@ -98,6 +98,9 @@ TEST_F(InferenceTest, TypesHoldEveryDigit) {
 }
 
 TEST_F(InferenceTest, AmbiguityNamesTheOption) {
+  ExpectInferred({{"v\n(1.5)\n", "v VARCHAR: ('(1.5)')"}});
+  EXPECT_THAT(warnings,
+              HasSubstr("if '(1.5)' is a negative number, give it a number type with --types"));
   EXPECT_THAT(Infer("id,day\n1,03/04/2024\n"), HasSubstr("use --date-order dmy or mdy"));
   EXPECT_THAT(Infer("id;v\n1;1.234\n"), HasSubstr("--decimal"));
   ExpectInferred({{"a,b\n03/04/2024,25/04/2024\n", "a DATE, b DATE: (2024-04-03 2024-04-25)"},

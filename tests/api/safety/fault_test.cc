@@ -92,7 +92,9 @@ void ExpectAtomicAfterCrash(const Step& step, SimulatedDisk& disk, const Status&
   SimulatedDisk powered(disk, seed);
   disk.CutPower();
   const Lines found = CheckedContents(disk);
-  if (found != step.after) EXPECT_TRUE(!status.ok() && found == step.before) << status;
+  if (found != step.after) {
+    EXPECT_TRUE(!status.ok() && found == step.before) << status;
+  }
 
   // What a writer has seen is durable once it returns, even if it had nothing to do.
   const Lines seen = Contents(OpenOn(powered).value());
@@ -106,14 +108,18 @@ void ExpectAtomicAfterCrash(const Step& step, SimulatedDisk& disk, const Status&
 // The process lives on, and tries again.
 void ExpectRecovery(const Step& step, SimulatedDisk& disk, StatusOr<Database> database,
                     const Status& status) {
-  if (!status.ok()) EXPECT_THAT(std::string(status.message()), testing::HasSubstr("/"));
+  if (!status.ok()) {
+    EXPECT_THAT(std::string(status.message()), testing::HasSubstr("/"));
+  }
   const bool is_unknown = absl::IsUnknown(status);
   if (is_unknown && database.ok()) {
     EXPECT_TRUE(absl::IsFailedPrecondition(Write(*database, "CREATE TABLE t (a INTEGER)")));
   }
   if (is_unknown || !database.ok()) database = OpenOn(disk);
   const Lines found = Contents(database.value());
-  if (!is_unknown) EXPECT_EQ(found, status.ok() ? step.after : step.before) << status;
+  if (!is_unknown) {
+    EXPECT_EQ(found, status.ok() ? step.after : step.before) << status;
+  }
   const char* retry = found == step.after ? "DROP TABLE IF EXISTS absent" : step.script;
   EXPECT_EQ(Write(*database, retry), OkStatus());
   database = absl::CancelledError();
@@ -129,7 +135,9 @@ bool RunWithFault(const Step& step, Fault fault, size_t calls, uint32_t seed) {
   StatusOr<Database> database = OpenOn(disk);
   const Status status = database.ok() ? Write(*database, step.script) : database.status();
   const bool has_struck = disk.Heal();
-  if (fault == Fault::kDiskFull && !status.ok()) EXPECT_TRUE(absl::IsResourceExhausted(status));
+  if (fault == Fault::kDiskFull && !status.ok()) {
+    EXPECT_TRUE(absl::IsResourceExhausted(status));
+  }
   if (fault == Fault::kCrash) {
     database = absl::CancelledError();
     ExpectAtomicAfterCrash(step, disk, status, seed);
@@ -179,7 +187,9 @@ TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
     source = absl::CancelledError();
     disk.CutPower();
     const Lines found = CheckedContents(disk, kReplicaPath);
-    if (found != after) EXPECT_TRUE(!status.ok() && found == before) << status;
+    if (found != after) {
+      EXPECT_TRUE(!status.ok() && found == before) << status;
+    }
 
     EXPECT_EQ(OpenOn(disk)->SyncTo(kReplicaPath).status(), OkStatus());
     EXPECT_EQ(CheckedContents(disk, kReplicaPath), after);
@@ -200,7 +210,9 @@ TEST(ReadOnlyDirectoryTest, IsReadAndRefusesWrites) {
   for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[i]), OkStatus());
   const Lines contents = CheckedContents(disk);
   for (const bool has_lock_file : {true, false}) {
-    if (!has_lock_file) ASSERT_EQ(disk.Remove(StrCat(kPath, "/LOCK")), OkStatus());
+    if (!has_lock_file) {
+      ASSERT_EQ(disk.Remove(StrCat(kPath, "/LOCK")), OkStatus());
+    }
     disk.Inject(Fault::kReadOnly, 0);
     EXPECT_EQ(CheckedContents(disk), contents);
     EXPECT_THAT(Write(OpenOn(disk).value(), "DELETE FROM sale").ToString(),

@@ -70,7 +70,9 @@ class Format1Test : public testing::Test {
     }
     const std::vector<Lines> answers = Answers(*database);
     for (size_t i = 0; i < answers.size(); ++i) {
-      if (answers[i] != right[i]) EXPECT_THAT(answers[i], ElementsAre(HasSubstr(name)));
+      if (answers[i] != right[i]) {
+        EXPECT_THAT(answers[i], ElementsAre(HasSubstr(name)));
+      }
     }
     EXPECT_THAT(database->Check().value(), ElementsAre(HasSubstr(name)));
   }

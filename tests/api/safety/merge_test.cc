@@ -3,6 +3,12 @@
 
 #include "table/merge.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <optional>
+#include <thread>
+
 #include <gmock/gmock.h>
 
 #include "starbit/database.h"
@@ -121,6 +127,29 @@ TEST(MergePolicyTest, LongTransactionMergesItsOwnParts) {
   ASSERT_EQ(connection.Execute("COMMIT"), OkStatus());
   EXPECT_EQ(SalesByCity(database).size(), 150);
   EXPECT_EQ(database.Check().value(), Lines());
+}
+
+TEST(MergePolicyTest, ForkedChildMergesOnAThreadOfItsOwn) {
+  const TempDirectory directory;
+  std::optional<Database> database = Database::Open(directory.path()).value();
+  ASSERT_EQ(database->Connect().Execute("CREATE TABLE t (n INTEGER)"), OkStatus());
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));  // Until the worker holds no mutex.
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    Status status;
+    for (int i = 0; i < 5; ++i) {
+      status.Update(database->Connect().Execute("SET threads = 1; INSERT INTO t VALUES (1)"));
+    }
+    database.reset();
+    _exit(status.ok() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  Connection connection = database->Connect();
+  EXPECT_THAT(LinesOrError(connection, "SELECT parts, rows FROM system.tables"),
+              ElementsAre("1|5"));
 }
 
 TEST(MergePolicyTest, MuchStaleIndexIsRebuiltAndItsLogDropped) {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kUnknownShare = 0.25;
 constexpr double kShareOfMatches = 0.1;  // Of LIKE and other functions.
+constexpr double kShareOfPadding = 0.5;
 constexpr double kUnknownDistinctValues = 20;
 constexpr double kRowsOfFiles = 1e6;
 // Keeps the product over many cross joins finite.
@@ -91,7 +92,8 @@ double Share(const Expr& predicate, const PlanContext& context) {
     case ExprKind::kNot:
       return 1 - Share(*predicate.args[0], context);
     case ExprKind::kIsNull: {
-      // Not below a guess, since an outer join may have added NULLs.
+      const std::optional<ColumnId> column = OnlyColumn(predicate);
+      if (column && context.GuessFor(*column).may_be_padded) return kShareOfPadding;
       const std::optional<ColumnStatistics> stored = context.StatisticsOf(predicate.args[0]);
       return stored ? std::max(stored->null_fraction, 0.01) : kUnknownShare;
     }
@@ -206,8 +208,12 @@ double RowsOfJoin(const JoinNode& join, const PlanContext& context) {
   }
   double rows = EstimateJoinRows(left.estimated_rows, right.estimated_rows, ProvidedColumns(left),
                                  ProvidedColumns(right), join.conditions, context);
-  if (PadsSide(kind, 1)) rows = std::max(rows, left.estimated_rows);
-  if (PadsSide(kind, 0)) rows = std::max(rows, right.estimated_rows);
+  for (const size_t side : {0, 1}) {
+    if (!PadsSide(kind, side)) continue;
+    rows = std::max(rows, join.inputs[1 - side]->estimated_rows);
+    ForEachProvidedColumn(*join.inputs[side],
+                          [&](ColumnId column) { context.GuessFor(column).may_be_padded = true; });
+  }
   return rows;
 }
 

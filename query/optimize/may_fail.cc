@@ -47,6 +47,7 @@ std::optional<IntegerBounds> ProvenRange(const Expr& expr, const PlanContext& co
 IntegerBounds RangeOf(const ExprPtr& expr, const PlanContext& context) {
   if (expr->kind == ExprKind::kConstant)
     return {expr->value.As<Int128>(), expr->value.As<Int128>()};
+  if (const std::optional<IntegerBounds> bounds = context.CounterBoundsOf(*expr)) return *bounds;
   const std::optional<ColumnStatistics> stored = context.StatisticsOf(expr);
   if (stored && !stored->min.is_null() && !stored->max.is_null()) {
     return {stored->min.As<Int128>(), stored->max.As<Int128>()};

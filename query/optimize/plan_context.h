@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "query/bind/catalog.h"
@@ -26,6 +27,9 @@ class PlanContext {
   // Those of the stored column that `expr` is, if it is one.
   std::optional<ColumnStatistics> StatisticsOf(const ExprPtr& expr) const;
 
+  // Bounds on a column that counts or numbers rows, if `expr` is one.
+  std::optional<IntegerBounds> CounterBoundsOf(const Expr& expr) const;
+
   // A new column that is named as `expr` reads, and has its type.
   ColumnId AddColumnLike(const Expr& expr);
 
@@ -33,21 +37,31 @@ class PlanContext {
   struct ColumnGuess {
     std::optional<ColumnId> like;  // A column whose statistics describe this one too.
     double most_values = std::numeric_limits<double>::infinity();
+    bool may_be_padded = false;
   };
   ColumnGuess& GuessFor(ColumnId column) const;
 
  private:
-  struct Origin {
+  struct StoredColumn {
     TableId table;
     ColumnId column;
   };
+  struct Counter {
+    int64_t first;
+    int64_t last;
+  };
+  // Where the values of a column come from, apart from NULL.
+  using Origin = std::variant<std::monostate, StoredColumn, Counter>;
 
+  template <typename Kind>
+  const Kind* OriginOf(const Expr& expr) const;
+  void NoteCopies(const std::vector<NamedExpr>& columns);
   void NoteOrigins(const PlanNode& node);
 
   Plan& plan_;
   const Catalog& catalog_;
   const Settings& settings_;
-  std::vector<std::optional<Origin>> origins_;  // By column id.
+  std::vector<Origin> origins_;  // By column id.
   mutable std::vector<ColumnGuess> guesses_;    // Likewise.
 };
 

@@ -84,6 +84,14 @@ TEST(PushDownFiltersTest, PassesGroupingSetsOnlyByAGroupOfAll) {
   EXPECT_THAT(From(from + "qty = 1"), HasSubstr("[sale]"));
 }
 
+TEST(PushDownFiltersTest, KnowsThatRowNumbersCannotOverflow) {
+  EXPECT_THAT(From("numbers(9) a JOIN numbers(5) b ON a.number = b.number WHERE a.number + 1 = 3"),
+              HasSubstr("[Filter: number + 1 = 3 [Numbers: 9]]"));
+  EXPECT_THAT(Text("WITH r AS (SELECT day, rank() OVER (ORDER BY qty) AS n FROM sale) "
+                   "SELECT 1 FROM r a, r b WHERE a.n = b.n + 1 AND a.day = b.day"),
+              HasSubstr(" + 1 AND "));
+}
+
 TEST(FilterSharedPlansTest, NeedsAFilterFromEveryReader) {
   const std::string sql =
       "WITH d AS (SELECT day, sum(qty) AS s FROM sale GROUP BY day) "

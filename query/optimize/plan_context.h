@@ -61,8 +61,8 @@ class PlanContext {
   Plan& plan_;
   const Catalog& catalog_;
   const Settings& settings_;
-  std::vector<Origin> origins_;  // By column id.
-  mutable std::vector<ColumnGuess> guesses_;    // Likewise.
+  std::vector<Origin> origins_;               // By column id.
+  mutable std::vector<ColumnGuess> guesses_;  // Likewise.
 };
 
 }  // namespace starbit

@@ -2,7 +2,7 @@
 // a row of b without p matches nothing. That holds only if the join drops such rows of b. Repeated
 // through a tree of joins, it gives each column of a class of equal ones the predicates of all.
 
-#include <span>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -13,6 +13,9 @@
 
 namespace starbit {
 namespace {
+
+// Without a bound, n tables on one key with a predicate each would end up with n * n of them.
+constexpr size_t kMaxPredicatesPerColumn = 16;
 
 const std::vector<NamedExpr>* ComputedColumns(const PlanNode& node) {
   if (const auto* project = node.As<ProjectNode>()) return &project->columns;
@@ -47,6 +50,8 @@ void Transfer(PlanNode& source, ColumnId from, PlanNode& target, ColumnId to,
   const ExprPtr column = context.Column(to);
   std::vector<ExprPtr> present;
   FindKnownPredicates(target, to, present);
+  if (present.size() >= kMaxPredicatesPerColumn) return;
+  known.resize(std::min(known.size(), kMaxPredicatesPerColumn - present.size()));
   for (ExprPtr& predicate : present) predicate = RestateForEqualColumn(predicate, column);
   std::erase(present, nullptr);
   for (const ExprPtr& predicate : known) {

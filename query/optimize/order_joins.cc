@@ -77,9 +77,10 @@ Pair CheapestPair(const JoinRegion& region, const PlanContext& context) {
 
 void HoldSmallerInput(JoinNode& join, const PlanContext& context) {
   if (join.join_kind == JoinKind::kMark || join.join_kind == JoinKind::kSingle) return;
-  if (EstimateRows(*join.inputs[0], context) < EstimateRows(*join.inputs[1], context)) {
-    SwapInputs(join);
-  }
+  const double streamed = EstimateRows(*join.inputs[0], context);
+  const double held = EstimateRows(*join.inputs[1], context);
+  // Of equal sides, a left join is cheaper: a right join needs a last pass over the held rows.
+  if (streamed < held || (streamed == held && join.join_kind == JoinKind::kRight)) SwapInputs(join);
   EstimateRows(join, context);
 }
 

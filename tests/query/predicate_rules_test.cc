@@ -50,6 +50,14 @@ TEST(InferPredicatesTest, NeedsTypesThatKeepTheMeaning) {
       Fires("infer_predicates", "sale JOIN shop ON code = kind WHERE CAST(code AS INT) = 1"));
 }
 
+TEST(InferPredicatesTest, CopiesABoundedNumberToEachColumn) {
+  std::string from = "visit v0";
+  for (int i = 1; i < 100; ++i) {
+    from += StrCat(" JOIN visit v", i, " ON v", i, ".guests = v0.guests AND v", i, ".guests <> ", i);
+  }
+  EXPECT_LT(From(from).size(), 50'000U);
+}
+
 TEST(InferPredicatesTest, LeavesASmallDimensionWithoutTheFactsFilter) {
   EXPECT_EQ(From("sale JOIN shop ON shop_id = id WHERE id < 5"),
             "sale{shop_id < 5; shop_id -> shop}");
@@ -120,6 +128,11 @@ TEST(OrderJoinsTest, UsesImpliedEqualitiesAndEnforcesEachOnce) {
   EXPECT_EQ(From("shop, sale, visit WHERE boss = qty AND qty = guests AND kind = 'a'"),
             "Hash join (inner): qty = boss [sale] "
             "[Hash join (inner): guests = boss [visit] [shop{kind = 'a'}]]");
+}
+
+TEST(OrderJoinsTest, PrefersALeftJoinBetweenEqualSides) {
+  EXPECT_EQ(From("visit a RIGHT JOIN visit b ON a.guests = b.guests"),
+            "Hash join (left): b.guests = a.guests [b] [a]");
 }
 
 TEST(OrderJoinsTest, JoinsThirtyTablesWithoutACrossProduct) {

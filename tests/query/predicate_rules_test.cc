@@ -53,7 +53,8 @@ TEST(InferPredicatesTest, NeedsTypesThatKeepTheMeaning) {
 TEST(InferPredicatesTest, CopiesABoundedNumberToEachColumn) {
   std::string from = "visit v0";
   for (int i = 1; i < 100; ++i) {
-    from += StrCat(" JOIN visit v", i, " ON v", i, ".guests = v0.guests AND v", i, ".guests <> ", i);
+    from +=
+        StrCat(" JOIN visit v", i, " ON v", i, ".guests = v0.guests AND v", i, ".guests <> ", i);
   }
   EXPECT_LT(From(from).size(), 50'000U);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/cancellation.h"
 #include "base/status.h"
 #include "base/vector.h"
@@ -86,6 +88,16 @@ AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeStringAggAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakePickAccumulator(const AggregateSpec& spec);
 
+// A bit for each of 64 NULL bytes.
+inline uint64_t PackNulls(const uint8_t* nulls) {
+  constexpr uint64_t kLowBitsToTopByte = 0x0102'0408'1020'4080;
+  uint64_t bits = 0;
+  for (size_t at = 0; at < 64; at += 8) {
+    bits |= LoadUnaligned<uint64_t>(nulls + at) * kLowBitsToTopByte >> 56 << at;
+  }
+  return bits;
+}
+
 // Calls `visit(row)` for each row of the flat vector `argument` that is not NULL.
 template <typename Visitor>
 void ForEachPresentRow(const Vector& argument, Visitor visit) {
@@ -93,7 +105,14 @@ void ForEachPresentRow(const Vector& argument, Visitor visit) {
   if (const uint8_t* nulls = argument.nulls(); nulls == nullptr) {
     for (size_t row = 0; row < rows; ++row) visit(row);
   } else {
-    for (size_t row = 0; row < rows; ++row) {
+    // From a bit for each row, since a test of each would be mispredicted.
+    size_t first = 0;
+    for (; first + 64 <= rows; first += 64) {
+      for (uint64_t bits = ~PackNulls(nulls + first); bits != 0; bits &= bits - 1) {
+        visit(first + std::countr_zero(bits));
+      }
+    }
+    for (size_t row = first; row < rows; ++row) {
       if (nulls[row] == 0) visit(row);
     }
   }

@@ -31,7 +31,12 @@ class Collector : public Base {
     Vector column(TypeId::kVarchar, states_.size());
     auto strings = std::make_shared<StringArena>();
     auto* out = column.mutable_data<std::string_view>();
-    for (const std::string& state : states_) *out++ = strings->Copy(state);
+    for (const std::string& state : states_) {
+      char* copy = strings->Allocate(state.size());
+      size_t size = 0;
+      InSteps(state, [&](std::string_view step) { size += step.copy(copy + size, step.size()); });
+      *out++ = {copy, size};
+    }
     column.Retain(std::move(strings));
     return {std::move(column)};
   }
@@ -57,7 +62,14 @@ class Collector : public Base {
   void Append(uint32_t group, std::string_view bytes) {
     std::string& state = states_[group];
     state_bytes_ -= state.capacity();
-    state += bytes;
+    const size_t size = state.size() + bytes.size();
+    if (size > state.capacity() && size > kBytesPerCheck) {
+      std::string larger;
+      larger.reserve(std::max(size, 2 * state.size()));
+      InSteps(state, [&](std::string_view step) { larger += step; });
+      state.swap(larger);
+    }
+    InSteps(bytes, [&](std::string_view step) { state += step; });
     state_bytes_ += state.capacity();
   }
 
@@ -75,6 +87,18 @@ class Collector : public Base {
   }
 
  private:
+  static constexpr size_t kBytesPerCheck = size_t{4} << 20;
+
+  // Passes `bytes` to `copy` in steps. It stops if the work is cancelled, and Finish then fails.
+  template <typename Copy>
+  void InSteps(std::string_view bytes, Copy copy) const {
+    for (; bytes.size() > kBytesPerCheck; bytes.remove_prefix(kBytesPerCheck)) {
+      copy(bytes.substr(0, kBytesPerCheck));
+      if (!CheckRunning().ok()) return;
+    }
+    copy(bytes);
+  }
+
   const AggregateSpec spec_;
   std::vector<std::string> states_;
   size_t state_bytes_ = 0;

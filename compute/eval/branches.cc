@@ -1,6 +1,7 @@
 // AND, OR, CASE and COALESCE: the nodes that evaluate an operand only for the rows that need it.
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -94,6 +95,35 @@ class BranchMerger {
   std::vector<Vector> owners_;
 };
 
+// `then` where the truth is true, and `otherwise` elsewhere.
+Operand Blend(const Truths& truths, const Operand& then, const Operand& otherwise) {
+  const size_t size = truths.size();
+  const uint8_t* truth = truths.data();
+  Vector result(then.type(), size);
+  if (otherwise.is_null_constant() && !then.is_constant) {
+    result = then.values;
+    result.ShareNulls(Vector());
+  } else {
+    VisitRepresentation(then.type(), [&]<typename T>(T) {
+      const std::array sides = {OperandReader<T>(otherwise), OperandReader<T>(then)};
+      T* __restrict out = result.mutable_data<T>();
+      for (size_t i = 0; i < size; ++i) out[i] = sides[truth[i] / Truths::kTrue][i];
+    });
+    result.RetainStringsOf(then.values);
+    result.RetainStringsOf(otherwise.values);
+  }
+  if (then.values.nulls() == nullptr && otherwise.values.nulls() == nullptr) return {result};
+  const Truths then_null = Truths::FromNulls(then, size);
+  const Truths otherwise_null = Truths::FromNulls(otherwise, size);
+  const uint8_t* if_true = then_null.data();
+  const uint8_t* if_not = otherwise_null.data();
+  uint8_t* __restrict nulls = result.mutable_nulls();
+  for (size_t i = 0; i < size; ++i) {
+    nulls[i] = ((truth[i] & if_true[i]) | (~truth[i] & if_not[i])) / Truths::kTrue;
+  }
+  return {std::move(result)};
+}
+
 }  // namespace
 
 StatusOr<Truths> EvalNode::TestAndOr(const EvalRows& rows) const {
@@ -123,6 +153,13 @@ StatusOr<Truths> EvalNode::TestAndOr(const EvalRows& rows) const {
 }
 
 StatusOr<Operand> EvalNode::EvaluateCase(const EvalRows& rows) const {
+  // Columns and constants cost less to take for all rows than for some.
+  if (args_.size() == 3 && args_[1].args_.empty() && args_[2].args_.empty()) {
+    STARBIT_ASSIGN_OR_RETURN(const Truths truths, args_[0].Test(rows));
+    STARBIT_ASSIGN_OR_RETURN(const Operand then, args_[1].Evaluate(rows));
+    STARBIT_ASSIGN_OR_RETURN(const Operand otherwise, args_[2].Evaluate(rows));
+    return Blend(truths, then, otherwise);
+  }
   BranchMerger result(expr_.type, rows.count);
   RowSubset open(rows);
   for (size_t when = 0; open.count() > 0; when += 2) {

@@ -3,11 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/file_table.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/exec/operators.h"
 #include "query/optimize/optimizer.h"
+#include "query/plan/plan_tree.h"
 
 namespace starbit {
+namespace {
+
+// What was assumed about the files that `plan` reads.
+std::vector<std::string> FileWarningsOf(Plan& plan) {
+  std::vector<std::string> warnings;
+  const auto collect = [&](const PlanPtr& node) {
+    if (const auto* scan = node->As<FileScanNode>()) {
+      warnings.insert(warnings.end(), scan->files->warnings().begin(),
+                      scan->files->warnings().end());
+    }
+  };
+  ForEachNode(plan.root, collect);
+  for (SharedPlan& shared : plan.shared) {
+    if (shared.root != nullptr) ForEachNode(shared.root, collect);
+  }
+  return warnings;
+}
+
+}  // namespace
 
 Activity::Activity(const Settings& settings,
                    std::shared_ptr<const Cancellation::InterruptCount> interrupts)
@@ -41,6 +62,7 @@ Execution::Execution(std::shared_ptr<Store> store, Settings settings,
 StatusOr<const ExecContext*> Execution::Prepare(Plan plan, const Snapshot& snapshot) {
   snapshot_ = snapshot;
   plan_ = std::move(plan);
+  warnings_ = FileWarningsOf(plan_);
   STARBIT_RETURN_IF_ERROR(Optimize(plan_, SnapshotCatalog(snapshot), settings_));
   return &context_.emplace(ExecContext{plan_, settings_, work(), activity_->counters, &*snapshot_});
 }

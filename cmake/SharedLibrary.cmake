@@ -2,11 +2,7 @@
 
 get_property(objects GLOBAL PROPERTY STARBIT_OBJECTS)
 add_library(starbit_shared SHARED ${objects})
-if(PROJECT_IS_TOP_LEVEL)
-  add_library(starbit::starbit ALIAS starbit_api)
-else()
-  add_library(starbit::starbit ALIAS starbit_shared)
-endif()
+add_library(starbit::starbit ALIAS starbit_shared)
 target_compile_features(starbit_shared INTERFACE cxx_std_20)
 target_include_directories(starbit_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(starbit_shared PUBLIC absl::statusor PRIVATE starbit_api)

@@ -103,6 +103,12 @@ def test_load_options_and_warnings(star, tmp_path):
     assert (rows, caught[0].filename) == (1, __file__)
 
 
+def test_a_query_warns_of_what_it_assumed_about_a_file(db, tmp_path):
+    (tmp_path / "t.csv").write_bytes("city,n\nMálaga,1\n".encode("latin-1"))
+    with pytest.warns(starbit.Warning, match=r"t\.csv"):
+        assert db.execute(f"SELECT city FROM '{tmp_path}/t.csv'").fetchall() == [("Málaga",)]
+
+
 def test_load_takes_lists_and_dicts(db, tmp_path):
     (tmp_path / "t.csv").write_text('"a,""b",n\n2,1\n1,2\n')
     db.load("t", tmp_path / "t.csv", order_by=['a,"b'], types={"n": "DECIMAL(3,1)"})

@@ -14,15 +14,21 @@
 namespace starbit {
 namespace {
 
+// A string literal takes the type of the other values.
 StatusOr<Type> CommonTypeAt(BindContext& context, const ast::Values& values, size_t position) {
   Type type;
+  bool has_string = false;
   for (const ast::ExprList row : values.rows) {
     const ast::Expr& expr = *row[position];
+    if (expr.kind == ast::ExprKind::kString) {
+      has_string = true;
+      continue;
+    }
     STARBIT_ASSIGN_OR_RETURN(const Value value, BindConstant(context, expr, "VALUES"));
     STARBIT_ASSIGN_OR_RETURN(type,
                              context.source.Locate(expr.offset, CommonType(type, value.type())));
   }
-  return type;
+  return has_string && type.id == TypeId::kNull ? Type(TypeId::kVarchar) : type;
 }
 
 // `target` may be null.

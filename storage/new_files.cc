@@ -1,39 +1,47 @@
 #include "storage/new_files.h"
 
+#include <absl/container/flat_hash_set.h>
+
 namespace starbit {
 namespace {
 
 // Files synced together share a journal commit, but each holds a descriptor until then.
-constexpr size_t kMaxUnsyncedFiles = 32;
+constexpr size_t kMaxUnsyncedFiles = 128;
 
 }  // namespace
 
 StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
   const std::lock_guard lock(mutex_);
-  if (files_.size() >= kMaxUnsyncedFiles &&
-      files_[files_.size() - kMaxUnsyncedFiles].unsynced != nullptr) {
-    STARBIT_RETURN_IF_ERROR(Sync());
-  }
+  if (unsynced_.size() >= kMaxUnsyncedFiles) STARBIT_RETURN_IF_ERROR(Sync());
   const FileName name = FileName::New(kind, creator_);
   STARBIT_ASSIGN_OR_RETURN(std::shared_ptr<WritableFile> file,
                            directory_->file_system.Create(directory_->PathOf(name)));
-  files_.push_back({name, file});
+  names_.push_back(name);
+  unsynced_.push_back({name, file});
   return std::make_unique<SectionFileWriter>(name, std::move(file));
 }
 
 Status NewFiles::Sync() {
-  for (File& file : files_) {
-    if (file.unsynced.use_count() != 1) continue;
-    if (sync_status_.ok()) sync_status_ = file.unsynced->Sync();
-    file.unsynced.reset();
-  }
+  for (const UnsyncedFile& unsynced : unsynced_) unsynced.file->StartSync();
+  std::erase_if(unsynced_, [&](const UnsyncedFile& unsynced) {
+    if (unsynced.file.use_count() != 1) return false;
+    if (sync_status_.ok()) sync_status_ = unsynced.file->Sync();
+    return true;
+  });
   return sync_status_;
 }
 
+void NewFiles::AbandonAllBut(const Manifest& manifest) {
+  absl::flat_hash_set<uint64_t> live;
+  for (const FileRef& file : manifest.LiveFiles()) live.insert(file.name.id);
+  std::erase_if(unsynced_, [&](const UnsyncedFile& file) { return !live.contains(file.name.id); });
+}
+
 void NewFiles::RemoveFrom(size_t count) {
-  for (; files_.size() > count; files_.pop_back()) {
+  for (; names_.size() > count; names_.pop_back()) {
+    if (!unsynced_.empty() && unsynced_.back().name == names_.back()) unsynced_.pop_back();
     // What stays is swept later.
-    directory_->file_system.Remove(directory_->PathOf(files_.back().name)).IgnoreError();
+    directory_->file_system.Remove(directory_->PathOf(names_.back())).IgnoreError();
   }
 }
 

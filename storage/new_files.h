@@ -21,21 +21,25 @@ class NewFiles {
   // Makes durable the contents of those whose writer is gone. A failure is final.
   Status Sync();
 
-  size_t size() const { return files_.size(); }
+  // Spares the sync of the files that `manifest` does not name. Requires: no later one will.
+  void AbandonAllBut(const Manifest& manifest);
+
+  size_t size() const { return names_.size(); }
 
   // Removes all but the first `count`. Requires: no snapshot in use names them.
   void RemoveFrom(size_t count);
 
  private:
-  struct File {
+  struct UnsyncedFile {
     FileName name;
-    std::shared_ptr<WritableFile> unsynced;  // Shared with its writer until that is finished.
+    std::shared_ptr<WritableFile> file;  // Shared with its writer until that is finished.
   };
 
   std::mutex mutex_;
   Directory* directory_;
   Version creator_;
-  std::vector<File> files_;
+  std::vector<FileName> names_;
+  std::vector<UnsyncedFile> unsynced_;
   Status sync_status_;
 };
 

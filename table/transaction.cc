@@ -41,7 +41,10 @@ Transaction::~Transaction() {
 }
 
 Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
-  if (++statements_ % kStatementsBetweenMerges == 0) MergeOwnParts(work);
+  if (++statements_ % kStatementsBetweenMerges == 0) {
+    MergeOwnParts(work);
+    files_.AbandonAllBut(current_->manifest());
+  }
   return Change(work, statement);
 }
 
@@ -81,6 +84,7 @@ Status Transaction::Commit() {
     next.is_replica = false;
     next.database_id = NewRandomId();
   }
+  if (statements_ > 1) files_.AbandonAllBut(next);
   return versions_.Commit(base, std::move(next), files_);
 }
 

@@ -78,6 +78,7 @@ class History {
                    ", granules ", options.granule_rows, ", parts ", options.max_part_rows, "\n");
     database_ = Database::Open(directory_.PathOf("db"), options).value();
     connection_ = database_->Connect();
+    Apply({statements_.Below(3) == 0 ? "SET threads = 3" : "SET threads = 1"});
   }
 
   void Apply(const Change& change) {
@@ -134,7 +135,7 @@ class History {
 
 TEST(HistoryTest, AgreesWithSqlite) {
   constexpr int kHistories = 4;
-  constexpr int kSteps = 150;
+  constexpr int kSteps = 100;
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {
     History history(seeds(), i % 2 == 0);

@@ -205,6 +205,22 @@ INSTANTIATE_TEST_SUITE_P(, FaultTest,
                          testing::Values(Fault::kIoError, Fault::kDiskFull, Fault::kCrash),
                          FaultName);
 
+TEST(LongTransactionTest, SyncsTheFilesThatItsMergesLeave) {
+  SimulatedDisk disk(TestSeed());
+  ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[0]), OkStatus());
+  std::string script = "BEGIN;";
+  for (int i = 0; i < 100; ++i) script += StrCat("INSERT INTO sale VALUES (1, 1, ", i, ");");
+  Lines contents;
+  {
+    const Database database = Database::Open(kPath, {.file_system = &disk}).value();
+    ASSERT_EQ(Write(database, script + "COMMIT"), OkStatus());
+    contents = Contents(database);
+  }
+  ExpectNoUnusedFiles(disk);
+  disk.CutPower();
+  EXPECT_EQ(CheckedContents(disk), contents);
+}
+
 TEST(ReadOnlyDirectoryTest, IsReadAndRefusesWrites) {
   SimulatedDisk disk(1);
   for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[i]), OkStatus());

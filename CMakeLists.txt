@@ -26,7 +26,7 @@ starbit_add_layer(storage starbit_compute roaring::roaring PkgConfig::lz4 PkgCon
 starbit_add_layer(index starbit_storage)
 starbit_add_layer(joinindex starbit_index)
 starbit_add_layer(table starbit_joinindex)
-starbit_add_layer(formats starbit_table simdjson::simdjson ZLIB::ZLIB ${CMAKE_DL_LIBS})
+starbit_add_layer(formats starbit_table simdjson::simdjson ZLIB::ZLIB Iconv::Iconv ${CMAKE_DL_LIBS})
 starbit_add_layer(query starbit_formats)
 starbit_add_layer(api starbit_query)
 target_compile_definitions(starbit_api PRIVATE STARBIT_VERSION="${PROJECT_VERSION}")

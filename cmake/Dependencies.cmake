@@ -3,6 +3,7 @@ find_package(absl REQUIRED)
 find_package(roaring REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 foreach(library hwy lz4 uring xxhash zstd)

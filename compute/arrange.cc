@@ -11,7 +11,11 @@ namespace {
 // gather would.
 template <typename T>
 void Scatter(const T* source, RowSpan places, T* __restrict target) {
-  for (size_t i = 0; i < places.size(); ++i) target[places[i]] = source[i];
+  constexpr size_t kAhead = 64;
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (i + kAhead < places.size()) __builtin_prefetch(target + places[i + kAhead], 1);
+    target[places[i]] = source[i];
+  }
 }
 
 Vector ArrangeFlat(Type type, std::span<const Vector> pieces, RowSpan places) {

@@ -120,6 +120,12 @@ Vector JoinPieces(Type type, std::span<const Vector> pieces) {
   return coded && type.id == TypeId::kVarchar ? Intern(type, pieces) : Concatenate(type, pieces);
 }
 
+void SortCodes(const Vector& dictionary, std::vector<uint32_t>& codes) {
+  std::vector<uint32_t> order = SortRows(std::array{AsKeys(dictionary.Take(codes))});
+  for (uint32_t& position : order) position = codes[position];
+  codes = std::move(order);
+}
+
 Vector SortDictionary(const Vector& interned) {
   const Vector& entries = *interned.dictionary();
   const RowSpan codes(interned.codes(), interned.size());
@@ -129,9 +135,8 @@ Vector SortDictionary(const Vector& interned) {
   for (uint32_t i = 0; i + 1 < entries.size(); ++i) {
     if (is_used[i] != 0) used.push_back(i);
   }
-  std::vector<uint32_t> order = SortRows(std::array{AsKeys(entries.Take(used))});
-  for (uint32_t& position : order) position = used[position];
-  return Renumber(entries, std::move(order), codes);
+  SortCodes(entries, used);
+  return Renumber(entries, std::move(used), codes);
 }
 
 }  // namespace starbit

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "base/vector.h"
+#include <vector>
 
 namespace starbit {
 
@@ -33,6 +34,9 @@ std::optional<Vector> InternIfRepetitive(Type type, std::span<const Vector> piec
 
 // The rows of all `pieces`: interned if they are strings that have dictionaries, and else flat.
 Vector JoinPieces(Type type, std::span<const Vector> pieces);
+
+// Puts `codes`, none of them that of NULL, in the order of their entries.
+void SortCodes(const Vector& dictionary, std::vector<uint32_t>& codes);
 
 // The same rows with a dictionary that ascends and holds only the values in use.
 // Requires: the dictionary of `interned` is as described above.

@@ -13,7 +13,7 @@ namespace starbit {
 struct Postings {
   static constexpr uint32_t kSpecialEntries = 2;
 
-  // `values` has a value for each row. The rows of `unmatched`, which ascend, go to the last entry.
+  // `values` has a value for each row. The rows of `unmatched`, which ascend and are NULL, go to the last entry.
   // Requires: `values` is flat, or has a dictionary as compute/dictionary.h makes them.
   static Postings Build(const Vector& values, RowSpan unmatched = {});
 

@@ -9,9 +9,9 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/vector.h"
-#include <vector>
 
 namespace starbit {
 

@@ -64,7 +64,7 @@ class ColumnFilter {
   StatusOr<size_t> KeepRows(uint32_t* rows, size_t count) const;
 
  private:
-  Overlap ClassifyGranule(uint32_t granule) const;
+  Overlap ClassifyGranule(uint32_t position) const;
   size_t KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
                     uint32_t* kept) const;
 

@@ -1,11 +1,11 @@
 #include "index/postings.h"
 
-#include <numeric>
-
-#include "compute/dictionary.h"
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <utility>
+
+#include "compute/dictionary.h"
 
 namespace starbit {
 
@@ -30,7 +30,9 @@ void VisitInLanes(RowSpan codes, uint32_t* cells, Visitor visit) {
 template <uint32_t kLanes>
 Postings SortByValue(const Vector& dictionary, RowSpan codes) {
   std::vector<uint32_t> cells(dictionary.size() * kLanes);
-  const auto cells_of = [&](size_t code) { return std::span(cells).subspan(code * kLanes, kLanes); };
+  const auto cells_of = [&](size_t code) {
+    return std::span(cells).subspan(code * kLanes, kLanes);
+  };
   VisitInLanes<kLanes>(codes, cells.data(), [](uint32_t /*row*/, uint32_t& count) { ++count; });
 
   const auto null_code = static_cast<uint32_t>(dictionary.size() - 1);
@@ -46,10 +48,9 @@ Postings SortByValue(const Vector& dictionary, RowSpan codes) {
     postings.starts.push_back(start);
     for (uint32_t& cell : cells_of(code)) start += std::exchange(cell, start);
   }
-  VisitInLanes<kLanes>(codes, cells.data(),
-                       [rows = postings.rows.as<uint32_t>()](uint32_t row, uint32_t& next) {
-                         rows[next++] = row;
-                       });
+  VisitInLanes<kLanes>(
+      codes, cells.data(),
+      [rows = postings.rows.as<uint32_t>()](uint32_t row, uint32_t& next) { rows[next++] = row; });
   return postings;
 }
 

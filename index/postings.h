@@ -13,8 +13,9 @@ namespace starbit {
 struct Postings {
   static constexpr uint32_t kSpecialEntries = 2;
 
-  // `values` has a value for each row. The rows of `unmatched`, which ascend and are NULL, go to the last entry.
-  // Requires: `values` is flat, or has a dictionary as compute/dictionary.h makes them.
+  // `values` has a value for each row. The rows of `unmatched`, which ascend and are NULL, go to
+  // the last entry. Requires: `values` is flat, or has a dictionary as compute/dictionary.h makes
+  // them.
   static Postings Build(const Vector& values, RowSpan unmatched = {});
 
   uint32_t entries() const { return static_cast<uint32_t>(starts.size() - 1); }

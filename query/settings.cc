@@ -180,7 +180,7 @@ Status Settings::Set(std::string_view name, std::string_view value) {
         if (setting.reset != nullptr) setting.reset(*this);
         return OkStatus();
       }
-      const Status status = setting.set(*this, value);
+      Status status = setting.set(*this, value);
       if (status.ok()) return status;
       return InvalidArgument(setting.name, " cannot be ", QuoteString(value), "; it takes ",
                              MessageOf(status));

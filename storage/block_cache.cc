@@ -32,7 +32,7 @@ struct BlockCache::Segment {
 
 BlockCache::Guard::Guard(BlockCache& cache) {
   static std::atomic<size_t> threads = 0;
-  thread_local const size_t thread_number = threads++;
+  thread_local size_t thread_number = threads++;
   Readers& readers = cache.readers_[thread_number % cache.readers_.size()];
   while (true) {
     const uint64_t epoch = cache.epoch_.load();

@@ -33,7 +33,8 @@ Status SectionFileWriter::Add(uint32_t key, SectionData section) {
 
 StatusOr<FileRef> SectionFileWriter::Finish() {
   STARBIT_RETURN_IF_ERROR(file_->Append(footer_.bytes()));
-  file_->StartSync();
+  // A small file may be superseded before it is synced, and is then never written at all.
+  if (ref_.bytes >= uint64_t{1} << 20) file_->StartSync();
   checksum_.Add(footer_.bytes());
   ref_.checksum = checksum_.value();
   ref_.footer_bytes = footer_.bytes().size();

@@ -58,7 +58,7 @@ Status PartitionedGroups::Drain(size_t partition, Visitor visit) {
   // The partitions hold at most half of the memory, which leaves room to merge a few.
   STARBIT_RETURN_IF_ERROR(MergeUnmerged(drained));
   Charge(drained);
-  const Status status = visit(*std::exchange(drained.table, nullptr));
+  Status status = visit(*std::exchange(drained.table, nullptr));
   Charge(drained);
   return status;
 }

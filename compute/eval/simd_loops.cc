@@ -85,7 +85,7 @@ struct EqualLoop {
     for (size_t i = 0; i < size; ++i) {
       const auto x = a[i];
       const auto y = b[i];
-      const int both_nan = int{x != x} & int{y != y};
+      const int both_nan = int{x != x} & int{y != y};  // NOLINT(misc-redundant-expression)
       out[i] = static_cast<uint8_t>((int{x == y} | both_nan) * Truths::kTrue);
     }
   }
@@ -98,7 +98,8 @@ struct LessLoop {
       const auto x = a[i];
       const auto y = b[i];
       // NaN is greatest: it is less than nothing, and all else is less than it.
-      out[i] = static_cast<uint8_t>((int{!(x >= y)} & int{x == x}) * Truths::kTrue);
+      const int is_number = int{x == x};  // NOLINT(misc-redundant-expression)
+      out[i] = static_cast<uint8_t>((int{!(x >= y)} & is_number) * Truths::kTrue);
     }
   }
 };

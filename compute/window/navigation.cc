@@ -54,7 +54,7 @@ Vector ValuesAtOffsets(const WindowInput& input, const PresentRows& present, siz
     rows[i] = offset == 0 ? row : NthRow({&side, 1}, present, Magnitude(offset) - 1, backwards);
     if (rows[i] == kNoRow) choices[i] += count;
   }
-  const Vector found = input.arguments[0].TakeOrNull(rows);
+  Vector found = input.arguments[0].TakeOrNull(rows);
   if (input.arguments.size() < 3) return found;
   return Concatenate(found.type(), std::array{found, input.arguments[2].Slice(first, count)})
       .Take(choices);

@@ -40,7 +40,8 @@ SLOW_QUERIES = {
     "nested loops": "SELECT count(*) FROM left_rows l, numbers(100000) WHERE (id + number) % 7 = 0",
     "aggregation": "SELECT count(*) FROM (SELECT id, tag FROM left_rows GROUP BY id, tag)",
     "sort": "SELECT id FROM left_rows ORDER BY tag, id DESC OFFSET 1000000000",
-    "window": "SELECT max(n) FROM (SELECT rank() OVER (ORDER BY id) AS n FROM left_rows)",
+    "window": "SELECT max(n) FROM "
+    "(SELECT rank() OVER (PARTITION BY id % 1000 ORDER BY id) AS n FROM left_rows)",
 }
 
 

@@ -27,9 +27,10 @@ SpilledPartitions::SpilledPartitions(std::vector<size_t> key_columns, int level,
 Status SpilledPartitions::Add(size_t worker, const Chunk& chunk) {
   if (chunk.rows == 0) return OkStatus();
   Pending& pending = pending_[worker];
-  pending.chunks.push_back(chunk);
+  Chunk& flat = pending.chunks.emplace_back(chunk);
+  for (Vector& column : flat.columns) column = column.Flatten();  // So that its strings count.
   pending.rows += chunk.rows;
-  const bool has_room = pending.memory.Grow(sizeof(Chunk) + chunk.bytes()).ok();
+  const bool has_room = pending.memory.Grow(sizeof(Chunk) + flat.bytes()).ok();
   const uint64_t share = work_.memory.limit_bytes() / (32 * pending_.size());
   const bool is_full = !has_room || pending.rows >= kMaxPendingRows ||
                        pending.memory.bytes() >= std::min(share, kMaxPendingBytes);

@@ -1,4 +1,5 @@
 #include "query/exec/build_operator.h"
+#include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"
 #include "query/exec/projection.h"
 
@@ -21,28 +22,14 @@ class ProjectOperator final : public Operator {
         projection_(ExprsOf(node), node.inputs[0]->Outputs()) {}
 
   void OfferFilter(const ExprPtr& predicate) override {
-    const std::vector<ColumnId> outputs = node_.Outputs();
-    bool computes = false;
-    const ExprPtr rewritten = ReplaceNodes(predicate, [&](const ExprPtr& expr) -> ExprPtr {
-      if (expr->kind != ExprKind::kColumn) return nullptr;
-      const ExprPtr& source = node_.columns[PositionOf(expr->column, outputs)].expr;
-      computes |= SkipKeyCasts(source)->kind != ExprKind::kColumn;
-      return source;
-    });
-    // No index serves a computed column, and it would be computed twice.
-    if (!computes && !CanFail(*rewritten)) input_->OfferFilter(rewritten);
+    ForwardFilter(
+        predicate, [&](ColumnId column) { return SourceOf(column); }, *input_);
   }
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
-    const std::vector<ColumnId> outputs = node_.Outputs();
-    std::vector<ColumnId> sources;
-    for (const ColumnId column : columns) {
-      const ExprPtr& source = SkipKeyCasts(node_.columns[PositionOf(column, outputs)].expr);
-      if (source->kind != ExprKind::kColumn) return;
-      sources.push_back(source->column);
-    }
-    input_->OfferKeys(sources, keys);
+    ForwardKeys(
+        columns, keys, [&](ColumnId column) { return SourceOf(column); }, *input_);
   }
 
   void WantOnlyCount() override {
@@ -62,6 +49,10 @@ class ProjectOperator final : public Operator {
   bool HasUnboundedTasks() const override { return input_->HasUnboundedTasks(); }
 
  private:
+  ExprPtr SourceOf(ColumnId column) const {
+    return node_.columns[PositionOf(column, node_.Outputs())].expr;
+  }
+
   const ProjectNode& node_;
   const ExecContext& context_;
   const OperatorPtr input_;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "compute/join/key_words.h"
@@ -85,8 +84,9 @@ class HashMatcher final : public JoinMatcher {
 
     // Runs are written in whole strides, so that the short ones take no branch.
     constexpr uint32_t kStride = 8;
-    std::array<uint32_t, kChunkRows + kStride> pair_rows;
-    std::array<uint32_t, kChunkRows + kStride> slots;
+    const Buffer pair_buffer(2 * (kChunkRows + kStride) * sizeof(uint32_t));
+    auto* pair_rows = pair_buffer.as<uint32_t>();
+    uint32_t* slots = pair_rows + kChunkRows + kStride;
     for (uint64_t quota = states != nullptr ? 1 : kNoRow; open > 0; quota *= 4) {
       size_t count = 0;
       size_t still_open = 0;
@@ -100,17 +100,17 @@ class HashMatcher final : public JoinMatcher {
           for (uint32_t k = 0; k < kStride; ++k) slots[count + k] = slot + k;
           count += std::min(kStride, stop - slot);
           if (count < kChunkRows) continue;
-          STARBIT_RETURN_IF_ERROR(consume({pair_rows.data(), slots.data(), kChunkRows}));
+          STARBIT_RETURN_IF_ERROR(consume({pair_rows, slots, kChunkRows}));
           count -= kChunkRows;
-          std::copy_n(&pair_rows[kChunkRows], kStride, pair_rows.begin());
-          std::copy_n(&slots[kChunkRows], kStride, slots.begin());
+          std::copy_n(&pair_rows[kChunkRows], kStride, pair_rows);
+          std::copy_n(&slots[kChunkRows], kStride, slots);
         }
         rows[still_open] = row;
         begins[still_open] = stop;
         ends[still_open] = end;
         still_open += stop < end ? 1 : 0;
       }
-      STARBIT_RETURN_IF_ERROR(consume({pair_rows.data(), slots.data(), count}));
+      STARBIT_RETURN_IF_ERROR(consume({pair_rows, slots, count}));
       open = still_open;
     }
     return OkStatus();

@@ -30,23 +30,23 @@ class AccessPathTest : public testing::Test {
   };
 
   void SetUp() override {
-    attributes_ = {{"day", 150},  {"rare", 900},   {"common", 6}, {"clumped", 60},
+    attributes = {{"day", 150},  {"rare", 900},   {"common", 6}, {"clumped", 60},
                    {"plain", 50}, {"wide", 70000}, {"coarse", 5}, {"fine", 200}};
     std::string csv = "id,day,rare,common,clumped,plain,wide,fk\n";
     for (int64_t id = 0; id < kFacts; ++id) {
       absl::StrAppend(&csv, id, ",");
       for (size_t i = 0; i < 6; ++i) {
-        std::vector<int64_t>& values = attributes_[i].values;
-        values[id] = i == 0 ? id / 1000 : Below(attributes_[i].limit);
+        std::vector<int64_t>& values = attributes[i].values;
+        values[id] = i == 0 ? id / 1000 : Below(attributes[i].limit);
         if (i == 3 && id % 4 != 0) values[id] = values[id - 1];
         if ((i == 2 || i == 4) && id > 90'000 && Below(30) == 0) values[id] = kNull;
         absl::StrAppend(&csv, values[id] == kNull ? "" : std::to_string(values[id]), ",");
       }
-      keys_.push_back(Below(kKeys + 20));
-      attributes_[6].values[id] = keys_[id] % 5;
-      attributes_[7].values[id] = keys_[id] / 10;
-      is_joined_.push_back(keys_[id] < kKeys);
-      absl::StrAppend(&csv, keys_[id], "\n");
+      keys.push_back(Below(kKeys + 20));
+      attributes[6].values[id] = keys[id] % 5;
+      attributes[7].values[id] = keys[id] / 10;
+      is_joined.push_back(keys[id] < kKeys);
+      absl::StrAppend(&csv, keys[id], "\n");
     }
     Run("CREATE TABLE dim (pk INT PRIMARY KEY, coarse INT, fine INT);"
         "INSERT INTO dim SELECT number, number % 5, floor(number / 10) FROM numbers(2000);"
@@ -56,15 +56,15 @@ class AccessPathTest : public testing::Test {
         "CREATE INDEX c ON fact (clumped); CREATE INDEX d ON fact (fk);"
         "CREATE JOIN INDEX e ON fact(dim.coarse) FROM fact JOIN dim ON fk = pk;"
         "CREATE JOIN INDEX f ON fact(dim.fine) FROM fact JOIN dim ON fk = pk");
-    ASSERT_TRUE(connection_.Load("fact", {directory_.Write("fact.csv", csv)}).ok());
+    ASSERT_TRUE(connection.Load("fact", {directory.Write("fact.csv", csv)}).ok());
   }
 
-  int64_t Below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
-  void Run(const std::string& sql) { ASSERT_EQ(connection_.Execute(sql), absl::OkStatus()) << sql; }
+  int64_t Below(int64_t limit) { return static_cast<int64_t>(random() % limit); }
+  void Run(const std::string& sql) { ASSERT_EQ(connection.Execute(sql), absl::OkStatus()) << sql; }
 
   // Returns a condition, and clears the rows that fail it.
   std::string AddCondition(std::vector<bool>& kept) {
-    const Attribute& attribute = attributes_[Below(std::ssize(attributes_))];
+    const Attribute& attribute = attributes[Below(std::ssize(attributes))];
     const int64_t low = Below(attribute.limit);
     const int64_t high = low + Below(1 + attribute.limit / std::array{1, 30, 1000}[Below(3)]);
     const bool is_list = Below(3) == 0;
@@ -81,34 +81,34 @@ class AccessPathTest : public testing::Test {
 
   void CheckRandomQueries() {
     for (int round = 0; round < 60 && !HasFailure(); ++round) {
-      std::vector<bool> kept = is_joined_;
+      std::vector<bool> kept = is_joined;
       std::vector<std::string> conditions(1 + Below(3));
       for (std::string& condition : conditions) condition = AddCondition(kept);
       int64_t count = 0;
       int64_t sum = 0;
       for (int64_t id = 0; id < kFacts; ++id) {
         count += kept[id] ? 1 : 0;
-        sum += kept[id] ? id + attributes_[0].values[id] + attributes_[7].values[id] : 0;
+        sum += kept[id] ? id + attributes[0].values[id] + attributes[7].values[id] : 0;
       }
       const std::string from =
           " FROM fact JOIN dim ON fk = pk WHERE " + absl::StrJoin(conditions, " AND ");
       for (const char* strategy : {"auto", "join_index", "key_index", "key_scan"}) {
         SCOPED_TRACE(absl::StrCat(strategy, ":", from));
         Run(absl::StrCat("SET join_strategy = '", strategy, "'"));
-        EXPECT_EQ(LinesOrError(connection_, "SELECT count(*)" + from), Lines{absl::StrCat(count)});
-        EXPECT_EQ(LinesOrError(connection_, "SELECT coalesce(sum(id + day + fine), 0)" + from),
+        EXPECT_EQ(LinesOrError(connection, "SELECT count(*)" + from), Lines{absl::StrCat(count)});
+        EXPECT_EQ(LinesOrError(connection, "SELECT coalesce(sum(id + day + fine), 0)" + from),
                   Lines{absl::StrCat(sum)});
       }
     }
   }
 
-  std::mt19937_64 random_{TestSeed()};
-  TempDirectory directory_;
-  Connection connection_ =
-      Database::Open(directory_.PathOf("db"), {.automatic_merges = false})->Connect();
-  std::vector<Attribute> attributes_;
-  std::vector<int64_t> keys_;
-  std::vector<bool> is_joined_;  // The row is live, and has a dimension row.
+  std::mt19937_64 random{TestSeed()};
+  TempDirectory directory;
+  Connection connection =
+      Database::Open(directory.PathOf("db"), {.automatic_merges = false})->Connect();
+  std::vector<Attribute> attributes;
+  std::vector<int64_t> keys;
+  std::vector<bool> is_joined;  // The row is live, and has a dimension row.
 };
 
 TEST_F(AccessPathTest, AllAgreeWithAPlainLoop) {
@@ -117,10 +117,10 @@ TEST_F(AccessPathTest, AllAgreeWithAPlainLoop) {
   Run("DELETE FROM fact WHERE id % 11 = 0 AND id > 40000;"
       "UPDATE dim SET fine = 3, coarse = 1 WHERE pk % 97 = 0");
   for (int64_t id = 0; id < kFacts; ++id) {
-    if (id % 11 == 0 && id > 40'000) is_joined_[id] = false;
-    if (keys_[id] % 97 != 0) continue;
-    attributes_[6].values[id] = 1;
-    attributes_[7].values[id] = 3;
+    if (id % 11 == 0 && id > 40'000) is_joined[id] = false;
+    if (keys[id] % 97 != 0) continue;
+    attributes[6].values[id] = 1;
+    attributes[7].values[id] = 3;
   }
   CheckRandomQueries();
 }

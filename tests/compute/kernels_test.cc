@@ -45,14 +45,14 @@ class KernelTest : public testing::TestWithParam<int64_t> {
   }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
-  uint64_t Below(uint64_t limit) { return random_() % limit; }
+  uint64_t Below(uint64_t limit) { return random() % limit; }
 
   Sample MakeSample(int width) {
     Sample sample{width, width == 64 ? INT64_MIN : static_cast<int64_t>(Below(2000)) - 1000};
     sample.values.resize(1 + Below(Below(2) == 0 ? 70 : 1500));
     const uint64_t mask = Packed{nullptr, width, 0}.mask();
     for (int64_t& value : sample.values) {
-      const uint64_t offset = Below(8) == 0 ? mask * Below(2) : random_() & mask >> Below(2) * 40;
+      const uint64_t offset = Below(8) == 0 ? mask * Below(2) : random() & mask >> Below(2) * 40;
       value = static_cast<int64_t>(offset + sample.base);
     }
     sample.bytes = Buffer(PackedBytes(sample.values.size(), width));
@@ -107,7 +107,7 @@ class KernelTest : public testing::TestWithParam<int64_t> {
     return list;
   }
 
-  std::mt19937_64 random_{TestSeed()};
+  std::mt19937_64 random{TestSeed()};
 };
 
 TEST_P(KernelTest, UnpacksWhatWasPacked) {
@@ -207,7 +207,7 @@ TEST_P(KernelTest, SummarizesValuesAndLooksThemUp) {
     }
     const auto check_gather = [&]<typename Code>(Code) {
       std::vector<Code> table(kLimit + kPaddingBytes);
-      for (Code& code : table) code = static_cast<Code>(random_());
+      for (Code& code : table) code = static_cast<Code>(random());
       std::vector<uint32_t> codes(slots.size());
       uint32_t bits = GatherCodes(table.data(), slots, codes.data());
       AppendDigits(slots, 7, codes.data());

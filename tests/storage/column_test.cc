@@ -16,7 +16,7 @@ class ColumnTest : public testing::Test {
  protected:
   // Writes a file with just this column, and opens it.
   ColumnReader Store(const Vector& values, uint32_t granule_rows, Codec codec = {}) {
-    const std::string path = directory_.PathOf(std::to_string(++files_));
+    const std::string path = directory.PathOf(std::to_string(++files));
     SectionData data;
     EXPECT_EQ(WriteColumn(values, granule_rows, codec, data), OkStatus());
     SectionFileWriter writer({}, *FileSystem::Real().Create(path));
@@ -24,7 +24,7 @@ class ColumnTest : public testing::Test {
     const Section section = *SectionFile::Open(FileSystem::Real(), path, *writer.Finish())->Get(7);
     const BlockData root = *section.ReadRoot();
     ByteReader in(root.bytes);
-    return *ColumnReader::Open(section, in, cache_);
+    return *ColumnReader::Open(section, in, cache);
   }
 
   std::string EncodingsOf(Type type, absl::FunctionRef<Value(int64_t row)> value_at) {
@@ -42,9 +42,9 @@ class ColumnTest : public testing::Test {
 
   static constexpr uint64_t kCacheBytes = 1 << 20;
 
-  TempDirectory directory_;
-  BlockCache cache_{kCacheBytes};
-  int files_ = 0;
+  TempDirectory directory;
+  BlockCache cache{kCacheBytes};
+  int files = 0;
 };
 
 TEST_F(ColumnTest, ReadsBackAnyRowsOfAnyColumn) {
@@ -95,7 +95,7 @@ TEST_F(ColumnTest, CacheStaysWithinItsCapacity) {
   for (uint32_t step = 0; step < 2000; ++step) {
     const uint32_t row = step * 7919 % values.size();
     ASSERT_EQ(column.ReadRange(row, 1)->data<int64_t>()[0], values.data<int64_t>()[row]);
-    ASSERT_LE(cache_.bytes(), kCacheBytes);
+    ASSERT_LE(cache.bytes(), kCacheBytes);
   }
 }
 

@@ -31,19 +31,34 @@ def portable_flags(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if re.match(r"-(D|I|isystem|std=)", word))
 
 
-def sources_of(file: Path, build: Path) -> list[Path]:
-    """The project's files that are compiled as `file`, which may be a batch that CMake made."""
+def sources_of(file: Path) -> list[Path]:
+    """The files that are compiled as `file`, which may be a batch that CMake made."""
     names = re.findall(r'#include "(.+)"', file.read_text()) if "Unity" in file.parts else [file]
-    sources = [Path(name).resolve() for name in names]
-    return [source for source in sources if not source.is_relative_to(build)]
+    return [Path(name).resolve() for name in names]
 
 
-def make_batches(build: Path, only: list[Path]) -> list[Batch]:
+def own_files(paths: list[Path]) -> set[Path]:
+    """Those under `paths` that git does not ignore."""
+    command = [
+        "git",
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+        "--",
+        *map(str, paths),
+    ]
+    names = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {Path(name).resolve() for name in names.split("\0")}
+
+
+def make_batches(build: Path, wanted: set[Path]) -> list[Batch]:
     groups: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         target = re.findall(r"CMakeFiles/([^/]+)\.dir", entry["command"])[-1]
-        for file in sources_of(Path(entry["file"]), build):
-            if not any(file.is_relative_to(path) for path in only):
+        for file in sources_of(Path(entry["file"])):
+            if file not in wanted:
                 continue
             # A file with Highway kernels includes itself once per target, so it must stand alone.
             group = str(file) if "HWY_TARGET_INCLUDE" in file.read_text() else target
@@ -79,7 +94,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
 
-    batches = make_batches(arguments.build.resolve(), [path.resolve() for path in arguments.only])
+    batches = make_batches(arguments.build.resolve(), own_files(arguments.only))
     if not batches:
         parser.error("the build has no such source files")
     failed = False

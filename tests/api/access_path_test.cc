@@ -31,7 +31,7 @@ class AccessPathTest : public testing::Test {
 
   void SetUp() override {
     attributes = {{"day", 150},  {"rare", 900},   {"common", 6}, {"clumped", 60},
-                   {"plain", 50}, {"wide", 70000}, {"coarse", 5}, {"fine", 200}};
+                  {"plain", 50}, {"wide", 70000}, {"coarse", 5}, {"fine", 200}};
     std::string csv = "id,day,rare,common,clumped,plain,wide,fk\n";
     for (int64_t id = 0; id < kFacts; ++id) {
       absl::StrAppend(&csv, id, ",");

@@ -24,8 +24,10 @@ TEST_F(InferenceTest, SavedFormsGiveTheSameTable) {
            absl::StrReplaceAll(clean, {{"\n", "\r"}}),
            "id;name;price;day\n1;a;1,5;25.03.2024\n2;b;;03.04.2024",
            " id , name,price,day\n 1 ,a, 1.5 , 25/03/2024\n2,b, \\N ,03/04/2024 \n",
-           "\"id\",\"name\",\"price\",\"day\"\n\"1\",\"a\",\"1.5\",\"Mar 25, "
-           "2024\"\n\"2\",\"b\",\"\",\"Apr 3, 2024\"\n",
+           R"("id","name","price","day"
+"1","a","1.5","Mar 25, 2024"
+"2","b","","Apr 3, 2024"
+)",
            "Sales\n" + clean,
            "Sales,,,\nPrinted,2024-05-01,,\n,,,\n" + clean,
            "Sales in March, April, May, June\n\n" + clean,

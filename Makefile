@@ -68,7 +68,8 @@ lint: linters configure-tests
 	$(CLANG_FORMAT) --dry-run --Werror $(cxx_sources)
 	$(LINTERS)/bin/ruff format --check $(python_sources)
 	$(LINTERS)/bin/ruff check $(python_sources)
-	$(LINTERS)/bin/mypy $(filter-out python/tests/%,$(call sources,'*.py'))
+	$(LINTERS)/bin/mypy $(call sources,'bench/*.py' 'python/starbit/*.py' 'scripts/*.py')
+	$(LINTERS)/bin/mypy $(call sources,'examples/*.py')
 	scripts/run_clang_tidy.py $(RELEASE) --clang-tidy $(CLANG_TIDY) --jobs $(JOBS)
 
 format: linters

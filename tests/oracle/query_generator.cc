@@ -78,7 +78,7 @@ std::string QueryGenerator::Column(const Scope& scope) {
 }
 
 std::string QueryGenerator::Value(const Scope& scope, int depth) {
-  const std::string column = Column(scope);
+  std::string column = Column(scope);
   switch (Below(16)) {
     case 0:
       return StrCat("(", column, " + ", Column(scope), ")");

@@ -6,9 +6,7 @@
 #include <sstream>
 #include <string>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 #include "tools/support/program.h"
 

@@ -15,10 +15,28 @@ namespace {
 
 StatusOr<Type> BindExtreme(Arguments& args) { return UnifyTypes(args.all()); }
 
-// kOrder is -1 for the least and 1 for the greatest. NULL arguments are passed over.
+// kOrder is -1 for the least and 1 for the greatest.
+template <int kOrder>
+void ExtremeOfIntegers(Operands args, std::span<int64_t> best) {
+  std::fill(best.begin(), best.end(), kOrder > 0 ? INT64_MIN : INT64_MAX);
+  for (const Operand& arg : args) {
+    const OperandReader<int64_t> values(arg);
+    for (size_t i = 0; i < best.size(); ++i) {
+      best[i] = kOrder > 0 ? std::max(best[i], values[i]) : std::min(best[i], values[i]);
+    }
+  }
+}
+
+// NULL arguments are passed over.
 template <int kOrder>
 Status Extreme(Operands args, Vector& result) {
   const size_t size = result.size();
+  const auto has_nulls = [](const Operand& arg) { return arg.values.nulls() != nullptr; };
+  if (result.type().representation() == Representation::kInt64 &&
+      std::none_of(args.begin(), args.end(), has_nulls)) {
+    ExtremeOfIntegers<kOrder>(args, {result.mutable_data<int64_t>(), size});
+    return OkStatus();
+  }
   uint8_t* nulls = result.mutable_nulls();
   std::fill_n(nulls, size, 1);
   VisitRepresentation(result.type(), [&]<typename T>(T) {

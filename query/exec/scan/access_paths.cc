@@ -181,13 +181,14 @@ class PartPlanner {
   }
 
   void AssessOffer(Candidate& candidate) const {
-    const ColumnDirectory& column = candidate.filter->column().directory();
-    const auto keys = static_cast<double>(candidate.condition->offered_keys->size());
-    // The other columns of a composite key may tell any two rows apart.
-    const double distinct = candidate.condition->columns.size() == 1
-                                ? column.sketch.Estimate()
-                                : static_cast<double>(table_.live_rows());
-    if (!candidate.filter_suffices) candidate.selectivity = keys / std::max(distinct, 1.0);
+    const Condition& condition = *candidate.condition;
+    if (condition.columns.size() > 1) {
+      candidate.selectivity = condition.keys_per_row;  // The key may tell any two rows apart.
+    } else if (!candidate.filter_suffices) {
+      const double distinct = candidate.filter->column().directory().sketch.Estimate();
+      candidate.selectivity =
+          static_cast<double>(condition.offered_keys->size()) / std::max(distinct, 1.0);
+    }
     candidate.is_met = candidate.selectivity > kMaxOfferSelectivity && !IsForced(candidate);
   }
 
@@ -230,9 +231,9 @@ class PartPlanner {
       return kNanosPerScan + rows * share * kNanosPerDecodedRow;
     }
     // The keys are not known yet, and this part would bear its share of finding them.
-    const double key_nanos = static_cast<double>(condition.key_source->table().live_rows()) *
+    const double key_nanos = condition.keys_per_row * part_.rows *
                              (kNanosPerDimensionRow + candidate.selectivity * kNanosPerFoundKey);
-    return kNanosPerScan + key_nanos * part_.rows / static_cast<double>(table_.live_rows()) +
+    return kNanosPerScan + key_nanos +
            rows * std::min(kNanosPerKeyTest, share * kNanosPerListedRow);
   }
 

@@ -44,6 +44,10 @@ void FindBitmapIndexes(const ScanInput& input, Condition& condition) {
   condition.lookup_suffices = condition.lookup.has_value();
 }
 
+double PerRow(uint64_t count, const Table& table) {
+  return static_cast<double>(count) / static_cast<double>(std::max<uint64_t>(table.live_rows(), 1));
+}
+
 Condition& AddKeys(const ScanInput& input, std::vector<ColumnId> columns,
                    std::deque<Condition>& conditions) {
   const Settings& settings = input.context.settings;
@@ -67,6 +71,7 @@ Status AddDimension(const ScanInput& input, const Dimension& dimension,
     condition.lookup_suffices = found.suffices;
   }
   const Table& fact = input.table();
+  condition.keys_per_row = PerRow(source.table().live_rows(), fact);
   const bool is_sorted =
       !fact.schema.sort_key.empty() && fact.schema.sort_key[0] == condition.columns[0];
   condition.wants_keys = strategy == JoinStrategy::kAuto && is_sorted && source.IsFiltered() &&
@@ -105,7 +110,9 @@ StatusOr<std::deque<Condition>> MakeConditions(const ScanInput& input) {
   }
   for (const ScanOffers::Keys& offer : input.offers.keys) {
     if (auto columns = input.SourcesOf(offer.columns)) {
-      AddKeys(input, *std::move(columns), conditions).offered_keys = offer.keys;
+      Condition& condition = AddKeys(input, *std::move(columns), conditions);
+      condition.offered_keys = offer.keys;
+      condition.keys_per_row = PerRow(offer.keys->size(), input.table());
     }
   }
   for (const ExprPtr& filter : std::span(fallible, filters.end())) {

@@ -40,6 +40,7 @@ class Condition {
   const Dimension* dimension = nullptr;
   std::optional<ScanInput> key_source;  // The dimension's scan.
   std::shared_ptr<const KeySet> offered_keys;
+  double keys_per_row = 0;  // The dimension's rows, or the offered keys, over the table's rows.
   // Whether to find the keys even if `lookup` suffices, as they are likely to rule out granules.
   bool wants_keys = false;
   const Index* key_index = nullptr;

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <new>
 
+#include <absl/base/config.h>
+
 namespace starbit {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr std::align_val_t kAlignment{64};
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kMinPooledBytes = 256;
 constexpr size_t kMaxPooledBytes = size_t{64} << 10;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
 constexpr bool kUsePool = false;  // Reuse would hide faults from the sanitizer.
 #else
 constexpr bool kUsePool = true;

@@ -9,4 +9,8 @@ foreach(example example_star example_batches example_c)
   set_tests_properties(${example} PROPERTIES PASS_REGULAR_EXPRESSION "^Oslo 12\n$")
 endforeach()
 
+if(STARBIT_SANITIZE)
+  set_target_properties(example_c PROPERTIES LINKER_LANGUAGE CXX) # For the C++ checks' run time.
+endif()
+
 add_test(NAME exports COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports $<TARGET_FILE:starbit_shared>)

@@ -146,10 +146,6 @@ def size(lab: Lab) -> Figures:
     figures = Figures(list(contenders), unit="MB")
     figures.rows[SIZE] = {label: stored_bytes(lab, one) / 1e6 for label, one in contenders.items()}
     figures.ratios = {f"{peer} ratio": [peer, STARBIT] for peer in figures.peers}
-    figures.details = {
-        f"{label}'s load, s": lab.stores.load_seconds(contender.engine)
-        for label, contender in standard.items()
-    }
     return figures
 
 

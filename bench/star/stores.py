@@ -63,10 +63,6 @@ class Stores:
             self._record(engine, data).write_text(str(time.perf_counter() - start))
         return directory
 
-    def load_seconds(self, engine: str) -> float:
-        self.directory(engine, STANDARD)
-        return float(self._record(engine, STANDARD).read_text())
-
     def forget(self, engine: str) -> None:
         """Makes the engine load every data set afresh."""
         for record in self.setup.data.parent.glob(f"{engine}*.load-seconds"):

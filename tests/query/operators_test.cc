@@ -182,7 +182,8 @@ TEST(RunInOrderTest, EmitsInOrderUpToTheFirstErrorAndStaysClose) {
     std::vector<int64_t> seen;
     const Status status = RunInOrder(source, CountingSource::kTasks, work, [&](const Chunk& chunk) {
       seen.push_back(chunk.columns[0].data<int64_t>()[0]);
-      EXPECT_LE(source.produced, seen.size() + 32);
+      const size_t may_wait = WaitingRowsLimitBytes(work) / (sizeof(Chunk) + chunk.bytes());
+      EXPECT_LE(source.produced, seen.size() + may_wait + 2 * threads + 1);
       return work.ParallelFor(4, [](size_t, size_t) {
         std::this_thread::yield();
         return OkStatus();

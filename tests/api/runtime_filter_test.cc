@@ -12,7 +12,7 @@ class RuntimeFilterTest : public testing::Test {
   static constexpr uint64_t kEventRows = 100'000;
 
   void SetUp() override {
-    ASSERT_EQ(db_.Execute(R"(
+    ASSERT_EQ(db.Execute(R"(
         CREATE TABLE event (id BIGINT, name VARCHAR) ORDER BY id;
         CREATE TABLE pick (id BIGINT);
         INSERT INTO event SELECT number, number FROM numbers(100000);
@@ -21,15 +21,15 @@ class RuntimeFilterTest : public testing::Test {
   }
 
   uint64_t RowsRead(const std::string& sql, const std::string& expected) {
-    EXPECT_EQ(RowsText(db_.Query(sql)), expected) << sql;
-    Result result = db_.Query(sql).value();
+    EXPECT_EQ(RowsText(db.Query(sql)), expected) << sql;
+    Result result = db.Query(sql).value();
     while (result.Next().value().has_value()) {
     }
     return result.stats().rows_read;
   }
 
-  Database database_ = Database::OpenTemporary().value();
-  Connection db_ = database_.Connect();
+  Database database = Database::OpenTemporary().value();
+  Connection db = database.Connect();
 };
 
 TEST_F(RuntimeFilterTest, SkipsGranulesOfTheProbeSide) {

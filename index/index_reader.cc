@@ -164,11 +164,6 @@ StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
   return std::move(nanos(first) <= nanos(second) ? first : second);
 }
 
-StatusOr<IndexMatch> IndexReader::FindUnmatched() const {
-  const EntryRange last{value_count() + 1, value_count() + 2};
-  return Match({&last, 1});
-}
-
 StatusOr<Chunk> IndexReader::ReadSizes() const {
   const uint32_t entries = value_count() + Postings::kSpecialEntries;
   STARBIT_ASSIGN_OR_RETURN(const Vector values, values_.ReadRange(0, value_count()));

@@ -30,8 +30,6 @@ class IndexReader {
 
   // The rows whose value is in `wanted`. No row without a dimension row is.
   StatusOr<IndexMatch> Find(const ValueSet& wanted) const;
-  // The rows without a dimension row.
-  StatusOr<IndexMatch> FindUnmatched() const;
 
   // A row for each entry: its value, which is NULL for the last two, and its number of rows.
   StatusOr<Chunk> ReadSizes() const;

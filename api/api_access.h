@@ -6,9 +6,11 @@
 
 #include "base/status.h"
 #include "base/vector.h"
-#include "starbit/connection.h"
+#include "starbit/database.h"
 
 namespace starbit {
+
+struct ParsedStatement;
 
 using SharedFields = std::shared_ptr<const std::vector<Field>>;
 
@@ -25,7 +27,14 @@ struct ApiAccess {
   static Result MakeResult(std::shared_ptr<Execution> execution) {
     return Result(std::move(execution));
   }
+  static const std::shared_ptr<Execution>& ExecutionOf(const Result& result) {
+    return result.execution_;
+  }
   static Connection MakeConnection(std::unique_ptr<Session> session);
+  static const ParsedStatement& ParsedOf(const PreparedStatement& statement);
+  static const Snapshot& SnapshotOf(const DatabaseSnapshot& snapshot) {
+    return *snapshot.snapshot_;
+  }
 
   // These check the caller's values.
   static StatusOr<Value> ValueOf(const Scalar& scalar);

@@ -66,6 +66,10 @@ PreparedStatement::PreparedStatement(std::shared_ptr<const Parsed> parsed)
 
 size_t PreparedStatement::parameter_count() const { return parsed_->statement->parameter_count; }
 
+const ParsedStatement& ApiAccess::ParsedOf(const PreparedStatement& statement) {
+  return *statement.parsed_->statement;
+}
+
 Connection ApiAccess::MakeConnection(std::unique_ptr<Session> session) {
   return Connection(std::move(session));
 }

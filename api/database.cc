@@ -89,6 +89,19 @@ StatusOr<DatabaseSnapshot> Database::GetSnapshot() const {
   });
 }
 
+StatusOr<DatabaseSnapshot> Database::GetSnapshotAt(CommitId commit) const {
+  return Guard([&]() -> StatusOr<DatabaseSnapshot> {
+    STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, store_->GetSnapshot());
+    if (snapshot.manifest().database_id == commit.database) {
+      STARBIT_ASSIGN_OR_RETURN(snapshot, store_->GetSnapshot(commit.version));
+    }
+    if (snapshot.manifest().database_id != commit.database) {
+      return absl::NotFoundError(snapshot.directory().path + " holds another database");
+    }
+    return DatabaseSnapshot(store_, std::make_shared<const Snapshot>(std::move(snapshot)));
+  });
+}
+
 StatusOr<SyncSummary> Database::SyncTo(const std::string& path) const {
   return Guard([&] { return store_->SyncTo(path, Cancellation()); });
 }

@@ -5,9 +5,11 @@
 
 #include "formats/file_table.h"
 #include "query/catalog/snapshot_catalog.h"
+#include "query/exec/build_operator.h"
 #include "query/exec/operators.h"
 #include "query/optimize/optimizer.h"
 #include "query/plan/plan_tree.h"
+#include "query/split/split_plan.h"
 
 namespace starbit {
 namespace {
@@ -65,6 +67,22 @@ StatusOr<const ExecContext*> Execution::Prepare(Plan plan, const Snapshot& snaps
   warnings_ = FileWarningsOf(plan_);
   STARBIT_RETURN_IF_ERROR(Optimize(plan_, SnapshotCatalog(snapshot), settings_));
   return &context_.emplace(ExecContext{plan_, settings_, work(), activity_->counters, &*snapshot_});
+}
+
+std::string Execution::Split(const SplitOptions& options) {
+  return SplitPlan(plan_, SnapshotCatalog(*snapshot_), options, *context_);
+}
+
+void Execution::Answer(std::vector<Field> fields) {
+  fields_ = std::make_shared<std::vector<Field>>(std::move(fields));
+  awaits_replicas_ = std::ranges::any_of(
+      plan_.shared, [](const SharedPlan& shared) { return shared.step.has_value(); });
+  if (!awaits_replicas_) StreamPlan();
+}
+
+void Execution::StreamPlan() {
+  awaits_replicas_ = false;
+  stream_.emplace(BuildOperator(*plan_.root, *context_), activity_->work);
 }
 
 void Execution::Stream(std::vector<Field> fields, OperatorPtr source) {

@@ -43,6 +43,15 @@ class Execution {
   // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
   StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot);
 
+  // These require Prepare, and that Release has not been called.
+  const ExecContext& context() const { return *context_; }
+  // Cuts the plan into steps for replicas. Returns why it stays whole, or else nothing.
+  std::string Split(const SplitOptions& options);
+  // Makes the plan's rows the statement's result. If it was cut, that waits for StreamPlan.
+  void Answer(std::vector<Field> fields);
+  bool awaits_replicas() const { return awaits_replicas_; }
+  void StreamPlan();
+
   // Makes the rows of `source`, or the given ones, the statement's result.
   void Stream(std::vector<Field> fields, OperatorPtr source);
   void Return(std::vector<Field> fields, Chunk rows);
@@ -74,6 +83,7 @@ class Execution {
   std::optional<Snapshot> snapshot_;
   Plan plan_;
   std::optional<ExecContext> context_;
+  bool awaits_replicas_ = false;
 
   SharedFields fields_;
   std::optional<uint64_t> rows_changed_;

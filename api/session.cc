@@ -6,27 +6,36 @@
 #include "api/export_file.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
-#include "query/exec/build_operator.h"
 #include "query/explain.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
-namespace {
 
-Status Explain(BoundExplain explain, const Snapshot& snapshot, Execution& execution) {
+std::string Session::SplitIfCommitted(const SplitOptions& options, Execution& execution) const {
+  const std::string reason = transaction_ && !transaction_->reading
+                                 ? "replicas cannot see the writes of an open transaction"
+                                 : execution.Split(options);
+  return reason.empty() ? "Distributed. Final step, on the coordinator" : "Local: " + reason;
+}
+
+Status Session::Explain(BoundExplain explain, const Snapshot& snapshot, const SplitOptions* split,
+                        Execution& execution) const {
   STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
                            execution.Prepare(std::move(explain.plan), snapshot));
+  std::vector<Value> values;
+  if (split != nullptr) {
+    values.push_back(Value::Varchar(!explain.is_query ? "Local: it writes"
+                                    : explain.analyze
+                                        ? "Local: EXPLAIN ANALYZE runs on the coordinator"
+                                        : SplitIfCommitted(*split, execution)));
+  }
   STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> lines,
                            ExplainPlan(*context, explain.analyze));
-  std::vector<Value> values;
-  values.reserve(lines.size());
   for (const std::string& line : lines) values.push_back(Value::Varchar(line));
   execution.Return({{"plan", TypeId::kVarchar}},
                    {{Vector::Of(TypeId::kVarchar, values)}, values.size()});
   return OkStatus();
 }
-
-}  // namespace
 
 std::shared_ptr<Execution> Session::Start(Settings settings) {
   auto execution = std::make_shared<Execution>(store_, std::move(settings), interrupts_);
@@ -42,6 +51,17 @@ QueryStats Session::Progress() const {
 
 StatusOr<Result> Session::Run(const ParsedStatement& parsed, std::span<const Value> parameters,
                               std::optional<Snapshot> snapshot) {
+  return RunOrSplit(parsed, parameters, std::move(snapshot), nullptr);
+}
+
+StatusOr<Result> Session::Split(const ParsedStatement& parsed, std::span<const Value> parameters,
+                                const SplitOptions& options) {
+  return RunOrSplit(parsed, parameters, std::nullopt, &options);
+}
+
+StatusOr<Result> Session::RunOrSplit(const ParsedStatement& parsed,
+                                     std::span<const Value> parameters,
+                                     std::optional<Snapshot> snapshot, const SplitOptions* split) {
   Settings settings = settings_;
   for (const ast::Set& set : parsed.settings) {
     STARBIT_RETURN_IF_ERROR(
@@ -49,7 +69,8 @@ StatusOr<Result> Session::Run(const ParsedStatement& parsed, std::span<const Val
   }
   std::shared_ptr<Execution> execution = Start(std::move(settings));
   if (!parsed.writes() || std::holds_alternative<ast::Optimize>(parsed.statement)) {
-    STARBIT_RETURN_IF_ERROR(RunWithoutLock(parsed, parameters, std::move(snapshot), *execution));
+    STARBIT_RETURN_IF_ERROR(
+        RunWithoutLock(parsed, parameters, std::move(snapshot), split, *execution));
   } else {
     snapshot.reset();
     STARBIT_RETURN_IF_ERROR(RunWithLock(*execution, [&](Edit& edit) -> Status {
@@ -120,7 +141,8 @@ void Session::NoteReads(Plan& plan) {
 }
 
 Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
-                               std::optional<Snapshot> snapshot, Execution& execution) {
+                               std::optional<Snapshot> snapshot, const SplitOptions* split,
+                               Execution& execution) {
   if (!snapshot) {
     STARBIT_ASSIGN_OR_RETURN(snapshot, CurrentSnapshot());
   }
@@ -128,9 +150,9 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
                            Bind(parsed, SnapshotCatalog(*snapshot), parameters, &execution.work()));
   if (auto* query = std::get_if<BoundQuery>(&bound)) {
     NoteReads(query->plan);
-    STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
-                             execution.Prepare(std::move(query->plan), *snapshot));
-    execution.Stream(std::move(query->fields), BuildOperator(*context->plan.root, *context));
+    STARBIT_RETURN_IF_ERROR(execution.Prepare(std::move(query->plan), *snapshot).status());
+    if (split != nullptr) SplitIfCommitted(*split, execution);
+    execution.Answer(std::move(query->fields));
     return OkStatus();
   }
   if (auto* copy = std::get_if<BoundCopyTo>(&bound)) {
@@ -139,7 +161,7 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
   }
   if (auto* explain = std::get_if<BoundExplain>(&bound)) {
     if (explain->analyze) NoteReads(explain->plan);
-    return Explain(std::move(*explain), *snapshot, execution);
+    return Explain(std::move(*explain), *snapshot, split, execution);
   }
   if (const auto* set = std::get_if<BoundSet>(&bound)) return settings_.Set(set->name, set->value);
   snapshot.reset();  // Or it would keep the files that a rollback or a merge leaves unused.

@@ -35,6 +35,10 @@ class Session {
   StatusOr<Result> Run(const ParsedStatement& parsed, std::span<const Value> parameters,
                        std::optional<Snapshot> snapshot = std::nullopt);
 
+  // Likewise, but a query that gains from replicas is left awaiting them.
+  StatusOr<Result> Split(const ParsedStatement& parsed, std::span<const Value> parameters,
+                         const SplitOptions& options);
+
   // Applies one change as a statement, and commits it unless a transaction is open.
   Status Write(absl::FunctionRef<Status(Edit&, Execution&)> change);
 
@@ -54,12 +58,20 @@ class Session {
   };
 
   std::shared_ptr<Execution> Start(Settings settings);
+  // `split` may be null.
+  StatusOr<Result> RunOrSplit(const ParsedStatement& parsed, std::span<const Value> parameters,
+                              std::optional<Snapshot> snapshot, const SplitOptions* split);
+  // Returns a line for EXPLAIN.
+  std::string SplitIfCommitted(const SplitOptions& options, Execution& execution) const;
+  Status Explain(BoundExplain explain, const Snapshot& snapshot, const SplitOptions* split,
+                 Execution& execution) const;
   Status CheckMayWrite() const;
   Status BeginWriting(const Cancellation& cancellation);
   void NoteReads(Plan& plan);
   Status RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&)> change);
   Status RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
-                        std::optional<Snapshot> snapshot, Execution& execution);
+                        std::optional<Snapshot> snapshot, const SplitOptions* split,
+                        Execution& execution);
 
   const std::shared_ptr<Store> store_;
   const std::shared_ptr<const Snapshot> fixed_;

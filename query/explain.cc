@@ -51,12 +51,23 @@ Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfil
   return OkStatus();
 }
 
+std::string HeadingOf(const SharedPlan& shared) {
+  if (!shared.step) return StrCat("Shared ", shared.name);
+  const PlanStep& step = *shared.step;
+  if (step.kind == StepKind::kRanges) {
+    return StrCat("Step ", step.number + 1, ", on all replicas, over morsels ", step.morsels.begin,
+                  " to ", step.morsels.end);
+  }
+  return StrCat("Step ", step.number + 1, ", broadcast from ",
+                step.kind == StepKind::kOnce ? "one replica" : "the coordinator");
+}
+
 StatusOr<std::vector<std::string>> ExplainTrees(const ExecContext& context, QueryProfile* profile) {
   std::vector<std::string> lines;
   STARBIT_RETURN_IF_ERROR(ExplainNode(*context.plan.root, context, profile, "", lines));
   for (const uint32_t position : SharedPlansInUse(context.plan)) {
     const SharedPlan& shared = context.plan.shared[position];
-    lines.push_back(StrCat("Shared ", shared.name));
+    lines.push_back(HeadingOf(shared) + (shared.remark.empty() ? "" : ": " + shared.remark));
     STARBIT_RETURN_IF_ERROR(ExplainNode(*shared.root, context, profile, "  ", lines));
   }
   return lines;

@@ -55,6 +55,11 @@ Status Aggregation::Merge(size_t worker, const Chunk& partial) {
   return OkStatus();
 }
 
+bool Aggregation::CanMerge(const Chunk& partial) {
+  std::call_once(no_groups_made_, [&] { no_groups_ = GroupTable(spec_).Export(); });
+  return std::ranges::equal(partial.columns, no_groups_.columns, {}, &Vector::type, &Vector::type);
+}
+
 StatusOr<size_t> Aggregation::Finish() {
   STARBIT_ASSIGN_OR_RETURN(plain_pieces_, plain_.Finish());
   if (packed_ == nullptr) return plain_pieces_;

@@ -26,6 +26,9 @@ class Aggregation {
   Status Add(size_t worker, const Chunk& keys, std::span<const AggregateInput> inputs);
   Status Merge(size_t worker, const Chunk& partial);
 
+  // Whether `partial` has the columns that Merge requires.
+  bool CanMerge(const Chunk& partial);
+
   // Ends the input. Returns the number of pieces of the result.
   StatusOr<size_t> Finish();
 
@@ -49,6 +52,8 @@ class Aggregation {
   std::once_flag packing_chosen_;
   std::unique_ptr<KeyPacker> packer_;
   std::unique_ptr<HashAggregation> packed_;
+  std::once_flag no_groups_made_;
+  Chunk no_groups_;  // For the types of partial groups.
   size_t plain_pieces_ = 0;
 };
 

@@ -25,6 +25,11 @@ class DistinctAggregation {
 
   Aggregation& groups() { return groups_; }
 
+  // Before AddDistinctRows, all that has been added is in these: the groups, and then the rows of
+  // each list of `distinct`. Another such object can merge them, each into its counterpart.
+  size_t stage_count() const { return 1 + distinct_.size(); }
+  Aggregation& stage(size_t i) { return i == 0 ? groups_ : distinct_[i - 1].rows; }
+
  private:
   struct DistinctRows {
     DistinctRows(std::vector<size_t> users, bool keyed, AggregationSpec spec,

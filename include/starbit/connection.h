@@ -17,11 +17,13 @@
 #include "starbit/scalar.h"
 #include "starbit/script.h"
 #include "starbit/status.h"
+#include "starbit/step.h"
 #include "starbit/table.h"
 
 namespace starbit {
 
 class Session;
+class SplitQuery;
 
 // A parsed statement. Immutable, thread-safe and cheap to copy. Its names are looked up each time
 // it runs, so it serves any connection and stays valid through changes of the schema.
@@ -31,6 +33,7 @@ class STARBIT_EXPORT PreparedStatement {
 
  private:
   friend class Connection;
+  friend struct ApiAccess;
   struct Parsed;
   explicit PreparedStatement(std::shared_ptr<const Parsed> parsed);
 
@@ -72,6 +75,14 @@ class STARBIT_EXPORT Connection {
   // Runs each statement of `script` and discards its rows. Stops at the first error; the
   // statements before it stay done.
   absl::Status Execute(std::string_view script);
+
+  // Like Query, but a query is cut into steps for parallel replicas, and EXPLAIN shows those. Any
+  // other statement runs at once. Include split.h to use the result.
+  absl::StatusOr<SplitQuery> Split(const PreparedStatement& statement,
+                                   const std::vector<Scalar>& parameters = {},
+                                   const SplitOptions& options = {});
+  absl::StatusOr<SplitQuery> Split(const ScriptStatement& statement,
+                                   const SplitOptions& options = {});
 
   // Transactions
 

@@ -53,6 +53,7 @@ class STARBIT_EXPORT DatabaseSnapshot {
 
  private:
   friend class Database;
+  friend struct ApiAccess;
   DatabaseSnapshot(std::shared_ptr<Store> store, std::shared_ptr<const Snapshot> snapshot);
 
   std::shared_ptr<Store> store_;
@@ -77,6 +78,9 @@ class STARBIT_EXPORT Database {
 
   // The newest version that any process has committed.
   absl::StatusOr<DatabaseSnapshot> GetSnapshot() const;
+  // That commit, if it is the newest here or some process still reads it. NotFound otherwise, as
+  // when this replica lags, or is of another database.
+  absl::StatusOr<DatabaseSnapshot> GetSnapshotAt(CommitId commit) const;
 
   // Verifies every checksum of the newest snapshot and compares each index with a recomputation.
   // Returns one line per problem, naming its file; none means that the database is sound.

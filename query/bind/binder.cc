@@ -77,7 +77,7 @@ StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& cata
       [&](const auto& statement) { return BindStatement(context, statement); }, parsed.statement);
   if (!bound.ok() || !parsed.explain) return bound;
   if (auto* query = std::get_if<BoundQuery>(&*bound))
-    return BoundExplain{std::move(query->plan), parsed.analyze};
+    return BoundExplain{std::move(query->plan), true, parsed.analyze};
   return BoundExplain{std::move(std::get<BoundWrite>(*bound).plan)};
 }
 

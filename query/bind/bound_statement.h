@@ -19,6 +19,7 @@ struct BoundQuery {
 
 struct BoundExplain {
   Plan plan;
+  bool is_query = false;
   bool analyze = false;  // Only for a query.
 };
 

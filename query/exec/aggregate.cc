@@ -16,13 +16,16 @@ namespace {
 
 // A plain GROUP BY is one grouping set. A set within a larger one does not see the input: it merges
 // the partial groups of the larger, so that each level of a ROLLUP costs less than the one before.
+//
+// The partial phase stops short of all that, and emits the stages of the sets that saw the input.
+// A last column holds the number of each chunk's stage, so the final phase can go on from there.
 class AggregateOperator final : public Operator {
  public:
   AggregateOperator(const AggregateNode& node, const ExecContext& context)
       : node_(node),
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        arguments_(node.aggregates, node.inputs[0]->Outputs(), context.work),
+        arguments_(node, context),
         finished_(context.work, "grouping sets") {
     for (const std::vector<uint32_t>& keys : node.grouping_sets) AddSet(keys);
     if (sets_.empty()) {
@@ -51,8 +54,9 @@ class AggregateOperator final : public Operator {
 
   StatusOr<size_t> Prepare() override {
     if (OnlyCountsRows()) input_->WantOnlyCount();
-    STARBIT_RETURN_IF_ERROR(ConsumeInput());
+    STARBIT_RETURN_IF_ERROR(node_.phase == AggregatePhase::kFinal ? MergeStages() : ConsumeInput());
     input_ = nullptr;
+    if (node_.phase == AggregatePhase::kPartial) return ExportStages();
     if (node_.grouping_sets.empty()) {
       STARBIT_RETURN_IF_ERROR(sets_[0].aggregation->AddDistinctRows());
       return sets_[0].aggregation->groups().Finish();
@@ -62,7 +66,9 @@ class AggregateOperator final : public Operator {
   }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    if (!node_.grouping_sets.empty()) return finished_.EmitPiece(task, emit);
+    if (!node_.grouping_sets.empty() || node_.phase == AggregatePhase::kPartial) {
+      return finished_.EmitPiece(task, emit);
+    }
     return sets_[0].aggregation->groups().EmitPiece(task, emit);
   }
 
@@ -132,6 +138,51 @@ class AggregateOperator final : public Operator {
       return OkStatus();
     };
     return ConsumeAll(*input_, context_, consume);
+  }
+
+  std::vector<Aggregation*> Stages() const {
+    std::vector<Aggregation*> stages;
+    for (const GroupingSet& set : sets_) {
+      if (set.parent != nullptr) continue;
+      for (size_t i = 0; i < set.aggregation->stage_count(); ++i) {
+        stages.push_back(&set.aggregation->stage(i));
+      }
+    }
+    return stages;
+  }
+
+  StatusOr<size_t> ExportStages() {
+    constexpr size_t kSliceRows = 8 * kChunkRows;
+    int64_t number = 0;
+    for (Aggregation* stage : Stages()) {
+      const auto keep = [&](const Chunk& partial, size_t /*worker*/) -> Status {
+        for (size_t first = 0; first < partial.rows; first += kSliceRows) {
+          Chunk slice = partial.Slice(first, std::min(kSliceRows, partial.rows - first));
+          slice.columns.push_back(Vector::Repeat(Value::BigInt(number), slice.rows));
+          STARBIT_RETURN_IF_ERROR(finished_.Add(number, slice));
+        }
+        return OkStatus();
+      };
+      STARBIT_RETURN_IF_ERROR(stage->EmitAll(std::nullopt, keep));
+      ++number;
+    }
+    sets_.clear();
+    return finished_.Finish();
+  }
+
+  Status MergeStages() {
+    const std::vector<Aggregation*> stages = Stages();
+    return ConsumeAll(*input_, context_, [&](Chunk partial, size_t /*task*/, size_t worker) {
+      uint64_t number = stages.size();
+      if (!partial.columns.empty() && partial.columns.back().type() == TypeId::kBigInt) {
+        number = partial.columns.back().Get(0).As<uint64_t>();
+        partial.columns.pop_back();
+      }
+      if (number >= stages.size() || !stages[number]->CanMerge(partial)) {
+        return InvalidArgument("the partial groups of a step do not suit their aggregates");
+      }
+      return stages[number]->Merge(worker, partial);
+    });
   }
 
   Status FinishSet(GroupingSet& set) {

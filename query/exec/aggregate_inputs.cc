@@ -29,11 +29,13 @@ ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value) {
   return *MakeCase({filter, value, MakeConstant(Value::Null(value->type))});
 }
 
-AggregateInputs::AggregateInputs(std::span<const AggregateCall> calls,
-                                 std::span<const ColumnId> layout, const WorkContext& work) {
+AggregateInputs::AggregateInputs(const AggregateNode& node, const ExecContext& context) {
+  if (node.phase != AggregatePhase::kWhole)
+    range_start_ = context.range.value_or(MorselRange()).begin;
+  const std::vector<AggregateCall>& calls = node.aggregates;
   std::vector<ExprPtr> exprs;
-  for (const AggregateCall& call : calls) AddCall(call, exprs, work);
-  projection_.emplace(exprs, layout);
+  for (const AggregateCall& call : calls) AddCall(call, exprs, context.work);
+  if (node.phase != AggregatePhase::kFinal) projection_.emplace(exprs, node.inputs[0]->Outputs());
   for (size_t call = 0; call < calls.size(); ++call) {
     if (!calls[call].distinct || IgnoresDuplicates(calls[call].kind)) continue;
     auto same = std::find_if(distinct_.begin(), distinct_.end(), [&](const auto& others) {
@@ -74,8 +76,9 @@ void AggregateInputs::AddCall(const AggregateCall& call, std::vector<ExprPtr>& e
     sources.order_by.push_back(add(key.expr));
     sources.directions.push_back(key.direction);
   }
+  if (range_start_) sources.directions.emplace_back();
   sources.directions.emplace_back();  // Of the row's number.
-  spec.second = call.order_by.empty() ? TypeId::kBigInt : TypeId::kVarchar;
+  spec.second = sources.directions.size() == 1 ? TypeId::kBigInt : TypeId::kVarchar;
 }
 
 StatusOr<AggregateInputs::Values> AggregateInputs::Evaluate(const Chunk& chunk,
@@ -98,11 +101,13 @@ StatusOr<AggregateInputs::Values> AggregateInputs::Evaluate(const Chunk& chunk,
   return values;
 }
 
-Vector AggregateInputs::OrderKey(const Sources& sources, const Chunk& columns, int64_t first_row) {
+Vector AggregateInputs::OrderKey(const Sources& sources, const Chunk& columns,
+                                 int64_t first_row) const {
   Vector key = CountingVector(first_row, columns.rows);
-  if (!sources.order_by.empty()) {
+  if (sources.directions.size() > 1) {
     std::vector<Vector> keys;
     for (const size_t column : sources.order_by) keys.push_back(columns.columns[column]);
+    if (range_start_) keys.push_back(Vector::Repeat(Value::BigInt(*range_start_), columns.rows));
     keys.push_back(std::move(key));
     key = EncodeSortKeys(keys, sources.directions);
   }

@@ -6,10 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "base/work_context.h"
 #include "compute/aggregate/group_table.h"
+#include "query/exec/operator.h"
 #include "query/exec/projection.h"
-#include "query/plan/plan.h"
 
 namespace starbit {
 
@@ -29,14 +28,14 @@ class AggregateInputs {
     std::vector<AggregateInput> inputs;  // They point into `columns`.
   };
 
-  AggregateInputs(std::span<const AggregateCall> calls, std::span<const ColumnId> layout,
-                  const WorkContext& work);
+  AggregateInputs(const AggregateNode& node, const ExecContext& context);
 
   const std::vector<AggregateSpec>& specs() const { return specs_; }
   // The calls with DISTINCT, together where they have the same inputs.
   const std::vector<std::vector<size_t>>& distinct() const { return distinct_; }
 
-  // `first_row` is the number of the chunk's first row in a RowSequence.
+  // `first_row` is the number of the chunk's first row in a RowSequence. Requires: the phase is
+  // not kFinal.
   StatusOr<Values> Evaluate(const Chunk& chunk, int64_t first_row) const;
 
  private:
@@ -53,8 +52,10 @@ class AggregateInputs {
   };
 
   void AddCall(const AggregateCall& call, std::vector<ExprPtr>& exprs, const WorkContext& work);
-  static Vector OrderKey(const Sources& sources, const Chunk& columns, int64_t first_row);
+  Vector OrderKey(const Sources& sources, const Chunk& columns, int64_t first_row) const;
 
+  // In a split plan, each range numbers its rows afresh, so its first morsel orders them too.
+  std::optional<int64_t> range_start_;
   std::vector<AggregateSpec> specs_;
   std::vector<Sources> sources_;
   std::vector<std::vector<size_t>> distinct_;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -61,8 +62,20 @@ struct ExecContext {
   QueryCounters& counters;
   const Snapshot* snapshot;  // Only scans need it.
   const EarlyStop* early_stop = nullptr;
-  QueryProfile* profile = nullptr;  // Set for EXPLAIN ANALYZE.
+  QueryProfile* profile = nullptr;        // Set for EXPLAIN ANALYZE.
+  std::optional<MorselRange> range = {};  // What divided scans read. Unset, they read all.
   std::shared_ptr<SharedResults> shared_results = std::make_shared<SharedResults>();
+};
+
+// What operators have been told about the rows that the one above has a use for.
+struct Offers {
+  struct Keys {
+    std::vector<ColumnId> columns;
+    std::shared_ptr<const KeySet> keys;
+  };
+
+  std::vector<ExprPtr> filters;
+  std::vector<Keys> keys;
 };
 
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.

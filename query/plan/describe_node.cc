@@ -14,6 +14,9 @@ using Parts = std::vector<std::string>;
 constexpr std::array kJoinKindNames = {"inner", "left",       "right",      "full", "semi",
                                        "anti",  "right semi", "right anti", "mark", "single"};
 
+// In the order of AggregatePhase.
+constexpr std::array kPhaseNames = {"Aggregate", "Partial aggregate", "Final aggregate"};
+
 std::string Titled(std::string_view title, const Parts& parts, const char* separator = ", ") {
   return StrCat(title, parts.empty() ? "" : ": ", absl::StrJoin(parts, separator));
 }
@@ -94,9 +97,10 @@ std::string DescribeAggregate(const AggregateNode& aggregate, const Plan& plan) 
   for (const AggregateCall& call : aggregate.aggregates) calls.push_back(DescribeCall(call, plan));
   const Parts groups = SqlOf(aggregate.groups, plan);
   const size_t sets = aggregate.grouping_sets.size();
-  return Titled(StrCat("Aggregate", groups.empty() ? "" : " by ", absl::StrJoin(groups, ", "),
-                       sets > 1 ? StrCat(" (", sets, " grouping sets)") : ""),
-                calls);
+  return Titled(
+      StrCat(kPhaseNames[static_cast<size_t>(aggregate.phase)], groups.empty() ? "" : " by ",
+             absl::StrJoin(groups, ", "), sets > 1 ? StrCat(" (", sets, " grouping sets)") : ""),
+      calls);
 }
 
 std::string DescribeWindow(const WindowNode& window, const Plan& plan) {
@@ -139,7 +143,8 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest&
       const ScanNode& scan = *node.As<ScanNode>();
       const std::string& table = manifest.table(scan.table).schema.name;
       return StrCat("Scan ", QuoteName(table),
-                    SameName(scan.alias, table) ? "" : StrCat(" AS ", QuoteName(scan.alias)));
+                    SameName(scan.alias, table) ? "" : StrCat(" AS ", QuoteName(scan.alias)),
+                    scan.first_morsel ? ", in ranges" : "");
     }
     case PlanKind::kValues: {
       const size_t rows = node.As<ValuesNode>()->rows.rows;
@@ -161,8 +166,10 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest&
       return StrCat("Numbers: ", node.As<NumbersNode>()->count);
     case PlanKind::kFileScan:
       return Titled("Read files", node.As<FileScanNode>()->paths);
-    case PlanKind::kSharedScan:
-      return StrCat("Read shared ", plan.shared[node.As<SharedScanNode>()->shared].name);
+    case PlanKind::kSharedScan: {
+      const SharedPlan& shared = plan.shared[node.As<SharedScanNode>()->shared];
+      return StrCat(shared.step ? "Receive " : "Read shared ", shared.name);
+    }
     case PlanKind::kUnionAll:
       return "Union all";
     case PlanKind::kWindow:

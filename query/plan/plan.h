@@ -16,6 +16,7 @@
 #include "compute/expr.h"
 #include "compute/sort.h"
 #include "compute/window_function.h"
+#include "starbit/step.h"
 #include "storage/schema.h"
 
 namespace starbit {
@@ -106,6 +107,8 @@ struct ScanNode final : PlanNodeOf<PlanKind::kScan> {
   std::vector<ExprPtr> filters;     // Conjuncts over `columns`.
   std::vector<Dimension> dimensions;
   std::vector<ColumnId> outputs;  // Of `columns`, or those of dimensions at any depth.
+  // Set if the scan is divided among replicas: the number of its first morsel in its step.
+  std::optional<uint64_t> first_morsel;
 };
 
 // Rows known when planning. With no columns and one row, it is the input of a SELECT without FROM.
@@ -221,6 +224,9 @@ struct AggregateCall {
   std::vector<OrderedExpr> order_by = {};
 };
 
+// A split plan groups in two phases. Between them pass partial groups, which are no plan's columns.
+enum class AggregatePhase : uint8_t { kWhole, kPartial, kFinal };
+
 // Outputs the groups, then the aggregates, then any `set_column`. Without groups or grouping sets
 // it gives exactly one row.
 struct AggregateNode final : PlanNodeOf<PlanKind::kAggregate> {
@@ -235,6 +241,9 @@ struct AggregateNode final : PlanNodeOf<PlanKind::kAggregate> {
   std::vector<std::vector<uint32_t>> grouping_sets;
   // A BIGINT, the position of the row's grouping set, from which GROUPING() is computed.
   std::optional<ColumnId> set_column;
+
+  // The expressions of kFinal are those of kPartial, and serve only for their types.
+  AggregatePhase phase = AggregatePhase::kWhole;
 };
 
 struct WindowCall {
@@ -286,11 +295,21 @@ struct LimitNode final : PlanNodeOf<PlanKind::kLimit> {
   uint64_t offset = 0;
 };
 
+// A shared plan of a split plan whose rows are sent to its readers.
+struct PlanStep {
+  StepKind kind;
+  size_t number = 0;         // Each step comes after those that it reads.
+  MorselRange morsels = {};  // For kRanges.
+  bool gives_partial_groups = false;
+};
+
 // A query that several SharedScanNodes read, such as a CTE. It runs once, when first needed, and
 // reads no column from outside itself.
 struct SharedPlan {
   std::string name;
   PlanPtr root;
+  std::optional<PlanStep> step = {};  // Without one, each machine that reads it computes it.
+  std::string remark = {};            // For EXPLAIN.
 };
 
 struct Plan {

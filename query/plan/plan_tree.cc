@@ -1,5 +1,6 @@
 #include "query/plan/plan_tree.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -72,6 +73,12 @@ void ForEachNode(PlanPtr& node, absl::FunctionRef<void(PlanPtr&)> visit) {
 void ForEachScan(const ScanNode& scan, absl::FunctionRef<void(const ScanNode&)> visit) {
   visit(scan);
   for (const Dimension& dimension : scan.dimensions) ForEachScan(*dimension.scan, visit);
+}
+
+bool HasDividedScan(const PlanNode& root) {
+  if (const auto* scan = root.As<ScanNode>()) return scan->first_morsel.has_value();
+  return std::any_of(root.inputs.begin(), root.inputs.end(),
+                     [](const PlanPtr& input) { return HasDividedScan(*input); });
 }
 
 std::vector<ExprPtr>* ConjunctsOf(PlanNode& node) {

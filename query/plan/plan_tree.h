@@ -39,6 +39,9 @@ void ForEachNode(PlanPtr& node, absl::FunctionRef<void(PlanPtr&)> visit);
 // Visits `scan` and the scans of its dimensions at any depth.
 void ForEachScan(const ScanNode& scan, absl::FunctionRef<void(const ScanNode&)> visit);
 
+// Whether the tree has a scan that is divided among replicas.
+bool HasDividedScan(const PlanNode& root);
+
 // The node's own list of conjuncts, or null if its kind has none.
 std::vector<ExprPtr>* ConjunctsOf(PlanNode& node);
 

@@ -12,10 +12,12 @@ void VisitSharedScans(const PlanNode& node, const FilterNode* filter, ReaderVisi
   for (const PlanPtr& input : node.inputs) VisitSharedScans(*input, node.As<FilterNode>(), visit);
 }
 
-void ListSharedPlans(const PlanNode& root, const Plan& plan, std::vector<uint32_t>& order) {
+void ListSharedPlans(const PlanNode& root, const Plan& plan, bool enters_steps,
+                     std::vector<uint32_t>& order) {
   VisitSharedScans(root, nullptr, [&](const SharedScanNode& scan, const FilterNode*) {
     if (absl::c_linear_search(order, scan.shared)) return;
-    ListSharedPlans(*plan.shared[scan.shared].root, plan, order);
+    const SharedPlan& shared = plan.shared[scan.shared];
+    if (enters_steps || !shared.step) ListSharedPlans(*shared.root, plan, enters_steps, order);
     order.push_back(scan.shared);
   });
 }
@@ -24,7 +26,13 @@ void ListSharedPlans(const PlanNode& root, const Plan& plan, std::vector<uint32_
 
 std::vector<uint32_t> SharedPlansInUse(const Plan& plan) {
   std::vector<uint32_t> order;
-  if (!plan.shared.empty()) ListSharedPlans(*plan.root, plan, order);
+  if (!plan.shared.empty()) ListSharedPlans(*plan.root, plan, true, order);
+  return order;
+}
+
+std::vector<uint32_t> SharedPlansOfStep(const PlanNode& root, const Plan& plan) {
+  std::vector<uint32_t> order;
+  ListSharedPlans(root, plan, false, order);
   return order;
 }
 

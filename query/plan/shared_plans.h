@@ -15,6 +15,10 @@ namespace starbit {
 // The positions of the shared plans that the main tree needs, each after all that it reads.
 std::vector<uint32_t> SharedPlansInUse(const Plan& plan);
 
+// Likewise for the tree of one step of a split plan: the steps that it reads, and the shared plans
+// that it must compute itself.
+std::vector<uint32_t> SharedPlansOfStep(const PlanNode& root, const Plan& plan);
+
 // The position of the shared plan whose root this very pointer is, or nullopt.
 std::optional<uint32_t> SharedPositionOf(const PlanPtr& root, const Plan& plan);
 

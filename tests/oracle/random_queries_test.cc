@@ -1,4 +1,5 @@
-// Random join trees, subqueries and predicates must give SQLite's rows under every setting.
+// Random join trees, subqueries and predicates must give SQLite's rows under every setting, and
+// on replicas.
 // STARBIT_ORACLE_SEEDS=first-last runs other seeds than the usual ones.
 
 #include <sqlite3.h>
@@ -15,6 +16,7 @@
 
 #include "starbit/database.h"
 #include "tests/oracle/query_generator.h"
+#include "tests/replicas.h"
 #include "tests/temp_directory.h"
 
 namespace starbit::oracle {
@@ -38,8 +40,7 @@ SortedRows RowsInSqlite(sqlite3* database, const std::string& sql) {
 }
 
 // An error is its message, as the only row.
-SortedRows RowsInStarbit(Connection& connection, const std::string& sql) {
-  absl::StatusOr<Result> result = connection.Query(sql);
+SortedRows RowsInStarbit(absl::StatusOr<Result> result) {
   if (!result.ok()) return {result.status().ToString()};
   SortedRows rows;
   while (true) {
@@ -70,7 +71,9 @@ std::vector<std::string> SettingsToTry() {
 
 void CompareWithSqlite(uint32_t seed) {
   const TempDirectory directory;
-  const absl::StatusOr<Database> database = Database::Open(directory.path(), {.granule_rows = 4});
+  // Only small parts give a small table several morsels, for replicas to share.
+  const absl::StatusOr<Database> database = Database::Open(
+      directory.path(), {.granule_rows = 4, .max_part_rows = seed % 2 == 0 ? 5U : 1000U});
   ASSERT_TRUE(database.ok()) << database.status();
   sqlite3* opened = nullptr;
   ASSERT_EQ(sqlite3_open(":memory:", &opened), SQLITE_OK);
@@ -97,9 +100,16 @@ void CompareWithSqlite(uint32_t seed) {
     const SortedRows expected = RowsInSqlite(opened, sql);
     with_rows += expected.empty() ? 0 : 1;
     for (auto& [setting, connection] : connections) {
-      const SortedRows actual = RowsInStarbit(connection, sql);
+      const SortedRows actual = RowsInStarbit(connection.Query(sql));
       EXPECT_EQ(actual, expected) << "seed " << seed << ": " << setting << "; " << sql;
       if (actual != expected) break;
+    }
+    auto& [setting, coordinator] = connections[i % connections.size()];
+    for (const uint64_t broadcast_bytes : {uint64_t{0}, UINT64_MAX}) {
+      EXPECT_EQ(
+          RowsInStarbit(QueryOnReplicas(*database, coordinator, sql, {true, broadcast_bytes})),
+          expected)
+          << "seed " << seed << ", on replicas: " << setting << "; " << sql;
     }
   }
   EXPECT_GT(with_rows, kQueriesPerSeed / 5) << "seed " << seed << " tests too little";

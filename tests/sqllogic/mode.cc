@@ -15,6 +15,12 @@ Mode WithPartShape(const std::string& name, uint32_t granule_rows, uint32_t max_
           .access_path = &QueryStats::primary_index_uses};
 }
 
+Mode OnReplicas(Mode mode, uint64_t max_broadcast_bytes) {
+  mode.access_path = nullptr;
+  mode.split = {.force = true, .max_broadcast_bytes = max_broadcast_bytes};
+  return mode;
+}
+
 }  // namespace
 
 const std::vector<Mode>& AllModes() {
@@ -28,6 +34,8 @@ const std::vector<Mode>& AllModes() {
       {.name = "no_optimizer", .settings = "SET optimizer = off"},
       WithPartShape("tiny", 2, 5),
       WithPartShape("medium", 64, 1000),
+      OnReplicas(WithPartShape("replicas", 2, 5), UINT64_MAX),
+      OnReplicas(WithPartShape("no_broadcast", 64, 1000), 0),
   };
   return kModes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Mode {
   // Counts the uses of the access path that the mode exists to test. May be null.
   uint64_t QueryStats::*access_path = nullptr;
   bool checks_plans = false;
+  // If set, each query is split, and its steps pass through their bytes.
+  std::optional<SplitOptions> split = {};
 };
 
 // The default mode comes first.

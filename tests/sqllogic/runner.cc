@@ -8,6 +8,8 @@
 #include <absl/strings/str_join.h>
 #include <gtest/gtest.h>
 
+#include "tests/replicas.h"
+
 namespace starbit::sqllogic {
 namespace {
 
@@ -66,7 +68,9 @@ void Runner::ExpectSoundDatabase() const {
 }
 
 absl::StatusOr<Runner::Answer> Runner::Fetch(const std::string& sql) {
-  absl::StatusOr<Result> result = connection_->Query(sql);
+  absl::StatusOr<Result> result = mode_.split
+                                      ? QueryOnReplicas(*database_, *connection_, sql, *mode_.split)
+                                      : connection_->Query(sql);
   if (!result.ok()) return result.status();
   Answer answer{.column_count = result->fields().size()};
   while (true) {

@@ -5,7 +5,7 @@
 
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
-#include "query/exec/join/build_side.h"
+#include "query/exec/join/held_side.h"
 #include "query/exec/join/runtime_filters.h"
 #include "query/exec/join/spilled_join.h"
 #include "query/exec/operators.h"
@@ -55,19 +55,21 @@ class CrossCount final : public Operator {
 // build rows come out.
 class InMemoryJoin final : public Operator {
  public:
-  InMemoryJoin(const JoinLayout& layout, std::unique_ptr<JoinTable> table, OperatorPtr probe,
-               bool counts_pairs, const ExecContext& context)
-      : layout_(layout),
-        kind_(layout.node.join_kind),
+  InMemoryJoin(const HeldSide& held, OperatorPtr probe, bool counts_pairs,
+               const ExecContext& context)
+      : layout_(held.layout),
+        offers_(held.offers),
+        kind_(layout_.node.join_kind),
         counts_pairs_(counts_pairs),
         context_(context),
-        table_(std::move(table)),
+        table_(held.side.table.get()),
         build_rows_(table_->rows().rows),
         probe_(std::move(probe)) {}
 
   StatusOr<size_t> Prepare() override {
     if (build_rows_ == 0 && !KeepsUnmatchedProbeRows(kind_)) return 0;
-    if (context_.settings.optimizer) OfferBuildRows(layout_, table_->rows(), *probe_);
+    for (const auto& [columns, keys] : offers_.keys) probe_->OfferKeys(columns, keys);
+    for (const ExprPtr& filter : offers_.filters) probe_->OfferFilter(filter);
     if (layout_.node.keys.empty() && build_rows_ >= kCostlyFanOut) {
       const size_t task_rows = std::clamp<size_t>(kTaskPairs / build_rows_, 16, kChunkRows);
       probe_ = WithShortTasks(std::move(probe_), std::bit_floor(task_rows), context_);
@@ -121,10 +123,11 @@ class InMemoryJoin final : public Operator {
   }
 
   const JoinLayout& layout_;
+  const Offers& offers_;
   const JoinKind kind_;
   const bool counts_pairs_;
   const ExecContext& context_;
-  const std::unique_ptr<JoinTable> table_;
+  JoinTable* const table_;
   const size_t build_rows_;
   OperatorPtr probe_;
   size_t probe_tasks_ = 0;
@@ -138,7 +141,6 @@ class JoinOperator final : public Operator {
   JoinOperator(const JoinNode& node, const ExecContext& context)
       : node_(node),
         context_(context),
-        layout_(node, context.plan),
         probe_(BuildOperator(*node.inputs[0], context)),
         build_(BuildOperator(*node.inputs[1], context)) {}
 
@@ -170,20 +172,19 @@ class JoinOperator final : public Operator {
     if (counts_pairs_ && node_.keys.empty() && node_.conditions.empty()) {
       return std::make_unique<CrossCount>(JoinInputs{*probe_, *build_}, context_);
     }
-    STARBIT_ASSIGN_OR_RETURN(BuildSide side, ReadBuildSide(layout_, std::move(build_), context_));
-    if (side.table == nullptr) {
-      return MakeSpilledJoin(layout_, std::move(side), std::move(probe_), context_);
+    STARBIT_ASSIGN_OR_RETURN(held_, HoldBuildSide(node_, std::move(build_), context_));
+    if (held_->side.table == nullptr) {
+      return MakeSpilledJoin(held_->layout, std::move(held_->side), std::move(probe_), context_);
     }
-    return std::make_unique<InMemoryJoin>(layout_, std::move(side.table), std::move(probe_),
-                                          counts_pairs_, context_);
+    return std::make_unique<InMemoryJoin>(*held_, std::move(probe_), counts_pairs_, context_);
   }
 
   const JoinNode& node_;
   const ExecContext& context_;
-  const JoinLayout layout_;
   OperatorPtr probe_;
   OperatorPtr build_;
   bool counts_pairs_ = false;
+  std::shared_ptr<HeldSide> held_;
   OperatorPtr method_;
 };
 

@@ -56,7 +56,7 @@ bool HasNullValue(const Vector& flat) {
   return flat.nulls() != nullptr && std::count(flat.nulls(), flat.nulls() + flat.size(), 1) > 0;
 }
 
-void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Operator& probe) {
+void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& offers) {
   for (const ExprPtr& condition : layout.node.conditions) {
     const ExprPtr filter = ReplaceNodes(condition, [&](const ExprPtr& expr) -> ExprPtr {
       const std::vector<ColumnId> columns = ColumnsOf(*expr);
@@ -68,7 +68,7 @@ void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Operator& 
     const std::vector<ColumnId> columns = ColumnsOf(*filter);
     // The join tests it again, so it pays only in the form that indexes and kernels take.
     if (HasColumns(*layout.node.inputs[0], columns) && AsColumnPredicate(*filter).has_value()) {
-      probe.OfferFilter(filter);
+      offers.filters.push_back(filter);
     }
   }
 }
@@ -93,18 +93,20 @@ void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& column
   }
 }
 
-void OfferBuildRows(const JoinLayout& layout, const Chunk& build, Operator& probe) {
+Offers OffersOfBuildRows(const JoinLayout& layout, const Chunk& build) {
+  Offers offers;
   const JoinNode& node = layout.node;
-  if (KeepsUnmatchedProbeRows(node.join_kind) || build.rows == 0) return;
+  if (KeepsUnmatchedProbeRows(node.join_kind) || build.rows == 0) return offers;
   for (size_t i = 0; i < node.keys.size(); ++i) {
     const std::optional<ColumnId> column = BareColumn(node.keys[i].left);
     const Vector& key = build.columns[layout.build.key_positions()[i]];
     if (!column.has_value() || !RepaysKeySet(key, *node.inputs[0])) continue;
     const Vector values = key.Flatten();
     if (node.keys[i].nulls_match && HasNullValue(values)) continue;
-    probe.OfferKeys({*column}, std::make_shared<const KeySet>(std::span(&values, 1)));
+    offers.keys.push_back({{*column}, std::make_shared<const KeySet>(std::span(&values, 1))});
   }
-  if (build.rows == 1) OfferConditions(layout, build, probe);
+  if (build.rows == 1) OfferConditions(layout, build, offers);
+  return offers;
 }
 
 }  // namespace starbit

@@ -21,8 +21,8 @@ void OfferFilterToInputs(const JoinNode& node, const ExprPtr& predicate, JoinInp
 void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& columns,
                        const std::shared_ptr<const KeySet>& keys, JoinInputs inputs);
 
-// Offers `probe` what follows from the rows of the build side: the set of each key's values where
-// it is likely to repay making it, and a join's conditions if there is just one row.
-void OfferBuildRows(const JoinLayout& layout, const Chunk& build, Operator& probe);
+// What follows for the probe side from the rows of the build side: the set of each key's values
+// where it is likely to repay making it, and a join's conditions if there is just one row.
+Offers OffersOfBuildRows(const JoinLayout& layout, const Chunk& build);
 
 }  // namespace starbit

@@ -108,7 +108,7 @@ StatusOr<std::deque<Condition>> MakeConditions(const ScanInput& input) {
     if (dimension.keeps_unmatched) continue;
     STARBIT_RETURN_IF_ERROR(AddDimension(input, dimension, conditions));
   }
-  for (const ScanOffers::Keys& offer : input.offers.keys) {
+  for (const Offers::Keys& offer : input.offers.keys) {
     if (auto columns = input.SourcesOf(offer.columns)) {
       Condition& condition = AddKeys(input, *std::move(columns), conditions);
       condition.offered_keys = offer.keys;

@@ -12,7 +12,7 @@
 namespace starbit {
 namespace {
 
-const ScanOffers kNothingOffered;
+const Offers kNothingOffered;
 
 bool CountsRows(const AggregateCall& call) {
   return call.kind == AggregateKind::kCount && call.argument == nullptr && call.filter == nullptr;
@@ -121,7 +121,7 @@ const Index* FindCountingIndex(const AggregateNode& node, const ExecContext& con
   const auto* scan = node.inputs[0]->As<ScanNode>();
   if (!context.settings.optimizer || scan == nullptr || scan->outputs.size() != 1 ||
       node.groups.size() != 1 || node.groups[0].expr->kind != ExprKind::kColumn ||
-      !node.grouping_sets.empty() ||
+      !node.grouping_sets.empty() || node.phase != AggregatePhase::kWhole ||
       !std::all_of(node.aggregates.begin(), node.aggregates.end(), CountsRows)) {
     return nullptr;
   }

@@ -97,7 +97,7 @@ StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const s
 StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
                                                 const OperatorProfile* profile) {
   Lines lines;
-  const ScanOffers no_offers;
+  const Offers no_offers;
   const ScanInput input{node, no_offers, context};
   STARBIT_ASSIGN_OR_RETURN(RowFinder::Coverage coverage, DescribeConditions(input, "", lines));
   if (profile == nullptr && !input.IsFiltered()) return lines;

@@ -43,7 +43,7 @@ class LookupBuilder {
     const ScanInput input = parent.Of(dimension);
     const size_t earlier_terms = terms_.size();
     for (const ExprPtr& filter : input.Filters()) STARBIT_RETURN_IF_ERROR(AddFilter(input, filter));
-    for (const ScanOffers::Keys& offer : input.offers.keys) {
+    for (const Offers::Keys& offer : input.offers.keys) {
       if (input.SourcesOf(offer.columns)) suffices_ = false;
     }
     for (const Dimension& next : dimension.scan->dimensions) {

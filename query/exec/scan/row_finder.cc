@@ -45,18 +45,23 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
   }
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
-  for (const uint32_t position : parts) finder->parts_.push_back({position});
+  const std::vector<PartShare> shares = SharesOfParts(input);
+  for (const uint32_t position : parts) {
+    const PartShare share = shares[position];
+    if (share.begin < share.end) finder->parts_.push_back({position, share});
+  }
   // Keys that every part will ask for are found now, while all threads are free to help.
   for (const Condition& condition : finder->conditions_) {
-    if (parts.empty() || !condition.key_source) continue;
+    if (finder->parts_.empty() || !condition.key_source) continue;
     if (condition.wants_keys || !condition.lookup_suffices) {
       STARBIT_RETURN_IF_ERROR(condition.keys().status());
     }
   }
   STARBIT_RETURN_IF_ERROR(input.context.work.ParallelFor(
-      parts.size(), [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
+      finder->parts_.size(),
+      [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
   std::erase_if(finder->parts_,
-                [](const PlannedPart& part) { return part.selector->granules.empty(); });
+                [](const PlannedPart& part) { return part.share.begin >= part.share.end; });
   finder->CutTasks();
   return finder;
 }
@@ -65,7 +70,11 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
   const Table& table = input_.table();
   const Part& part = table.parts[planned.position];
   STARBIT_ASSIGN_OR_RETURN(planned.selector, ChooseAccessPaths(input_, conditions_, part));
-  if (planned.selector->granules.empty()) return OkStatus();
+  const RowSelector& selector = *planned.selector;
+  PartShare& share = planned.share;
+  share.begin = std::max(share.begin, selector.first_morsel());
+  share.end = selector.granules.empty() ? 0 : std::min(share.end, selector.end_morsel());
+  if (share.begin >= share.end) return OkStatus();
   for (const ColumnId column : columns_) {
     ColumnReaderPtr& reader = planned.columns.emplace_back();
     if (column == kRowLocatorColumn) continue;
@@ -76,14 +85,12 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
 
 void RowFinder::CutTasks() {
   size_t morsels = 0;
-  for (const PlannedPart& part : parts_) {
-    morsels += part.selector->end_morsel() - part.selector->first_morsel();
-  }
+  for (const PlannedPart& part : parts_) morsels += part.share.end - part.share.begin;
   const auto step = static_cast<uint32_t>(
       std::clamp<size_t>(morsels / (workers_.size() * kTasksPerThread), 1, kMaxMorselsPerTask));
   for (const PlannedPart& part : parts_) {
-    const uint32_t end = part.selector->end_morsel();
-    for (uint32_t begin = part.selector->first_morsel(); begin < end; begin += step) {
+    const uint32_t end = part.share.end;
+    for (uint32_t begin = part.share.begin; begin < end; begin += step) {
       tasks_.push_back({&part, begin, std::min(end, begin + step)});
     }
   }
@@ -135,6 +142,13 @@ RowFinder::Coverage RowFinder::coverage() const {
                          std::count(selector.skipped.begin(), selector.skipped.end(), 1);
   }
   return coverage;
+}
+
+MorselRange RowFinder::needed_morsels() const {
+  if (parts_.empty()) return {};
+  const PartShare& first = parts_.front().share;
+  const PartShare& last = parts_.back().share;
+  return {first.first_number + first.begin, last.first_number + last.end};
 }
 
 StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension) {

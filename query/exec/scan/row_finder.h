@@ -8,6 +8,7 @@
 
 #include "index/row_selector.h"
 #include "query/exec/scan/condition.h"
+#include "query/exec/scan/morsel_numbers.h"
 
 namespace starbit {
 
@@ -36,10 +37,13 @@ class RowFinder {
 
   // What bounds could not rule out.
   Coverage coverage() const;
+  // From the first to the last morsel of that, as numbered in the scan's step.
+  MorselRange needed_morsels() const;
 
  private:
   struct PlannedPart {
     uint32_t position;
+    PartShare share;  // Narrowed to what the selector covers, once there is one.
     std::optional<RowSelector> selector;
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
   };

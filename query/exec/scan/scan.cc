@@ -43,7 +43,7 @@ class ScanOperator final : public Operator {
   bool HasUnboundedTasks() const override { return false; }
 
  private:
-  ScanOffers offers_;
+  Offers offers_;
   const ScanInput input_;
   AttributeGatherer gatherer_;
   std::unique_ptr<RowFinder> finder_;

@@ -32,14 +32,14 @@ std::vector<ExprPtr> ScanInput::Filters() const {
 bool ScanInput::IsFiltered() const {
   return !Filters().empty() ||
          std::any_of(offers.keys.begin(), offers.keys.end(),
-                     [&](const ScanOffers::Keys& offer) { return SourcesOf(offer.columns); }) ||
+                     [&](const Offers::Keys& offer) { return SourcesOf(offer.columns); }) ||
          std::any_of(node.dimensions.begin(), node.dimensions.end(),
                      [](const Dimension& dimension) { return !dimension.keeps_unmatched; });
 }
 
 ScanInput ScanInput::Of(const Dimension& dimension) const {
   // Under a left join, a filter would turn matches into padded rows.
-  static const ScanOffers kNone;
+  static const Offers kNone;
   return {*dimension.scan, dimension.keeps_unmatched ? kNone : offers, context};
 }
 

@@ -11,17 +11,6 @@
 
 namespace starbit {
 
-// What the operators above a scan have offered it, over its output columns.
-struct ScanOffers {
-  struct Keys {
-    std::vector<ColumnId> columns;
-    std::shared_ptr<const KeySet> keys;
-  };
-
-  std::vector<ExprPtr> filters;
-  std::vector<Keys> keys;
-};
-
 // A scan node, of a fact or of one of its dimensions, with all that bears on it. A cheap view.
 struct ScanInput {
   const Snapshot& snapshot() const { return *context.snapshot; }
@@ -41,7 +30,7 @@ struct ScanInput {
   ScanInput Of(const Dimension& dimension) const;
 
   const ScanNode& node;
-  const ScanOffers& offers;
+  const Offers& offers;
   const ExecContext& context;
 };
 

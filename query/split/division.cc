@@ -1,0 +1,69 @@
+#include "query/split/division.h"
+
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+// What a scan still costs when a join's keys filter out nearly all its rows.
+constexpr double kShareOfFilteredScan = 0.125;
+
+// Otherwise the fate of a row of the other side depends on all the rows of this one.
+bool CanDivideSide(JoinKind kind, size_t side) {
+  return ShowsSide(kind, side) && !KeepsUnmatched(kind, 1 - side);
+}
+
+std::optional<Division> DivideJoin(JoinNode& join, const Manifest& manifest, WorkEstimate& work) {
+  const auto divide = [&](size_t side) {
+    return CanDivideSide(join.join_kind, side) ? Divide(*join.inputs[side], manifest, work)
+                                               : std::nullopt;
+  };
+  std::optional<Division> probe = divide(0);
+  std::optional<Division> build = divide(1);
+  // The held side has fewer rows, but may have taken more work to find them in a larger table.
+  if (probe && (!build || probe->table_rows >= build->table_rows ||
+                probe->divided_nanos >= build->divided_nanos)) {
+    probe->sides.push_back(&join.inputs[1]);
+    return probe;
+  }
+  if (!build) return std::nullopt;
+  build->sides.push_back(&join.inputs[0]);
+  const double streamed = work.TreeNanos(*join.inputs[0]);
+  const double repeated = join.keys.empty() ? streamed : streamed * kShareOfFilteredScan;
+  build->repeated_nanos += repeated;
+  build->divided_nanos += streamed - repeated;
+  return build;
+}
+
+std::optional<Division> DivideUnion(PlanNode& node, const Manifest& manifest, WorkEstimate& work) {
+  Division all;
+  for (const PlanPtr& input : node.inputs) {
+    const std::optional<Division> own = Divide(*input, manifest, work);
+    if (!own) return std::nullopt;
+    all.scans.insert(all.scans.end(), own->scans.begin(), own->scans.end());
+    all.sides.insert(all.sides.end(), own->sides.begin(), own->sides.end());
+    all.table_rows += own->table_rows;
+    all.divided_nanos += own->divided_nanos;
+    all.repeated_nanos += own->repeated_nanos;
+  }
+  return all;
+}
+
+}  // namespace
+
+std::optional<Division> Divide(PlanNode& root, const Manifest& manifest, WorkEstimate& work) {
+  std::optional<Division> division;
+  if (auto* scan = root.As<ScanNode>()) {
+    division = {.scans = {scan}, .table_rows = manifest.table(scan->table).live_rows()};
+  } else if (auto* join = root.As<JoinNode>()) {
+    division = DivideJoin(*join, manifest, work);
+  } else if (root.kind == PlanKind::kUnionAll) {
+    division = DivideUnion(root, manifest, work);
+  } else if (root.kind == PlanKind::kFilter || root.kind == PlanKind::kProject) {
+    division = Divide(*root.inputs[0], manifest, work);
+  }
+  if (division) division->divided_nanos += work.OwnNanos(root);
+  return division;
+}
+
+}  // namespace starbit

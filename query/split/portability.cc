@@ -1,0 +1,43 @@
+#include "query/split/portability.h"
+
+#include <array>
+
+#include <absl/algorithm/container.h>
+
+namespace starbit {
+namespace {
+
+// The values 0 and -0 are equal, so either may stand for both.
+bool IsExactValue(const ExprPtr& expr) { return expr == nullptr || !expr->type.is_floating(); }
+
+bool IsExactCall(const AggregateCall& call) {
+  using enum AggregateKind;
+  constexpr std::array kExactKinds = {kSum,     kAvg,    kMin,    kMax,   kCountIf,
+                                      kBoolAnd, kBoolOr, kBitAnd, kBitOr, kBitXor};
+  return call.kind == kCount ||
+         (absl::c_linear_search(kExactKinds, call.kind) && IsExactValue(call.argument));
+}
+
+}  // namespace
+
+bool CanRunOnReplica(const PlanNode& root) {
+  using enum PlanKind;
+  return root.kind != kFileScan && root.kind != kValues && root.kind != kWindow &&
+         absl::c_all_of(root.inputs, [](const PlanPtr& input) { return CanRunOnReplica(*input); });
+}
+
+bool GivesSameRowsEverywhere(const PlanNode& root) {
+  using enum PlanKind;
+  if (root.kind == kLimit || root.kind == kWindow || root.kind == kFileScan) return false;
+  if (const auto* sort = root.As<SortNode>(); sort != nullptr && sort->limit) return false;
+  if (const auto* node = root.As<AggregateNode>()) {
+    const auto is_exact = [](const NamedExpr& group) { return IsExactValue(group.expr); };
+    if (!absl::c_all_of(node->groups, is_exact) || !absl::c_all_of(node->aggregates, IsExactCall)) {
+      return false;
+    }
+  }
+  return absl::c_all_of(root.inputs,
+                        [](const PlanPtr& input) { return GivesSameRowsEverywhere(*input); });
+}
+
+}  // namespace starbit

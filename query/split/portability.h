@@ -1,0 +1,18 @@
+#pragma once
+
+// Where a tree may run. The shared plans that it reads do not count, since each is placed by
+// itself.
+
+#include "query/plan/plan.h"
+
+namespace starbit {
+
+// False if it reads what only the coordinator has, such as a file or a system table, or has a
+// window.
+bool CanRunOnReplica(const PlanNode& root);
+
+// False if two runs could differ: in the rows that a LIMIT keeps, in how a tie falls, or in the
+// rounding of a sum. Ranges that saw different rows of one subquery would make up a wrong answer.
+bool GivesSameRowsEverywhere(const PlanNode& root);
+
+}  // namespace starbit

@@ -1,0 +1,261 @@
+#include "query/split/split_plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_format.h>
+
+#include "query/exec/scan/counts_from_index.h"
+#include "query/exec/scan/row_finder.h"
+#include "query/optimize/estimate.h"
+#include "query/plan/plan_tree.h"
+#include "query/plan/shared_plans.h"
+#include "query/split/division.h"
+#include "query/split/portability.h"
+
+namespace starbit {
+namespace {
+
+// A step is distributed if it takes twice as long here as distributing it adds.
+constexpr double kSchedulingNanos = 50e6;
+constexpr double kNanosPerByteMoved = 1.5;
+constexpr double kRangesPerReplica = 4;
+constexpr double kExpectedRanges = 16;
+
+std::string AboutBytes(double bytes) {
+  return "about " + FormatBytes(static_cast<uint64_t>(std::min(bytes, 1e18)));
+}
+
+// The first node at or below `node` that is no filter or projection.
+PlanNode& SourceOfRows(PlanNode& node) {
+  const bool is_row_wise = node.kind == PlanKind::kFilter || node.kind == PlanKind::kProject;
+  return is_row_wise ? SourceOfRows(*node.inputs[0]) : node;
+}
+
+// For a node that can run on each range as well as on their results, its copy for the ranges.
+PlanPtr FirstPhaseOf(const PlanNode& node) {
+  if (const auto* aggregate = node.As<AggregateNode>()) {
+    auto partial = std::make_unique<AggregateNode>();
+    partial->groups = aggregate->groups;
+    partial->aggregates = aggregate->aggregates;
+    partial->grouping_sets = aggregate->grouping_sets;
+    partial->set_column = aggregate->set_column;
+    partial->phase = AggregatePhase::kPartial;
+    return partial;
+  }
+  if (const auto* sort = node.As<SortNode>(); sort != nullptr && sort->limit) {
+    auto top = std::make_unique<SortNode>();
+    top->keys = sort->keys;
+    top->limit = sort->limit;
+    return top;
+  }
+  if (const auto* limit = node.As<LimitNode>(); limit != nullptr && limit->limit) {
+    auto first = std::make_unique<LimitNode>();
+    first->limit = *limit->limit + std::min(limit->offset, UINT64_MAX - *limit->limit);
+    return first;
+  }
+  return nullptr;
+}
+
+class Splitter {
+ public:
+  Splitter(Plan& plan, const Catalog& catalog, const SplitOptions& options,
+           const ExecContext& context)
+      : plan_(plan),
+        manifest_(catalog.manifest()),
+        options_(options),
+        context_(context),
+        planning_(plan, catalog, context.settings),
+        work_(planning_, context) {}
+
+  std::string Run() {
+    for (const uint32_t shared : SharedPlansInUse(plan_)) Estimate(*plan_.shared[shared].root);
+    Estimate(*plan_.root);
+    CutFragments(plan_.root);
+    // Where a shared plan runs depends on where its readers do, so they come first.
+    for (bool placed_any = true; placed_any;) {
+      const std::vector<uint32_t> order = SharedPlansInUse(plan_);
+      const auto next = std::find_if(order.rbegin(), order.rend(), [&](uint32_t shared) {
+        return placed_.insert(shared).second;
+      });
+      placed_any = next != order.rend();
+      if (placed_any) PlaceSharedPlan(*next);
+    }
+    return NumberSteps() > 0 ? "" : reason_;
+  }
+
+ private:
+  void Estimate(PlanNode& node) {
+    for (const PlanPtr& input : node.inputs) Estimate(*input);
+    EstimateRows(node, planning_);
+  }
+
+  // Makes fragments of the largest trees at or below `node` that repay it.
+  void CutFragments(PlanPtr& node) {
+    PlanPtr first_phase = FirstPhaseOf(*node);
+    PlanPtr& divided = first_phase != nullptr ? node->inputs[0] : node;
+    if (const std::optional<Division> division = Divide(*divided, manifest_, work_)) {
+      if (options_.force || Repays(*node, first_phase.get(), *division)) {
+        if (auto* aggregate = node->As<AggregateNode>()) aggregate->phase = AggregatePhase::kFinal;
+        return CutFragment(divided, std::move(first_phase), *division);
+      }
+      // Without these above it, the input would be read in full.
+      if (node->kind == PlanKind::kLimit || IsCountedByIndex(*node)) return;
+    }
+    for (PlanPtr& input : node->inputs) CutFragments(input);
+  }
+
+  bool IsCountedByIndex(const PlanNode& node) const {
+    const auto* aggregate = node.As<AggregateNode>();
+    return aggregate != nullptr && FindCountingIndex(*aggregate, context_) != nullptr;
+  }
+
+  double ResultBytes(const PlanNode& node, const PlanNode* first_phase) const {
+    if (first_phase == nullptr) return work_.OutputBytes(node);
+    if (const auto* aggregate = node.As<AggregateNode>()) {
+      return work_.PartialGroupBytes(*aggregate, kExpectedRanges);
+    }
+    const auto* sort = first_phase->As<SortNode>();
+    const auto limit = sort != nullptr ? sort->limit : first_phase->As<LimitNode>()->limit;
+    return work_.RowBytes(node) *
+           std::min(node.inputs[0]->estimated_rows, static_cast<double>(*limit) * kExpectedRanges);
+  }
+
+  bool Repays(const PlanNode& node, const PlanNode* first_phase, const Division& division) {
+    const auto threads = static_cast<double>(context_.settings.threads);
+    double nanos = division.divided_nanos + (first_phase != nullptr ? work_.OwnNanos(node) : 0);
+    if (node.kind == PlanKind::kLimit) {
+      const auto wanted = static_cast<double>(*first_phase->As<LimitNode>()->limit);
+      nanos *= std::min(1.0, wanted / node.inputs[0]->estimated_rows);
+    }
+    nanos = IsCountedByIndex(node) ? 0 : nanos / threads;
+    const double bytes = ResultBytes(node, first_phase);
+    const double moving = bytes * kNanosPerByteMoved;
+    const double repeating = division.repeated_nanos * kRangesPerReplica / threads;
+    if (nanos >= 2 * (kSchedulingNanos + moving + repeating)) return true;
+    if (nanos <= nanos_of_reason_) return false;
+    nanos_of_reason_ = nanos;
+    reason_ = StrCat(nanos < 2 * kSchedulingNanos ? "too cheap to gain"
+                     : moving > repeating         ? "it would move " + AboutBytes(bytes)
+                                                  : "every range would read a join's larger side",
+                     absl::StrFormat("; replicas could share about %.0f ms", nanos / 1e6));
+    return false;
+  }
+
+  void CutFragment(PlanPtr& divided, PlanPtr first_phase, const Division& division) {
+    for (PlanPtr* side : division.sides) CutSubqueries(*side);
+    PlanStep step{.kind = StepKind::kRanges, .morsels = NumberMorsels(division.scans)};
+    const double rows = divided->estimated_rows;
+    if (first_phase != nullptr) {
+      step.gives_partial_groups = first_phase->kind == PlanKind::kAggregate;
+      first_phase->inputs.push_back(std::move(divided));
+      first_phase->estimated_rows = rows;
+      divided = std::move(first_phase);
+    }
+    NoteReadByReplicas(*divided);
+    const uint32_t shared = Share(divided);
+    if (step.gives_partial_groups) divided->As<SharedScanNode>()->columns.clear();
+    plan_.shared[shared].step = step;
+    placed_.insert(shared);
+  }
+
+  // Marks `scans` as divided, and returns the morsels that their bounds do not rule out.
+  MorselRange NumberMorsels(const std::vector<ScanNode*>& scans) const {
+    MorselRange all;
+    uint64_t next = 0;
+    for (ScanNode* scan : scans) {
+      scan->first_morsel = next;
+      next += CountMorsels(manifest_.table(scan->table));
+      const Offers none;
+      const auto finder = RowFinder::Plan({*scan, none, context_}, {});
+      const MorselRange own =
+          finder.ok() ? (*finder)->needed_morsels() : MorselRange{*scan->first_morsel, next};
+      if (own.begin < own.end) all = {all.end == 0 ? own.begin : all.begin, own.end};
+    }
+    return all;
+  }
+
+  // In a join's other side, tables stay for each replica to read. All else becomes shared plans.
+  void CutSubqueries(PlanPtr& side) {
+    PlanNode& source = SourceOfRows(*side);
+    using enum PlanKind;
+    if (source.kind == kJoin || source.kind == kUnionAll) {
+      for (PlanPtr& input : source.inputs) CutSubqueries(input);
+    } else if (source.kind != kScan && source.kind != kNumbers && source.kind != kSharedScan) {
+      Share(side);
+    }
+  }
+
+  // Moves `node` to a new shared plan, and leaves a reader in its place.
+  uint32_t Share(PlanPtr& node) {
+    const auto position = static_cast<uint32_t>(plan_.shared.size());
+    auto reader = std::make_unique<SharedScanNode>();
+    reader->shared = position;
+    reader->estimated_rows = node->estimated_rows;
+    for (const ColumnId column : node->Outputs()) reader->columns.push_back({column, column});
+    plan_.shared.push_back({"subquery", std::exchange(node, std::move(reader))});
+    return position;
+  }
+
+  void NoteReadByReplicas(const PlanNode& node) {
+    if (const auto* scan = node.As<SharedScanNode>()) read_by_replicas_.insert(scan->shared);
+    for (const PlanPtr& input : node.inputs) NoteReadByReplicas(*input);
+  }
+
+  void PlaceSharedPlan(uint32_t position) {
+    PlanPtr root = std::move(plan_.shared[position].root);  // Cutting moves the shared plans.
+    const bool is_broadcast = read_by_replicas_.contains(position);
+    const double bytes = work_.OutputBytes(*root);
+    const bool each_computes = is_broadcast &&
+                               bytes > static_cast<double>(options_.max_broadcast_bytes) &&
+                               CanRunOnReplica(*root) && GivesSameRowsEverywhere(*root);
+    if (!each_computes) CutFragments(root);
+
+    SharedPlan& shared = plan_.shared[position];
+    shared.root = std::move(root);
+    if (!is_broadcast) return;
+    shared.remark = AboutBytes(bytes);
+    const bool is_portable = CanRunOnReplica(*shared.root);
+    if (is_portable) NoteReadByReplicas(*shared.root);
+    if (each_computes) {
+      shared.remark += ", too large to broadcast, so each replica computes it";
+    } else {
+      shared.step = {.kind = is_portable ? StepKind::kOnce : StepKind::kCoordinator};
+    }
+  }
+
+  size_t NumberSteps() {
+    size_t steps = 0;
+    for (const uint32_t position : SharedPlansInUse(plan_)) {
+      SharedPlan& shared = plan_.shared[position];
+      if (!shared.step) continue;
+      shared.step->number = steps++;
+      shared.name = StrCat("step ", steps);
+    }
+    return steps;
+  }
+
+  Plan& plan_;
+  const Manifest& manifest_;
+  const SplitOptions& options_;
+  const ExecContext& context_;
+  const PlanContext planning_;
+  WorkEstimate work_;
+
+  absl::flat_hash_set<uint32_t> placed_;
+  absl::flat_hash_set<uint32_t> read_by_replicas_;
+  // Why the costliest tree that could be divided was not.
+  std::string reason_ = "it scans no table";
+  double nanos_of_reason_ = -1;
+};
+
+}  // namespace
+
+std::string SplitPlan(Plan& plan, const Catalog& catalog, const SplitOptions& options,
+                      const ExecContext& context) {
+  return Splitter(plan, catalog, options, context).Run();
+}
+
+}  // namespace starbit

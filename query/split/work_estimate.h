@@ -1,0 +1,36 @@
+#pragma once
+
+// Guesses at the time and the traffic of a plan, good to a factor of a few. They decide whether to
+// distribute, and never change an answer.
+
+#include <absl/container/flat_hash_map.h>
+
+#include "query/exec/operator.h"
+#include "query/optimize/plan_context.h"
+
+namespace starbit {
+
+// Requires: the nodes that it is asked about have their `estimated_rows`.
+class WorkEstimate {
+ public:
+  WorkEstimate(const PlanContext& planning, const ExecContext& context)
+      : planning_(planning), context_(context) {}
+
+  // On one thread: for the node alone, and with all its inputs.
+  double OwnNanos(const PlanNode& node);
+  double TreeNanos(const PlanNode& node);
+
+  double RowBytes(const PlanNode& node) const;
+  double OutputBytes(const PlanNode& node) const { return node.estimated_rows * RowBytes(node); }
+  // The partial groups of all of so many ranges.
+  double PartialGroupBytes(const AggregateNode& node, double ranges) const;
+
+ private:
+  double ScanNanos(const ScanNode& scan) const;
+
+  const PlanContext& planning_;
+  const ExecContext& context_;
+  absl::flat_hash_map<const ScanNode*, double> scan_nanos_;
+};
+
+}  // namespace starbit

@@ -1,4 +1,5 @@
 # make            build the programs and the shared library in build/release
+# make python     build the Python package too, in build/release/python
 # make demo       time the Star Schema Benchmark with and without join indexes
 # make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks
 # make test       run the tests
@@ -34,13 +35,16 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all demo bench test sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages build python
 	$(configure) $(RELEASE)
 	cmake --build $(RELEASE) -j $(JOBS) --target starbit starbit-bench starbit_shared
+
+python: configure-tests
+	cmake --build $(RELEASE) -j $(JOBS) --target starbit starbit-bench starbit_python
 
 demo: all
 	$(RELEASE)/bin/starbit-bench ssb --scale 1

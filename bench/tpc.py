@@ -10,7 +10,6 @@ Example: bench/tpc.py --scale 1 --threads 2 --work-dir build/tpc
 import argparse
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -56,15 +55,12 @@ def get_suite(name: str, scale: float, data: Path) -> Suite:
     return Suite(data, **json.loads(description.read_text()))
 
 
-def load(suite: Suite, ours: Starbit, theirs: DuckDb) -> None:
-    loaded = suite.data.parent / "loaded"
-    if loaded.exists():
-        return
-    print("Loading both engines", file=sys.stderr)
-    shutil.rmtree(ours.database, ignore_errors=True)
-    ours.load(suite)
-    theirs.load(suite)
-    loaded.touch()
+def load(suite: Suite, engine: Starbit | DuckDb) -> None:
+    loaded = suite.data.parent / f"loaded-{type(engine).__name__.lower()}"
+    if not loaded.exists():
+        print(f"Loading {type(engine).__name__}", file=sys.stderr)
+        engine.load(suite)
+        loaded.touch()
 
 
 def compare(suite: Suite, ours: Starbit, theirs: DuckDb, arguments: argparse.Namespace) -> bool:
@@ -101,7 +97,8 @@ def run_suite(name: str, arguments: argparse.Namespace, work_directory: Path) ->
     programs = (arguments.programs or ROOT / "build" / "release" / "bin").resolve()
     ours = Starbit(directory / "starbit", arguments.threads, programs)
     with closing(DuckDb(directory / "peer.duckdb", arguments.threads)) as theirs:
-        load(suite, ours, theirs)
+        load(suite, ours)
+        load(suite, theirs)
         print(
             f"\n{name}, scale {arguments.scale:g}, {arguments.threads} threads, warm, "
             f"median of {arguments.runs}, DuckDB {theirs.version}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import statistics
 import subprocess
 import time
@@ -52,6 +53,7 @@ class Starbit:
     programs: Path
 
     def load(self, suite: Suite) -> None:
+        shutil.rmtree(self.database, ignore_errors=True)
         program = self.programs / "starbit"
         for table in suite.tables:
             columns, key = suite.column_list(table), suite.sort_key(table)

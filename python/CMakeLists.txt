@@ -26,8 +26,11 @@ foreach(file IN LISTS files)
 endforeach()
 
 if(STARBIT_BUILD_TESTS)
-  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/tests
+                               --ignore ${CMAKE_CURRENT_SOURCE_DIR}/tests/cluster)
+  add_test(NAME cluster COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/tests/cluster)
   add_test(NAME example_python COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/examples/python/star.py)
   set_tests_properties(example_python PROPERTIES PASS_REGULAR_EXPRESSION "^Oslo 12\n$")
-  set_tests_properties(python example_python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(python cluster example_python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+  set_property(TEST cluster APPEND PROPERTY ENVIRONMENT STARBIT_PROGRAMS=$<TARGET_FILE_DIR:starbit-bench>)
 endif()

@@ -17,10 +17,11 @@
 #include "python/native/parquet.h"
 #include "python/native/rows.h"
 #include "python/native/shared_connection.h"
+#include "python/native/split.h"
 #include "python/native/streams.h"
 #include "python/native/values.h"
 #include "starbit.h"
-#include "starbit/database.h"
+#include "starbit/split.h"
 #include "tools/run_command_line.h"
 
 namespace starbit::python {
@@ -48,9 +49,9 @@ absl::StatusOr<Rows> StartRows(absl::StatusOr<Result> result) {
   return Rows::Start(*std::move(result));
 }
 
-// Runs each statement, and returns the rows of the last.
-absl::StatusOr<Rows> RunScript(const SharedConnection& shared, Connection& connection,
-                               std::string_view script) {
+// Runs each statement but the last, and returns that one.
+absl::StatusOr<ScriptStatement> RunAllButLast(const SharedConnection& shared,
+                                              Connection& connection, std::string_view script) {
   const uint64_t interrupts = shared.interrupts();
   ScriptSplitter splitter;
   splitter.Append(script);
@@ -66,7 +67,30 @@ absl::StatusOr<Rows> RunScript(const SharedConnection& shared, Connection& conne
       return absl::CancelledError("the script was interrupted");
     statement = std::move(next);
   }
-  return StartRows(connection.Query(statement.value_or(ScriptStatement())));
+  return statement.value_or(ScriptStatement());
+}
+
+Rows RunScript(SharedConnection& self, std::string_view script) {
+  return self.Run([&](Connection& connection) -> absl::StatusOr<Rows> {
+    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script);
+    return last.ok() ? StartRows(connection.Query(*last)) : last.status();
+  });
+}
+
+SplitQuery SplitScript(SharedConnection& self, std::string_view script, bool force,
+                       uint64_t max_broadcast_bytes) {
+  return self.Run([&](Connection& connection) -> absl::StatusOr<SplitQuery> {
+    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script);
+    return last.ok() ? connection.Split(*last, {force, max_broadcast_bytes}) : last.status();
+  });
+}
+
+SplitQuery SplitPrepared(SharedConnection& self, const PreparedStatement& statement,
+                         nb::handle parameters, bool force, uint64_t max_broadcast_bytes) {
+  const std::vector<Scalar> values = ToParameters(parameters);
+  return self.Run([&](Connection& connection) {
+    return connection.Split(statement, values, {force, max_broadcast_bytes});
+  });
 }
 
 Database OpenDatabase(const std::optional<nb::bytes>& path, bool read_only, bool create,
@@ -128,6 +152,10 @@ void DefineDatabase(nb::module_& module) {
       .def("connect", [](const Database& self) { return new SharedConnection(self.Connect()); })
       .def("snapshot",
            [](const Database& self) { return RunWithoutGil([&] { return self.GetSnapshot(); }); })
+      .def("snapshot_at",
+           [](const Database& self, uint64_t database, uint64_t version) {
+             return RunWithoutGil([&] { return self.GetSnapshotAt({database, version}); });
+           })
       .def(
           "check",
           [](const Database& self) { return ToTexts(RunWithoutGil([&] { return self.Check(); })); })
@@ -153,11 +181,9 @@ void DefineConnection(nb::module_& module) {
                return StartRows(connection.Query(statement, values));
              });
            })
-      .def("run_script",
-           [](SharedConnection& self, std::string_view script) {
-             return self.Run(
-                 [&](Connection& connection) { return RunScript(self, connection, script); });
-           })
+      .def("run_script", RunScript)
+      .def("split", SplitPrepared)
+      .def("split_script", SplitScript)
       .def("execute_many", ExecuteMany)
       .def("write", WriteStream)
       .def("load", LoadFiles)
@@ -193,7 +219,8 @@ void DefineRows(nb::module_& module) {
       .def("has_fields", [](const Rows& self) { return !self.result().fields().empty(); })
       .def("rows_changed", [](const Rows& self) { return self.result().rows_changed(); })
       .def("warnings", [](const Rows& self) { return ToTexts(self.result().warnings()); })
-      .def("stats", [](const Rows& self) { return ToDict(self.result().stats()); })
+      .def("stats", [](const Rows& self) { return ToDict(self.stats()); })
+      .def("add_stats", &Rows::AddStats)
       .def("fetch", &Rows::Fetch)
       .def("peek", &Rows::Peek)
       .def("to_arrow_stream", &Rows::ToArrowStream);
@@ -213,4 +240,5 @@ NB_MODULE(_native, module) {
   python::DefineDatabase(module);
   python::DefineConnection(module);
   python::DefineRows(module);
+  python::DefineSplit(module);
 }

@@ -58,6 +58,23 @@ Rows::~Rows() {
   result_.reset();
 }
 
+QueryStats Rows::stats() const {
+  QueryStats all = result_->stats();
+  const uint64_t peak = std::max(all.peak_memory_bytes, elsewhere_.peak_memory_bytes);
+  for (const NamedStatistic& statistic : kNamedStatistics) {
+    all.*statistic.member += elsewhere_.*statistic.member;
+  }
+  all.peak_memory_bytes = peak;
+  return all;
+}
+
+void Rows::AddStats(const nb::dict& figures) {
+  for (const NamedStatistic& statistic : kNamedStatistics) {
+    const nb::str name = LenientText(statistic.name);
+    if (figures.contains(name)) elsewhere_.*statistic.member += nb::cast<uint64_t>(figures[name]);
+  }
+}
+
 void Rows::NoteComputed(const Batch& peeked) {
   computed_rows_ = peeked.row_count();
   finished_ = computed_rows_ < kRowsAhead;

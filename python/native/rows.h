@@ -21,6 +21,10 @@ class Rows {
 
   Result& result() const { return *result_; }
 
+  // Those of the result, and of what other machines did for it.
+  QueryStats stats() const;
+  void AddStats(const nanobind::dict& figures);
+
   // The next `count` rows as tuples, or fewer at the end.
   nanobind::list Fetch(size_t count);
   // Likewise, but they stay unread.
@@ -35,6 +39,7 @@ class Rows {
   void NoteComputed(const Batch& peeked);
 
   std::shared_ptr<Result> result_;
+  QueryStats elsewhere_;
   // Rows that can be read without waiting, which spares a small result the cost of preparing to.
   size_t computed_rows_ = 0;
   bool finished_ = false;  // No others follow.

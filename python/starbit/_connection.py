@@ -15,7 +15,7 @@ CACHED_STATEMENTS = 256
 MAX_CACHED_CHARACTERS = 1 << 16
 
 
-def _encode(path: Path) -> bytes:
+def encode_path(path: Path) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
         raise _errors.ProgrammingError("a path cannot hold a NUL character")
@@ -50,11 +50,17 @@ def connect(
     `cache_bytes` bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the
     seconds that a write waits for another writer.
     """
+    return Connection(open_database(path, read_only, create, cache_bytes, lock_timeout))
+
+
+def open_database(
+    path: Path | None, read_only: bool, create: bool, cache_bytes: int, lock_timeout: float
+) -> _native.Database:
     if cache_bytes < 0 or not lock_timeout >= 0:
         raise _errors.ProgrammingError("cache_bytes and lock_timeout cannot be negative")
-    encoded = None if path is None or path == ":memory:" else _encode(path)
+    encoded = None if path is None or path == ":memory:" else encode_path(path)
     timeout_ms = int(min(lock_timeout * 1000, 2**32 - 1))
-    return Connection(_native.open(encoded, read_only, create, cache_bytes, timeout_ms))
+    return _native.open(encoded, read_only, create, cache_bytes, timeout_ms)
 
 
 class Connection:
@@ -99,7 +105,7 @@ class Connection:
     def load(self, table: str, *files: Path, **options: object) -> int:
         """Loads files as COPY does, with its options, and returns the count of rows."""
         texts = [(name, _option_text(value)) for name, value in options.items()]
-        rows, messages = self._open().load(table, [_encode(file) for file in files], texts)
+        rows, messages = self._open().load(table, [encode_path(file) for file in files], texts)
         warn(messages)
         return rows
 
@@ -131,12 +137,11 @@ class Connection:
 
     def duplicate(self) -> "Connection":
         """Another connection that shares this one's caches, with default settings."""
-        return Connection(self._open_database(), self._snapshot)
+        return self._sibling(self._snapshot)
 
     def snapshot(self) -> "Connection":
         """A read-only connection to the newest commit, which later writes do not change."""
-        database = self._open_database()
-        return Connection(database, self._snapshot or database.snapshot())
+        return self._sibling(self._snapshot or self._open_database().snapshot())
 
     def check(self) -> list[str]:
         """Verifies every checksum and index, and returns the problems."""
@@ -144,7 +149,7 @@ class Connection:
 
     def sync_to(self, path: Path) -> None:
         """Creates or updates a copy of the newest commit, as `starbit sync` does."""
-        self._open_database().sync_to(_encode(path))
+        self._open_database().sync_to(encode_path(path))
 
     def interrupt(self) -> None:
         """Cancels the running statement and all unfinished results. For any thread."""
@@ -182,6 +187,9 @@ class Connection:
         if (database := self._database) is None:
             raise _errors.InterfaceError("the connection is closed")
         return database
+
+    def _sibling(self, snapshot: _native.Snapshot | None) -> "Connection":
+        return Connection(self._open_database(), snapshot)
 
     def _prepared(self, sql: str) -> _native.Statement:
         statement = self._statements.get(sql)

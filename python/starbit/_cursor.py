@@ -31,7 +31,7 @@ class ColumnDescription(NamedTuple):
 def warn(messages: list[str]) -> None:
     """Issues each message as a warning at the nearest caller outside this package."""
     level = 1
-    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+    while sys._getframe(level - 1).f_globals.get("__package__") in ("starbit", "starbit.dask"):
         level += 1
     for message in messages:
         warnings.warn(message, _errors.Warning, stacklevel=level)

@@ -1,0 +1,173 @@
+"""What runs on a worker. It keeps its databases open, so that their caches last, and for each
+running query its commit pinned and its fragments open.
+"""
+
+import os
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from distributed import Worker, get_worker
+
+from starbit import _errors, _native
+from starbit.dask._report import TaskReport
+
+# A query whose coordinator has been silent for so long is stopped, and its commit is let go.
+LEASE_SECONDS = 60.0
+OPEN_DATABASES = 4
+REMEMBERED_ENDS = 4096
+
+# The address of the worker that made a result, and its bytes.
+Result = tuple[str, bytes]
+
+
+class ReplicaUnavailableError(_errors.OperationalError):
+    """This worker cannot read the query's commit."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One attempt to run a query."""
+
+    id: str
+    commit: tuple[int, int]
+    path: str
+    worker_paths: Mapping[str, str]  # By a worker's name or address, in place of `path`.
+
+
+@dataclass
+class Query:
+    snapshot: _native.Snapshot
+    lease: threading.Timer
+    fragments: dict[int, _native.Fragment] = field(default_factory=dict)
+    tasks: list[TaskReport] = field(default_factory=list)
+
+
+class Replica:
+    """The state of one worker. Thread-safe."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._names = [str(worker.name), worker.address]
+        self._threads: int = worker.state.nthreads
+        # Dask kills a worker that passes its limit. Zero leaves the shares to Starbit.
+        self._memory_bytes: int = worker.memory_manager.memory_limit or 0
+        self._lock = threading.RLock()
+        self._databases: dict[str, _native.Database] = {}
+        self._queries: dict[str, Query] = {}
+        self._ended: deque[str] = deque(maxlen=REMEMBERED_ENDS)
+
+    def begin(self, job: Job) -> Query:
+        """Pins the job's commit if that is not yet done, and renews its lease."""
+        with self._lock:
+            if job.id in self._ended:
+                raise _errors.QueryCancelledError("the query has ended")
+            lease = threading.Timer(LEASE_SECONDS, self.end, [job.id])
+            lease.daemon = True
+            if query := self._queries.get(job.id):
+                query.lease.cancel()
+                query.lease = lease
+            else:
+                query = self._queries[job.id] = Query(self._pin(job), lease)
+            lease.start()
+            return query
+
+    def end(self, job_id: str) -> tuple[list[TaskReport], list[dict[str, int]]]:
+        """Stops the job's tasks. Returns what they did, and the statistics of each fragment."""
+        with self._lock:
+            self._ended.append(job_id)
+            query = self._queries.pop(job_id, None)
+            if query is None:
+                return [], []
+            query.lease.cancel()
+            for fragment in query.fragments.values():
+                fragment.interrupt()
+            return query.tasks, [fragment.stats() for fragment in query.fragments.values()]
+
+    def run(
+        self, job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
+    ) -> Result:
+        start, address = time.perf_counter(), self._names[1]
+        received = len(fragment)
+        with self._lock:
+            query = self.begin(job)
+            opened = query.fragments.get(step)
+        if opened is None:
+            received += sum(len(data) for maker, data in inputs if maker != address)
+            opened = _native.open_fragment(
+                query.snapshot,
+                fragment,
+                [data for _, data in inputs],
+                self._threads,
+                self._memory_bytes // 2,
+            )
+            with self._lock:
+                # The job may have ended meanwhile, or another task may have come first.
+                opened = self.begin(job).fragments.setdefault(step, opened)
+        data = opened.run(*((0, 0) if morsels is None else (morsels.start, morsels.stop)))
+        seconds = time.perf_counter() - start
+        query.tasks.append(TaskReport(step + 1, address, morsels, seconds, len(data), received))
+        return address, data
+
+    def _pin(self, job: Job) -> _native.Snapshot:
+        own_paths = (job.worker_paths[name] for name in self._names if name in job.worker_paths)
+        path = next(own_paths, job.path)
+        if database := self._databases.get(path):
+            try:
+                return database.snapshot_at(*job.commit)
+            except _errors.Error:
+                pass  # Another directory may have taken the place of the open one.
+        try:
+            database = _native.open(os.fsencode(path), True, False, self._memory_bytes // 4, 0)
+            snapshot = database.snapshot_at(*job.commit)
+        except _errors.Error as error:
+            raise ReplicaUnavailableError(str(error)) from None
+        self._databases[path] = database
+        if len(self._databases) > OPEN_DATABASES:
+            del self._databases[next(iter(self._databases))]
+        return snapshot
+
+
+_replicas: weakref.WeakKeyDictionary[Worker, Replica] = weakref.WeakKeyDictionary()
+_replicas_lock = threading.Lock()
+
+
+def replica_of(worker: Worker) -> Replica:
+    with _replicas_lock:
+        if worker not in _replicas:
+            _replicas[worker] = Replica(worker)
+        return _replicas[worker]
+
+
+# For Client.run, which works while all of a worker's threads are busy.
+
+
+def begin_job(job: Job, dask_worker: Worker) -> str | None:
+    """Returns why this worker must be left out, if it must."""
+    try:
+        replica_of(dask_worker).begin(job)
+    except _errors.Error as error:
+        return str(error)
+    return None
+
+
+def end_job(job_id: str, dask_worker: Worker) -> tuple[list[TaskReport], list[dict[str, int]]]:
+    return replica_of(dask_worker).end(job_id)
+
+
+# The tasks.
+
+
+def run_step(
+    job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
+) -> Result:
+    return replica_of(get_worker()).run(job, step, fragment, morsels, inputs)
+
+
+def hold(data: bytes) -> Result:
+    """Makes a task of what the coordinator computed. The scheduler keeps a task's arguments, so it
+    can make this result again, as it could not after a scatter.
+    """
+    return get_worker().address, data

@@ -101,17 +101,26 @@ size_t FirstRecords::CountKnownNames(const Record& record) const {
   });
 }
 
+bool FirstRecords::HasValuesBelow(size_t position, size_t field) const {
+  const size_t width = std::max(records_[position].used().size(), field + 1);
+  ColumnSurvey below;
+  for (size_t row = position + 1; row < records_.size() && !below.has_text(); ++row) {
+    if (records_[row].cells.size() >= width) below.Add(records_[row].cells[field], *options_);
+  }
+  return below.has_values() && !below.has_text();
+}
+
 bool FirstRecords::HasTextAboveValues(size_t position) const {
   const std::span<const Cell> names = records_[position].used();
   for (size_t field = 0; field < names.size(); ++field) {
-    if (!IsText(names[field])) continue;
-    ColumnSurvey below;
-    for (size_t row = position + 1; row < records_.size() && !below.has_text(); ++row) {
-      if (records_[row].cells.size() >= names.size()) {
-        below.Add(records_[row].cells[field], *options_);
-      }
-    }
-    if (below.has_values() && !below.has_text()) return true;
+    if (IsText(names[field]) && HasValuesBelow(position, field)) return true;
+  }
+  return false;
+}
+
+bool FirstRecords::StandsAboveValues() const {
+  for (size_t field = 0; field < body().front().cells.size(); ++field) {
+    if (HasValuesBelow(title_size_, field)) return true;
   }
   return false;
 }

@@ -40,6 +40,8 @@ class FirstRecords {
   // These are about the first record of the body, and require that there is one.
   size_t CountKnownNames() const { return CountKnownNames(body().front()); }
   bool HasTextAboveValues() const { return HasTextAboveValues(title_size_); }
+  // Whether some column has numbers or dates below it, and no text.
+  bool StandsAboveValues() const;
   bool HasOnlyText() const { return HasOnlyText(body().front()); }
   bool IsText(const Cell& cell) const;
 
@@ -49,6 +51,7 @@ class FirstRecords {
 
  private:
   size_t CountKnownNames(const Record& record) const;
+  bool HasValuesBelow(size_t position, size_t field) const;
   bool HasTextAboveValues(size_t position) const;
   bool HasOnlyText(const Record& record) const;
   size_t UsualWidth() const;

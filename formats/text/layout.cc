@@ -157,7 +157,15 @@ class LayoutFinder {
     if (has_header_.has_value()) return *has_header_;
     const Record& first = records.body().front();
     if (table_ == nullptr) {
-      if (records.HasTextAboveValues() || records.HasOnlyText()) return true;
+      if (records.HasTextAboveValues()) return true;
+      if (records.HasOnlyText()) {
+        if (records.StandsAboveValues()) {
+          context_.Warn(file_name_ +
+                        ": the first line is read as the header, but could be a row with NULLs; "
+                        "if it is, use --no-header");
+        }
+        return true;
+      }
       context_.Warn(file_name_ +
                     ": the first line looks like data, and is read as a row; if it "
                     "names the columns, use --header");

@@ -61,6 +61,17 @@ TEST_F(InferenceTest, HeaderIsToldFromData) {
   ExpectInferred({{"x|y|\nz||\n", "column1 VARCHAR, column2 VARCHAR: ('x' 'y')('z' NULL)"}});
 }
 
+TEST_F(InferenceTest, HeaderThatCouldBeARowWithNullsGivesAWarning) {
+  for (const char* first : {"x,\n", "x,NA\n", "x,\\N\n"}) {
+    Infer(StrCat(first, "y,2\n"));
+    EXPECT_THAT(warnings, HasSubstr("could be a row with NULLs; if it is, use --no-header"));
+  }
+  for (const char* contents : {"x,NA,n\ny,2,3\n", "x,NA\ny,z\n", "x,\ny,\n"}) {
+    Infer(contents);
+    EXPECT_EQ(warnings, "") << contents;
+  }
+}
+
 TEST_F(InferenceTest, LateFractionWidensTheColumn) {
   EXPECT_THAT(Infer("v\n" + Repeated("1\n", 100'000) + "2.75\n"),
               AllOf(StartsWith("v DOUBLE: (1.0)"), EndsWith("(1.0)(2.75)")));

@@ -218,8 +218,13 @@ class LayoutFinder {
   }
 
   void FindPadding(std::span<const Record> rows) {
-    const auto first = std::find_if(rows.begin(), rows.end(),
-                                    [](const Record& row) { return row.CountFilled() > 0; });
+    auto first = std::find_if(rows.begin(), rows.end(),
+                              [](const Record& row) { return row.CountFilled() > 0; });
+    // Rows of NULLs show the bar that ends a .tbl line as well as any.
+    if (first == rows.end() && format_ == FileFormat::kTbl && !rows.empty() &&
+        rows.front().cells.size() > layout_.names.size()) {
+      first = rows.begin();
+    }
     const bool bars_end_fields = layout_.dialect.delimiter == '|' && first != rows.end() &&
                                  first->cells.size() > 1 && first->cells.back().is_blank();
     if (layout_.names.empty() && !rows.empty()) {

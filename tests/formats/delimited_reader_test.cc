@@ -75,6 +75,9 @@ TEST_F(DelimitedReaderTest, TblFilesEndEachFieldWithABar) {
   file_name = "f.tbl";
   Expect({{"1|a,b|\n2||\n", "(1 'a,b')(2 NULL)"},
           {"1|a\n2|\n", "(1 'a')(2 NULL)"},
+          {"||\n", "(NULL NULL)"},
+          {Repeated("||\n", 300) + "1|a|\n", Repeated("(NULL NULL)", 300) + "(1 'a')"},
+          {Repeated("|\n", 300) + "1|a\n", Repeated("(NULL NULL)", 300) + "(1 'a')"},
           {"1|\n", "f.tbl, line 1: expected 2 fields, but found 1, starting with '1'"},
           {"1|a|\n2|b",
            "f.tbl, line 2: the line does not end with a delimiter, as the first row does"}});

@@ -1,6 +1,7 @@
 #include "formats/file_table.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -27,6 +28,11 @@ Type TypeForBoth(Type a, Type b) {
     return TypeId::kBigInt;
   }
   return DecimalWith(std::max(WholeDigits(a), WholeDigits(b)), std::max(a.scale, b.scale));
+}
+
+bool HasMoreDigitsThanDouble(Type type) {
+  return type.is_numeric() && !type.is_floating() &&
+         WholeDigits(type) + type.scale > std::numeric_limits<double>::digits10;
 }
 
 }  // namespace
@@ -61,8 +67,7 @@ Status FileTable::Add(InputFile file, ReadContext& context) {
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Field> fields, ReadParquetFields(source.file));
     source.positions = AddFields(NamesOfFields(fields));
     for (size_t i = 0; i < fields.size(); ++i) {
-      Type& type = fields_[source.positions[i]].type;
-      type = TypeForBoth(type, fields[i].type);
+      Widen(source.positions[i], fields[i].type);
     }
     context.progress.bytes_done += TotalFileBytes({source.file.stored_path()}).value_or(0);
     return OkStatus();
@@ -85,7 +90,13 @@ std::vector<size_t> FileTable::AddFields(std::span<const std::string> names) {
     if (positions.back() == fields_.size()) fields_.push_back({std::move(name)});
   }
   surveys_.resize(fields_.size());
+  has_long_numbers_.resize(fields_.size());
   return positions;
+}
+
+void FileTable::Widen(size_t position, Type type) {
+  fields_[position].type = TypeForBoth(fields_[position].type, type);
+  if (HasMoreDigitsThanDouble(type)) has_long_numbers_[position] = true;
 }
 
 void FileTable::ChooseTypes(ReadContext& context) {
@@ -95,9 +106,7 @@ void FileTable::ChooseTypes(ReadContext& context) {
   const std::vector<Spelling> spellings = ColumnSurvey::ChooseSpellings(surveys_, types, options_);
   for (size_t i = 0; i < fields_.size(); ++i) {
     Field& field = fields_[i];
-    if (surveys_[i].has_values()) {
-      field.type = TypeForBoth(field.type, surveys_[i].ChooseType(spellings[i].decimal_mark));
-    }
+    if (surveys_[i].has_values()) Widen(i, surveys_[i].ChooseType(spellings[i].decimal_mark));
     if (field.type.id == TypeId::kNull) field.type = TypeId::kVarchar;
     const std::optional<std::string> advice = surveys_[i].AdviceOnText();
     const bool is_given =
@@ -105,6 +114,11 @@ void FileTable::ChooseTypes(ReadContext& context) {
                     [&](const auto& type) { return SameName(type.first, field.name); });
     if (types[i].id == TypeId::kVarchar && advice.has_value() && !is_given) {
       context.Warn(StrCat("column ", QuoteName(field.name), " is kept as text; ", *advice));
+    }
+    if (field.type == TypeId::kDouble && has_long_numbers_[i] && !is_given) {
+      context.Warn(StrCat("column ", QuoteName(field.name),
+                          " has floating point in only some files; as a DOUBLE it may round "
+                          "numbers of over 15 digits, and --types gives it another type"));
     }
   }
 }

@@ -44,6 +44,8 @@ class FileTable {
 
   Status Add(InputFile file, ReadContext& context);
   std::vector<size_t> AddFields(std::span<const std::string> names);
+  // Makes a field's type also hold the values of `type`.
+  void Widen(size_t position, Type type);
   void ChooseTypes(ReadContext& context);
   std::vector<Spelling> ChooseSpellings() const;
 
@@ -52,6 +54,8 @@ class FileTable {
   std::vector<Source> sources_;
   std::vector<Field> fields_;
   std::vector<ColumnSurvey> surveys_;  // For each field, of the text files.
+  // For each field, whether some file gives it an exact type with more digits than a DOUBLE.
+  std::vector<bool> has_long_numbers_;
 };
 
 // Reads one file as rows of an existing table: all its columns, in order.

@@ -213,6 +213,15 @@ TEST_F(ParquetTest, ValuesAreConvertedExactlyOrRefused) {
   EXPECT_EQ(Csv("SELECT * FROM t"), "19008.10,1,none\n");
 }
 
+TEST_F(ParquetTest, WideningToDoubleWarnsOfRounding) {
+  Csv("COPY (SELECT 9007199254740993 AS n) TO 'x.parquet'; COPY (SELECT 0.5e0 AS n) TO "
+      "'y.parquet'");
+  EXPECT_THAT(Run({"load", "db", "t", "x.parquet", "y.parquet"}).err,
+              testing::HasSubstr("may round numbers of over 15 digits"));
+  Output({"load", "db", "u", "x.parquet", "y.parquet", "--types", "n=DECIMAL(20,1)"});
+  EXPECT_EQ(Csv("SELECT max(n) FROM u"), "9007199254740993.0\n");
+}
+
 TEST_F(ParquetTest, DamageIsAnError) {
   Csv("COPY (SELECT * FROM numbers(1000)) TO 'x.parquet' (compression none)");
   std::string bytes = Contents("x.parquet");

@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"by default all: {', '.join(PARTS)}")
     add("--scale", type=float, default=1, help="of SSB and TPC for `answers`; by default 1")
-    add("--sales", type=int, default=500_000_000, help="the larger fact's rows for `scaling`")
+    add("--sales", type=int, default=400_000_000, help="the larger fact's rows for `scaling`")
     add("--runs", type=int, default=5, help="timed runs of each query; by default 5")
     add("--work-dir", type=Path, default=ROOT / "build" / "bench", help="keeps the databases")
     add(
@@ -62,10 +62,15 @@ def restart_with_package() -> None:
 
 @contextlib.contextmanager
 def start_cluster(workers: int) -> Iterator["Client"]:
-    """Dask's defaults would listen on every interface."""
+    """Dask's defaults would listen on every interface. Its own sampling profiler and heartbeat are
+    turned down, since the scheduler and idle workers share their cores with the timed ones.
+    """
+    import dask.config
     from distributed import Client, LocalCluster
 
+    quiet = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
     with (
+        dask.config.set(quiet),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -89,8 +89,9 @@ class Run:
         shared = 0.0
         ranged = [task for task in (self.report.tasks if self.report else []) if task.morsels]
         for _, tasks in itertools.groupby(ranged, lambda task: task.step):
-            first, *others = (task.seconds for task in tasks)
-            shared += sum(others) + min(first, statistics.mean(others or [first]))
+            (first, length), *others = ((task.seconds, len(task.morsels or ())) for task in tasks)
+            seconds, morsels = map(sum, zip(*others or [(first, length)], strict=True))
+            shared += min(first, seconds / morsels * length) + (seconds if others else 0)
         return self.seconds - shared
 
 
@@ -100,16 +101,27 @@ def run(db: starbit.Connection, sql: str) -> Run:
     return Run(time.perf_counter() - start, rows, getattr(db, "last_run", None))
 
 
-def figures(local: list[Run], one: list[Run], two: list[Run]) -> dict[str, str]:
-    here, alone, pair = (statistics.median(r.seconds for r in runs) for runs in (local, one, two))
+def run_locally(db: starbit.Connection, sql: str) -> tuple[Run, float]:
+    """A run on one thread, and how much faster two are: the most that this machine allows."""
+    _, *rounds = (
+        [run(db, f"{sql} SETTINGS threads = {threads}") for threads in (2, 1)] for _ in range(4)
+    )
+    return rounds[-1][1], statistics.median(one.seconds / two.seconds for two, one in rounds)
+
+
+def figures(local: tuple[Run, float], one: list[Run], two: list[Run]) -> dict[str, str]:
+    alone, pair = (statistics.median(r.seconds for r in runs) for runs in (one, two))
     serial = statistics.median(r.serial_seconds / r.seconds for r in one)
-    implied = 2 * pair / alone - 1
+    speed_ups = [a.seconds / b.seconds for a, b in zip(one, two, strict=True)]
+    implied = 2 / statistics.median(speed_ups) - 1
     moved = [statistics.median(r.bytes_moved for r in runs) / 1e6 for runs in (one, two)]
     table = {
-        "local, 1 thread, s": f"{here:.2f}",
+        "local, 1 thread, s": f"{local[0].seconds:.2f}",
+        "local, speed-up of 2 threads": f"{local[1]:.2f}",
         "1 worker, s": f"{alone:.2f}",
         "2 workers, s": f"{pair:.2f}",
-        "speed-up": f"{alone / pair:.2f}",
+        "speed-up": f"{statistics.median(speed_ups):.2f}",
+        "its range over the rounds": f"{min(speed_ups):.2f} to {max(speed_ups):.2f}",
         "serial share, from the tasks' times": f"{serial:.1%}",
         "serial share, implied by the speed-up": f"{implied:.1%}",
         "MB moved, 1 worker": f"{moved[0]:.1f}",
@@ -124,16 +136,18 @@ def figures(local: list[Run], one: list[Run], two: list[Run]) -> dict[str, str]:
 
 
 def measure(path: Path, one: Client, two: Client, runs: int) -> bool:
-    """The three take turns, after two rounds that warm their caches. Nothing is forced."""
-    connections = [starbit.connect(path), *(starbit.dask.connect(c, path) for c in (one, two))]
-    for db in connections:
-        db.execute("SET threads = 1")
+    """The clusters take turns, after two rounds that warm their caches. Nothing is forced."""
+    with starbit.connect(path) as db:  # Closed at once, as the workers need the memory.
+        local = {name: run_locally(db, sql) for name, sql in QUERIES.items()}
+    connections = [starbit.dask.connect(client, path) for client in (one, two)]
+    for connection in connections:
+        connection.execute("SET threads = 1")
     columns, agree = {}, True
     for name, sql in QUERIES.items():
         announce(f"Timing {name}")
         _, _, *rounds = ([run(db, sql) for db in connections] for _ in range(runs + 2))
-        agree &= all(other.rows == local.rows for local, *others in rounds for other in others)
-        columns[name] = figures(*map(list, zip(*rounds, strict=True)))
+        agree &= all(each.rows == local[name][0].rows for both in rounds for each in both)
+        columns[name] = figures(local[name], *map(list, zip(*rounds, strict=True)))
     labels = next(iter(columns.values()))
     rows = [[label, *(column[label] for column in columns.values())] for label in labels]
     print(f"{describe_machine()}; median of {runs}")

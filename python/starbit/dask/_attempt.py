@@ -93,8 +93,8 @@ class Attempt:
         deal them all at once, and even out the queues only each second.
         """
         step, readers = self._steps[number], self._cluster.readers
-        count = len(self._workers) * self._cluster.ranges_per_worker
-        ranges = cut(range(step.first_morsel, step.end_morsel), count)
+        all_morsels = range(step.first_morsel, step.end_morsel)
+        ranges = cut(all_morsels, len(self._workers), self._cluster.ranges_per_worker)
         deal = Deal(
             {morsels: readers.of(step.tables, morsels) for morsels in ranges}, self._workers
         )

@@ -5,10 +5,16 @@ from collections import Counter, deque
 from collections.abc import Sequence
 
 
-def cut(morsels: range, count: int) -> list[range]:
-    """Up to `count` ranges of about equal length. With no morsels, one empty range."""
-    count = max(1, min(count, len(morsels)))
-    bounds = [morsels.start + len(morsels) * i // count for i in range(count + 1)]
+def cut(morsels: range, workers: int, ranges_per_worker: int) -> list[range]:
+    """Each worker's ranges grow shorter, so that all end at about the same time. There are fewer if
+    the morsels are too few, and with none there is one empty range.
+    """
+    if len(morsels) <= workers * ranges_per_worker:
+        return [range(morsel, morsel + 1) for morsel in morsels] or [morsels]
+    weights = [*range(ranges_per_worker, 0, -1)] * workers
+    spare, total = len(morsels) - len(weights), sum(weights)
+    sums = enumerate(itertools.accumulate(weights, initial=0))
+    bounds = [morsels.start + count + spare * weight // total for count, weight in sums]
     return [range(begin, end) for begin, end in itertools.pairwise(bounds)]
 
 

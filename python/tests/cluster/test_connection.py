@@ -103,7 +103,8 @@ def test_range_returns_to_its_last_reader(client, sales):
 
 
 def test_idle_worker_takes_from_the_end_of_the_longest_queue():
-    ranges = cut(range(3, 14), 4)
+    ranges = cut(range(3, 14), 2, 2)
+    assert list(map(len, ranges)) == [3, 2, 3, 3]
     assert list(itertools.chain(*ranges)) == list(range(3, 14))
     deal = Deal(dict.fromkeys(ranges), ["slow", "fast"])
     assert deal.take("slow") == ranges[0]

@@ -195,6 +195,12 @@ StatusOr<size_t> ColumnFilter::KeepRows(uint32_t* rows, size_t count) const {
   const BlockCache::Guard guard(column_->cache());
   STARBIT_RETURN_IF_ERROR(column_->Fetch(guard, {unsure, unsure_count}, block));
 
+  for (size_t i = 0; i < unsure_count; ++i) {
+    const GranuleView view = column_->View(unsure[i].granule, block[i]);
+    if (view.is_stepped()) continue;
+    view.ordinals().Prefetch(runs.rows(unsure[i]), directory.FirstRow(unsure[i].granule));
+  }
+
   size_t kept = 0;
   for (const RowRuns::Run& run : runs.runs()) {
     const RowSpan tested = runs.rows(run);

@@ -32,6 +32,14 @@ void ListPositionsKernel(const char* positions, size_t count, uint32_t first,
 
 size_t KeepRowsByBitKernel(const void* words, bool wanted, uint32_t first_row, uint32_t* rows,
                            size_t count) {
+  // The bits are seldom in the cache. Many rows need nearly all of a morsel's.
+  constexpr size_t kLinesOfMorsel = 128;
+  const auto* bytes = static_cast<const char*>(words);
+  if (count >= kLinesOfMorsel) {
+    for (size_t line = 0; line < kLinesOfMorsel; ++line) __builtin_prefetch(bytes + 64 * line);
+  } else {
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(bytes + (rows[i] - first_row) / 8);
+  }
   const auto unwanted = hn::FirstN(D32(), wanted ? 0 : hn::Lanes(D32()));
   return KeepRowsWhere({rows, count}, first_row, rows, [&](V32 positions) HWY_ATTR {
     return hn::Xor(TestBits(words, positions), unwanted);

@@ -81,14 +81,29 @@ HWY_INLINE V32 StepOffsets(const Step* step, uint32_t last_position, V32 positio
   return offsets;
 }
 
-// Scattered rows wait on memory. Vector gathers, and one loop for all stretches, keep the most
-// loads in flight.
+bool IsConsecutive(RowSpan rows) {
+  return rows.size() >= 32 && rows.back() - rows.front() == rows.size() - 1;
+}
+
+// Scattered rows wait on memory, and a run of prefetches keeps more loads in flight than gathers
+// do.
+constexpr uint32_t kRowsPrefetchedAhead = 32;
+
 template <typename T>
 HWY_INLINE void UnpackStretches(std::span<const Stretch> stretches, const uint32_t* list, T* out) {
   if (stretches.empty()) return;
   const uint32_t* const list_end = list + stretches.back().end;
+  auto ahead = stretches.begin();
+  uint32_t prefetched = 0;
   uint32_t begin = 0;
   for (const Stretch& stretch : stretches) {
+    for (; ahead != stretches.end() && prefetched < stretch.end + kRowsPrefetchedAhead; ++ahead) {
+      const RowSpan next(list + prefetched, ahead->end - prefetched);
+      if (!ahead->is_stepped && ahead->packed.width > 0 && !IsConsecutive(next)) {
+        ahead->packed.Prefetch(next, ahead->first_row);
+      }
+      prefetched = ahead->end;
+    }
     const RowSpan rows(list + begin, stretch.end - begin);
     T* const target = out + std::exchange(begin, stretch.end);
     const Packed packed = stretch.packed;
@@ -99,7 +114,7 @@ HWY_INLINE void UnpackStretches(std::span<const Stretch> stretches, const uint32
                  [&](V32 positions) HWY_ATTR { return StepOffsets(steps, last, positions); });
     } else if (packed.width == 0) {
       UnpackEach(stretch, rows, list_end, target, [](V32) HWY_ATTR { return hn::Zero(D32()); });
-    } else if (rows.size() >= 32 && rows.back() - rows.front() == rows.size() - 1) {
+    } else if (IsConsecutive(rows)) {
       UnpackRun(packed, rows.front() - stretch.first_row, rows.size(), target);
     } else if (packed.width <= kMaxLaneWidth && rows.size() > 3) {
       UnpackEach(stretch, rows, list_end, target,

@@ -34,6 +34,13 @@ struct Packed {
     return static_cast<int64_t>(Offset(position) + static_cast<uint64_t>(base));
   }
 
+  // Asks the processor for the values of `rows`, where the first value is that of `first_row`.
+  // GCC takes a function that only prefetches to have no effect, and drops calls that it has not
+  // inlined.
+  [[gnu::always_inline]] void Prefetch(RowSpan rows, uint32_t first_row) const {
+    for (const uint32_t row : rows) __builtin_prefetch(bytes + size_t{row - first_row} * width / 8);
+  }
+
   const char* bytes;  // Followed by kPaddingBytes readable ones.
   int width;
   int64_t base;

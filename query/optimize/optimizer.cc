@@ -62,6 +62,8 @@ constexpr Rule kOrdering = {"order_joins", OrderJoins, kHasJoin};
 constexpr Rule kPruning = {"prune_columns", PruneColumns, kAnyPlan,
                            [](PlanPtr& root, PlanContext&) { OutputAllColumns(root); }};
 
+constexpr Rule kDuplicates = {"ignore_duplicates", IgnoreDuplicates, kHasJoin};
+
 uint8_t TraitsOf(const PlanNode& node) {
   uint8_t traits = kAnyPlan;
   for (const PlanPtr& input : node.inputs) traits |= TraitsOf(*input);
@@ -102,10 +104,11 @@ class Optimizer {
     for (const uint32_t shared : SharedPlansInUse(plan_))
       Apply(kOrdering, plan_.shared[shared].root);
     Apply(kOrdering, plan_.root);
-    ForReadersFirst([&](PlanPtr& root) {
-      Apply(kPruning, root);
-      if (settings_.join_strategy != JoinStrategy::kNestedLoop) ChooseJoinKeys(root, context_);
-    });
+    ForReadersFirst([&](PlanPtr& root) { Apply(kPruning, root); });
+    Apply(kDuplicates, plan_.root);
+    if (settings_.join_strategy != JoinStrategy::kNestedLoop) {
+      ForReadersFirst([&](PlanPtr& root) { ChooseJoinKeys(root, context_); });
+    }
     DropUnusedSharedPlans();
   }
 
@@ -161,6 +164,7 @@ std::vector<std::string_view> RuleNames() {
   absl::c_for_each(kRewrites, add);
   absl::c_for_each(kUnnesting, add);
   add(kOrdering);
+  add(kDuplicates);
   return names;
 }
 

@@ -25,6 +25,8 @@ void AbsorbDimensions(PlanPtr& root, PlanContext& context);
 void OrderJoins(PlanPtr& root, PlanContext& context);
 void LimitSorts(PlanPtr& root, PlanContext& context);
 void PruneColumns(PlanPtr& root, PlanContext& context);
+// Given the main root, it rewrites the shared plans too.
+void IgnoreDuplicates(PlanPtr& root, PlanContext& context);
 
 // Not rules: even a plan that is not optimized needs these to finish in reasonable time.
 void FilterBeforeSubqueries(PlanPtr& root, PlanContext& context);

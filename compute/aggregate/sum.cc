@@ -32,6 +32,11 @@ struct RealTotal {
   int64_t count = 0;
 };
 
+bool AreOneGroup(RowSpan groups) {
+  return !groups.empty() && groups.front() == groups.back() &&
+         std::equal(groups.begin() + 1, groups.end(), groups.begin());
+}
+
 template <typename T>
 class Sum final : public Accumulator {
  public:
@@ -42,6 +47,8 @@ class Sum final : public Accumulator {
   void Clear() override { totals_.clear(); }
 
   void Update(const Vector& argument, RowSpan groups) override {
+    // Rows that are sorted by their keys would each wait for the total of the one before.
+    if (AreOneGroup(groups)) return AddAll(argument, groups.size(), totals_[groups[0]]);
     const Vector flat = argument.Flatten();
     ForEachPresentRow(flat, [groups, values = flat.data<T>(), totals = totals_.data()](size_t row) {
       Total& total = totals[groups[row]];
@@ -51,21 +58,7 @@ class Sum final : public Accumulator {
   }
 
   void UpdateSingle(const Vector& argument, size_t rows) override {
-    const Vector flat = argument.Flatten();
-    const T* values = flat.data<T>();
-    Total total = totals_[0];
-    if constexpr (std::is_same_v<T, int64_t>) {
-      if (flat.nulls() == nullptr) {
-        totals_[0].Add(SumOf({values, rows}));
-        totals_[0].count += static_cast<int64_t>(rows);
-        return;
-      }
-    }
-    ForEachPresentRow(flat, [&](size_t row) {
-      total.Add(values[row]);
-      ++total.count;
-    });
-    totals_[0] = total;
+    AddAll(argument, rows, totals_[0]);
   }
 
   std::vector<Vector> Export() const override {
@@ -109,6 +102,24 @@ class Sum final : public Accumulator {
  private:
   using Total = std::conditional_t<std::is_same_v<T, double>, RealTotal, ExactTotal>;
   static constexpr bool kCanWrap = std::is_same_v<T, Int128>;
+
+  static void AddAll(const Vector& argument, size_t rows, Total& target) {
+    const Vector flat = argument.Flatten();
+    const T* values = flat.data<T>();
+    if constexpr (std::is_same_v<T, int64_t>) {
+      if (flat.nulls() == nullptr) {
+        target.Add(SumOf({values, rows}));
+        target.count += static_cast<int64_t>(rows);
+        return;
+      }
+    }
+    Total total = target;
+    ForEachPresentRow(flat, [&](size_t row) {
+      total.Add(values[row]);
+      ++total.count;
+    });
+    target = total;
+  }
 
   template <typename Member>
   Vector Column(Type type, Member Total::*member) const {

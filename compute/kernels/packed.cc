@@ -45,6 +45,8 @@ HWY_INLINE void UnpackRun(Packed packed, size_t first, size_t count, T* HWY_REST
     for (; i < count && (first + i) % 8 != 0; ++i) out[i] = static_cast<T>(packed[first + i]);
     const Unpacker unpacker(packed);
     for (; i < count; i += hn::Lanes(D32())) {
+      // The processor's own prefetching starts afresh at each page.
+      __builtin_prefetch(packed.bytes + (first + i) * packed.width / 8 + 2048);
       StoreValues(unpacker.At(first + i), packed.base, out + i);
     }
   }

@@ -207,17 +207,16 @@ Status IndexReader::FetchBitmaps(const BlockCache::Guard& guard, std::span<const
     if (addresses[i] == nullptr) requests.push_back({&section_, bitmaps_[bitmaps[i]].block});
   }
   if (requests.empty()) return OkStatus();
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
-  for (size_t i = 0, next = 0; i < bitmaps.size(); ++i) {
-    if (addresses[i] != nullptr) continue;
-    const std::string_view bytes = read[next++].bytes;
+  size_t i = 0;
+  return Section::ReadEach(requests, [&](size_t /*request*/, std::string_view bytes) -> Status {
+    while (addresses[i] != nullptr) ++i;
     STARBIT_RETURN_IF_ERROR(Validate(bitmaps_[bitmaps[i]], bytes));
     addresses[i] = cache().Insert(guard, slots_, bitmaps[i], bytes.size(), [&](char* block) {
       std::memcpy(block, bytes.data(), bytes.size());
       return true;
     });
-  }
-  return OkStatus();
+    return OkStatus();
+  });
 }
 
 StatusOr<Postings> IndexReader::ReadAll() const {

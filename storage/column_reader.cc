@@ -187,14 +187,11 @@ Status ColumnReader::Prefetch(std::span<const ColumnReaderPtr> columns,
       wanted.emplace_back(column.get(), run.granule);
     }
   }
-  if (requests.empty()) return OkStatus();
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
-  for (size_t i = 0; i < read.size(); ++i) {
-    const auto [column, granule] = wanted[i];
+  return Section::ReadEach(requests, [&](size_t request, std::string_view bytes) {
+    const auto [column, granule] = wanted[request];
     const BlockCache::Guard guard(*column->cache_);
-    STARBIT_RETURN_IF_ERROR(column->Admit(guard, granule, read[i].bytes).status());
-  }
-  return OkStatus();
+    return column->Admit(guard, granule, bytes).status();
+  });
 }
 
 Status ColumnReader::Fetch(const BlockCache::Guard& guard, std::span<const RowRuns::Run> runs,
@@ -206,12 +203,12 @@ Status ColumnReader::Fetch(const BlockCache::Guard& guard, std::span<const RowRu
     if (blocks[i] == nullptr) requests.push_back({&section_, directory_.blocks[runs[i].granule]});
   }
   if (requests.empty()) return OkStatus();
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
-  for (size_t i = 0, next = 0; i < runs.size(); ++i) {
-    if (blocks[i] != nullptr) continue;
-    STARBIT_ASSIGN_OR_RETURN(blocks[i], Admit(guard, runs[i].granule, read[next++].bytes));
-  }
-  return OkStatus();
+  size_t next = 0;
+  return Section::ReadEach(requests, [&](size_t /*request*/, std::string_view bytes) -> Status {
+    while (blocks[next] != nullptr) ++next;
+    STARBIT_ASSIGN_OR_RETURN(blocks[next], Admit(guard, runs[next].granule, bytes));
+    return OkStatus();
+  });
 }
 
 StatusOr<Vector> ColumnReader::Read(const RowRuns& rows) const {

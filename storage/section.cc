@@ -7,6 +7,8 @@ namespace {
 
 // Neighbouring blocks are read as one piece of up to this size.
 constexpr size_t kMaxReadBytes = size_t{256} << 10;
+// Blocks on their way into the cache are outside its bound, so they come this much at a time.
+constexpr size_t kBatchBytes = size_t{1} << 20;
 
 StatusOr<std::unique_ptr<ReadableFile>> OpenDataFile(FileSystem& file_system,
                                                      const std::string& path) {
@@ -82,6 +84,18 @@ StatusOr<std::vector<BlockData>> Section::Read(std::span<const Request> requests
     blocks[i] = {raw, {raw.as<char>(), block.raw_bytes}};
   }
   return blocks;
+}
+
+Status Section::ReadEach(std::span<const Request> requests,
+                         absl::FunctionRef<Status(size_t request, std::string_view bytes)> visit) {
+  for (size_t first = 0, end = 0; first < requests.size(); first = end) {
+    for (size_t bytes = 0; end < requests.size() && bytes < kBatchBytes; ++end) {
+      bytes += requests[end].block.raw_bytes;
+    }
+    STARBIT_ASSIGN_OR_RETURN(const auto blocks, Read(requests.subspan(first, end - first)));
+    for (size_t i = first; i < end; ++i) STARBIT_RETURN_IF_ERROR(visit(i, blocks[i - first].bytes));
+  }
+  return OkStatus();
 }
 
 StatusOr<BlockData> Section::Read(const BlockRef& block) const {

@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "base/buffer.h"
 #include "base/file_system.h"
 #include "storage/block.h"
@@ -66,6 +68,9 @@ class Section {
 
   // Reads blocks of one file as one batch, verifies them and decompresses them.
   static StatusOr<std::vector<BlockData>> Read(std::span<const Request> requests);
+  // Likewise in bounded memory: each block lasts only for its visit.
+  static Status ReadEach(std::span<const Request> requests,
+                         absl::FunctionRef<Status(size_t request, std::string_view bytes)> visit);
 
   StatusOr<BlockData> Read(const BlockRef& block) const;
   StatusOr<BlockData> ReadRoot() const { return Read(root_); }

@@ -26,7 +26,8 @@ inline size_t HashSlots::Probe(uint64_t hash) const {
 }
 
 // GCC drops calls of a function that only prefetches, unless it must inline them.
-[[gnu::always_inline]] inline void HashSlots::Prefetch(std::span<const uint64_t> hashes, size_t position) const {
+[[gnu::always_inline]] inline void HashSlots::Prefetch(std::span<const uint64_t> hashes,
+                                                       size_t position) const {
   if (mask_ >= kCachedSlots && position < hashes.size()) {
     __builtin_prefetch(slots_.as<Slot>() + (hashes[position] >> shift_));
   }

@@ -24,7 +24,8 @@ bool RepeatsMatterIn(const PlanNode& node, size_t input, bool matter_above) {
     return absl::c_any_of(aggregate->aggregates, CountsRepeats);
   }
   if (const auto* join = node.As<JoinNode>()) {
-    return join->join_kind == JoinKind::kSingle || (matter_above && ShowsSide(join->join_kind, input));
+    return join->join_kind == JoinKind::kSingle ||
+           (matter_above && ShowsSide(join->join_kind, input));
   }
   using enum PlanKind;
   return matter_above || (node.kind != kFilter && node.kind != kProject && node.kind != kUnionAll);

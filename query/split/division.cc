@@ -1,5 +1,6 @@
 #include "query/split/division.h"
 
+#include "query/exec/scan/morsel_numbers.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
@@ -24,6 +25,7 @@ std::optional<Division> DivideJoin(JoinNode& join, const Manifest& manifest, Wor
   if (probe && (!build || probe->table_rows >= build->table_rows ||
                 probe->divided_nanos >= build->divided_nanos)) {
     probe->sides.push_back(&join.inputs[1]);
+    probe->repeated_nanos += work.SpillingNanos(*join.inputs[1]);
     return probe;
   }
   if (!build) return std::nullopt;
@@ -43,6 +45,7 @@ std::optional<Division> DivideUnion(PlanNode& node, const Manifest& manifest, Wo
     all.scans.insert(all.scans.end(), own->scans.begin(), own->scans.end());
     all.sides.insert(all.sides.end(), own->sides.begin(), own->sides.end());
     all.table_rows += own->table_rows;
+    all.morsels += own->morsels;
     all.divided_nanos += own->divided_nanos;
     all.repeated_nanos += own->repeated_nanos;
   }
@@ -54,7 +57,8 @@ std::optional<Division> DivideUnion(PlanNode& node, const Manifest& manifest, Wo
 std::optional<Division> Divide(PlanNode& root, const Manifest& manifest, WorkEstimate& work) {
   std::optional<Division> division;
   if (auto* scan = root.As<ScanNode>()) {
-    division = {.scans = {scan}, .table_rows = manifest.table(scan->table).live_rows()};
+    const Table& table = manifest.table(scan->table);
+    division = {.scans = {scan}, .table_rows = table.live_rows(), .morsels = CountMorsels(table)};
   } else if (auto* join = root.As<JoinNode>()) {
     division = DivideJoin(*join, manifest, work);
   } else if (root.kind == PlanKind::kUnionAll) {

@@ -16,8 +16,9 @@ struct Division {
   std::vector<ScanNode*> scans;  // In the order of their rows.
   std::vector<PlanPtr*> sides;   // The other inputs of the joins, which every range sees whole.
   uint64_t table_rows = 0;       // Of the scans' tables.
-  double divided_nanos = 0;      // The work that the ranges share.
-  double repeated_nanos = 0;     // The work that each range does in full.
+  uint64_t morsels = 0;
+  double divided_nanos = 0;   // The work that the ranges share.
+  double repeated_nanos = 0;  // The work that each range does in full.
 };
 
 // Nullopt if `root` cannot be divided.

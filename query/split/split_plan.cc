@@ -10,6 +10,7 @@
 #include "query/exec/scan/counts_from_index.h"
 #include "query/exec/scan/row_finder.h"
 #include "query/optimize/estimate.h"
+#include "query/plan/describe_node.h"
 #include "query/plan/plan_tree.h"
 #include "query/plan/shared_plans.h"
 #include "query/split/division.h"
@@ -23,6 +24,18 @@ constexpr double kSchedulingNanos = 50e6;
 constexpr double kNanosPerByteMoved = 1.5;
 constexpr double kRangesPerReplica = 4;
 constexpr double kExpectedRanges = 16;
+
+bool IsCheap(double nanos) { return nanos < 2 * kSchedulingNanos; }
+
+// The share of its input's rows that `node` needs for this share of its own.
+double ShareOfInput(const PlanNode& node, double share) {
+  using enum PlanKind;
+  if (node.kind == kAggregate || node.kind == kSort || node.kind == kWindow) return 1;
+  const auto* limit = node.As<LimitNode>();
+  if (limit == nullptr || !limit->limit) return share;
+  const double wanted = static_cast<double>(*limit->limit) + static_cast<double>(limit->offset);
+  return share * std::min(1.0, wanted / node.inputs[0]->estimated_rows);
+}
 
 std::string AboutBytes(double bytes) {
   return "about " + FormatBytes(static_cast<uint64_t>(std::min(bytes, 1e18)));
@@ -92,19 +105,36 @@ class Splitter {
     EstimateRows(node, planning_);
   }
 
-  // Makes fragments of the largest trees at or below `node` that repay it.
-  void CutFragments(PlanPtr& node) {
+  // Makes fragments of the largest trees at or below `node` that repay it. One machine would
+  // compute only `share` of its rows, because of a LIMIT, but a step computes them all.
+  void CutFragments(PlanPtr& node, double share = 1) {
     PlanPtr first_phase = FirstPhaseOf(*node);
     PlanPtr& divided = first_phase != nullptr ? node->inputs[0] : node;
+    share = ShareOfInput(*node, share);
     if (const std::optional<Division> division = Divide(*divided, manifest_, work_)) {
-      if (options_.force || Repays(*node, first_phase.get(), *division)) {
+      if (options_.force || Repays(*node, first_phase.get(), *division, share)) {
         if (auto* aggregate = node->As<AggregateNode>()) aggregate->phase = AggregatePhase::kFinal;
         return CutFragment(divided, std::move(first_phase), *division);
       }
-      // Without these above it, the input would be read in full.
-      if (node->kind == PlanKind::kLimit || IsCountedByIndex(*node)) return;
+      if (IsCountedByIndex(*node)) return;
+    } else if (const double nanos = LocalNanos(work_.OwnNanos(*node)) * share; !IsCheap(nanos)) {
+      const std::string text = DescribeNode(*node, plan_, manifest_);
+      NoteReason(nanos,
+                 StrCat("its costliest part cannot be split: ", text.substr(0, text.find(':'))));
     }
-    for (PlanPtr& input : node->inputs) CutFragments(input);
+    for (size_t i = 0; i < node->inputs.size(); ++i) {
+      CutFragments(node->inputs[i], node->kind == PlanKind::kJoin && i == 1 ? 1 : share);
+    }
+  }
+
+  double LocalNanos(double nanos) const {
+    return nanos / static_cast<double>(context_.settings.threads);
+  }
+
+  void NoteReason(double nanos, const std::string& reason) {
+    if (nanos <= nanos_of_reason_) return;
+    nanos_of_reason_ = nanos;
+    reason_ = StrCat(reason, absl::StrFormat(" (about %.0f ms here)", nanos / 1e6));
   }
 
   bool IsCountedByIndex(const PlanNode& node) const {
@@ -123,24 +153,26 @@ class Splitter {
            std::min(node.inputs[0]->estimated_rows, static_cast<double>(*limit) * kExpectedRanges);
   }
 
-  bool Repays(const PlanNode& node, const PlanNode* first_phase, const Division& division) {
-    const auto threads = static_cast<double>(context_.settings.threads);
-    double nanos = division.divided_nanos + (first_phase != nullptr ? work_.OwnNanos(node) : 0);
-    if (node.kind == PlanKind::kLimit) {
-      const auto wanted = static_cast<double>(*first_phase->As<LimitNode>()->limit);
-      nanos *= std::min(1.0, wanted / node.inputs[0]->estimated_rows);
-    }
-    nanos = IsCountedByIndex(node) ? 0 : nanos / threads;
+  bool Repays(const PlanNode& node, const PlanNode* first_phase, const Division& division,
+              double share) {
+    const double work =
+        division.divided_nanos + (first_phase != nullptr ? work_.OwnNanos(node) : 0);
+    const double nanos = IsCountedByIndex(node) ? 0 : LocalNanos(work) * share;
     const double bytes = ResultBytes(node, first_phase);
     const double moving = bytes * kNanosPerByteMoved;
-    const double repeating = division.repeated_nanos * kRangesPerReplica / threads;
-    if (nanos >= 2 * (kSchedulingNanos + moving + repeating)) return true;
-    if (nanos <= nanos_of_reason_) return false;
-    nanos_of_reason_ = nanos;
-    reason_ = StrCat(nanos < 2 * kSchedulingNanos ? "too cheap to gain"
-                     : moving > repeating         ? "it would move " + AboutBytes(bytes)
-                                                  : "every range would read a join's larger side",
-                     absl::StrFormat("; replicas could share about %.0f ms", nanos / 1e6));
+    const double repeating = LocalNanos(division.repeated_nanos) * kRangesPerReplica;
+    if (IsCheap(nanos)) {
+      NoteReason(nanos, "too cheap to gain");
+    } else if (division.morsels < 2) {
+      NoteReason(nanos, "its table has only one morsel");
+    } else if (share < 1 && node.kind != PlanKind::kLimit) {
+      NoteReason(nanos, "a LIMIT stops it early");
+    } else if (nanos < 2 * (kSchedulingNanos + moving + repeating)) {
+      NoteReason(nanos, moving > repeating ? "it would move " + AboutBytes(bytes)
+                                           : "every range would read a join's other side again");
+    } else {
+      return true;
+    }
     return false;
   }
 
@@ -246,7 +278,7 @@ class Splitter {
 
   absl::flat_hash_set<uint32_t> placed_;
   absl::flat_hash_set<uint32_t> read_by_replicas_;
-  // Why the costliest tree that could be divided was not.
+  // Why the costliest part stays here.
   std::string reason_ = "it scans no table";
   double nanos_of_reason_ = -1;
 };

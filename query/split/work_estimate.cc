@@ -118,6 +118,12 @@ double WorkEstimate::TreeNanos(const PlanNode& node) {
   return nanos;
 }
 
+double WorkEstimate::SpillingNanos(const PlanNode& build) {
+  // A table takes about twice its rows while it is made, and may take half of the limit.
+  if (4 * OutputBytes(build) <= static_cast<double>(context_.work.memory.limit_bytes())) return 0;
+  return TreeNanos(build) + build.estimated_rows * kSortNanos;
+}
+
 double WorkEstimate::RowBytes(const PlanNode& node) const {
   double bytes = 0;
   for (const ColumnId column : node.Outputs()) bytes += BytesOfValue(planning_.TypeOf(column));

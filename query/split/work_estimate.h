@@ -20,6 +20,9 @@ class WorkEstimate {
   double OwnNanos(const PlanNode& node);
   double TreeNanos(const PlanNode& node);
 
+  // The time to hold `build` for a join, if that is likely to spill, and otherwise 0.
+  double SpillingNanos(const PlanNode& build);
+
   double RowBytes(const PlanNode& node) const;
   double OutputBytes(const PlanNode& node) const { return node.estimated_rows * RowBytes(node); }
   // The partial groups of all of so many ranges.

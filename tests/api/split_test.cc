@@ -111,6 +111,19 @@ TEST_F(SplitTest, SaysWhyAQueryStaysLocal) {
               Not(HasSubstr("Final aggregate")));
   EXPECT_THAT(Plan("SELECT count(*)" + rows + " SETTINGS threads = 2", {}),
               StartsWith("Distributed"));
+  const std::string one_thread = " SETTINGS threads = 1";
+  const std::string pairs = ", numbers(100000000) WHERE id * number % 1000003 = 5";
+  EXPECT_THAT(Plan("SELECT count(*) FROM sale" + pairs + one_thread, {}),
+              StartsWith("Distributed"));
+  EXPECT_THAT(Plan("SELECT count(*) FROM shop" + pairs + one_thread, {}),
+              HasSubstr("only one morsel"));
+  EXPECT_THAT(
+      Plan("FROM (SELECT 1 UNION ALL SELECT id FROM sale" + pairs + ") LIMIT 1" + one_thread, {}),
+      StartsWith("Local"));
+  EXPECT_THAT(
+      Plan("SELECT count(*) FROM sale FULL JOIN numbers(100000000) ON id < number" + one_thread,
+           {}),
+      HasSubstr("cannot be split"));
   EXPECT_TRUE(Split("SELECT count(*) FROM sale", {}).steps().empty());
 }
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import itertools
 import uuid
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -18,9 +17,9 @@ from starbit.dask._replica import Job, ReplicaUnavailableError
 from starbit.dask._report import RunReport
 
 WATCH_SECONDS = 1.0
-# Counted in rounds of the watch.
 ROUNDS_WITHOUT_WORKERS = 5
-ROUNDS_PER_RENEWAL = 15
+RENEWAL_SECONDS = 10.0
+ANSWER_SECONDS = 10.0
 
 
 class Step(NamedTuple):
@@ -44,8 +43,8 @@ class Cluster:
 
 
 class Attempt:
-    """Raises ReplicaUnavailableError if its workers are gone, or a task met a newcomer that lacks
-    the commit. Another attempt then starts with the workers of its own time.
+    """Raises ReplicaUnavailableError if it cannot go on with its workers. Another attempt then
+    starts with those of its own time.
     """
 
     def __init__(self, cluster: Cluster, query: _native.SplitQuery) -> None:
@@ -56,6 +55,7 @@ class Attempt:
         self._steps = [Step(*fields) for fields in query.steps()]
         self._job = Job(uuid.uuid4().hex, query.commit(), cluster.path, cluster.worker_paths)
         self._workers: list[str] = []
+        self._silent: set[str] = set()
         # A step's futures are held to the end, so that Dask makes a lost result again.
         self._futures: list[list[Future]] = [[] for _ in self._steps]
         self._computed: dict[int, bytes] = {}
@@ -63,12 +63,16 @@ class Attempt:
     async def run(self) -> list[bytes] | None:
         """Returns the inputs of the final step, or None if no worker has the commit."""
         try:
-            refusals = await self._on_all_workers(_replica.begin_job, self._job)
+            refusals = await self._ask(await self._client.nthreads(), _replica.begin_job, self._job)
             self._workers = sorted(worker for worker in refusals if refusals[worker] is None)
-            self.report.left_out = {worker: str(why) for worker, why in refusals.items() if why}
+            self.report.left_out = {
+                worker: str(why) for worker, why in refusals.items() if why is not None
+            }
             if not self._workers:
                 return None
-            inputs: list[bytes] = await first_of([self._run_steps(), self._watch()])
+            inputs: list[bytes] = await first_of(
+                [self._run_steps(), self._watch_for_deaths(), self._renew_leases()]
+            )
             return inputs
         finally:
             await self._end()
@@ -116,7 +120,7 @@ class Attempt:
     ) -> Future:
         # Dask takes either a wish or a rule. While some worker must be left out, it is the rule.
         is_rule = bool(self.report.left_out)
-        workers = self._workers if is_rule else None if worker is None else [worker]
+        workers = [worker] if worker is not None else self._workers if is_rule else None
         future: Future = self._client.submit(
             task,
             *arguments,
@@ -134,26 +138,40 @@ class Attempt:
         self.report.gathered_bytes += sum(len(data) for _, data in results)
         return here + [data for _, data in results]
 
-    async def _watch(self) -> None:
-        """Renews the leases, and raises once all of this attempt's workers are gone. Dask would not
-        give a newcomer the tasks that found no worker at all, if they wished for another.
+    async def _watch_for_deaths(self) -> None:
+        """Dask moves the tasks of a dead worker, unless they are bound to it. Nor does it give a
+        newcomer those that found no worker at all.
         """
         rounds_alone = 0
-        for round_number in itertools.count(1):
+        while True:
             await asyncio.sleep(WATCH_SECONDS)
             alive = set(await self._client.nthreads())
             rounds_alone = 0 if alive else rounds_alone + 1
-            if alive.isdisjoint(self._workers) and (alive or rounds_alone > ROUNDS_WITHOUT_WORKERS):
-                raise ReplicaUnavailableError("all workers that had the commit are gone")
-            if round_number % ROUNDS_PER_RENEWAL == 0:
-                await self._on_all_workers(_replica.begin_job, self._job)
+            if 0 < rounds_alone <= ROUNDS_WITHOUT_WORKERS:
+                continue
+            dead = [worker for worker in self._workers if worker not in alive]
+            if len(dead) == len(self._workers) or (dead and self.report.left_out):
+                raise ReplicaUnavailableError(f"worker {dead[0]} died")
+
+    async def _renew_leases(self) -> None:
+        """Also finds the workers that hang or stay paused, for which Dask would wait."""
+        unwell: set[str] = set()
+        while True:
+            await asyncio.sleep(RENEWAL_SECONDS)
+            alive = await self._client.nthreads()
+            workers = [worker for worker in alive if worker not in self.report.left_out]
+            answers = await self._ask(workers, _replica.begin_job, self._job)
+            before, unwell = unwell, {w for w in self._workers if answers.get(w) is not None}
+            for worker in before & unwell:
+                raise ReplicaUnavailableError(f"worker {worker}: {answers[worker]}")
 
     async def _end(self) -> None:
         for futures in self._futures:
             for future in futures:
                 future.release()
         # Dask cannot stop a running task, but Starbit can.
-        for outcome in (await self._on_all_workers(_replica.end_job, self._job.id)).values():
+        workers = set(await self._client.nthreads()) - self._silent
+        for outcome in (await self._ask(workers, _replica.end_job, self._job.id)).values():
             if isinstance(outcome, BaseException):
                 continue
             self.report.tasks += outcome[0]
@@ -164,12 +182,24 @@ class Attempt:
                 tables = self._steps[task.step - 1].tables
                 self._cluster.readers.note(tables, task.morsels, task.worker)
 
-    async def _on_all_workers(
-        self, call: Callable[..., object], argument: object
+    async def _ask(
+        self, workers: Iterable[str], call: Callable[..., object], argument: object
     ) -> dict[str, Any]:
-        """A worker's answer is an exception if it cannot be reached, or lacks Starbit."""
-        answers: dict[str, Any] = await self._client.run(call, argument, on_error="return")
-        return answers
+        """A worker's answer is an exception if it is silent or gone, or lacks Starbit."""
+
+        async def ask(worker: str) -> object:
+            try:
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    answers = await self._client.run(
+                        call, argument, workers=[worker], on_error="return"
+                    )
+            except TimeoutError:
+                self._silent.add(worker)
+                return TimeoutError(f"it did not answer in {ANSWER_SECONDS:g} s")
+            return answers.get(worker, ConnectionError("it is gone"))
+
+        workers = list(workers)
+        return dict(zip(workers, await asyncio.gather(*map(ask, workers)), strict=True))
 
 
 async def finished(future: Future) -> None:

@@ -11,7 +11,7 @@ from starbit import _connection, _errors, _native
 from starbit._connection import Connection, Path
 from starbit._cursor import Parameters, warn
 from starbit.dask._attempt import Attempt, Cluster
-from starbit.dask._replica import ReplicaUnavailableError
+from starbit.dask._replica import ReplicaUnavailableError, WorkerFailedError
 from starbit.dask._report import RunReport
 
 ATTEMPTS = 3
@@ -44,15 +44,17 @@ def connect(
         raise _errors.ProgrammingError("client must be a distributed.Client, and not asynchronous")
     if path is None or ":memory:" in (path, local_path):
         raise _errors.ProgrammingError("workers cannot see a temporary database; give a path")
-    if ranges_per_worker < 1 or max_broadcast_bytes < 0:
-        raise _errors.ProgrammingError(
-            "ranges_per_worker must be positive, and max_broadcast_bytes cannot be negative"
-        )
+    if not isinstance(ranges_per_worker, int) or ranges_per_worker < 1:
+        raise _errors.ProgrammingError("ranges_per_worker must be a positive integer")
+    if not max_broadcast_bytes >= 0:
+        raise _errors.ProgrammingError("max_broadcast_bytes cannot be negative")
     others = {str(name): _decoded(other) for name, other in (worker_paths or {}).items()}
     cluster = Cluster(client, _decoded(path), others, ranges_per_worker)
     own_path = path if local_path is None else local_path
     database = _connection.open_database(own_path, read_only, create, cache_bytes, lock_timeout)
-    return ClusterConnection(database, None, cluster, (force, min(max_broadcast_bytes, 2**64 - 1)))
+    return ClusterConnection(
+        database, None, cluster, (bool(force), int(min(max_broadcast_bytes, 2**64 - 1)))
+    )
 
 
 def _decoded(path: Path) -> str:
@@ -88,30 +90,37 @@ class ClusterConnection(Connection):
             query = self._open().split(self._prepared(sql), parameters, *self._split_options)
         if not query.steps():
             return query.finish(None)
-        inputs, report = self._distribute(query)
+        inputs, report, cause = self._distribute(query)
         self.last_run = report
         messages = [
             f"worker {worker} was left out: {why}" for worker, why in report.left_out.items()
         ]
         if inputs is None:
-            messages.append("the query ran locally, since no worker could take it")
+            messages.append(f"the query ran locally: {cause}")
         warn(messages)
         rows = query.finish(inputs)
         rows.add_stats(report.stats)
         return rows
 
-    def _distribute(self, query: _native.SplitQuery) -> tuple[list[bytes] | None, RunReport]:
+    def _distribute(self, query: _native.SplitQuery) -> tuple[list[bytes] | None, RunReport, str]:
+        """Returns the inputs of the final step, or else None and the cause."""
         for _ in range(ATTEMPTS):
             attempt = Attempt(self._cluster, query)
             try:
-                return self._wait_for(attempt, query), attempt.report
-            except ReplicaUnavailableError:
-                continue
+                return self._wait_for(attempt, query), attempt.report, "no worker could take it"
+            except ReplicaUnavailableError as error:
+                cause = str(error)
+            except WorkerFailedError as error:
+                return None, attempt.report, str(error)
+            except concurrent.futures.CancelledError:
+                raise _errors.OperationalError(
+                    "Dask cancelled the query's tasks, as when its cluster restarts"
+                ) from None
             except _errors.Error:
                 raise
             except Exception as error:
                 raise _errors.OperationalError(f"the cluster failed: {error!r}") from error
-        return None, attempt.report
+        return None, attempt.report, cause
 
     def _wait_for(self, attempt: Attempt, query: _native.SplitQuery) -> list[bytes] | None:
         """This thread stays free to notice an interrupt, a timeout or Ctrl-C."""

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -25,7 +25,11 @@ Result = tuple[str, bytes]
 
 
 class ReplicaUnavailableError(_errors.OperationalError):
-    """This worker cannot read the query's commit."""
+    """A worker cannot take part in this attempt. Another attempt may do without it."""
+
+
+class WorkerFailedError(_errors.OperationalError):
+    """A worker lacks memory, has a damaged file or is of another release."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,24 @@ class Job:
 
 @dataclass
 class Query:
-    snapshot: _native.Snapshot
+    snapshot: _native.Snapshot | None
     lease: threading.Timer
     fragments: dict[int, _native.Fragment] = field(default_factory=dict)
+    running: Counter[int] = field(default_factory=Counter)  # The tasks of each step.
     tasks: list[TaskReport] = field(default_factory=list)
+    stats: list[dict[str, int]] = field(default_factory=list)
+
+    def close_idle_fragments(self) -> None:
+        """Frees their joins. Steps run one after another, so only a lost result needs one again."""
+        for step in [step for step in self.fragments if not self.running[step]]:
+            self.stats.append(self.fragments.pop(step).stats())
 
 
 class Replica:
     """The state of one worker. Thread-safe."""
 
     def __init__(self, worker: Worker) -> None:
+        self._address: str = worker.address
         self._names = [str(worker.name), worker.address]
         self._threads: int = worker.state.nthreads
         # Dask kills a worker that passes its limit. Zero leaves the shares to Starbit.
@@ -63,7 +75,7 @@ class Replica:
         """Pins the job's commit if that is not yet done, and renews its lease."""
         with self._lock:
             if job.id in self._ended:
-                raise _errors.QueryCancelledError("the query has ended")
+                raise ReplicaUnavailableError("it has let go of the query")
             lease = threading.Timer(LEASE_SECONDS, self.end, [job.id])
             lease.daemon = True
             if query := self._queries.get(job.id):
@@ -82,34 +94,54 @@ class Replica:
             if query is None:
                 return [], []
             query.lease.cancel()
+            query.snapshot = None
             for fragment in query.fragments.values():
                 fragment.interrupt()
-            return query.tasks, [fragment.stats() for fragment in query.fragments.values()]
+            query.running.clear()
+            query.close_idle_fragments()
+            return query.tasks, query.stats
 
     def run(
         self, job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
     ) -> Result:
-        start, address = time.perf_counter(), self._names[1]
-        received = len(fragment)
+        try:
+            return self._run(job, step, fragment, morsels, inputs)
+        except _errors.Error as error:
+            passes = isinstance(error, ReplicaUnavailableError | _errors.QueryCancelledError)
+            message = f"worker {self._address}: {error}"
+            if "memory_limit" in message and self._memory_bytes:
+                message += ", and the worker's --memory-limit to twice that"
+        # Raised apart from the first error, whose traceback would keep the commit pinned.
+        raise ReplicaUnavailableError(message) if passes else WorkerFailedError(message)
+
+    def _run(
+        self, job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
+    ) -> Result:
+        start, received = time.perf_counter(), len(fragment)
         with self._lock:
             query = self.begin(job)
-            opened = query.fragments.get(step)
-        if opened is None:
-            received += sum(len(data) for maker, data in inputs if maker != address)
-            opened = _native.open_fragment(
-                query.snapshot,
-                fragment,
-                [data for _, data in inputs],
-                self._threads,
-                self._memory_bytes // 2,
-            )
+            query.running[step] += 1
+            query.close_idle_fragments()
+            snapshot, opened = query.snapshot, query.fragments.get(step)
+            assert snapshot is not None
+        try:
+            if opened is None:
+                received += sum(len(data) for maker, data in inputs if maker != self._address)
+                results = [data for _, data in inputs]
+                limits = (self._threads, self._memory_bytes // 2)
+                opened = _native.open_fragment(snapshot, fragment, results, *limits)
+                with self._lock:
+                    # The job may have ended meanwhile, or another task may have come first.
+                    opened = self.begin(job).fragments.setdefault(step, opened)
+            data = opened.run(*((0, 0) if morsels is None else (morsels.start, morsels.stop)))
+        finally:
             with self._lock:
-                # The job may have ended meanwhile, or another task may have come first.
-                opened = self.begin(job).fragments.setdefault(step, opened)
-        data = opened.run(*((0, 0) if morsels is None else (morsels.start, morsels.stop)))
+                query.running[step] -= 1
         seconds = time.perf_counter() - start
-        query.tasks.append(TaskReport(step + 1, address, morsels, seconds, len(data), received))
-        return address, data
+        query.tasks.append(
+            TaskReport(step + 1, self._address, morsels, seconds, len(data), received)
+        )
+        return self._address, data
 
     def _pin(self, job: Job) -> _native.Snapshot:
         own_paths = (job.worker_paths[name] for name in self._names if name in job.worker_paths)
@@ -150,7 +182,7 @@ def begin_job(job: Job, dask_worker: Worker) -> str | None:
         replica_of(dask_worker).begin(job)
     except _errors.Error as error:
         return str(error)
-    return None
+    return "it is paused, for lack of memory" if dask_worker.status.name == "paused" else None
 
 
 def end_job(job_id: str, dask_worker: Worker) -> tuple[list[TaskReport], list[dict[str, int]]]:

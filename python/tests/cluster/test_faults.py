@@ -51,8 +51,8 @@ def waiting_processes(gate):
 
 
 def open_queries(client):
-    counts = client.run(lambda dask_worker: len(_replica.replica_of(dask_worker)._queries))
-    return sum(counts.values())
+    jobs = client.run(lambda dask_worker: list(_replica.replica_of(dask_worker)._queries))
+    return set().union(*jobs.values())
 
 
 @pytest.fixture
@@ -229,6 +229,8 @@ def test_death_of_the_only_current_replica(client, replicated, gate, background,
 def test_stopping_a_query_frees_the_workers(client, sales, means):
     db = starbit.dask.connect(client, sales, force=True)
 
+    earlier = open_queries(client)
+
     def stop():
         wait_until(lambda: len(busy_workers(client)) == 2)
         db.interrupt() if means == "interrupt" else os.kill(os.getpid(), signal.SIGINT)
@@ -237,8 +239,45 @@ def test_stopping_a_query_frees_the_workers(client, sales, means):
         threading.Thread(target=stop).start()
     with pytest.raises(KeyboardInterrupt if means == "ctrl-c" else starbit.QueryCancelledError):
         db.execute(ENDLESS + (" SETTINGS timeout = '300ms'" if means == "timeout" else ""))
-    wait_until(lambda: not busy_workers(client) and open_queries(client) == 0)
+    wait_until(lambda: not busy_workers(client) and open_queries(client) <= earlier)
     assert db.execute(COUNT).fetchone()[0] == 524288
+
+
+def test_silent_worker_is_left_out(client, sales, monkeypatch):
+    monkeypatch.setattr(_attempt, "ANSWER_SECONDS", 2)
+    (silent, process), _ = client.run(os.getpid).items()
+    db = starbit.dask.connect(client, sales, force=True)
+    os.kill(process, signal.SIGSTOP)
+    try:
+        with pytest.warns(starbit.Warning, match=f"{silent} was left out: it did not answer"):
+            assert db.execute(COUNT).fetchone()[0] == 524288
+    finally:
+        os.kill(process, signal.SIGCONT)
+
+
+def test_damaged_replica_is_named_and_the_query_runs_locally(replicated):
+    db, paths = replicated
+    for path in paths.values():
+        for part in path.glob("*.part"):
+            part.unlink()
+    with pytest.warns(starbit.Warning, match=r"ran locally: worker tcp:.*\.part is missing"):
+        assert db.execute(COUNT).fetchone()[0] == 524288
+
+
+def test_worker_holds_the_joins_of_one_step_at_a_time(client, sales, gate, background):
+    hold_tasks(client, None, 4, gate)
+    answer = background(
+        starbit.dask.connect(client, sales, force=True), " UNION ALL ".join([COUNT] * 4)
+    )
+    wait_until(lambda: waiting_processes(gate))
+
+    def most_fragments(dask_worker):
+        queries = _replica.replica_of(dask_worker)._queries.values()
+        return max(len(query.fragments) for query in queries)
+
+    assert set(client.run(most_fragments).values()) == {1}
+    gate.touch()
+    assert len(answer.result()) == 4
 
 
 def test_worker_lets_go_of_a_silent_coordinator(client, sales):
@@ -252,7 +291,7 @@ def test_worker_lets_go_of_a_silent_coordinator(client, sales):
     query = starbit.connect(sales)._open().split_script(COUNT, True, 0)
     job = _replica.Job("abandoned", query.commit(), str(sales), {})
     assert set(client.run(begin_with_short_lease, job).values()) == {None}
-    wait_until(lambda: open_queries(client) == 0)
+    wait_until(lambda: "abandoned" not in open_queries(client))
 
 
 def test_cluster_without_workers_and_closed_client(sales):

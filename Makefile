@@ -1,7 +1,7 @@
 # make            build the programs and the shared library in build/release
 # make python     build the Python package too, in build/release/python
 # make demo       time the Star Schema Benchmark with and without join indexes
-# make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks
+# make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks.md
 # make test       run the tests
 # make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
@@ -50,7 +50,7 @@ demo: all
 	$(RELEASE)/bin/starbit-bench ssb --scale 1
 
 bench: all
-	bench/compare.py --scale 10 --threads 2 --output docs/benchmarks
+	bench/compare.py --scale 10 --threads 2 --output docs/benchmarks --page docs/benchmarks.md
 
 test: configure-tests
 	cmake --build $(RELEASE) -j $(JOBS)

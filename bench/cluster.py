@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from compare import ROOT
+from engines import ROOT
 
 if TYPE_CHECKING:
     from distributed import Client

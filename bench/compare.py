@@ -15,16 +15,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from engines import ENGINES, PEERS, Setup
+from engines import ENGINES, PEERS, ROOT, Setup
 from star import page
 from star.lab import Lab
 from star.results import Figures, read_results, write_results
 from star.stores import Stores, announce
 from star.workloads import WORKLOADS
+from tpc_suites import SUITES
 
-ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / "build" / "peers"
-TPC = "tpc"
+TPC = "tpc"  # Both suites.
 NAMES = [*WORKLOADS, TPC]
 
 
@@ -49,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         help="the folder with the nycflights13 files",
     )
     add("--output", type=Path, help="update star.json, star.md and the charts in this folder")
+    add("--page", type=Path, help="with --output, write the page here in place of star.md")
     add("--page-only", action="store_true", help="measure nothing; write them from star.json")
     arguments = parser.parse_args()
     if arguments.threads < 1 or arguments.runs < 1:
@@ -59,6 +60,11 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--page-only needs an --output that holds star.json")
     if "flights" in arguments.workloads and not arguments.flights.is_dir():
         parser.error(f"the flights files are not in {arguments.flights}; see --flights")
+    if arguments.page and not arguments.output:
+        parser.error("--page needs an --output")
+    arguments.workloads = arguments.workloads or NAMES
+    if TPC in arguments.workloads:
+        arguments.workloads = [*arguments.workloads, *SUITES]
     return arguments
 
 
@@ -71,7 +77,7 @@ def restart_with_peers(packages: list[str]) -> None:
     os.execv(python, [str(python), *sys.argv])
 
 
-def publish(measured: dict[str, Figures], directory: Path) -> None:
+def publish(measured: dict[str, Figures], directory: Path, file: Path | None) -> None:
     """Replaces the figures of these workloads, and keeps those of the others."""
     from star.charts import write_charts
 
@@ -79,14 +85,11 @@ def publish(measured: dict[str, Figures], directory: Path) -> None:
     known = read_results(directory / "star.json") | measured
     results = {name: known[name] for name in WORKLOADS if name in known}
     write_results(directory / "star.json", results)
-    (directory / "star.md").write_text(page.render_page(results, write_charts(results, directory)))
-
-
-def run_tpc(setup: Setup, work_directory: Path) -> bool:
-    options = [f"--programs={setup.programs}", f"--work-dir={work_directory / TPC}"]
-    options += [f"--threads={setup.threads}", f"--runs={setup.runs}"]
-    command: list[str | Path] = [sys.executable, ROOT / "bench" / "tpc.py", *options]
-    return subprocess.run(command, check=False).returncode == 0
+    file = file or directory / "star.md"
+    charts = write_charts(results, directory)
+    file.write_text(
+        page.render_page(results, charts, Path(os.path.relpath(directory, file.parent)))
+    )
 
 
 def compare(arguments: argparse.Namespace) -> bool:
@@ -106,9 +109,8 @@ def compare(arguments: argparse.Namespace) -> bool:
     lab = Lab(stores, [peer for peer in PEERS if peer in arguments.peers], arguments.seed)
     print(f"Seed {lab.seed}", flush=True)
 
-    names = arguments.workloads or NAMES
     results = {}
-    for name in (name for name in WORKLOADS if name in names):
+    for name in (name for name in WORKLOADS if name in arguments.workloads):
         if name == "flights" and not stores.flights_files.is_dir():
             announce(f"Skipping the flights, whose files are not in {stores.flights_files}")
             continue
@@ -117,19 +119,20 @@ def compare(arguments: argparse.Namespace) -> bool:
         print(f"\n{WORKLOADS[name].title}", *page.workload_blocks(name, figures), "", sep="\n")
         sys.stdout.flush()
         if arguments.output:
-            publish({name: figures}, arguments.output)
+            publish({name: figures}, arguments.output, arguments.page)
     if results:
         print(page.conditions_table(results), page.summary_table(results), sep="\n\n", flush=True)
-    tpc_agrees = TPC not in names or run_tpc(setup, arguments.work_dir.resolve())
-    return tpc_agrees and not any(figures.faults for figures in results.values())
+    return not any(figures.faults for figures in results.values())
 
 
 def main() -> int:
     arguments = parse_arguments()
     try:
-        restart_with_peers(arguments.peers + (["matplotlib"] if arguments.output else []))
+        packages = {*arguments.peers, *(["matplotlib"] if arguments.output else [])}
+        needs_duckdb = any(suite in arguments.workloads for suite in SUITES)
+        restart_with_peers(sorted(packages | ({"duckdb"} if needs_duckdb else set())))
         if arguments.page_only:
-            publish({}, arguments.output)
+            publish({}, arguments.output, arguments.page)
             return 0
         return 0 if compare(arguments) else 1
     except (subprocess.CalledProcessError, OSError) as error:

@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-SSB = Path(__file__).resolve().parent / "ssb"
+ROOT = Path(__file__).resolve().parent.parent
+SSB = ROOT / "bench" / "ssb"
 
 Rows = list[list[str]]
 

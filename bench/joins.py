@@ -18,8 +18,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from compare import ROOT, VENV, restart_with_peers
-from engines import ClickHouse, DuckDb, Peer, Rows, Setup
+from compare import VENV, restart_with_peers
+from engines import ROOT, ClickHouse, DuckDb, Peer, Rows, Setup
 
 # What to select, and the condition on the pairs.
 LOOPS = [

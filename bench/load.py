@@ -17,8 +17,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from compare import ROOT, VENV, restart_with_peers
-from engines import SSB, Setup, Table, read_tables, sql_string
+from compare import VENV, restart_with_peers
+from engines import ROOT, SSB, Setup, Table, read_tables, sql_string
 from star.stores import generate
 
 RUN_IN_DUCKDB = """

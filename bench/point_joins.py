@@ -18,8 +18,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from compare import ROOT, restart_with_peers
-from engines import ClickHouse, DuckDb, Peer, Setup, Timing
+from compare import restart_with_peers
+from engines import ROOT, ClickHouse, DuckDb, Peer, Setup, Timing
 
 TABLES = ["test_table_1", "test_table_2"]
 QUERIES = {

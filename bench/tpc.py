@@ -8,7 +8,6 @@ Example: bench/tpc.py --scale 1 --threads 2 --work-dir build/tpc
 """
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -17,12 +16,11 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from compare import ROOT, restart_with_peers
+from compare import restart_with_peers
+from engines import ROOT
 from tpc_answers import difference
 from tpc_engines import DuckDb, Starbit, Suite
-
-SUITES = ["tpch", "tpcds"]
-GENERATOR_VENV = ROOT / "build" / "tpc-generator"
+from tpc_suites import SUITES, get_suite, load
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -40,27 +38,6 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.threads < 1 or arguments.runs < 1 or not arguments.scale > 0:
         parser.error("--threads, --runs and --scale must be positive")
     return arguments
-
-
-def get_suite(name: str, scale: float, data: Path) -> Suite:
-    description = data / "suite.json"  # Written last.
-    if not description.exists():
-        print(f"Generating {name} at scale {scale:g}", file=sys.stderr)
-        data.mkdir(parents=True, exist_ok=True)
-        subprocess.run(
-            [ROOT / "scripts" / "make-venv", GENERATOR_VENV, "duckdb==1.1.3"], check=True
-        )
-        python, script = GENERATOR_VENV / "bin" / "python", ROOT / "bench" / "tpc_generate.py"
-        subprocess.run([python, script, name, str(scale), data], check=True)
-    return Suite(data, **json.loads(description.read_text()))
-
-
-def load(suite: Suite, engine: Starbit | DuckDb) -> None:
-    loaded = suite.data.parent / f"loaded-{type(engine).__name__.lower()}"
-    if not loaded.exists():
-        print(f"Loading {type(engine).__name__}", file=sys.stderr)
-        engine.load(suite)
-        loaded.touch()
 
 
 def compare(suite: Suite, ours: Starbit, theirs: DuckDb, arguments: argparse.Namespace) -> bool:

@@ -25,8 +25,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from compare import ROOT, restart_with_peers
-from engines import DuckDb, Rows, Setup, read_queries, read_tables, sql_string
+from compare import restart_with_peers
+from engines import ROOT, DuckDb, Rows, Setup, read_queries, read_tables, sql_string
 from star.answers import same_answer
 from star.queries import sort_positions
 from star.stores import STANDARD, Stores

@@ -9,8 +9,8 @@ from distributed import Client
 
 import starbit
 import starbit.dask
-import tpc
 import tpc_engines
+import tpc_suites
 from engines import Rows, Setup, read_queries
 from star.page import markdown_table
 from star.queries import flights_queries
@@ -28,15 +28,15 @@ class Suite(NamedTuple):
 
 def load_tpc(name: str, scale: float, directory: Path, programs: Path) -> Suite:
     directory = directory / "tpc" / f"{name}-{scale:g}"
-    suite = tpc.get_suite(name, scale, directory / "data")
-    tpc.load(suite, tpc_engines.Starbit(directory / "starbit", 2, programs))
+    suite = tpc_suites.get_suite(name, scale, directory / "data")
+    tpc_suites.load(suite, tpc_engines.Starbit(directory / "starbit", 2, programs))
     return Suite(name, directory / "starbit", suite.queries)
 
 
 def load(scale: float, directory: Path, programs: Path, flights: Path) -> list[Suite]:
     stores = Stores(Setup(programs, directory / f"scale-{scale:g}" / "tbl", scale, 2, 1), flights)
     suites = [Suite("ssb", stores.directory("starbit", STANDARD), read_queries())]
-    suites += [load_tpc(name, scale, directory, programs) for name in tpc.SUITES]
+    suites += [load_tpc(name, scale, directory, programs) for name in tpc_suites.SUITES]
     if not flights.is_dir():
         announce(f"Skipping the flights, whose files are not in {flights}")
         return suites

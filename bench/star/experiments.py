@@ -4,6 +4,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import tpc_answers
+import tpc_engines
+import tpc_suites
 from star.lab import Lab
 from star.queries import Query, count_queries, flights_queries, grouped_queries
 from star.results import STARBIT, Figures
@@ -56,6 +59,25 @@ def flights(lab: Lab) -> Figures:
     if "chDB" in contenders:
         contenders["chDB"] = replace(contenders["chDB"], preparation=(STANDARD_SQL_IN_CLICKHOUSE,))
     return lab.compare(contenders, flights_queries(lab.stores.flights_files, lab.setup.runs))
+
+
+def tpc(lab: Lab, name: str) -> Figures:
+    setup = lab.setup
+    directory = setup.data.parent.parent / "tpc" / f"{name}-1"
+    suite = tpc_suites.get_suite(name, 1, directory / "data")
+    ours = tpc_engines.Starbit(directory / "starbit", setup.threads, setup.programs)
+    figures = Figures([STARBIT, "DuckDB"], ratios={"DuckDB ratio": ["DuckDB", STARBIT]})
+    with closing(tpc_engines.DuckDb(directory / "peer.duckdb", setup.threads)) as theirs:
+        tpc_suites.load(suite, ours)
+        tpc_suites.load(suite, theirs)
+        for number, sql in suite.queries.items():
+            a, b = ours.run(sql, setup.runs), theirs.run(sql, setup.runs)
+            row = figures.rows[f"Q{number}"] = {"DuckDB": round(b.median_ms, 4)}
+            if a.error or tpc_answers.difference(sql, b.column_names, a.answer, b.answer):
+                figures.faults.append(f"Q{number}: Starbit fails or gives another answer.")
+            else:
+                row[STARBIT] = round(a.median_ms, 4)
+    return figures
 
 
 def selectivity(lab: Lab) -> Figures:

@@ -1,6 +1,8 @@
 """Writes the results as Markdown."""
 
+import os
 import textwrap
+from pathlib import Path
 
 from star.results import STARBIT, Figures
 from star.workloads import WORKLOADS
@@ -9,13 +11,14 @@ METHOD = """\
 Every engine gets the same rows, sort order and number of threads. The peers have no secondary
 indexes, and chDB's cache of filter results is off. Each statement first runs once to warm up. Then
 the queries take turns on the clock, from their text to their last row, and a table shows the median
-of each. Starbit is timed by [`starbit-bench run`](../benchmark-tool.md), and the peers through
+of each. Starbit is timed by `starbit-bench run`, and the peers through
 their Python modules.
 
 Every answer is compared with DuckDB's, in its order where the query fixes one. An engine that fails
 or answers otherwise has no time for that query, and a note says so. A ratio is the peer's figure
 over Starbit's, so above 1 Starbit is ahead. Unless it names DuckDB, a target is for the geometric
-mean over the queries, each against its faster peer.
+mean over the queries, each against its faster peer. The engines run one after another, so on a
+shared host the neighbors' load moves the ratios too.
 
 The data comes from `starbit-bench ssb`. Each engine derives the three variants from it with the
 same SQL, keeping the ten fact columns that are sorted by or queried."""
@@ -102,12 +105,15 @@ def losses(results: dict[str, Figures]) -> str:
     return "\n".join(wrapped) or "No peer is ahead in any table on this page."
 
 
-def render_page(results: dict[str, Figures], charts: dict[str, str]) -> str:
-    """`charts` maps the name of a workload to the file of its chart."""
+def render_page(results: dict[str, Figures], charts: dict[str, str], folder: Path) -> str:
+    """`charts` maps the name of a workload to its chart in `folder`, as seen from the page."""
+    tool = os.path.normpath(folder / ".." / "benchmark-tool.md")
     blocks = [
-        "# Star queries against DuckDB and ClickHouse",
-        "`make bench` measures all of this and writes this page from [star.json](star.json).\n"
-        "[benchmark-tool.md](../benchmark-tool.md) shows how to run one workload.",
+        "# Benchmarks",
+        "`make bench` measures all of this and writes this page from "
+        f"[star.json]({folder}/star.json).\n"
+        f"[The benchmark tools]({tool}) can run one workload. Writes, loading, joins and clusters\n"
+        f"have [pages of their own]({folder}/README.md).",
         summary_table(results),
         "## Method",
         conditions_table(results),
@@ -120,5 +126,5 @@ def render_page(results: dict[str, Figures], charts: dict[str, str]) -> str:
         blocks += [f"## {workload.title} (`{name}`)", textwrap.fill(workload.description, 100)]
         blocks += workload_blocks(name, figures)
         if name in charts:
-            blocks.append(f"![{workload.title}]({charts[name]})")
+            blocks.append(f"![{workload.title}]({folder}/{charts[name]})")
     return "\n\n".join(blocks) + "\n"

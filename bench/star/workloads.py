@@ -27,6 +27,16 @@ def variant(data: str, title: str, description: str) -> Workload:
     return Workload(title, description, measure, "10 times", partial(targets.lead, mean=10))
 
 
+def tpc(name: str, title: str, description: str) -> Workload:
+    return Workload(
+        title,
+        description,
+        partial(experiments.tpc, name=name),
+        "ahead of DuckDB; no query over 3 times as slow",
+        partial(targets.lead, mean=1, least=1 / 3, peer="DuckDB"),
+    )
+
+
 WORKLOADS = {
     "ssb": Workload(
         "Star Schema Benchmark",
@@ -98,6 +108,16 @@ WORKLOADS = {
         "ahead of DuckDB; no query over 3 times as slow",
         partial(targets.lead, mean=1, least=1 / 3, peer="DuckDB"),
     ),
+    "tpch": tpc(
+        "tpch",
+        "TPC-H",
+        "The 22 queries, unchanged, always at scale 1. These are not audited TPC results. The data "
+        "and the queries come from the generators in DuckDB 1.1.3. Both engines sort `lineitem` by "
+        "order and the other tables by their keys, which only Starbit declares as primary keys. "
+        "Neither has another index. A query runs several times in a row. Fractions must be equal "
+        "to 9 digits, and where the order of rows differs, the leading `ORDER BY` keys must agree.",
+    ),
+    "tpcds": tpc("tpcds", "TPC-DS", "The 99 queries, as for TPC-H, with the facts sorted by date."),
     "cold": Workload(
         "First query in a new process",
         "Each SSB query runs once, in a process of its own, after `posix_fadvise` has dropped the "
@@ -120,8 +140,7 @@ WORKLOADS = {
     ),
     "size": Workload(
         "Size on disk",
-        "All five SSB tables. The load times are from the run that made each database, and "
-        "Starbit's includes its 11 join indexes.",
+        "All five SSB tables. Starbit has its 11 join indexes, except in the first column.",
         experiments.size,
         "at most DuckDB's without indexes, and 1.8 times with",
         partial(targets.compact, factor_with_indexes=1.8),

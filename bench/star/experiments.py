@@ -7,7 +7,7 @@ from pathlib import Path
 import tpc_answers
 import tpc_engines
 import tpc_suites
-from star.lab import Lab
+from star.lab import Lab, find_problem, median_ms
 from star.queries import Query, count_queries, flights_queries, grouped_queries
 from star.results import STARBIT, Figures
 from star.stores import BANDS, FLIGHTS, NO_INDEX, STANDARD
@@ -176,16 +176,30 @@ def on_one_thread(label: str) -> str:
 
 
 def scaling(lab: Lab) -> Figures:
-    parallel = lab.contenders()
-    serial = {label: replace(contender, threads=1) for label, contender in parallel.items()}
+    """One process takes turns at both, as the machine's speed drifts more than they may differ."""
     queries = lab.ssb_queries + grouped_queries(lab.setup.runs)
-    alone = lab.compare({STARBIT: serial[STARBIT]}, queries).rows
-    times = {name: row.get(STARBIT, 0) for name, row in alone.items()}
-    least = min(SLOW_QUERY_MS, max(times.values()))  # At a small scale, the slowest must do.
+    threads = {on_one_thread(STARBIT): 1, STARBIT: lab.setup.threads}
+    variants = {
+        (label, query.name): replace(
+            query,
+            name=f"{query.name}, {label}",
+            texts=tuple(f"{sql} SETTINGS threads = {count}" for sql in query.texts),
+        )
+        for label, count in threads.items()
+        for query in queries
+    }
+    contenders = lab.contenders()
+    timings = lab.time(contenders[STARBIT], list(variants.values()))
+    references = lab.time(contenders.get("DuckDB", contenders[STARBIT]), queries)
 
-    contenders: dict[str, Contender] = {}
-    for label in parallel:
-        contenders |= {on_one_thread(label): serial[label], label: parallel[label]}
-    figures = lab.compare(contenders, [query for query in queries if times[query.name] >= least])
-    figures.ratios = {f"{label} speed-up": [on_one_thread(label), label] for label in parallel}
+    figures = Figures(list(threads), ratios={"speed-up": list(threads)})
+    for (label, name), query in variants.items():
+        series = timings[query.name]
+        if problem := find_problem(query, series, references[name], "starbit"):
+            figures.faults.append(f"{name}: {label} {problem}.")
+        elif isinstance(series, list):
+            figures.rows.setdefault(name, {})[label] = median_ms(series)
+    times = {name: row.get(on_one_thread(STARBIT), 0) for name, row in figures.rows.items()}
+    least = min(SLOW_QUERY_MS, max(times.values(), default=0))  # At a small scale, the slowest do.
+    figures.rows = {name: row for name, row in figures.rows.items() if times[name] >= least}
     return figures

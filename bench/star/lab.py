@@ -35,6 +35,10 @@ def as_series(outcomes: list[Run | Failure]) -> Series:
     return failures[0] if failures else [run for run in outcomes if isinstance(run, Run)]
 
 
+def median_ms(runs: list[Run]) -> float:
+    return round(statistics.median(run.milliseconds for run in runs), 4)
+
+
 def find_problem(query: Query, series: Series, reference: Series, engine: str) -> str | None:
     if isinstance(series, Failure):
         return f"fails with `{series.reason.splitlines()[0][:MAX_REASON_LENGTH].replace('`', '')}`"
@@ -118,5 +122,5 @@ class Lab:
                     log = figures.faults if contender.engine == "starbit" else figures.notes
                     log.append(f"{query.name}: {label} {problem}.")
                 elif isinstance(series, list):
-                    row[label] = round(statistics.median(run.milliseconds for run in series), 4)
+                    row[label] = median_ms(series)
         return figures

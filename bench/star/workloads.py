@@ -147,7 +147,8 @@ WORKLOADS = {
     ),
     "scaling": Workload(
         "All threads against one",
-        "Those SSB and grouped queries that take Starbit over 10 ms on one thread.",
+        "Those SSB and grouped queries that take Starbit over 10 ms on one thread. One process "
+        "runs them all on one thread and on all, in turns.",
         experiments.scaling,
         "1.8 times with 2 threads",
         partial(targets.scales, factor=1.8),

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 
 namespace starbit {
@@ -11,11 +12,18 @@ namespace {
 
 constexpr unsigned kRingEntries = 64;
 
+// A new ring may get the addresses of a closed one. liburing maps them with raw system calls, so
+// only this shows ThreadSanitizer that the one's use ends before the other's begins.
+std::atomic<uint64_t> closed_rings = 0;
+
 // One thread's ring.
 class Ring {
  public:
-  Ring() : created_(io_uring_queue_init(kRingEntries, &ring_, 0) == 0), usable_(created_) {}
+  Ring() : created_(io_uring_queue_init(kRingEntries, &ring_, 0) == 0), usable_(created_) {
+    closed_rings.load(std::memory_order_acquire);
+  }
   ~Ring() {
+    closed_rings.fetch_add(1, std::memory_order_release);
     if (created_) io_uring_queue_exit(&ring_);
   }
 

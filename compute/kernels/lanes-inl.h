@@ -16,6 +16,8 @@
 // Byte shuffles need vectors of a known size, of at least 16 bytes.
 #undef STARBIT_HAS_SHUFFLES
 #define STARBIT_HAS_SHUFFLES (HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE)
+#undef STARBIT_HAS_AVX512
+#define STARBIT_HAS_AVX512 (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL)
 
 HWY_BEFORE_NAMESPACE();
 namespace starbit::HWY_NAMESPACE {
@@ -50,16 +52,28 @@ HWY_INLINE V32 GatherOffsets(Packed packed, V32 positions) {
 }
 
 // Copies to `kept` the rows for which `passes(positions)` holds, where positions count from
-// `first_row`. Lanes past the last row have position 0. Writes nothing beyond the kept rows.
+// `first_row`. Lanes past the last row have position 0. `kept` has room for all the rows.
 template <typename Passes>
 HWY_INLINE size_t KeepRowsWhere(RowSpan rows, uint32_t first_row, uint32_t* kept, Passes passes) {
   const D32 d;
   size_t count = 0;
   for (size_t i = 0; i < rows.size(); i += hn::Lanes(d)) {
-    const auto present = hn::FirstN(d, std::min(rows.size() - i, hn::Lanes(d)));
+    const size_t lanes = std::min(rows.size() - i, hn::Lanes(d));
+    const auto present = hn::FirstN(d, lanes);
     const V32 some = hn::LoadU(d, rows.data() + i);
     const V32 positions = hn::IfThenElseZero(present, hn::Sub(some, hn::Set(d, first_row)));
+#if STARBIT_HAS_AVX512
     count += hn::CompressBlendedStore(some, hn::And(present, passes(positions)), d, kept + count);
+#else
+    // Without a compress instruction, GCC copies Highway's table of shuffles for each vector.
+    uint8_t mask[8] = {};
+    hn::StoreMaskBits(d, passes(positions), mask);
+    uint32_t passed = LoadUnaligned<uint16_t>(mask);
+    for (size_t lane = 0; lane < lanes; ++lane, passed >>= 1) {
+      kept[count] = rows[i + lane];
+      count += passed & 1;
+    }
+#endif
   }
   return count;
 }

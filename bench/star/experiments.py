@@ -7,7 +7,7 @@ from pathlib import Path
 import tpc_answers
 import tpc_engines
 import tpc_suites
-from star.lab import Lab, find_problem, median_ms
+from star.lab import Lab
 from star.queries import Query, count_queries, flights_queries, grouped_queries
 from star.results import STARBIT, Figures
 from star.stores import BANDS, FLIGHTS, NO_INDEX, STANDARD
@@ -94,18 +94,19 @@ def selectivity(lab: Lab) -> Figures:
         if label != STARBIT
     }
     auto = lab.contenders(BANDS)[STARBIT]
-    forced = {
-        strategy: replace(auto, arguments=(f"--set=join_strategy={strategy}",))
-        for strategy in (*FORCED_STRATEGIES, NESTED_LOOP)
-    }
-    loop = forced.pop(NESTED_LOOP)
-    figures = lab.compare({STARBIT: auto, **forced, **peers}, queries)
+    strategies = {STARBIT: "auto"} | {strategy: strategy for strategy in FORCED_STRATEGIES}
+    settings = {label: f"join_strategy = '{strategy}'" for label, strategy in strategies.items()}
+    ours = lab.compare_settings(auto, settings, queries, judge=next(iter(peers.values()), auto))
 
-    fewest = queries[0]
-    looped = lab.compare({NESTED_LOOP: loop, **peers}, [replace(fewest, texts=fewest.texts[:1])])
-    figures.columns.insert(1 + len(forced), NESTED_LOOP)
-    figures.faults += looped.faults
-    figures.rows[fewest.name] = looped.rows[fewest.name] | figures.rows[fewest.name]
+    loop = replace(auto, arguments=(f"--set=join_strategy={NESTED_LOOP}",))
+    fewest = replace(queries[0], texts=queries[0].texts[:1])
+    looped = lab.compare({NESTED_LOOP: loop, **peers}, [fewest])
+
+    figures = lab.compare(peers or {STARBIT: auto}, queries)
+    figures.columns = [*settings, NESTED_LOOP, *peers]
+    figures.faults += ours.faults + looped.faults
+    for name, row in figures.rows.items():
+        figures.rows[name] = looped.rows.get(name, {}) | row | ours.rows[name]
     return figures
 
 
@@ -176,29 +177,12 @@ def on_one_thread(label: str) -> str:
 
 
 def scaling(lab: Lab) -> Figures:
-    """One process takes turns at both, as the machine's speed drifts more than they may differ."""
     queries = lab.ssb_queries + grouped_queries(lab.setup.runs)
-    threads = {on_one_thread(STARBIT): 1, STARBIT: lab.setup.threads}
-    variants = {
-        (label, query.name): replace(
-            query,
-            name=f"{query.name}, {label}",
-            texts=tuple(f"{sql} SETTINGS threads = {count}" for sql in query.texts),
-        )
-        for label, count in threads.items()
-        for query in queries
-    }
+    settings = {on_one_thread(STARBIT): "threads = 1", STARBIT: f"threads = {lab.setup.threads}"}
     contenders = lab.contenders()
-    timings = lab.time(contenders[STARBIT], list(variants.values()))
-    references = lab.time(contenders.get("DuckDB", contenders[STARBIT]), queries)
-
-    figures = Figures(list(threads), ratios={"speed-up": list(threads)})
-    for (label, name), query in variants.items():
-        series = timings[query.name]
-        if problem := find_problem(query, series, references[name], "starbit"):
-            figures.faults.append(f"{name}: {label} {problem}.")
-        elif isinstance(series, list):
-            figures.rows.setdefault(name, {})[label] = median_ms(series)
+    ours = contenders[STARBIT]
+    figures = lab.compare_settings(ours, settings, queries, judge=contenders.get("DuckDB", ours))
+    figures.ratios = {"speed-up": list(settings)}
     times = {name: row.get(on_one_thread(STARBIT), 0) for name, row in figures.rows.items()}
     least = min(SLOW_QUERY_MS, max(times.values(), default=0))  # At a small scale, the slowest do.
     figures.rows = {name: row for name, row in figures.rows.items() if times[name] >= least}

@@ -5,6 +5,7 @@ import platform
 import re
 import statistics
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -123,4 +124,28 @@ class Lab:
                     log.append(f"{query.name}: {label} {problem}.")
                 elif isinstance(series, list):
                     row[label] = median_ms(series)
+        return figures
+
+    def compare_settings(
+        self, starbit: Contender, settings: dict[str, str], queries: list[Query], judge: Contender
+    ) -> Figures:
+        """One process takes turns at them, as the machine's speed drifts more than they differ."""
+        variants = {
+            (label, query.name): replace(
+                query,
+                name=f"{query.name}, {label}",
+                texts=tuple(f"{sql} SETTINGS {setting}" for sql in query.texts),
+            )
+            for label, setting in settings.items()
+            for query in queries
+        }
+        timings = self.time(starbit, list(variants.values()))
+        references = self.time(judge, queries)
+        figures = Figures(list(settings))
+        for (label, name), query in variants.items():
+            series, row = timings[query.name], figures.rows.setdefault(name, {})
+            if problem := find_problem(query, series, references[name], starbit.engine):
+                figures.faults.append(f"{name}: {label} {problem}.")
+            elif isinstance(series, list):
+                row[label] = median_ms(series)
         return figures

@@ -78,8 +78,8 @@ WORKLOADS = {
         "One filter, from few facts to all",
         "A count and a sum of the facts whose part passes one filter. Starbit has a join index on "
         "the attribute and an index on the key; its first column is `auto`, and the next force a "
-        "strategy. `nested_loop` runs once, and only for the fewest. The peers hold the dimension "
-        "in a temporary table.",
+        "strategy, in turns in one process. `nested_loop` runs once, and only for the fewest. The "
+        "peers hold the dimension in a temporary table.",
         experiments.selectivity,
         "`auto` within 1.25 times the best forced strategy",
         partial(targets.auto_near_best, factor=1.25),

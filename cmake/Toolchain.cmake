@@ -39,16 +39,23 @@ if(STARBIT_SANITIZE)
 endif()
 
 # Most of a file's compile time goes into library headers, so files are compiled in batches. Private
-# names must therefore differ within a target. A file with Highway kernels includes itself once per
-# instruction set, and stands alone.
+# names must therefore differ within a target. A batch stays within a folder, so that a new file
+# changes few of them. A file with Highway kernels includes itself once per instruction set, and
+# stands alone.
 function(starbit_compile_in_batches target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STARBIT_BATCHES}
-                                             UNITY_BUILD_BATCH_SIZE 12)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STARBIT_BATCHES} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} kernels REGEX "^#define HWY_TARGET_INCLUDE")
-    if(kernels)
-      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    if(NOT kernels)
+      cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+      cmake_path(GET path PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} folder)
+      list(APPEND in_${folder} ${source})
+      list(LENGTH in_${folder} count)
+      math(EXPR batch "(${count} - 1) / 12")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
     endif()
   endforeach()
 endfunction()

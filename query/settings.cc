@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
@@ -18,6 +19,17 @@ constexpr size_t kMaxThreads = 1024;
 // In the order of JoinStrategy.
 constexpr auto kStrategyNames = std::to_array<std::string_view>(
     {"auto", "join_index", "key_index", "key_scan", "hash", "nested_loop"});
+
+// What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
+constexpr auto kExecutionRules = std::to_array<std::string_view>({
+    "shared_codes",
+});
+
+std::vector<std::string_view> AllRuleNames() {
+  std::vector<std::string_view> names = RuleNames();
+  names.insert(names.end(), kExecutionRules.begin(), kExecutionRules.end());
+  return names;
+}
 
 struct Unit {
   std::string_view name;
@@ -112,7 +124,7 @@ Status SetJoinStrategy(Settings& settings, std::string_view value) {
 }
 
 Status SetDisabledRules(Settings& settings, std::string_view value) {
-  const std::vector<std::string_view> rules = RuleNames();
+  const std::vector<std::string_view> rules = AllRuleNames();
   std::vector<std::string> disabled;
   for (const absl::string_view name :
        absl::StrSplit(ToAbsl(value), absl::ByAnyChar(", "), absl::SkipEmpty())) {
@@ -171,6 +183,10 @@ constexpr auto kSettings = std::to_array<Setting>({
 });
 
 }  // namespace
+
+bool Settings::Allows(std::string_view rule) const {
+  return optimizer && !absl::c_linear_search(disabled_rules, rule);
+}
 
 Status Settings::Set(std::string_view name, std::string_view value) {
   std::vector<std::string_view> names;

@@ -18,6 +18,8 @@ enum class JoinStrategy : uint8_t { kAuto, kJoinIndex, kKeyIndex, kKeyScan, kHas
 struct Settings {
   // Applies `SET name = value`. An error names the settings, or the values that this one takes.
   Status Set(std::string_view name, std::string_view value);
+  // Whether a rule of the optimizer or of execution is on.
+  bool Allows(std::string_view rule) const;
 
   size_t threads = AvailableCores();
   uint64_t memory_limit_bytes = AvailableMemoryBytes() / 2;

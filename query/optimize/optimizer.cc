@@ -115,9 +115,7 @@ class Optimizer {
  private:
   void Apply(const Rule& rule, PlanPtr& root) {
     if ((rule.applies_to & traits_) == 0) return;
-    const bool enabled =
-        rule.name.empty() ||
-        (settings_.optimizer && !absl::c_linear_search(settings_.disabled_rules, rule.name));
+    const bool enabled = rule.name.empty() || settings_.Allows(rule.name);
     const Pass pass = enabled ? rule.apply : rule.if_disabled;
     if (pass != nullptr) pass(root, context_);
   }

@@ -9,6 +9,9 @@ if(STARBIT_SANITIZE)
   endforeach()
 endif()
 
+add_library(check_plans OBJECT check_plans.cc)
+link_libraries(check_plans)
+
 # One test program per layer, from the folder of the same name.
 foreach(layer base compute storage index joinindex table formats query api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)

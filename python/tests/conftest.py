@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 import starbit
+
+os.environ.setdefault("STARBIT_CHECK_PLANS", "1")
 
 
 @pytest.fixture

@@ -20,6 +20,8 @@ struct ColumnStatistics {
   double null_fraction = 0;
   Value min;  // Bounds on the values; NULL if there are none or they are unknown.
   Value max;
+  // A sure upper bound on the distinct values, without NULL.
+  std::optional<uint64_t> most_values = {};
 };
 
 // What the binder and the optimizer may know about one snapshot.

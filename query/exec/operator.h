@@ -22,6 +22,7 @@ namespace starbit {
 class KeySet;
 class QueryProfile;
 class Snapshot;
+class SortBound;
 
 // The live form of QueryStats.
 struct QueryCounters {
@@ -78,6 +79,15 @@ struct Offers {
   std::vector<Keys> keys;
 };
 
+// What a top-N tells the operators below it: a row is of no use if its `key` sorts after `bound`,
+// which tightens while they run.
+struct BoundOffer {
+  ExprPtr key;
+  std::shared_ptr<SortBound> bound;
+  // Whether every row reaches the top-N, so that the operator's own keys may tighten the bound.
+  bool is_direct = true;
+};
+
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.
 using Emit = absl::FunctionRef<Status(const Chunk&)>;
 
@@ -95,6 +105,13 @@ class Operator {
   // Likewise for the keys that `columns` must hold.
   virtual void OfferKeys(const std::vector<ColumnId>& /*columns*/,
                          const std::shared_ptr<const KeySet>& /*keys*/) {}
+
+  // Likewise for the bound of a top-N. The caller may then run the tasks in any order.
+  virtual void OfferBound(const BoundOffer& /*offer*/) {}
+
+  // After Prepare, a value of that offer's key before which no row of the task sorts, if one is
+  // known. The caller need not run a task that has one.
+  virtual std::optional<Value> BestKeyOf(size_t /*task*/) const { return std::nullopt; }
 
   // Before Prepare, says that the caller only adds up Chunk::rows. Chunks may then lack their
   // columns, and stand for more rows than memory could hold.

@@ -1,12 +1,15 @@
 #include "query/optimize/optimizer.h"
 
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 
 #include "query/optimize/plan_context.h"
 #include "query/optimize/rules.h"
+#include "query/plan/check_tree.h"
+#include "query/plan/describe_node.h"
 #include "query/plan/plan_tree.h"
 #include "query/plan/shared_plans.h"
 
@@ -83,12 +86,23 @@ void EndWithProjection(PlanPtr& root, const PlanContext& context) {
   root = MakeProject(std::move(root), std::move(columns));
 }
 
+bool ChecksPlans() {
+  static const bool checks = [] {
+    const char* value = secure_getenv("STARBIT_CHECK_PLANS");
+    return value != nullptr && std::string_view(value) == "1";
+  }();
+  return checks;
+}
+
 class Optimizer {
  public:
   Optimizer(Plan& plan, const Catalog& catalog, const Settings& settings)
-      : plan_(plan), settings_(settings), context_(plan, catalog, settings) {}
+      : plan_(plan),
+        manifest_(catalog.manifest()),
+        settings_(settings),
+        context_(plan, catalog, settings) {}
 
-  void Run() {
+  Status Run() {
     Unnest(plan_.root);
     for (const uint32_t shared : SharedPlansInUse(plan_)) {
       // Unnesting adds shared plans, which moves the others.
@@ -110,18 +124,31 @@ class Optimizer {
       ForReadersFirst([&](PlanPtr& root) { ChooseJoinKeys(root, context_); });
     }
     DropUnusedSharedPlans();
+    ForReadersFirst([&](PlanPtr& root) { Check(*root, TreeStage::kRunnable, "the optimizer"); });
+    return status_;
   }
 
  private:
   void Apply(const Rule& rule, PlanPtr& root) {
-    if ((rule.applies_to & traits_) == 0) return;
+    if ((rule.applies_to & traits_) == 0 || !status_.ok()) return;
     const bool enabled = rule.name.empty() || settings_.Allows(rule.name);
     const Pass pass = enabled ? rule.apply : rule.if_disabled;
-    if (pass != nullptr) pass(root, context_);
+    if (pass == nullptr) return;
+    pass(root, context_);
+    Check(*root, TreeStage::kRewriting, rule.name.empty() ? "unnesting" : rule.name);
+  }
+
+  void Check(const PlanNode& root, TreeStage stage, std::string_view after) {
+    if (!ChecksPlans() || !status_.ok()) return;
+    if (const PlanNode* node = FindUnsoundNode(root, stage, plan_, manifest_)) {
+      status_ = absl::InternalError(StrCat("the plan is unsound after ", after, ", at ",
+                                           DescribeNode(*node, plan_, manifest_)));
+    }
   }
 
   void Unnest(PlanPtr& root) {
     EndWithProjection(root, context_);
+    Check(*root, TreeStage::kRewriting, "binding");
     traits_ |= TraitsOf(*root);
     for (const Rule& rule : kUnnesting) Apply(rule, root);
   }
@@ -142,16 +169,17 @@ class Optimizer {
   }
 
   Plan& plan_;
+  const Manifest& manifest_;
   const Settings& settings_;
   PlanContext context_;
   uint8_t traits_ = 0;
+  Status status_;
 };
 
 }  // namespace
 
 Status Optimize(Plan& plan, const Catalog& catalog, const Settings& settings) {
-  Optimizer(plan, catalog, settings).Run();
-  return OkStatus();
+  return Optimizer(plan, catalog, settings).Run();
 }
 
 std::vector<std::string_view> RuleNames() {

@@ -31,6 +31,13 @@ ColumnId PlanContext::AddColumnLike(const Expr& expr) {
   return plan_.AddColumn(DescribeExpr(expr, plan_), expr.type);
 }
 
+ColumnId PlanContext::CopyColumn(ColumnId column) {
+  const ColumnId copy = plan_.AddColumn(plan_.columns[column].name, TypeOf(column));
+  origins_.resize(column_count());
+  origins_[copy] = origins_[column];
+  return copy;
+}
+
 PlanContext::ColumnGuess& PlanContext::GuessFor(ColumnId column) const {
   guesses_.resize(column_count());
   return guesses_[column];

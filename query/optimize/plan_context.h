@@ -33,6 +33,9 @@ class PlanContext {
   // A new column that is named as `expr` reads, and has its type.
   ColumnId AddColumnLike(const Expr& expr);
 
+  // A new column with the name, the type and the statistics of another.
+  ColumnId CopyColumn(ColumnId column);
+
   // What estimating has learnt of a column so far.
   struct ColumnGuess {
     std::optional<ColumnId> like;  // A column whose statistics describe this one too.

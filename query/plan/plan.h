@@ -244,6 +244,9 @@ struct AggregateNode final : PlanNodeOf<PlanKind::kAggregate> {
 
   // The expressions of kFinal are those of kPartial, and serve only for their types.
   AggregatePhase phase = AggregatePhase::kWhole;
+
+  // Without aggregates or grouping sets: the input may stop once it has given this many groups.
+  std::optional<uint64_t> enough_groups;
 };
 
 struct WindowCall {
@@ -264,6 +267,8 @@ struct WindowNode final : PlanNodeOf<PlanKind::kWindow> {
   std::vector<ExprPtr> partition_by;
   std::vector<OrderedExpr> order_by;
   std::vector<WindowCall> calls;
+  // Only the rows that some call numbers up to this are needed. All are row_number() or rank().
+  std::optional<uint64_t> limit;
 };
 
 // The rows of all inputs. The other set operations are aggregates, joins or windows over it.
@@ -310,6 +315,7 @@ struct SharedPlan {
   PlanPtr root;
   std::optional<PlanStep> step = {};  // Without one, each machine that reads it computes it.
   std::string remark = {};            // For EXPLAIN.
+  bool is_materialized = false;       // The query asked for it to be computed once.
 };
 
 struct Plan {

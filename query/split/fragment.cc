@@ -3,8 +3,8 @@
 
 #include "query/split/fragment.h"
 
+#include "query/plan/check_tree.h"
 #include "query/plan/shared_plans.h"
-#include "query/split/check_tree.h"
 #include "query/split/envelope.h"
 #include "query/split/tree_bytes.h"
 
@@ -119,7 +119,8 @@ StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Manifest&
   // A tree is checked before its shared plan is added, so none can read itself.
   const auto read_tree = [&](bool gives_partial_groups) {
     PlanPtr root = ReadTree(in);
-    in.Expect(in.ok() && IsSoundTree(*root, gives_partial_groups, plan, manifest));
+    const TreeStage stage = gives_partial_groups ? TreeStage::kPartialGroups : TreeStage::kRunnable;
+    in.Expect(in.ok() && FindUnsoundNode(*root, stage, plan, manifest) == nullptr);
     return root;
   };
   for (size_t left = in.Count(); left > 0 && in.ok(); --left) {

@@ -12,7 +12,7 @@ namespace starbit {
 void WriteTree(const PlanNode& root, std::span<const uint32_t> shared, ByteWriter& out);
 
 // Fails the reader on bad bytes. Otherwise each node has the inputs and expressions of its kind,
-// but whether they fit together is for IsSoundTree to say.
+// but whether they fit together is for FindUnsoundNode to say.
 PlanPtr ReadTree(ByteReader& in);
 
 }  // namespace starbit

@@ -1,4 +1,4 @@
-#include "query/split/check_tree.h"
+#include "query/plan/check_tree.h"
 
 #include <absl/algorithm/container.h>
 
@@ -14,6 +14,8 @@ ColumnSet SetOfColumns(const std::vector<ColumnId>& columns) {
   return set;
 }
 
+bool IsLocator(const ScanColumn& column) { return column.source == kRowLocatorColumn; }
+
 bool IsPartialPhase(const PlanNode& node) {
   return node.kind == PlanKind::kAggregate &&
          node.As<AggregateNode>()->phase == AggregatePhase::kPartial;
@@ -21,35 +23,83 @@ bool IsPartialPhase(const PlanNode& node) {
 
 class TreeChecker {
  public:
-  TreeChecker(const Plan& plan, const Manifest& manifest) : plan_(plan), manifest_(manifest) {}
+  TreeChecker(TreeStage stage, const Plan& plan, const Manifest& manifest)
+      : is_runnable_(stage != TreeStage::kRewriting), plan_(plan), manifest_(manifest) {}
 
   // `merges` is whether the node above takes partial groups.
-  bool IsSound(const PlanNode& node, bool merges) const {
+  const PlanNode* FindFault(const PlanNode& node, bool merges) {
     const auto* aggregate = node.As<AggregateNode>();
     const bool is_final = aggregate != nullptr && aggregate->phase == AggregatePhase::kFinal;
+    const auto* join = node.As<JoinNode>();
+    const ColumnSet outer = outer_;
     for (const PlanPtr& input : node.inputs) {
-      if (!IsSound(*input, is_final)) return false;
+      if (input == nullptr) return &node;
+      if (const PlanNode* fault = FindFault(*input, is_final)) return fault;
+      if (join != nullptr && join->dependent) outer_.AddAll(Given(*input));
     }
-    if (!absl::c_all_of(node.Outputs(), [&](ColumnId column) { return Exists(column); }))
-      return false;
-    if (const auto* scan = node.As<SharedScanNode>()) return IsSoundReader(*scan, merges);
-    return merges == IsPartialPhase(node) && IsSoundNode(node);
+    outer_ = outer;
+    const auto* reader = node.As<SharedScanNode>();
+    const bool is_sound =
+        absl::c_all_of(node.Outputs(), [&](ColumnId column) { return Exists(column); }) &&
+        (reader != nullptr ? IsSoundReader(*reader, merges)
+                           : merges == IsPartialPhase(node) && IsSoundNode(node));
+    return is_sound && MakesNewColumns(node) ? nullptr : &node;
   }
 
  private:
+  // The columns that the node above may read.
+  ColumnSet Given(const PlanNode& node) const {
+    return is_runnable_ ? SetOfColumns(node.Outputs()) : ProvidedColumns(node);
+  }
+
+  // Whether each column of `node` comes from its inputs, or else from no other node.
+  bool MakesNewColumns(const PlanNode& node) {
+    ColumnSet passed = outer_;
+    for (const PlanPtr& input : node.inputs) passed.AddAll(ProvidedColumns(*input));
+    bool are_new = true;
+    ForEachProvidedColumn(node, [&](ColumnId column) {
+      if (passed.Contains(column)) return;
+      are_new &= !made_.Contains(column);
+      made_.Add(column);
+    });
+    return are_new;
+  }
+
   bool IsSoundNode(const PlanNode& node) const {
     if (const auto* scan = node.As<ScanNode>()) return IsSoundScan(*scan);
     if (const auto* numbers = node.As<NumbersNode>()) return Has(numbers->column, TypeId::kBigInt);
+    if (const auto* values = node.As<ValuesNode>()) return IsSoundValues(*values);
     if (const auto* join = node.As<JoinNode>()) return IsSoundJoin(*join);
     if (const auto* all = node.As<UnionAllNode>()) return IsSoundUnion(*all);
+    if (node.kind == PlanKind::kFileScan) return true;
+    if (node.inputs.size() != 1) return false;
     if (const auto* aggregate = node.As<AggregateNode>()) return IsSoundAggregate(*aggregate);
-    const ColumnSet input = SetOfColumns(node.inputs[0]->Outputs());
+    const ColumnSet input = Given(*node.inputs[0]);
     if (const auto* filter = node.As<FilterNode>()) return ArePredicates(filter->conjuncts, input);
     if (const auto* project = node.As<ProjectNode>()) return AreComputed(project->columns, &input);
+    if (const auto* window = node.As<WindowNode>()) return IsSoundWindow(*window, input);
     const auto* sort = node.As<SortNode>();
     return sort == nullptr || absl::c_all_of(sort->keys, [&](const SortKey& key) {
              return input.Contains(key.column);
            });
+  }
+
+  bool IsSoundValues(const ValuesNode& values) const {
+    return absl::c_equal(values.columns, values.rows.columns, [&](ColumnId id, const Vector& rows) {
+      return Has(id, rows.type()) && rows.size() == values.rows.rows;
+    });
+  }
+
+  bool IsSoundWindow(const WindowNode& window, const ColumnSet& input) const {
+    const auto reads = [&](const ExprPtr& expr) { return Reads(*expr, &input); };
+    const auto is_sound = [&](const WindowCall& call) {
+      const bool ranks =
+          call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank;
+      return absl::c_all_of(call.arguments, reads) && IsPredicateOrNull(call.filter, &input) &&
+             (ranks || !window.limit);
+    };
+    return absl::c_all_of(window.partition_by, reads) && absl::c_all_of(window.calls, is_sound) &&
+           absl::c_all_of(window.order_by, [&](const OrderedExpr& key) { return reads(key.expr); });
   }
 
   bool Exists(ColumnId column) const { return column < plan_.columns.size(); }
@@ -60,7 +110,8 @@ class TreeChecker {
   // Without `input`, any column of the plan will do.
   bool Reads(const Expr& expr, const ColumnSet* input) const {
     if (expr.kind == ExprKind::kColumn) {
-      return Has(expr.column, expr.type) && (input == nullptr || input->Contains(expr.column));
+      return Has(expr.column, expr.type) &&
+             (input == nullptr || input->Contains(expr.column) || outer_.Contains(expr.column));
     }
     return absl::c_all_of(expr.args, [&](const ExprPtr& arg) { return Reads(*arg, input); });
   }
@@ -83,7 +134,8 @@ class TreeChecker {
   bool IsSoundReader(const SharedScanNode& scan, bool merges) const {
     if (scan.shared >= plan_.shared.size()) return false;
     const SharedPlan& shared = plan_.shared[scan.shared];
-    const ColumnSet outputs = SetOfColumns(shared.root->Outputs());
+    if (shared.root == nullptr) return false;
+    const ColumnSet outputs = Given(*shared.root);
     return merges == (shared.step && shared.step->gives_partial_groups) &&
            absl::c_all_of(scan.columns, [&](const ScanColumn& column) {
              return outputs.Contains(column.source) &&
@@ -92,13 +144,16 @@ class TreeChecker {
   }
 
   bool IsStored(const ScanColumn& column, const Table& table) const {
+    if (IsLocator(column)) return Has(column.id, TypeId::kBigInt);
     return absl::c_any_of(table.schema.columns, [&](const ColumnSchema& stored) {
       return stored.id == column.source && Has(column.id, stored.type);
     });
   }
 
   bool IsSoundDimension(const Dimension& dimension, const ColumnSet& fact_columns) const {
-    if (dimension.scan->first_morsel || !IsSoundTable(*dimension.scan)) return false;
+    if (dimension.scan->first_morsel || absl::c_any_of(dimension.scan->columns, IsLocator) ||
+        !IsSoundTable(*dimension.scan))
+      return false;
     const TableSchema& schema = manifest_.table(dimension.scan->table).schema;
     const auto meets = [&](ColumnId foreign, ColumnId key) {
       return fact_columns.Contains(foreign) &&
@@ -112,7 +167,10 @@ class TreeChecker {
     const Table* table = manifest_.FindTable(scan.table);
     const auto is_stored = [&](const ScanColumn& column) { return IsStored(column, *table); };
     if (table == nullptr || !absl::c_all_of(scan.columns, is_stored)) return false;
-    const ColumnSet own = SetOfColumns(IdsOf(scan.columns));
+    ColumnSet own;
+    for (const ScanColumn& column : scan.columns) {
+      if (!IsLocator(column)) own.Add(column.id);
+    }
     return ArePredicates(scan.filters, own) &&
            absl::c_all_of(scan.dimensions, [&](const Dimension& dimension) {
              return IsSoundDimension(dimension, own);
@@ -121,12 +179,13 @@ class TreeChecker {
 
   bool IsSoundScan(const ScanNode& scan) const {
     return IsSoundTable(scan) && scan.first_morsel.value_or(0) <= UINT64_MAX / 2 &&
-           ProvidedColumns(scan).ContainsAll(SetOfColumns(scan.outputs));
+           ProvidedColumns(scan).ContainsAll(Given(scan));
   }
 
   bool IsSoundJoin(const JoinNode& join) const {
-    const ColumnSet left = SetOfColumns(join.inputs[0]->Outputs());
-    const ColumnSet right = SetOfColumns(join.inputs[1]->Outputs());
+    if (join.inputs.size() != 2 || (join.dependent && is_runnable_)) return false;
+    const ColumnSet left = Given(*join.inputs[0]);
+    const ColumnSet right = Given(*join.inputs[1]);
     ColumnSet both = left;
     both.AddAll(right);
     ColumnSet shown = !ShowsSide(join.join_kind, 0)  ? right
@@ -146,12 +205,12 @@ class TreeChecker {
     const bool tests_well = join.key_is_test ? join.keys.size() == 1 && join.conditions.empty()
                                              : IsPredicateOrNull(join.mark_test, &both);
     return tests_well && !left.Intersects(right) && absl::c_all_of(join.keys, is_key) &&
-           ArePredicates(join.conditions, both) && shown.ContainsAll(SetOfColumns(join.outputs));
+           ArePredicates(join.conditions, both) && shown.ContainsAll(Given(join));
   }
 
   bool IsSoundUnion(const UnionAllNode& node) const {
     return absl::c_equal(node.inputs, node.sources, [&](const PlanPtr& input, const auto& sources) {
-      const ColumnSet outputs = SetOfColumns(input->Outputs());
+      const ColumnSet outputs = Given(*input);
       return absl::c_equal(node.columns, sources, [&](ColumnId column, ColumnId source) {
         return outputs.Contains(source) && Has(column, plan_.columns[source].type);
       });
@@ -175,7 +234,9 @@ class TreeChecker {
   }
 
   bool IsSoundAggregate(const AggregateNode& node) const {
-    const ColumnSet outputs = SetOfColumns(node.inputs[0]->Outputs());
+    if (node.enough_groups && !(node.aggregates.empty() && node.grouping_sets.empty()))
+      return false;
+    const ColumnSet outputs = Given(*node.inputs[0]);
     const ColumnSet* input = node.phase == AggregatePhase::kFinal ? nullptr : &outputs;
     const auto is_set = [&](const std::vector<uint32_t>& set) {
       return absl::c_all_of(set, [&](uint32_t group) { return group < node.groups.size(); });
@@ -189,15 +250,18 @@ class TreeChecker {
                           [&](const AggregateCall& call) { return IsSoundCall(call, input); });
   }
 
+  const bool is_runnable_;
   const Plan& plan_;
   const Manifest& manifest_;
+  ColumnSet outer_;  // Given by the dependent joins above.
+  ColumnSet made_;
 };
 
 }  // namespace
 
-bool IsSoundTree(const PlanNode& root, bool gives_partial_groups, const Plan& plan,
-                 const Manifest& manifest) {
-  return TreeChecker(plan, manifest).IsSound(root, gives_partial_groups);
+const PlanNode* FindUnsoundNode(const PlanNode& root, TreeStage stage, const Plan& plan,
+                                const Manifest& manifest) {
+  return TreeChecker(stage, plan, manifest).FindFault(root, stage == TreeStage::kPartialGroups);
 }
 
 }  // namespace starbit

@@ -5,6 +5,7 @@
 # make test       run the tests
 # make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
+# make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
 # make lint       check the format, and run clang-tidy, ruff and mypy
 # make format     format the sources
 #
@@ -16,6 +17,8 @@ WERROR ?= OFF
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+FUZZ ?= 1 400 --rounds 8 --large 0.25 --settings 4
+FUZZ_ORACLE := duckdb==2.0.1
 # Clang instruments code several times faster than GCC.
 SANITIZE_CXX ?= clang++-14
 SANITIZE_CC ?= clang-14
@@ -35,7 +38,7 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all python demo bench test sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test fuzz sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
@@ -55,6 +58,10 @@ bench: all
 test: configure-tests
 	cmake --build $(RELEASE) -j $(JOBS)
 	$(run_tests) $(RELEASE)
+
+fuzz: python
+	@scripts/make-venv $(PYTHON_TESTS) $(FUZZ_ORACLE)
+	PYTHONPATH=$(RELEASE)/python $(PYTHON_TESTS)/bin/python tests/fuzz/fuzz_star.py --jobs $(JOBS) $(FUZZ)
 
 sanitize:
 	@scripts/install-packages build python test sanitize

@@ -9,7 +9,7 @@
 namespace starbit {
 namespace {
 
-constexpr uint64_t kMinDroppedRows = 256;
+constexpr uint64_t kMaxIdleCandidates = 512;
 
 // The first `count` rows, in memory of their own, so that the strings of dropped rows are freed.
 Chunk CopyFirstRows(const Chunk& chunk, size_t count) {
@@ -30,9 +30,9 @@ TopRows::TopRows(SortOrder order, uint64_t limit, const WorkContext& work)
     : order_(std::move(order)), limit_(limit), work_(work), memory_(work.memory, "a sort") {}
 
 Status TopRows::Add(const Chunk& chunk) {
-  if (bound_.has_value()) {
+  if (!last_keys_.empty()) {
     const Buffer rows(chunk.rows * sizeof(uint32_t));
-    const size_t count = SelectRowsNotAfter(chunk.columns[order_.columns[0]], *bound_,
+    const size_t count = SelectRowsNotAfter(chunk.columns[order_.columns[0]], last_keys_[0],
                                             order_.directions[0], rows.as<uint32_t>());
     if (count == 0) return OkStatus();
     candidates_.push_back(chunk.Take({rows.as<uint32_t>(), count}));
@@ -41,8 +41,12 @@ Status TopRows::Add(const Chunk& chunk) {
   }
   candidate_rows_ += candidates_.back().rows;
   STARBIT_RETURN_IF_ERROR(memory_.Grow(candidates_.back().bytes()));
-  const bool worth_pruning = candidate_rows_ / 2 >= std::max(limit_, kMinDroppedRows);
-  return worth_pruning ? Prune() : OkStatus();
+  // The first bounds drop the most rows, so they are sought early.
+  const uint64_t idle =
+      prunings_ == 0 ? 0 : std::max(limit_, std::min(prunings_ * prunings_, kMaxIdleCandidates));
+  if (candidate_rows_ < limit_ || candidate_rows_ - limit_ < idle) return OkStatus();
+  ++prunings_;
+  return Prune();
 }
 
 StatusOr<std::vector<Chunk>> TopRows::Finish() {
@@ -61,7 +65,11 @@ Status TopRows::Prune() {
     const size_t count = std::min<uint64_t>(piece.rows, limit_ - candidate_rows_);
     candidates_.push_back(CopyFirstRows(piece, count));
     candidate_rows_ += count;
-    if (candidate_rows_ == limit_) bound_ = piece.columns[order_.columns[0]].Get(count - 1);
+    if (candidate_rows_ == limit_) {
+      last_keys_.clear();
+      for (const size_t key : order_.columns)
+        last_keys_.push_back(piece.columns[key].Get(count - 1));
+    }
     STARBIT_RETURN_IF_ERROR(memory_.Grow(candidates_.back().bytes()));
   }
   return memory_.Resize(memory_.bytes() - old_bytes);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "base/work_context.h"
@@ -17,6 +16,11 @@ class TopRows {
 
   Status Add(const Chunk& chunk);
 
+  // The keys of a row after which none is needed. Empty until `limit` rows have come.
+  const std::vector<Value>& last_keys() const { return last_keys_; }
+  // How often Add has set them.
+  uint64_t prunings() const { return prunings_; }
+
   // The first `limit` rows, sorted.
   StatusOr<std::vector<Chunk>> Finish();
 
@@ -29,7 +33,8 @@ class TopRows {
   const WorkContext& work_;
   std::vector<Chunk> candidates_;
   uint64_t candidate_rows_ = 0;
-  std::optional<Value> bound_;  // No row whose first key sorts after this is needed.
+  std::vector<Value> last_keys_;
+  uint64_t prunings_ = 0;
   MemoryReservation memory_;
 };
 

@@ -40,6 +40,7 @@ Status CommonTable::Define(BindContext& context) {
   }
   shared = static_cast<uint32_t>(context.plan.shared.size());
   context.plan.shared.push_back({std::string(definition.name.text), std::move(relation.node)});
+  context.plan.shared.back().is_materialized = definition.materialized.value_or(false);
   columns = std::move(relation.columns);
   return OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compute/key_table.h"
 #include "query/catalog/system_tables.h"
 
 namespace starbit {
@@ -11,11 +12,39 @@ struct CachedStatistics : ColumnStatistics {
   static size_t bytes() { return 0; }
 };
 
+// Counts the values that the parts of a column may hold, as long as they are few.
+class ValueCounter {
+ public:
+  explicit ValueCounter(Type type) : entries_({type}) {}
+
+  void Add(const ColumnDirectory& directory) {
+    const Vector* dictionary =
+        directory.ordinals ? directory.ordinals->dictionary().get() : nullptr;
+    if (dictionary == nullptr || dictionary->size() > kMaxMergedEntries ||
+        entries_.size() > kMaxMergedEntries) {
+      others_ += directory.rows - directory.nulls;
+      return;
+    }
+    const Vector values = dictionary->Slice(0, dictionary->size() - 1);  // The last is NULL.
+    std::vector<uint32_t> ids(values.size());
+    entries_.Insert({&values, 1}, ids.data());
+  }
+
+  uint64_t most_values() const { return entries_.size() + others_; }
+
+ private:
+  static constexpr size_t kMaxMergedEntries = 4096;
+
+  KeyTable entries_;
+  uint64_t others_ = 0;
+};
+
 StatusOr<CachedStatistics> Summarize(const Snapshot& snapshot, const Table& table,
                                      ColumnId column) {
   CachedStatistics statistics;
   statistics.min = statistics.max = Value::Null(table.schema.column(column).type);
   DistinctSketch sketch;
+  ValueCounter counter(table.schema.column(column).type);
   double rows = 0;
   double nulls = 0;
   for (const Part& part : table.parts) {
@@ -26,6 +55,7 @@ StatusOr<CachedStatistics> Summarize(const Snapshot& snapshot, const Table& tabl
     rows += directory.rows;
     nulls += directory.nulls;
     if (directory.nulls == directory.rows) continue;
+    counter.Add(directory);
     Value min = directory.Min();
     Value max = directory.Max();
     if (CompareValues(min, statistics.min) < 0) statistics.min = std::move(min);
@@ -37,6 +67,12 @@ StatusOr<CachedStatistics> Summarize(const Snapshot& snapshot, const Table& tabl
   const bool is_key = table.schema.primary_key == std::vector{column};
   statistics.distinct_values = is_key ? live_rows : std::min(sketch.Estimate(), live_rows);
   statistics.null_fraction = rows > 0 ? nulls / rows : 0;
+  statistics.most_values = std::min<uint64_t>(counter.most_values(), table.live_rows());
+  if (!statistics.min.is_null() &&
+      statistics.min.type().representation() == Representation::kInt64) {
+    const Int128 span = statistics.max.As<Int128>() - statistics.min.As<Int128>() + 1;
+    statistics.most_values = static_cast<uint64_t>(std::min<Int128>(span, *statistics.most_values));
+  }
   return statistics;
 }
 

@@ -1,6 +1,7 @@
 #include "compute/evaluator.h"
 #include "compute/expr_builder.h"
 #include "query/exec/build_operator.h"
+#include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"
 
 namespace starbit {
@@ -18,6 +19,8 @@ class FilterOperator final : public Operator {
                  const std::shared_ptr<const KeySet>& keys) override {
     input_->OfferKeys(columns, keys);
   }
+  void OfferBound(const BoundOffer& offer) override { ForwardBoundPastFilter(offer, *input_); }
+  std::optional<Value> BestKeyOf(size_t task) const override { return input_->BestKeyOf(task); }
 
   StatusOr<size_t> Prepare() override { return input_->Prepare(); }
 

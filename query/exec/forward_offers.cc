@@ -29,4 +29,21 @@ void ForwardKeys(const std::vector<ColumnId>& columns, const std::shared_ptr<con
   input.OfferKeys(sources, keys);
 }
 
+void ForwardBound(BoundOffer offer, SourceOfColumn source_of, Operator& input) {
+  // Computing a computed key from computed columns could make it grow without bound.
+  const bool is_computed = offer.key->kind != ExprKind::kColumn;
+  for (const ColumnId column : ColumnsOf(*offer.key)) {
+    if (is_computed && !IsPlainColumn(source_of(column))) return;
+  }
+  offer.key = ReplaceNodes(offer.key, [&](const ExprPtr& expr) {
+    return expr->kind == ExprKind::kColumn ? source_of(expr->column) : nullptr;
+  });
+  input.OfferBound(offer);
+}
+
+void ForwardBoundPastFilter(BoundOffer offer, Operator& input) {
+  offer.is_direct = false;
+  if (!CanFail(*offer.key)) input.OfferBound(offer);
+}
+
 }  // namespace starbit

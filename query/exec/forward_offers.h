@@ -18,4 +18,9 @@ void ForwardFilter(const ExprPtr& predicate, SourceOfColumn source_of, Operator&
 void ForwardKeys(const std::vector<ColumnId>& columns, const std::shared_ptr<const KeySet>& keys,
                  SourceOfColumn source_of, Operator& input);
 
+// Passes a top-N's bound on to `input`, with the key computed from the columns there.
+void ForwardBound(BoundOffer offer, SourceOfColumn source_of, Operator& input);
+// Likewise for an operator that keeps the columns, but may drop rows.
+void ForwardBoundPastFilter(BoundOffer offer, Operator& input);
+
 }  // namespace starbit

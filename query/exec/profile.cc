@@ -42,6 +42,8 @@ class ProfiledOperator final : public Operator {
                  const std::shared_ptr<const KeySet>& keys) override {
     measured_->OfferKeys(columns, keys);
   }
+  void OfferBound(const BoundOffer& offer) override { measured_->OfferBound(offer); }
+  std::optional<Value> BestKeyOf(size_t task) const override { return measured_->BestKeyOf(task); }
   void WantOnlyCount() override { measured_->WantOnlyCount(); }
 
   StatusOr<size_t> Prepare() override {

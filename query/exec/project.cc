@@ -32,6 +32,13 @@ class ProjectOperator final : public Operator {
         columns, keys, [&](ColumnId column) { return SourceOf(column); }, *input_);
   }
 
+  void OfferBound(const BoundOffer& offer) override {
+    ForwardBound(
+        offer, [&](ColumnId column) { return SourceOf(column); }, *input_);
+  }
+
+  std::optional<Value> BestKeyOf(size_t task) const override { return input_->BestKeyOf(task); }
+
   void WantOnlyCount() override {
     if (node_.columns.empty()) input_->WantOnlyCount();
   }

@@ -2,11 +2,11 @@
 #include <optional>
 
 #include "compute/external_sort.h"
-#include "compute/top_rows.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
 #include "query/exec/operators.h"
 #include "query/exec/projection.h"
+#include "query/exec/top_n.h"
 
 namespace starbit {
 namespace {
@@ -67,58 +67,6 @@ class SortOperator final : public Operator {
   ExternalSort sort_;
 };
 
-// Each worker keeps its own first rows. They carry their task's number as a last key, so that ties
-// fall as in a full sort whichever worker ran which task.
-class TopNOperator final : public Operator {
- public:
-  TopNOperator(const SortNode& node, uint64_t limit, const ExecContext& context)
-      : limit_(limit),
-        context_(context),
-        input_(BuildOperator(*node.inputs[0], context)),
-        order_(OrderOf(node)) {
-    order_.columns.push_back(node.Outputs().size());
-    order_.directions.emplace_back();
-  }
-
-  StatusOr<size_t> Prepare() override {
-    if (limit_ == 0) return 0;
-    std::vector<std::unique_ptr<TopRows>> tops(context_.work.threads);
-    STARBIT_RETURN_IF_ERROR(
-        ConsumeAll(*input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) {
-          if (!tops[worker])
-            tops[worker] = std::make_unique<TopRows>(order_, limit_, context_.work);
-          Chunk numbered = chunk;
-          numbered.columns.push_back(
-              Vector::Repeat(Value::BigInt(static_cast<int64_t>(task)), chunk.rows));
-          return tops[worker]->Add(numbered);
-        }));
-    std::erase(tops, nullptr);
-    if (tops.empty()) return 0;
-    for (; tops.size() > 1; tops.pop_back()) {
-      STARBIT_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks, tops.back()->Finish());
-      for (const Chunk& chunk : chunks) STARBIT_RETURN_IF_ERROR(tops[0]->Add(chunk));
-    }
-    top_ = std::move(tops[0]);
-    STARBIT_ASSIGN_OR_RETURN(result_, top_->Finish());
-    for (Chunk& chunk : result_) chunk.columns.pop_back();
-    return result_.size();
-  }
-
-  Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    return EmitInChunks(result_[task], emit);
-  }
-
-  bool HasUnboundedTasks() const override { return false; }
-
- private:
-  const uint64_t limit_;
-  const ExecContext& context_;
-  const OperatorPtr input_;
-  SortOrder order_;
-  std::unique_ptr<TopRows> top_;  // Holds the reservation for `result_`.
-  std::vector<Chunk> result_;
-};
-
 }  // namespace
 
 OperatorPtr MakeSortOperator(const SortNode& node, const ExecContext& context) {
@@ -129,7 +77,7 @@ OperatorPtr MakeSortOperator(const SortNode& node, const ExecContext& context) {
   const uint64_t most_top_rows =
       std::max<uint64_t>(kChunkRows, work.memory.limit_bytes() / (8 * work.threads * row_bytes));
   if (node.limit.has_value() && *node.limit <= most_top_rows)
-    return std::make_unique<TopNOperator>(node, *node.limit, context);
+    return MakeTopNOperator(node, OrderOf(node), context);
   return std::make_unique<SortOperator>(node, context);
 }
 

@@ -40,6 +40,18 @@ class UnionAllOperator final : public Operator {
     }
   }
 
+  void OfferBound(const BoundOffer& offer) override {
+    for (size_t i = 0; i < branches_.size(); ++i) {
+      ForwardBound(
+          offer, [&](ColumnId id) { return SourceOf(i, id); }, *branches_[i].input);
+    }
+  }
+
+  std::optional<Value> BestKeyOf(size_t task) const override {
+    const Branch& branch = BranchOf(task);
+    return branch.input->BestKeyOf(task - branch.first_task);
+  }
+
   void WantOnlyCount() override {
     for (Branch& branch : branches_) {
       branch.input->WantOnlyCount();
@@ -59,9 +71,7 @@ class UnionAllOperator final : public Operator {
   }
 
   Status Run(size_t task, size_t worker, Emit emit) override {
-    const auto after = std::partition_point(branches_.begin(), branches_.end(),
-                                            [&](const Branch& b) { return b.first_task <= task; });
-    const Branch& branch = *std::prev(after);
+    const Branch& branch = BranchOf(task);
     return branch.input->Run(task - branch.first_task, worker, [&](const Chunk& chunk) {
       Chunk output{.rows = chunk.rows};
       output.columns.reserve(branch.positions.size());
@@ -79,6 +89,11 @@ class UnionAllOperator final : public Operator {
     std::vector<size_t> positions;  // Of the union's columns in the input's.
     size_t first_task = 0;
   };
+
+  const Branch& BranchOf(size_t task) const {
+    return *std::prev(std::partition_point(branches_.begin(), branches_.end(),
+                                           [&](const Branch& b) { return b.first_task <= task; }));
+  }
 
   ExprPtr SourceOf(size_t branch, ColumnId column) const {
     return MakeColumn(node_.sources[branch][PositionOf(column, node_.columns)],

@@ -7,10 +7,12 @@
 #include "compute/concatenate_chunks.h"
 #include "compute/hash_partition.h"
 #include "compute/spilled_partitions.h"
+#include "compute/window/partition_tops.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/projection.h"
+#include "query/exec/row_numbers.h"
 #include "query/exec/window_batch.h"
 
 namespace starbit {
@@ -46,12 +48,7 @@ class WindowOperator final : public Operator {
   }
 
   StatusOr<size_t> Prepare() override {
-    const Projection projection(columns_.exprs, node_.inputs[0]->Outputs());
-    STARBIT_RETURN_IF_ERROR(ConsumeAll(
-        *input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
-          STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
-          return Collect(std::move(rows), task, worker);
-        }));
+    STARBIT_RETURN_IF_ERROR(ConsumeInput());
     input_ = nullptr;
     if (spill_ != nullptr) {
       STARBIT_RETURN_IF_ERROR(spill_->Finish());
@@ -92,6 +89,44 @@ class WindowOperator final : public Operator {
       if (key->kind == ExprKind::kColumn && key->column == column) return key;
     }
     return nullptr;
+  }
+
+  PartitionTops::Spec TopsSpec() const {
+    PartitionTops::Spec spec{.partition_by = columns_.partition_by,
+                             .limit = node_.limit.value_or(1)};
+    for (const ExprPtr& key : node_.partition_by) spec.partition_types.push_back(key->type);
+    for (size_t i = spec.partition_by.size(); i < columns_.order.columns.size(); ++i) {
+      spec.order.columns.push_back(columns_.order.columns[i]);
+      spec.order.directions.push_back(columns_.order.directions[i]);
+    }
+    for (const WindowCall& call : node_.calls)
+      spec.keeps_ties |= call.function == WindowFunction::kRank;
+    return spec;
+  }
+
+  // With a limit, each worker first drops the rows that it can tell are beyond it.
+  Status ConsumeInput() {
+    const Projection projection(columns_.exprs, node_.inputs[0]->Outputs());
+    const PartitionTops::Spec spec = TopsSpec();
+    std::vector<std::unique_ptr<PartitionTops>> tops(work_.threads);
+    if (node_.limit) {
+      for (auto& own : tops) own = std::make_unique<PartitionTops>(spec, work_);
+    }
+    const auto finish = [&](size_t worker) {
+      const std::unique_ptr<PartitionTops> own = std::move(tops[worker]);
+      if (own == nullptr) return OkStatus();
+      return std::move(*own).Finish(
+          [&](Chunk rows, size_t task) { return Collect(std::move(rows), task, worker); });
+    };
+    STARBIT_RETURN_IF_ERROR(ConsumeAll(
+        *input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
+          if (tops[worker] == nullptr) return Collect(std::move(rows), task, worker);
+          return tops[worker]->Add(rows, task) ? OkStatus() : finish(worker);
+        }));
+    if (!node_.limit) return OkStatus();
+    return work_.ParallelFor(tops.size(),
+                             [&](size_t owner, size_t /*worker*/) { return finish(owner); });
   }
 
   // Whether every worker could have such a batch.
@@ -200,6 +235,9 @@ class WindowOperator final : public Operator {
 }  // namespace
 
 OperatorPtr MakeWindowOperator(const WindowNode& node, const ExecContext& context) {
+  if (OnlyNumbersRows(node) && context.settings.Allows("stream_row_numbers")) {
+    return MakeRowNumbersOperator(node, context);
+  }
   return std::make_unique<WindowOperator>(node, context);
 }
 

@@ -86,14 +86,31 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
 void RowFinder::CutTasks() {
   size_t morsels = 0;
   for (const PlannedPart& part : parts_) morsels += part.share.end - part.share.begin;
-  const auto step = static_cast<uint32_t>(
+  const auto usual_step = static_cast<uint32_t>(
       std::clamp<size_t>(morsels / (workers_.size() * kTasksPerThread), 1, kMaxMorselsPerTask));
   for (const PlannedPart& part : parts_) {
+    const uint32_t step = part.bounded != nullptr && part.bounded->is_dense() ? 1 : usual_step;
     const uint32_t end = part.share.end;
     for (uint32_t begin = part.share.begin; begin < end; begin += step) {
       tasks_.push_back({&part, begin, std::min(end, begin + step)});
     }
   }
+}
+
+Status RowFinder::Bound(const BoundOffer& offer) {
+  for (PlannedPart& part : parts_) {
+    STARBIT_ASSIGN_OR_RETURN(
+        part.bounded,
+        BoundedSelector::Open(input_, offer, input_.table().parts[part.position], *part.selector));
+  }
+  tasks_.clear();
+  CutTasks();
+  return OkStatus();
+}
+
+std::optional<Value> RowFinder::BestKeyOf(size_t task) const {
+  const auto [part, begin, end] = tasks_[task];
+  return part->bounded != nullptr ? part->bounded->BestKey(begin, end) : std::nullopt;
 }
 
 Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) {
@@ -126,6 +143,8 @@ Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk
   if (columns_.empty()) {
     STARBIT_ASSIGN_OR_RETURN(chunk.rows, part->selector->Count(begin, end, scratch));
     if (chunk.rows > 0) status = emit(chunk);
+  } else if (part->bounded != nullptr) {
+    status = part->bounded->Select(begin, end, scratch, emit_rows);
   } else {
     status = part->selector->Select(begin, end, scratch, emit_rows);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "index/row_selector.h"
+#include "query/exec/scan/bounded_selector.h"
 #include "query/exec/scan/condition.h"
 #include "query/exec/scan/morsel_numbers.h"
 
@@ -28,7 +29,12 @@ class RowFinder {
   static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
                                                    std::vector<ColumnId> columns, RowSpan parts);
 
+  // Drops the rows beyond the bound of a top-N, and cuts the tasks anew. Keeps a reference to
+  // `offer`. Requires: BoundedSelector::Serves it, and no task has run.
+  Status Bound(const BoundOffer& offer);
+
   size_t tasks() const { return tasks_.size(); }
+  std::optional<Value> BestKeyOf(size_t task) const;
 
   // As Operator::Run. `emit` may take the chunk's columns.
   Status Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk&)> emit);
@@ -46,6 +52,7 @@ class RowFinder {
     PartShare share;  // Narrowed to what the selector covers, once there is one.
     std::optional<RowSelector> selector;
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
+    std::unique_ptr<BoundedSelector> bounded;
   };
   struct Task {
     const PlannedPart* part;

@@ -19,8 +19,15 @@ class ScanOperator final : public Operator {
     offers_.keys.push_back({columns, keys});
   }
 
+  void OfferBound(const BoundOffer& offer) override {
+    if (BoundedSelector::Serves(input_, offer)) bound_ = offer;
+  }
+
+  std::optional<Value> BestKeyOf(size_t task) const override { return finder_->BestKeyOf(task); }
+
   StatusOr<size_t> Prepare() override {
     STARBIT_ASSIGN_OR_RETURN(finder_, RowFinder::Plan(input_, gatherer_.fact_columns()));
+    if (bound_) STARBIT_RETURN_IF_ERROR(finder_->Bound(*bound_));
     if (finder_->tasks() > 0) STARBIT_RETURN_IF_ERROR(gatherer_.Load());
     input_.context.counters.scan_tasks += finder_->tasks();
     if (input_.context.profile != nullptr) {
@@ -44,6 +51,7 @@ class ScanOperator final : public Operator {
 
  private:
   Offers offers_;
+  std::optional<BoundOffer> bound_;
   const ScanInput input_;
   AttributeGatherer gatherer_;
   std::unique_ptr<RowFinder> finder_;

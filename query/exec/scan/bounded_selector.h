@@ -1,0 +1,66 @@
+#pragma once
+
+// The part of a scan that serves a top-N. Of the rows that the scan's conditions select, it passes
+// on only those whose sort key does not lie after the top-N's bound, so the other columns and the
+// dimensions' attributes are read for few rows. The bound is applied in three steps:
+//
+//  1. A key that is a column tells, by its granules' bounds, the best key of each task. The top-N
+//     runs the tasks best first, and leaves out those that cannot matter.
+//  2. Such a key is tested on its packed ordinals, ahead of the scan's conditions.
+//  3. Any key is computed for the selected rows, and compared.
+//
+// Rows are always passed on in the order in which they are stored, as ties depend on that.
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compute/evaluator.h"
+#include "index/row_selector.h"
+#include "query/exec/scan/scan_input.h"
+
+namespace starbit {
+
+// For one part. Thread-safe.
+class BoundedSelector {
+ public:
+  // Whether a scan can compute the key from its own table.
+  static bool Serves(const ScanInput& input, const BoundOffer& offer);
+
+  // Keeps references to `offer` and `selector`. Requires: Serves.
+  static StatusOr<std::unique_ptr<BoundedSelector>> Open(const ScanInput& input,
+                                                         const BoundOffer& offer, const Part& part,
+                                                         const RowSelector& selector);
+
+  // Whether so many rows are selected that each morsel should be a task.
+  bool is_dense() const;
+
+  // As Operator::BestKeyOf, for these morsels.
+  std::optional<Value> BestKey(uint32_t begin_morsel, uint32_t end_morsel) const;
+
+  // As RowSelector::Select.
+  Status Select(uint32_t begin_morsel, uint32_t end_morsel, RowSelector::Scratch& scratch,
+                RowSelector::Consume consume) const;
+
+ private:
+  BoundedSelector(const ExecContext& context, const BoundOffer& offer, const RowSelector& selector,
+                  std::vector<ColumnReaderPtr> columns);
+
+  GranuleRange GranulesOf(uint32_t begin_morsel, uint32_t end_morsel) const;
+  Value BestKeyIn(GranuleRange range) const;
+  Value BestKeyAmong(RowSpan rows) const;
+  StatusOr<Vector> ReadKeys(RowSpan rows) const;
+  Status MarkCandidates(const Value& bound, MorselBits& bits) const;
+  Status TightenFromTheEnd(RowSpan rows) const;
+  Status ConsumeCandidates(RowSpan rows, RowSelector::Consume consume) const;
+
+  const ExecContext& context_;
+  const BoundOffer& offer_;
+  const SortDirection direction_;
+  const RowSelector& selector_;
+  const std::vector<ColumnReaderPtr> columns_;  // Those that the key reads.
+  const Evaluator key_;
+  const bool uses_bounds_;
+};
+
+}  // namespace starbit

@@ -129,7 +129,7 @@ def main() -> int:
     arguments = parse_arguments()
     try:
         packages = {*arguments.peers, *(["matplotlib"] if arguments.output else [])}
-        needs_duckdb = any(suite in arguments.workloads for suite in SUITES)
+        needs_duckdb = any(name in arguments.workloads for name in [*SUITES, "retail", "pitfalls"])
         restart_with_peers(sorted(packages | ({"duckdb"} if needs_duckdb else set())))
         if arguments.page_only:
             publish({}, arguments.output, arguments.page)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SSB = ROOT / "bench" / "ssb"
+RETAIL_SQL = ROOT / "bench" / "retail"
+PITFALLS_SQL = ROOT / "bench" / "pitfalls"
 
 Rows = list[list[str]]
 
@@ -50,8 +52,8 @@ def read_tables() -> list[Table]:
     return tables
 
 
-def read_queries() -> dict[str, str]:
-    return dict(re.findall(r"-- (\S+)\n([^;]+);", (SSB / "queries.sql").read_text()))
+def read_queries(folder: Path = SSB) -> dict[str, str]:
+    return dict(re.findall(r"-- (\S+)\n([^;]+);", (folder / "queries.sql").read_text()))
 
 
 def sql_string(text: str) -> str:

@@ -6,12 +6,17 @@ from decimal import Decimal
 from engines import Rows
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# The last digits of a sum of doubles depend on the order of its terms.
+DOUBLE = re.compile(r"-?\d+\.\d{5,}")
+DOUBLE_TOLERANCE = Decimal("1e-9")
 
 
 def same_cell(first: str, second: str, slack: float) -> bool:
     """Engines differ in the zeros that they print after a decimal point."""
     if "." in first + second and NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
-        return abs(Decimal(first) - Decimal(second)) <= slack
+        error = abs(Decimal(first) - Decimal(second))
+        is_double = any(DOUBLE.fullmatch(text) for text in (first, second))
+        return error <= slack or (is_double and error <= DOUBLE_TOLERANCE * abs(Decimal(first)))
     return first == second
 
 

@@ -8,9 +8,17 @@ import tpc_answers
 import tpc_engines
 import tpc_suites
 from star.lab import Lab
-from star.queries import Query, count_queries, flights_queries, grouped_queries
+from star.loading import DIMENSION_CHANGES
+from star.queries import (
+    Query,
+    count_queries,
+    flights_queries,
+    grouped_queries,
+    pitfall_queries,
+    retail_queries,
+)
 from star.results import STARBIT, Figures
-from star.stores import BANDS, FLIGHTS, NO_INDEX, STANDARD
+from star.stores import BANDS, CHANGED, FLIGHTS, NO_INDEX, PITFALLS, RETAIL, STANDARD
 from star.timing import Contender, open_peer, run_starbit_bench
 from star.variants import band_sizes, select_bands
 
@@ -23,6 +31,7 @@ STANDARD_SQL_IN_CLICKHOUSE = (
 )
 
 WITHOUT_INDEXES = "Starbit, no index"
+CHANGE_PENDING = "Starbit, change pending"
 SIZE = "size"
 
 CACHE_LIMIT = "cache limit, MB"
@@ -51,7 +60,30 @@ def grouped(lab: Lab) -> Figures:
 
 
 def counts(lab: Lab) -> Figures:
-    return lab.compare(lab.contenders(), count_queries(lab.setup.runs))
+    queries, contenders = count_queries(lab.setup.runs), lab.contenders()
+    figures = lab.compare(contenders, queries)
+
+    changed = {CHANGE_PENDING: replace(contenders[STARBIT], data=CHANGED)}
+    if "DuckDB" in contenders:  # It changes temporary copies, which hide the tables.
+        tables = [change.split()[1] for change in DIMENSION_CHANGES]
+        copies = [f"CREATE TEMPORARY TABLE {name} AS SELECT * FROM {name}" for name in tables]
+        changed["DuckDB"] = replace(contenders["DuckDB"], preparation=(*copies, *DIMENSION_CHANGES))
+    pending = lab.compare(changed, queries)
+    figures.columns.insert(1, CHANGE_PENDING)
+    figures.ratios["pending ratio"] = [CHANGE_PENDING, STARBIT]
+    figures.faults += pending.faults
+    for name, row in pending.rows.items():
+        if CHANGE_PENDING in row:
+            figures.rows[name][CHANGE_PENDING] = row[CHANGE_PENDING]
+    return figures
+
+
+def retail(lab: Lab) -> Figures:
+    return lab.compare(lab.against_duckdb(RETAIL), retail_queries(lab.setup.runs))
+
+
+def pitfalls(lab: Lab) -> Figures:
+    return lab.compare(lab.against_duckdb(PITFALLS), pitfall_queries(lab.setup.runs))
 
 
 def flights(lab: Lab) -> Figures:

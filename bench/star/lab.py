@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import statistics
+import tempfile
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from engines import ENGINES
-from star.answers import same_answer
+from star.answers import same_answer, same_rows
 from star.queries import Query, ssb_queries
 from star.results import PEER_LABELS, STARBIT, Figures
 from star.stores import STANDARD, Stores, announce
@@ -47,7 +48,10 @@ def find_problem(query: Query, series: Series, reference: Series, engine: str) -
         return None
     pairs = zip(series, reference, strict=True)
     slack = CLICKHOUSE_SLACK if engine == "chdb" else 0
-    agree = all(same_answer(a.answer, b.answer, query.ordered_by, slack) for a, b in pairs)
+    if query.fully_ordered:
+        agree = all(same_rows(a.answer, b.answer, slack) for a, b in pairs)
+    else:
+        agree = all(same_answer(a.answer, b.answer, query.ordered_by, slack) for a, b in pairs)
     return None if agree else "gives another answer"
 
 
@@ -70,8 +74,10 @@ class Lab:
     def conditions(self) -> dict[str, str]:
         versions = []
         for name in ["starbit", *self.peers]:
-            directory = self.stores.directory(name, STANDARD)
-            with closing(ENGINES[name](self.setup, directory)) as engine:
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                closing(ENGINES[name](self.setup, Path(folder))) as engine,
+            ):
                 versions.append(f"{PEER_LABELS.get(name, STARBIT)} {engine.version()}")
         return {
             "date": datetime.now(UTC).date().isoformat(),
@@ -89,6 +95,11 @@ class Lab:
             PEER_LABELS.get(engine, STARBIT): Contender(engine, self.setup.threads, data)
             for engine in ["starbit", *self.peers]
         }
+
+    def against_duckdb(self, data: str) -> dict[str, Contender]:
+        """For SQL that only Starbit and DuckDB are given."""
+        engines = {STARBIT: "starbit", PEER_LABELS["duckdb"]: "duckdb"}
+        return {label: Contender(name, self.setup.threads, data) for label, name in engines.items()}
 
     def time(self, contender: Contender, queries: list[Query]) -> dict[str, Series]:
         """The queries take turns, so none finds the processor's caches as it left them."""

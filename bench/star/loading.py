@@ -1,21 +1,49 @@
-"""Fills each engine's database with a variant of the SSB data, or with the flights."""
+"""Fills each engine's database with a variant of the SSB data, or with another data set."""
 
 import os
 import re
 import shutil
+import tempfile
+from contextlib import closing
 from pathlib import Path
 
-from engines import CLICKHOUSE_TYPES, SSB, ClickHouse, DuckDb, Engine, Starbit, sql_string
+from engines import (
+    CLICKHOUSE_TYPES,
+    PITFALLS_SQL,
+    RETAIL_SQL,
+    SSB,
+    ClickHouse,
+    DuckDb,
+    Engine,
+    Starbit,
+    sql_string,
+)
 from star.variants import FACTS, DerivedTable, select_bands
 
 FLIGHTS_TABLES = ("airlines", "airports", "planes", "weather", "flights")
+BASKETS_PER_SCALE = 500_000  # A basket has four sales on average.
+
+# One row of each dimension takes attributes that other rows have.
+DIMENSION_CHANGES = (
+    "UPDATE customer SET c_region = 'ASIA', c_city = 'JAPAN    1' WHERE c_custkey ="
+    " (SELECT min(c_custkey) FROM customer WHERE c_region <> 'ASIA' AND c_custkey % 3 <> 0)",
+    "UPDATE supplier SET s_nation = 'JAPAN', s_city = 'JAPAN    1' WHERE s_suppkey ="
+    " (SELECT min(s_suppkey) FROM supplier WHERE s_nation <> 'JAPAN')",
+    "UPDATE part SET p_mfgr = 'MFGR#1', p_brand1 = 'MFGR#111' WHERE p_partkey ="
+    " (SELECT min(p_partkey) FROM part WHERE p_mfgr <> 'MFGR#1')",
+    "UPDATE dates SET d_year = 1993 WHERE d_datekey = 19940101",
+)
 
 
-def clone_without_indexes(source: Path, engine: Starbit) -> None:
+def clone(source: Path, engine: Starbit) -> None:
     """Starbit never changes a part or index file, so hard links make a copy that costs nothing."""
     for file in source.iterdir():
         copy = os.link if file.suffix in (".part", ".index") else shutil.copyfile
         copy(file, engine.directory / file.name)
+
+
+def clone_without_indexes(source: Path, engine: Starbit) -> None:
+    clone(source, engine)
     indexes = engine.answer("SELECT name FROM system.indexes")
     engine.execute("".join(f"DROP INDEX {name};" for [name] in indexes))
 
@@ -101,3 +129,34 @@ def load_flights(engine: Engine, files: Path) -> None:
             engine.execute(f"COPY {name} FROM {sql_string(str(file))} (HEADER, NULLSTR 'NA')")
     is_starbit = isinstance(engine, Starbit)
     engine.execute((files / "indexes.sql").read_text() if is_starbit else "CHECKPOINT")
+
+
+def generate_retail(engine: DuckDb) -> None:
+    """DuckDB gets no keys, and its rows lie in the order in which they were generated."""
+    schema = (RETAIL_SQL / "schema.sql").read_text()
+    engine.execute(re.sub(r" PRIMARY KEY|\nORDER BY \(\w+\)", "", schema))
+    baskets = max(100, round(engine.setup.scale * BASKETS_PER_SCALE))
+    engine.execute(f"SET VARIABLE baskets = {baskets}; SET VARIABLE seed = 1")
+    engine.execute((RETAIL_SQL / "generate.sql").read_text())
+    engine.execute("CHECKPOINT")
+
+
+def copy_retail(source: Path, engine: Starbit) -> None:
+    """Loads the rows of the DuckDB database in `source`, in their order."""
+    schema = (RETAIL_SQL / "schema.sql").read_text()
+    engine.execute(schema)
+    with (
+        closing(DuckDb(engine.setup, source)) as generator,
+        tempfile.TemporaryDirectory(dir=source.parent) as folder,
+    ):
+        file = Path(folder) / "rows.csv"
+        for table in re.findall(r"CREATE TABLE (\w+)", schema):
+            generator.execute(f"COPY {table} TO {sql_string(str(file))} (HEADER)")
+            engine.load_file(table, file)
+    engine.execute((RETAIL_SQL / "indexes.sql").read_text())
+
+
+def load_pitfalls(engine: Engine) -> None:
+    engine.execute((PITFALLS_SQL / "tables.sql").read_text())
+    if isinstance(engine, DuckDb):
+        engine.execute("CHECKPOINT")

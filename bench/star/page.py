@@ -20,7 +20,7 @@ over Starbit's, so above 1 Starbit is ahead. Unless it names DuckDB, a target is
 mean over the queries, each against its faster peer. The engines run one after another, so on a
 shared host the neighbors' load moves the ratios too.
 
-The data comes from `starbit-bench ssb`. Each engine derives the three variants from it with the
+The SSB data comes from `starbit-bench ssb`. Each engine derives the three variants from it with the
 same SQL, keeping the ten fact columns that are sorted by or queried."""
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines import read_queries
+from engines import PITFALLS_SQL, RETAIL_SQL, read_queries
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -22,6 +22,7 @@ class Query:
     name: str
     texts: tuple[str, ...]  # One for each timed run.
     ordered_by: tuple[int, ...] = ()  # The result columns whose order the query fixes.
+    fully_ordered: bool = False  # Whether it fixes that of all.
 
 
 def with_new_constants(sql: str, regions: dict[str, str], rng: random.Random) -> str:
@@ -100,14 +101,30 @@ def count_queries(runs: int) -> list[Query]:
     return [unfiltered_query(attribute, "COUNT(*)", runs) for attribute in attributes]
 
 
+def retail_queries(runs: int) -> list[Query]:
+    """Those with a LIMIT order their rows completely, and the others not at all."""
+    return [
+        Query(name, (sql,) * runs, fully_ordered=" LIMIT " in sql)
+        for name, sql in read_queries(RETAIL_SQL).items()
+    ]
+
+
+def pitfall_queries(runs: int) -> list[Query]:
+    tuples = ", ".join(f"({37 * i}, {i})" for i in range(1000))
+    return [
+        Query(name, (sql.format(tuples=tuples),) * runs, fully_ordered=True)
+        for name, sql in read_queries(PITFALLS_SQL).items()
+    ]
+
+
 def flights_queries(files: Path, runs: int) -> list[Query]:
     """Reads the dashboard, a file in sqllogictest format."""
     records = re.findall(
-        r"^query (\w+)( rowsort)?\n(.*?)\n----",
+        r"^query \w+( rowsort)?\n(.*?)\n----",
         (files / "dashboard.test").read_text(),
         re.MULTILINE | re.DOTALL,
     )
     return [
-        Query(f"Q{number}", (sql,) * runs, () if any_order else tuple(range(len(types))))
-        for number, (types, any_order, sql) in enumerate(records, start=1)
+        Query(f"Q{number}", (sql,) * runs, fully_ordered=not any_order)
+        for number, (any_order, sql) in enumerate(records, start=1)
     ]

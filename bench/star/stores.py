@@ -14,9 +14,12 @@ from star import loading
 from star.variants import FOREIGN_KEYS, VARIANTS
 
 STANDARD = "ssb"
-NO_INDEX = "no-index"  # For Starbit only, as is the next.
+NO_INDEX = "no-index"  # For Starbit only, as are the next two.
 BANDS = "bands"
+CHANGED = "changed"
 FLIGHTS = "flights"
+RETAIL = "retail"  # Not for chDB, nor is the next.
+PITFALLS = "pitfalls"
 
 
 def announce(text: str) -> None:
@@ -50,7 +53,9 @@ class Stores:
         if data == STANDARD:
             self.forget(engine)
             generate(self.setup)
-        elif data != FLIGHTS:
+        elif data == RETAIL and engine == "starbit":
+            self.directory("duckdb", RETAIL)
+        elif data not in (FLIGHTS, RETAIL, PITFALLS):
             self.directory(engine, STANDARD)
         if not shares_directory:
             shutil.rmtree(directory, ignore_errors=True)
@@ -89,6 +94,15 @@ class Stores:
             engine.load()
         elif data == FLIGHTS:
             loading.load_flights(engine, self.flights_files)
+        elif data == PITFALLS:
+            loading.load_pitfalls(engine)
+        elif data == RETAIL and isinstance(engine, DuckDb):
+            loading.generate_retail(engine)
+        elif data == RETAIL and isinstance(engine, Starbit):
+            loading.copy_retail(self._path("duckdb", RETAIL), engine)
+        elif data == CHANGED and isinstance(engine, Starbit):
+            loading.clone(source, engine)
+            engine.execute(";".join(loading.DIMENSION_CHANGES))
         elif data in VARIANTS:
             tables = VARIANTS[data](self.row_counts)
             if isinstance(engine, Starbit):

@@ -31,6 +31,27 @@ def lead(
     return Verdict(text, None if mean is None else overall >= mean and ratios[worst] >= least)
 
 
+def lead_with_query(figures: Figures, mean: float, query: str, factor: float) -> Verdict:
+    """No query may lose to DuckDB, and this one must lead by `factor`."""
+    verdict = lead(figures, mean, least=1, peer="DuckDB")
+    ratio = figures.lead(["DuckDB"]).get(query)
+    if ratio is None:
+        return verdict
+    return Verdict(f"{verdict.measured}; {query} {ratio:.1f}", verdict.met and ratio >= factor)
+
+
+def lead_with_change_pending(figures: Figures, mean: float, factor: float) -> Verdict:
+    verdict = lead(figures, mean)
+    ratios = figures.ratio(experiments.CHANGE_PENDING, STARBIT)
+    if not ratios:
+        return Verdict(verdict.measured, None)
+    worst = max(ratios, key=lambda name: ratios[name])
+    return Verdict(
+        f"{verdict.measured}; with a change at most {ratios[worst]:.1f} times as long ({worst})",
+        ratios[worst] <= factor and verdict.met,
+    )
+
+
 def auto_near_best(figures: Figures, factor: float) -> Verdict:
     ratios = figures.lead([*experiments.FORCED_STRATEGIES, experiments.NESTED_LOOP])
     if not ratios:

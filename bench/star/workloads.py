@@ -27,16 +27,6 @@ def variant(data: str, title: str, description: str) -> Workload:
     return Workload(title, description, measure, "10 times", partial(targets.lead, mean=10))
 
 
-def tpc(name: str, title: str, description: str) -> Workload:
-    return Workload(
-        title,
-        description,
-        partial(experiments.tpc, name=name),
-        "ahead of DuckDB; no query over 3 times as slow",
-        partial(targets.lead, mean=1, least=1 / 3, peer="DuckDB"),
-    )
-
-
 WORKLOADS = {
     "ssb": Workload(
         "Star Schema Benchmark",
@@ -45,6 +35,17 @@ WORKLOADS = {
         experiments.ssb,
         "25 times; no query under 3",
         partial(targets.lead, mean=25, least=3),
+    ),
+    "retail": Workload(
+        "A retail dashboard",
+        "30 questions as dashboards and dbt models spell them, on a synthetic star with dates and "
+        "timestamps, decimals, text keys, NULL keys, orphans, skew, a snowflake, a history table "
+        "and a second fact. It has 2 million sales for each unit of scale, in date order. Starbit "
+        "has primary keys and nine join indexes. DuckDB generates the rows, and has no key or "
+        "index. Sums of doubles must be equal to 9 digits. The SQL is in `bench/retail`.",
+        experiments.retail,
+        "10 times DuckDB; no query under 2",
+        partial(targets.lead, mean=10, least=2, peer="DuckDB"),
     ),
     "no-index": Workload(
         "Without indexes",
@@ -93,10 +94,12 @@ WORKLOADS = {
     ),
     "counts": Workload(
         "Counts per attribute value",
-        "The number of facts for each value of an indexed attribute, as in a dashboard's slicer.",
+        "The number of facts for each value of an indexed attribute, as in a dashboard's slicer. "
+        "The second column is for a copy in which one row of each dimension has been updated, and "
+        "no index rebuilt.",
         experiments.counts,
-        "50 times",
-        partial(targets.lead, mean=50),
+        "50 times; at most 5 times as long with a change pending",
+        partial(targets.lead_with_change_pending, mean=50, factor=5),
     ),
     "flights": Workload(
         "The flights dashboard",
@@ -105,19 +108,36 @@ WORKLOADS = {
         "data is not in this repository, and the scale does not apply. ClickHouse cuts decimals "
         "where the others round, so its fractions may differ by 0.01.",
         experiments.flights,
-        "ahead of DuckDB; no query over 3 times as slow",
-        partial(targets.lead, mean=1, least=1 / 3, peer="DuckDB"),
+        "no query behind DuckDB",
+        partial(targets.lead, mean=1, least=1, peer="DuckDB"),
     ),
-    "tpch": tpc(
-        "tpch",
+    "tpch": Workload(
         "TPC-H",
         "The 22 queries, unchanged, always at scale 1. These are not audited TPC results. The data "
         "and the queries come from the generators in DuckDB 1.1.3. Both engines sort `lineitem` by "
         "order and the other tables by their keys, which only Starbit declares as primary keys. "
         "Neither has another index. A query runs several times in a row. Fractions must be equal "
         "to 9 digits, and where the order of rows differs, the leading `ORDER BY` keys must agree.",
+        partial(experiments.tpc, name="tpch"),
+        "6 times DuckDB; no query behind; Q1 1.5 times",
+        partial(targets.lead_with_query, mean=6, query="Q1", factor=1.5),
     ),
-    "tpcds": tpc("tpcds", "TPC-DS", "The 99 queries, as for TPC-H, with the facts sorted by date."),
+    "tpcds": Workload(
+        "TPC-DS",
+        "The 99 queries, as for TPC-H, with the facts sorted by date.",
+        partial(experiments.tpc, name="tpcds"),
+        "8 times DuckDB; no query behind",
+        partial(targets.lead, mean=8, least=1, peer="DuckDB"),
+    ),
+    "pitfalls": Workload(
+        "Queries with a slow obvious plan",
+        "Each would read a whole table for a few rows, test every pair of rows, or fold the case "
+        "of text that is not ASCII. The tables have 40,000 to 2 million rows and no key or index, "
+        "and the scale does not apply. The SQL is in `bench/pitfalls`.",
+        experiments.pitfalls,
+        "no query over twice DuckDB's time",
+        partial(targets.lead, mean=1 / 2, least=1 / 2, peer="DuckDB"),
+    ),
     "cold": Workload(
         "First query in a new process",
         "Each SSB query runs once, in a process of its own, after `posix_fadvise` has dropped the "

@@ -6,8 +6,8 @@
 #include "compute/chunk_store.h"
 #include "compute/row_sequence.h"
 #include "query/exec/aggregate_inputs.h"
-#include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
+#include "query/exec/enough_groups.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"
 
@@ -24,7 +24,7 @@ class AggregateOperator final : public Operator {
   AggregateOperator(const AggregateNode& node, const ExecContext& context)
       : node_(node),
         context_(context),
-        input_(BuildOperator(*node.inputs[0], context)),
+        input_(BuildInputOfAggregate(node, context)),
         arguments_(node, context),
         finished_(context.work, "grouping sets") {
     for (const std::vector<uint32_t>& keys : node.grouping_sets) AddSet(keys);

@@ -55,6 +55,7 @@ PlanPtr FirstPhaseOf(const PlanNode& node) {
     partial->aggregates = aggregate->aggregates;
     partial->grouping_sets = aggregate->grouping_sets;
     partial->set_column = aggregate->set_column;
+    partial->enough_groups = aggregate->enough_groups;
     partial->phase = AggregatePhase::kPartial;
     return partial;
   }

@@ -5,11 +5,13 @@
 
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
+#include "query/exec/forward_offers.h"
 #include "query/exec/join/held_side.h"
 #include "query/exec/join/runtime_filters.h"
 #include "query/exec/join/spilled_join.h"
 #include "query/exec/operators.h"
 #include "query/exec/short_tasks.h"
+#include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
@@ -101,6 +103,10 @@ class InMemoryJoin final : public Operator {
     return is_last ? table_->EmitBuildRows(0, build_rows_, emit) : OkStatus();
   }
 
+  std::optional<Value> BestKeyOf(size_t task) const override {
+    return TracksBuildRows(kind_) ? std::nullopt : probe_->BestKeyOf(task);
+  }
+
   bool HasUnboundedTasks() const override {
     if (EmitsOnlyBuildRows()) return false;
     return TracksBuildRows(kind_) || (EmitsPairs(kind_) && table_->MaxFanOut() > 1) ||
@@ -152,6 +158,15 @@ class JoinOperator final : public Operator {
                  const std::shared_ptr<const KeySet>& keys) override {
     OfferKeysToInputs(node_, columns, keys, {*probe_, *build_});
   }
+
+  void OfferBound(const BoundOffer& offer) override {
+    if (!TracksBuildRows(node_.join_kind) &&
+        ProvidedColumns(*node_.inputs[0]).ContainsAll(ColumnSet(*offer.key))) {
+      ForwardBoundPastFilter(offer, *probe_);
+    }
+  }
+
+  std::optional<Value> BestKeyOf(size_t task) const override { return method_->BestKeyOf(task); }
 
   void WantOnlyCount() override { counts_pairs_ = node_.join_kind == JoinKind::kInner; }
 

@@ -36,6 +36,57 @@ bool IsValidCharacter(std::string_view bytes) {
   return code >= kLeastCode[ones] && code <= 0x10FFFF && !is_surrogate;
 }
 
+// Returns the end of what it wrote.
+char* WriteCharacter(char32_t code, char* out) {
+  constexpr std::array<uint8_t, 4> kLeads = {0x00, 0xC0, 0xE0, 0xF0};
+  int rest = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
+  *out++ = static_cast<char>(kLeads[rest] | code >> (6 * rest));
+  while (rest-- > 0) *out++ = static_cast<char>(0x80 | (code >> (6 * rest) & 0x3F));
+  return out;
+}
+
+// The bytes from `at`, with zeros past the end. Requires: at < text.size().
+uint64_t LoadUpToEightBytes(std::string_view text, size_t at) {
+  if (at + 8 <= text.size()) return LoadUnaligned<uint64_t>(text.data() + at);
+  if (text.size() >= 8) {
+    return LoadUnaligned<uint64_t>(text.data() + text.size() - 8) >> 8 * (at + 8 - text.size());
+  }
+  uint64_t bytes = 0;
+  for (size_t i = text.size(); i-- > at;) bytes = bytes << 8 | static_cast<uint8_t>(text[i]);
+  return bytes;
+}
+
+// The C library's mapping of characters to one case, with a table for those of up to two bytes.
+class CaseMap {
+ public:
+  // Null without the locale.
+  static const CaseMap* Of(LetterCase letter_case) {
+    static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    if (kUnicode == nullptr) return nullptr;
+    static const std::array kMaps = {CaseMap(kUnicode, LetterCase::kLower),
+                                     CaseMap(kUnicode, LetterCase::kUpper)};
+    return &kMaps[letter_case == LetterCase::kUpper ? 1 : 0];
+  }
+
+  char32_t operator[](char32_t code) const {
+    return code < table_.size() ? table_[code] : Ask(code);
+  }
+
+ private:
+  CaseMap(locale_t locale, LetterCase letter_case) : locale_(locale), letter_case_(letter_case) {
+    for (char32_t code = 0; code < table_.size(); ++code) table_[code] = Ask(code);
+  }
+
+  char32_t Ask(char32_t code) const {
+    if (letter_case_ == LetterCase::kLower) return towlower_l(code, locale_);
+    return code == U'ß' ? U'ẞ' : towupper_l(code, locale_);
+  }
+
+  locale_t locale_;
+  LetterCase letter_case_;
+  std::array<char32_t, 0x800> table_;
+};
+
 }  // namespace
 
 char32_t DecodeCharacter(std::string_view character) {
@@ -46,10 +97,8 @@ char32_t DecodeCharacter(std::string_view character) {
 }
 
 void AppendCharacter(char32_t code, std::string& out) {
-  constexpr std::array<uint8_t, 4> kLeads = {0x00, 0xC0, 0xE0, 0xF0};
-  int rest = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
-  out.push_back(static_cast<char>(kLeads[rest] | code >> (6 * rest)));
-  while (rest-- > 0) out.push_back(static_cast<char>(0x80 | (code >> (6 * rest) & 0x3F)));
+  std::array<char, 4> bytes;
+  out.append(bytes.data(), WriteCharacter(code, bytes.data()));
 }
 
 bool IsValidUtf8(std::string_view text) {
@@ -99,29 +148,40 @@ size_t FindText(std::string_view text, std::string_view part) {
 }
 
 Status ChangeCase(std::string_view text, LetterCase letter_case, std::string& out) {
-  const bool upper = letter_case == LetterCase::kUpper;
-  if (IsAscii(text)) {
-    out.assign(text);
-    const char first = upper ? 'a' : 'A';
-    for (char& c : out) c = static_cast<char>(static_cast<uint8_t>(c - first) < 26 ? c ^ 0x20 : c);
-    return OkStatus();
-  }
-  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (kUnicode == nullptr) {
-    return FailedPrecondition("changing the case of non-ASCII text needs the C.UTF-8 locale");
-  }
-  out.clear();
-  for (size_t at = 0, end = 0; at < text.size(); at = end) {
-    end = NextCharacter(text, at);
-    const std::string_view character = text.substr(at, end - at);
-    if (!IsValidCharacter(character)) return InvalidArgument("text is not valid UTF-8");
-    const char32_t code = DecodeCharacter(character);
-    if (upper) {
-      AppendCharacter(code == U'ß' ? U'ẞ' : towupper_l(code, kUnicode), out);
-    } else {
-      AppendCharacter(towlower_l(code, kUnicode), out);
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  constexpr uint64_t kHighBits = 0x80 * kOnes;
+  const uint64_t first = letter_case == LetterCase::kUpper ? 'a' : 'A';
+  // Only a character of two bytes can grow, by one.
+  out.resize(text.size() + text.size() / 2 + sizeof(uint64_t));
+  char* next = out.data();
+  for (size_t at = 0; at < text.size();) {
+    // Eight bytes at a time are changed as if they were ASCII, and kept as far as they are.
+    const size_t size = std::min(sizeof(uint64_t), text.size() - at);
+    const uint64_t bytes = LoadUpToEightBytes(text, at);
+    const uint64_t low = bytes & ~kHighBits;
+    const uint64_t letters = (low + (0x80 - first) * kOnes) & ~(low + (0x80 - first - 26) * kOnes);
+    const uint64_t changed = bytes ^ (letters & kHighBits) >> 2;
+    std::memcpy(next, &changed, sizeof(changed));
+    if ((bytes & kHighBits) == 0) {
+      at += size;
+      next += size;
+      continue;
     }
+    const size_t ascii = std::countr_zero(bytes & kHighBits) / 8;
+    at += ascii;
+    next += ascii;
+    const CaseMap* map = CaseMap::Of(letter_case);
+    if (map == nullptr) {
+      return FailedPrecondition("changing the case of non-ASCII text needs the C.UTF-8 locale");
+    }
+    do {
+      const std::string_view character = text.substr(at, NextCharacter(text, at) - at);
+      if (!IsValidCharacter(character)) return InvalidArgument("text is not valid UTF-8");
+      next = WriteCharacter((*map)[DecodeCharacter(character)], next);
+      at += character.size();
+    } while (at < text.size() && static_cast<uint8_t>(text[at]) >= 0x80);
   }
+  out.resize(next - out.data());
   return OkStatus();
 }
 

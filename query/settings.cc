@@ -22,6 +22,7 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 
 // What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
+    "join_text_codes",
     "shared_codes",
 });
 

@@ -90,7 +90,7 @@ const Function* FindFunction(std::string_view name) {
 std::vector<std::string_view> FunctionNames() {
   std::vector<std::string_view> names;
   for (const auto& [name, function] : Registry()) {
-    if (function->notation == Notation::kFunction) names.push_back(name);
+    if (function->notation == Notation::kFunction && name[0] != '$') names.push_back(name);
   }
   std::sort(names.begin(), names.end());
   return names;

@@ -95,6 +95,8 @@ inline constexpr std::string_view kRescaleFunction = "$rescale";
 inline constexpr std::string_view kTryCastFunction = "$try_cast";
 // The microseconds of an INTERVAL, with months of 30 days, by which intervals compare.
 inline constexpr std::string_view kIntervalLengthFunction = "$interval_length";
+// A text that is equal for equal values of the same types, and only for those.
+inline constexpr std::string_view kRowKeyFunction = "$row_key";
 
 // By name or alias, in any letter case. Null if there is none.
 const Function* FindFunction(std::string_view name);

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <memory>
 #include <string>
 
@@ -84,6 +87,50 @@ Status ToCase(Operands args, Vector& result) {
   return status;
 }
 
+StatusOr<Type> BindRowKey(Arguments& /*args*/) { return Type(kText); }
+
+// Each of these adds a text that no other value of its type gives, and that ends at the next comma
+// or tells its length.
+void AppendKeyPart(int64_t value, std::string& key) {
+  std::array<char, 24> digits;
+  key.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+void AppendKeyPart(Int128 value, std::string& key) {
+  const auto low = static_cast<int64_t>(value);
+  AppendKeyPart(low, key);
+  if (low == value) return;
+  key += '+';
+  AppendKeyPart(static_cast<int64_t>(value >> 64), key);
+}
+
+void AppendKeyPart(double value, std::string& key) {
+  std::array<char, 32> digits;
+  const double canonical = std::isnan(value) ? NAN : value + 0.0;  // -0 + 0 is 0.
+  key.append(digits.data(), std::to_chars(digits.begin(), digits.end(), canonical).ptr);
+}
+
+void AppendKeyPart(std::string_view value, std::string& key) {
+  AppendKeyPart(static_cast<int64_t>(value.size()), key);
+  key += ':';
+  key += value;
+}
+
+Status RowKey(Operands args, Vector& result) {
+  StringArena& arena = AddArena(result);
+  std::string key;
+  FillRows<std::string_view>(result, [&](size_t i) {
+    key.clear();
+    for (const Operand& arg : args) {
+      if (!key.empty()) key += ',';
+      VisitRepresentation(arg.type(),
+                          [&]<typename T>(T) { AppendKeyPart(OperandReader<T>(arg)[i], key); });
+    }
+    return arena.Copy(key);
+  });
+  return OkStatus();
+}
+
 // Longer than any string, yet safe to add.
 constexpr int64_t kEndless = int64_t{1} << 61;
 
@@ -155,6 +202,7 @@ constexpr auto kStringFunctions = std::to_array<Function>({
      .bind = Signature<kCount, kText>,
      .kernel = Length,
      .aliases = {"len", "char_length", "character_length"}},
+    {kRowKeyFunction, 1, Function::kAnyCount, BindRowKey, RowKey},
     {"lower", 1, 1, Signature<kText, kText>, ToCase<LetterCase::kLower>},
     {"upper", 1, 1, Signature<kText, kText>, ToCase<LetterCase::kUpper>},
     {.name = "substring",

@@ -26,6 +26,10 @@ std::optional<IntegerBounds> BoundsOfResult(LaneOp op, IntegerBounds a, IntegerB
     }
     case LaneOp::kAbs:
       return IntegerBounds{0, a_size};
+    case LaneOp::kGreatest:
+      return IntegerBounds{std::max(a.min, b.min), std::max(a.max, b.max)};
+    case LaneOp::kLeast:
+      return IntegerBounds{std::min(a.min, b.min), std::min(a.max, b.max)};
     case LaneOp::kDivide:
     case LaneOp::kModulo:
       break;
@@ -77,6 +81,9 @@ bool BlockFilter::BindTest(const PairProgram::Test& test, BoundTest& bound) cons
       continue;
     }
     const PairBlock::Column& column = ColumnOf(step.input);
+    if (test.passes_over_nulls &&
+        CountBits(column.present.data(), column.present.size()) < blocks_[step.input.side]->rows)
+      return false;
     Require(step.input.side, column.present, bound);
     bound_step.values = (is_narrow ? column.narrow : column.wide).as<char>();
     bound_step.is_scalar = step.input.side != 1 - outer_side_;

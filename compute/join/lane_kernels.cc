@@ -40,6 +40,12 @@ void RunShaped(LaneOperand a, LaneOperand b, Rest... rest) {
   Loop::Run(ArrayLanes<T>{left}, ArrayLanes<T>{right}, rest...);
 }
 
+template <typename T>
+HWY_INLINE bool IsNan(T value) {
+  if constexpr (std::is_integral_v<T>) return false;
+  return __builtin_isnan(static_cast<double>(value));
+}
+
 // The compiler vectorizes these loops. Masking the count tells it that they need no tail.
 template <LaneOp kOp>
 struct ComputeLoop {
@@ -49,6 +55,9 @@ struct ComputeLoop {
     if constexpr (kOp == LaneOp::kSubtract) return x - y;
     if constexpr (kOp == LaneOp::kMultiply) return x * y;
     if constexpr (kOp == LaneOp::kAbs) return x <= 0 ? 0 - x : x;
+    // NaN is greatest.
+    if constexpr (kOp == LaneOp::kGreatest) return x < y || IsNan(y) ? y : x;
+    if constexpr (kOp == LaneOp::kLeast) return y < x || IsNan(x) ? y : x;
     // There is no vector division of integers, but that of doubles is exact for them.
     const auto quotient = static_cast<T>(static_cast<double>(x) / static_cast<double>(y));
     return kOp == LaneOp::kDivide ? quotient : x - quotient * y;
@@ -100,6 +109,10 @@ void ComputeTyped(LaneOp op, LaneOperand a, LaneOperand b, size_t count, T* out)
       return Compute<LaneOp::kDivide>(a, b, count, out);
     case LaneOp::kModulo:
       return Compute<LaneOp::kModulo>(a, b, count, out);
+    case LaneOp::kGreatest:
+      return Compute<LaneOp::kGreatest>(a, b, count, out);
+    case LaneOp::kLeast:
+      return Compute<LaneOp::kLeast>(a, b, count, out);
     case LaneOp::kAbs:
       const ArrayLanes<T> values{static_cast<const T*>(a.values)};
       return ComputeLoop<LaneOp::kAbs>::Run(values, values, count, out);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The loops of pair_filter.h, built for each instruction set. They check nothing: the caller has
+// The loops of block_filter.h, built for each instruction set. They check nothing: the caller has
 // proved that no lane overflows or divides by zero. Every `count` is a multiple of 64.
 
 #include <cstddef>
@@ -11,7 +11,16 @@ namespace starbit {
 enum class LaneType : uint8_t { kInt32, kInt64, kDouble };
 
 // Integers divide towards zero, and must be below 2^53 to do so. Doubles have no kModulo.
-enum class LaneOp : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kModulo, kAbs };
+enum class LaneOp : uint8_t {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kModulo,
+  kAbs,
+  kGreatest,
+  kLeast
+};
 
 // An array of values, or one that stands for all. At most one operand of a call is such a scalar.
 struct LaneOperand {

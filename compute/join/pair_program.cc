@@ -16,6 +16,8 @@ std::optional<LaneOp> LaneOpOf(const Expr& call) {
   const bool is_real = call.type.is_floating();
   if (is_real && (call.type.id != TypeId::kDouble || NodeCanFail(call))) return std::nullopt;
   if (name == "abs") return LaneOp::kAbs;
+  if (name == "greatest") return LaneOp::kGreatest;
+  if (name == "least") return LaneOp::kLeast;
   if (call.args.size() != 2) return std::nullopt;
   if (name == "+") return LaneOp::kAdd;
   if (name == "-") return LaneOp::kSubtract;
@@ -25,6 +27,8 @@ std::optional<LaneOp> LaneOpOf(const Expr& call) {
   return std::nullopt;
 }
 
+bool IsExtreme(LaneOp op) { return op == LaneOp::kGreatest || op == LaneOp::kLeast; }
+
 // The operand in the units in which `call` computes. Null if it is not a plain number or date.
 ExprPtr InUnitsOf(const Expr& call, LaneOp op, const ExprPtr& operand) {
   const Type type = operand->type;
@@ -32,6 +36,7 @@ ExprPtr InUnitsOf(const Expr& call, LaneOp op, const ExprPtr& operand) {
   if (call.type.is_floating()) {
     return type.is_numeric() ? MakeCast(operand, call.type).value_or(nullptr) : nullptr;
   }
+  if (IsExtreme(op)) return type == call.type && type.id != TypeId::kInterval ? operand : nullptr;
   if (!is_countable(type) || !is_countable(call.type)) return nullptr;
   if (op == LaneOp::kMultiply || type.scale == call.type.scale) return operand;
   return MakeCast(operand, Type::Decimal(Type::kMaxPrecision, call.type.scale)).value_or(nullptr);
@@ -62,6 +67,8 @@ class PairCompiler {
   }
 
  private:
+  static constexpr size_t kBothSides = PairProgram::kConstantSide + 1;
+
   // Nullopt if `expr` reads both sides.
   std::optional<size_t> SideOf(const Expr& expr) const {
     const std::vector<ColumnId> columns = ColumnsOf(expr);
@@ -93,6 +100,9 @@ class PairCompiler {
     const bool swapped = op == Op::kGreater || op == Op::kLessEqual;
     test.a = swapped ? *b : *a;
     test.b = swapped ? *a : *b;
+    test.passes_over_nulls = std::any_of(
+        test.steps.begin(), test.steps.end(),
+        [](const PairProgram::Step& step) { return !step.is_input && IsExtreme(step.op); });
     test.lane_test = op == Op::kEqual || op == Op::kNotEqual ? LaneTest::kEqual : LaneTest::kLess;
     test.negated =
         negated != (op == Op::kNotEqual || op == Op::kLessEqual || op == Op::kGreaterEqual);
@@ -116,8 +126,29 @@ class PairCompiler {
       if (!step.has_value()) return std::nullopt;
       operands.push_back(*step);
     }
-    steps.push_back({.op = *op, .a = operands.front(), .b = operands.back(), .type = expr->type});
-    return steps.size() - 1;
+    if (!IsExtreme(*op)) {
+      steps.push_back({.op = *op, .a = operands.front(), .b = operands.back(), .type = expr->type});
+      return steps.size() - 1;
+    }
+    // At most one operand of a step may be a scalar, so each further one meets a result of both
+    // sides.
+    if (operands.size() > 2) {
+      const auto side_of = [&](size_t i) {
+        return steps[i].is_input ? steps[i].input.side : kBothSides;
+      };
+      const auto reads_sides = [&](size_t i) { return side_of(i) != PairProgram::kConstantSide; };
+      std::stable_partition(operands.begin(), operands.end(), reads_sides);
+      const auto other = std::find_if(operands.begin() + 1, operands.end(), [&](size_t i) {
+        return side_of(i) != side_of(operands[0]) || side_of(i) == kBothSides;
+      });
+      std::iter_swap(operands.begin() + 1, other);
+    }
+    size_t result = operands[0];
+    for (const size_t operand : std::span(operands).subspan(1)) {
+      steps.push_back({.op = *op, .a = result, .b = operand, .type = expr->type});
+      result = steps.size() - 1;
+    }
+    return result;
   }
 
   PairProgram& program_;

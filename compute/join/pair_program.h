@@ -11,8 +11,8 @@
 namespace starbit {
 
 // The conjuncts of a join's condition that SIMD lanes can test: any nest of AND, OR and NOT over
-// comparisons of numbers and dates, with + - * / // % and abs. A part of any kind that reads only
-// one side is an input, which is computed once for each row and not for each pair.
+// comparisons of numbers and dates, with + - * / // %, abs, greatest and least. A part of any kind
+// that reads only one side is an input, which is computed once for each row and not for each pair.
 struct PairProgram {
   // Columns in `left_layout` are of side 0, and all others of side 1.
   static PairProgram Compile(std::span<const ExprPtr> conjuncts,
@@ -49,6 +49,8 @@ struct PairProgram {
     size_t b;
     LaneTest lane_test;
     bool negated;
+    // A step ignores a NULL operand, which lanes cannot, so no input may be NULL.
+    bool passes_over_nulls;
   };
 
   Test root{Test::Kind::kAll};

@@ -73,6 +73,7 @@ class WordIndex::Builder {
     std::exclusive_scan(first_ranks_.begin(), first_ranks_.end(), first_ranks_.begin(), 0U);
     const uint32_t runs = first_ranks_.back();
     const uint32_t slots = starts_.back();
+    index_.runs_ = runs;
     if (runs < slots) {
       STARBIT_RETURN_IF_ERROR(Allocate(index_.run_starts_, (runs + size_t{1}) * sizeof(uint32_t)));
       index_.run_starts_.as<uint32_t>()[runs] = slots;
@@ -345,6 +346,15 @@ size_t WordIndex::ResolveSlots(const uint64_t* words, uint32_t* positions, uint3
   const auto* hashed = slots_.as<HashedSlot>();
   for (size_t i = 0; i < count; ++i) slots[i] = hashed[slots[i]].RowIf(words[positions[i]]);
   return DropMissingPairs(positions, slots, count);
+}
+
+std::span<const uint32_t> WordIndex::RowsOfSlots(Buffer& scratch) const {
+  const size_t slots = run_starts().back();
+  if (is_direct()) return {slots_.as<uint32_t>(), slots_.as<uint32_t>() == nullptr ? 0 : slots};
+  scratch = Buffer(slots * sizeof(uint32_t));
+  auto* rows = scratch.as<uint32_t>();
+  for (size_t slot = 0; slot < slots; ++slot) rows[slot] = slots_.as<HashedSlot>()[slot].row;
+  return {rows, slots};
 }
 
 size_t DropMissingPairs(uint32_t* positions, uint32_t* rows, size_t count) {

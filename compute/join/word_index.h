@@ -9,6 +9,21 @@
 
 namespace starbit {
 
+// For some rows of a probe chunk, the run of slots in which their matches lie.
+struct ProbeRuns {
+  explicit ProbeRuns(size_t capacity)
+      : memory(3 * capacity * sizeof(uint32_t)),
+        rows(memory.as<uint32_t>()),
+        begins(rows + capacity),
+        ends(begins + capacity) {}
+
+  Buffer memory;
+  uint32_t* rows;
+  uint32_t* begins;
+  uint32_t* ends;
+  size_t count = 0;
+};
+
 // The table of a hash join: finds the rows that have a given word. Immutable once built.
 //
 // Each word has a place in a bitset: the word itself if their range is dense enough, and otherwise
@@ -43,6 +58,12 @@ class WordIndex {
   size_t ResolveSlots(const uint64_t* words, uint32_t* positions, uint32_t* slots,
                       size_t count) const;
 
+  // The first slot of each run, and the end of the last. Requires: max_rows_per_word() > 1.
+  std::span<const uint32_t> run_starts() const { return {run_starts_.as<uint32_t>(), runs_ + 1}; }
+  // The row of each slot, in `scratch` if need be. Empty if each slot's number is its row.
+  // Requires: max_rows_per_word() > 1.
+  std::span<const uint32_t> RowsOfSlots(Buffer& scratch) const;
+
  private:
   class Builder;
 
@@ -60,6 +81,7 @@ class WordIndex {
 
   WordPlacement placement_{};
   uint32_t max_rows_per_word_ = 1;
+  size_t runs_ = 0;
   Buffer bitset_;      // Of RankedBits.
   Buffer run_starts_;  // By rank, and the end of the last. Empty if every run has one slot.
   Buffer slots_;  // Of HashedSlot, or of rows if direct. Empty if each slot's number is its row.

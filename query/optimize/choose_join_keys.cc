@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
@@ -70,6 +71,8 @@ void ChooseJoinKeys(PlanPtr& root, PlanContext& context) {
       return true;
     });
     if (join->keys.empty()) ChooseGuardedKey(*join, sides);
+    for (JoinKey& key : join->keys)
+      key.left_values = static_cast<uint64_t>(EstimateKeyValues(key.left, context));
   });
 }
 

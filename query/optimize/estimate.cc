@@ -316,6 +316,24 @@ double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& le
   return std::clamp(left_rows * right_rows * share / key_values, 1.0, kMaxRows);
 }
 
+bool KeysLeaveManyPairs(JoinNode& join, const PlanContext& context) {
+  constexpr double kManyPairsPerRow = 16;
+  if (join.keys.empty()) return true;
+  const double left = EstimateRows(*join.inputs[0], context);
+  const double right = EstimateRows(*join.inputs[1], context);
+  double values = 1;
+  for (const JoinKey& key : join.keys) {
+    values *= std::max(KeyValues(key.left, left, context), KeyValues(key.right, right, context));
+  }
+  return left * right / values > kManyPairsPerRow * (left + right);
+}
+
+double EstimateKeyValues(const ExprPtr& key, const PlanContext& context) {
+  const std::optional<ColumnId> column = OnlyColumn(*key);
+  const auto stored = column ? StatisticsLike(*column, context) : std::nullopt;
+  return stored ? stored->distinct_values : 0;
+}
+
 double EstimateRows(PlanNode& node, const PlanContext& context) {
   if (node.estimated_rows < 0) {
     for (const PlanPtr& input : node.inputs) EstimateRows(*input, context);

@@ -17,6 +17,12 @@ double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& le
                         const ColumnSet& right_columns, std::span<const ExprPtr> conditions,
                         const PlanContext& context);
 
+// Whether the pairs with equal keys, of a join that has its keys, far outnumber its inputs' rows.
+bool KeysLeaveManyPairs(JoinNode& join, const PlanContext& context);
+
+// The distinct values of the stored column that a key comes from, or 0 if there is none.
+double EstimateKeyValues(const ExprPtr& key, const PlanContext& context);
+
 // The node's `estimated_rows`, which is set here and in the nodes below if it was not yet.
 double EstimateRows(PlanNode& node, const PlanContext& context);
 

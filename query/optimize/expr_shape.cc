@@ -74,8 +74,34 @@ std::optional<size_t> LeftOperandOfKey(const Expr& expr, const ColumnSet& left,
       (expr.op != CompareOp::kEqual && expr.op != CompareOp::kNotDistinct)) {
     return std::nullopt;
   }
-  const ColumnSet a(*expr.args[0]);
-  const ColumnSet b(*expr.args[1]);
+  return LeftOperandOf(expr, left, right);
+}
+
+bool IsInequality(const Expr& expr) {
+  return expr.kind == ExprKind::kCompare && expr.op >= CompareOp::kLess &&
+         expr.op <= CompareOp::kGreaterEqual;
+}
+
+ExprPtr WithOperandsSwapped(const Expr& inequality) {
+  using enum CompareOp;
+  auto swapped = std::make_shared<Expr>(inequality);
+  std::swap(swapped->args[0], swapped->args[1]);
+  for (const auto& [a, b] : {std::pair(kLess, kGreater), std::pair(kLessEqual, kGreaterEqual)}) {
+    if (inequality.op == a || inequality.op == b) swapped->op = inequality.op == a ? b : a;
+  }
+  return swapped;
+}
+
+ExprPtr OperandOfIsNotFalse(const Expr& expr) {
+  const bool matches = expr.kind == ExprKind::kCompare && expr.op == CompareOp::kDistinct &&
+                       IsConstant(*expr.args[1], false);
+  return matches ? expr.args[0] : nullptr;
+}
+
+std::optional<size_t> LeftOperandOf(const Expr& comparison, const ColumnSet& left,
+                                    const ColumnSet& right) {
+  const ColumnSet a(*comparison.args[0]);
+  const ColumnSet b(*comparison.args[1]);
   if (a.empty() || b.empty()) return std::nullopt;
   if (left.ContainsAll(a) && right.ContainsAll(b)) return 0;
   if (left.ContainsAll(b) && right.ContainsAll(a)) return 1;

@@ -35,6 +35,20 @@ std::span<const ExprPtr> TermsOf(const ExprPtr& expr);
 // The columns of `a = b`, if both are bare but for casts that change no stored value.
 std::optional<std::pair<ColumnId, ColumnId>> EquatedColumns(const Expr& expr);
 
+// Whether `expr` is a comparison by <, <=, > or >=.
+bool IsInequality(const Expr& expr);
+
+// The same inequality, written the other way round.
+ExprPtr WithOperandsSwapped(const Expr& inequality);
+
+// The `p` of `p IS DISTINCT FROM FALSE`, or null.
+ExprPtr OperandOfIsNotFalse(const Expr& expr);
+
+// If one operand of a comparison is over `left` and the other over `right`, the position of the
+// first.
+std::optional<size_t> LeftOperandOf(const Expr& comparison, const ColumnSet& left,
+                                    const ColumnSet& right);
+
 // If `expr` is an equality with one operand over `left` and the other over `right`, so that it can
 // be a hash key, the position of the operand over `left`.
 std::optional<size_t> LeftOperandOfKey(const Expr& expr, const ColumnSet& left,

@@ -56,9 +56,16 @@ constexpr auto kRewrites = std::to_array<Rule>({
 });
 
 constexpr auto kUnnesting = std::to_array<Rule>({
+    {"hash_row_lists", HashRowLists},
     {"", FilterBeforeSubqueries, kHasSubquery},
     {"convert_marks", ConvertMarks, kHasSubquery},
     {"", Decorrelate, kHasSubquery},
+    {"reduce_to_extremes", ReduceToExtremes, kHasSubquery},
+});
+
+constexpr auto kJoinMethods = std::to_array<Rule>({
+    {"hash_null_aware_tests", HashNullAwareTests, kHasSubquery},
+    {"sort_range_joins", SortRangeJoins, kHasJoin},
 });
 
 constexpr Rule kOrdering = {"order_joins", OrderJoins, kHasJoin};
@@ -121,7 +128,10 @@ class Optimizer {
     ForReadersFirst([&](PlanPtr& root) { Apply(kPruning, root); });
     Apply(kDuplicates, plan_.root);
     if (settings_.join_strategy != JoinStrategy::kNestedLoop) {
-      ForReadersFirst([&](PlanPtr& root) { ChooseJoinKeys(root, context_); });
+      ForReadersFirst([&](PlanPtr& root) {
+        ChooseJoinKeys(root, context_);
+        for (const Rule& rule : kJoinMethods) Apply(rule, root);
+      });
     }
     DropUnusedSharedPlans();
     ForReadersFirst([&](PlanPtr& root) { Check(*root, TreeStage::kRunnable, "the optimizer"); });
@@ -191,6 +201,7 @@ std::vector<std::string_view> RuleNames() {
   absl::c_for_each(kUnnesting, add);
   add(kOrdering);
   add(kDuplicates);
+  absl::c_for_each(kJoinMethods, add);
   return names;
 }
 

@@ -9,7 +9,9 @@
 
 namespace starbit {
 
+void HashRowLists(PlanPtr& root, PlanContext& context);
 void ConvertMarks(PlanPtr& root, PlanContext& context);
+void ReduceToExtremes(PlanPtr& root, PlanContext& context);
 void MergeProjections(PlanPtr& root, PlanContext& context);
 void FoldConstants(PlanPtr& root, PlanContext& context);
 void SplitConjuncts(PlanPtr& root, PlanContext& context);
@@ -27,6 +29,9 @@ void LimitSorts(PlanPtr& root, PlanContext& context);
 void PruneColumns(PlanPtr& root, PlanContext& context);
 // Given the main root, it rewrites the shared plans too.
 void IgnoreDuplicates(PlanPtr& root, PlanContext& context);
+// These come after ChooseJoinKeys.
+void HashNullAwareTests(PlanPtr& root, PlanContext& context);
+void SortRangeJoins(PlanPtr& root, PlanContext& context);
 
 // Not rules: even a plan that is not optimized needs these to finish in reasonable time.
 void FilterBeforeSubqueries(PlanPtr& root, PlanContext& context);

@@ -1,5 +1,7 @@
 #include "query/plan/check_tree.h"
 
+#include <array>
+
 #include <absl/algorithm/container.h>
 
 #include "query/plan/column_set.h"
@@ -182,6 +184,25 @@ class TreeChecker {
            ProvidedColumns(scan).ContainsAll(Given(scan));
   }
 
+  bool AreSoundRanges(const JoinNode& join, const ColumnSet& left, const ColumnSet& right) const {
+    std::array<int, 3> limits = {};  // Lower and upper of the first operand, and of the second.
+    for (const uint32_t position : join.range_conditions) {
+      if (position >= join.conditions.size()) return false;
+      const ExprPtr& range = join.conditions[position];
+      const bool is_lower = range->op == CompareOp::kLess || range->op == CompareOp::kLessEqual;
+      const bool is_upper =
+          range->op == CompareOp::kGreater || range->op == CompareOp::kGreaterEqual;
+      if (range->kind != ExprKind::kCompare || (!is_lower && !is_upper) ||
+          !Reads(*range->args[0], &left) || !Reads(*range->args[1], &right)) {
+        return false;
+      }
+      const bool is_first =
+          SameExpr(*range->args[1], *join.conditions[join.range_conditions[0]]->args[1]);
+      if (++limits[!is_first ? 2 : is_lower ? 0 : 1] > 1) return false;
+    }
+    return true;
+  }
+
   bool IsSoundJoin(const JoinNode& join) const {
     if (join.inputs.size() != 2 || (join.dependent && is_runnable_)) return false;
     const ColumnSet left = Given(*join.inputs[0]);
@@ -194,7 +215,8 @@ class TreeChecker {
     if (join.join_kind == JoinKind::kMark) {
       if (!Has(join.mark, TypeId::kBoolean) || both.Contains(join.mark)) return false;
       shown.Add(join.mark);
-    } else if (join.mark_test != nullptr || join.key_is_test) {
+    } else if (join.mark_test != nullptr ||
+               (join.key_is_test && join.join_kind != JoinKind::kAnti)) {
       return false;
     }
     const auto is_key = [&](const JoinKey& key) {
@@ -202,10 +224,14 @@ class TreeChecker {
              AreKeyCompatible(key.left->type, key.right->type) &&
              key.left->type.representation() == key.right->type.representation();
     };
-    const bool tests_well = join.key_is_test ? join.keys.size() == 1 && join.conditions.empty()
-                                             : IsPredicateOrNull(join.mark_test, &both);
+    const bool tests_well = join.key_is_test
+                                ? join.plain_keys < join.keys.size() &&
+                                      join.keys.size() <= JoinNode::kMaxNullAwareKeys &&
+                                      join.conditions.empty()
+                                : IsPredicateOrNull(join.mark_test, &both);
     return tests_well && !left.Intersects(right) && absl::c_all_of(join.keys, is_key) &&
-           ArePredicates(join.conditions, both) && shown.ContainsAll(Given(join));
+           ArePredicates(join.conditions, both) && AreSoundRanges(join, left, right) &&
+           shown.ContainsAll(Given(join));
   }
 
   bool IsSoundUnion(const UnionAllNode& node) const {

@@ -52,9 +52,12 @@ std::string DescribeJoin(const JoinNode& join, const Plan& plan) {
              .op = key.nulls_match ? CompareOp::kNotDistinct : CompareOp::kEqual}));
   }
   conjuncts.insert(conjuncts.end(), join.conditions.begin(), join.conditions.end());
+  const bool sorts = !join.range_conditions.empty();
+  const char* method =
+      join.keys.empty() ? (sorts ? "Range" : "Nested-loop") : (sorts ? "Hash and range" : "Hash");
   const bool cross = conjuncts.empty() && join.join_kind == JoinKind::kInner;
   std::string text = DescribeConjuncts(
-      StrCat(join.keys.empty() ? "Nested-loop join (" : "Hash join (",
+      StrCat(method, " join (",
              cross ? "cross" : kJoinKindNames[static_cast<size_t>(join.join_kind)],
              join.key_is_test ? ", NULL-aware)" : ")"),
       conjuncts, plan);

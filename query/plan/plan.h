@@ -182,10 +182,12 @@ struct JoinKey {
   ExprPtr left;
   ExprPtr right;
   bool nulls_match = false;  // IS NOT DISTINCT FROM.
+  uint64_t left_values = 0;  // A guess at the number of distinct values of `left`, or 0.
 };
 
 // A pair of rows matches if all keys and conditions hold. With keys it runs as a hash join, and
-// without as nested loops. inputs[1] is held in memory, and inputs[0] streams past it.
+// without as a range join or as nested loops. inputs[1] is held in memory, and inputs[0] streams
+// past it.
 struct JoinNode final : PlanNodeOf<PlanKind::kJoin> {
   std::vector<ColumnId> Outputs() const override { return outputs; }
 
@@ -193,6 +195,11 @@ struct JoinNode final : PlanNodeOf<PlanKind::kJoin> {
   std::vector<JoinKey> keys;
   std::vector<ExprPtr> conditions;
   std::vector<ColumnId> outputs;  // Of the inputs whose rows the kind gives, and `mark`.
+
+  // Set by the optimizer: the positions of the conditions that are applied by sorting inputs[1].
+  // Each is an inequality whose second operand is of that input. They have at most two such
+  // operands: that of the first, with at most one limit at each end, and another with one limit.
+  std::vector<uint32_t> range_conditions;
 
   // inputs[1] reads columns of inputs[0], at any depth, and is meant once for each of its rows.
   // Only for kInner, kLeft, kSemi, kAnti, kMark and kSingle. No optimized plan has such a join.
@@ -202,10 +209,12 @@ struct JoinNode final : PlanNodeOf<PlanKind::kJoin> {
   // is the OR of the test over the row's matches, and so may be NULL, as for IN and ANY.
   ColumnId mark = 0;
   ExprPtr mark_test;
-  // For kMark, set by the optimizer: the join's only key stands for the test, and there are no
-  // conditions. So a row without a match is marked NULL if inputs[1] has a NULL key, or if its own
-  // key is NULL and inputs[1] has any row.
+  // For kMark and kAnti, set by the optimizer: the join is NULL-aware. The equalities of its keys,
+  // but for the first `plain_keys`, stand for the test, and there are no conditions. An anti join
+  // gives the rows whose mark would be false.
   bool key_is_test = false;
+  uint32_t plain_keys = 0;
+  static constexpr size_t kMaxNullAwareKeys = 64;
 };
 
 struct OrderedExpr {

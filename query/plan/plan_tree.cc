@@ -59,6 +59,7 @@ bool ShowsSide(JoinKind kind, size_t side) {
 void SwapInputs(JoinNode& join) {
   using enum JoinKind;
   std::swap(join.inputs[0], join.inputs[1]);
+  for (JoinKey& key : join.keys) key = {key.right, key.left, key.nulls_match};
   for (const auto& [a, b] :
        {std::pair(kLeft, kRight), std::pair(kSemi, kRightSemi), std::pair(kAnti, kRightAnti)}) {
     if (join.join_kind == a || join.join_kind == b) join.join_kind = join.join_kind == a ? b : a;

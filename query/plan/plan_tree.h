@@ -30,7 +30,8 @@ bool KeepsUnmatched(JoinKind kind, size_t side);
 // Whether the nodes above it may read the columns of inputs[side].
 bool ShowsSide(JoinKind kind, size_t side);
 
-// Exchanges the inputs and keeps the meaning. Requires: no keys, and neither kMark nor kSingle.
+// Exchanges the inputs and keeps the meaning. Requires: no test or range conditions, and neither
+// kMark nor kSingle.
 void SwapInputs(JoinNode& join);
 
 // Visits each node, inputs first. The visitor may replace the node.

@@ -38,7 +38,7 @@ void FieldsOfPlan(Io& io, T& it) {
   } else if constexpr (std::is_same_v<Plain, NamedExpr>) {
     io(it.id, it.expr);
   } else if constexpr (std::is_same_v<Plain, JoinKey>) {
-    io(it.left, it.right, it.nulls_match);
+    io(it.left, it.right, it.nulls_match, it.left_values);
   } else if constexpr (std::is_same_v<Plain, SortDirection>) {
     io(it.descending, it.nulls_first);
   } else if constexpr (std::is_same_v<Plain, OrderedExpr>) {
@@ -61,7 +61,7 @@ void FieldsOfPlan(Io& io, T& it) {
     io(it.columns);
   } else if constexpr (std::is_same_v<Plain, JoinNode>) {
     io(it.join_kind, it.keys, it.conditions, it.outputs, it.mark, IfSet{it.mark_test},
-       it.key_is_test);
+       it.key_is_test, it.plain_keys, it.range_conditions);
   } else if constexpr (std::is_same_v<Plain, AggregateNode>) {
     io(it.groups, it.aggregates, it.grouping_sets, it.set_column, it.phase);
   } else if constexpr (std::is_same_v<Plain, UnionAllNode>) {

@@ -61,6 +61,9 @@ double NanosOfJoin(const JoinNode& join) {
       join.estimated_rows * static_cast<double>(join.outputs.size()) * kValueNanos;
   if (!join.keys.empty())
     return probed * (LookupNanos(held) + NanosOfAll(join.conditions)) + output;
+  if (!join.range_conditions.empty()) {
+    return probed * LookupNanos(held) + join.estimated_rows * NanosOfAll(join.conditions) + output;
+  }
   return probed * held * kLoopPairNanos * NanosOfAll(join.conditions) + output;
 }
 

@@ -68,7 +68,7 @@ TEST_F(SplitTest, JoinsOfEachKindRunInTheFragment) {
       {"refund WHERE sale_id IN (SELECT qty FROM sale)", "Hash join (right semi)"},
       {"sale WHERE NOT EXISTS (SELECT 1 FROM refund WHERE id = sale_id)", "Hash join (anti)"},
       {"refund WHERE NOT EXISTS (SELECT 1 FROM sale WHERE qty = sale_id)", "(right anti)"},
-      {"sale JOIN refund ON id < sale_id", "Nested-loop join"},
+      {"sale JOIN refund ON id < sale_id", "Range join"},
       {"(SELECT id FROM sale UNION ALL SELECT sale_id FROM refund)", "Union all"}};
   for (const auto& [from, node] : joins) {
     EXPECT_THAT(LastFragment(StrCat("SELECT count(*) FROM ", from)),

@@ -24,7 +24,14 @@ class NaiveJoin {
       conjuncts.push_back(*MakeCompare(op, key.left, key.right));
     }
     test_ = join.mark_test != nullptr ? join.mark_test : MakeAnd({});
-    if (join.key_is_test) test_ = MakeAnd(std::exchange(conjuncts, {}));
+    if (join.key_is_test) {
+      test_ = MakeAnd({conjuncts.begin() + join.plain_keys, conjuncts.end()});
+      conjuncts.resize(join.plain_keys);
+      if (join.join_kind == JoinKind::kAnti) {
+        conjuncts.push_back(
+            *MakeCompare(CompareOp::kDistinct, test_, MakeConstant(Value::Boolean(false))));
+      }
+    }
     conjuncts.insert(conjuncts.end(), join.conditions.begin(), join.conditions.end());
     condition_ = MakeAnd(conjuncts);
   }
@@ -167,6 +174,88 @@ TEST(JoinOperatorTest, SpillsWithinItsMemoryLimit) {
   }
 }
 
+// Both inputs have columns of the same random types.
+std::unique_ptr<JoinNode> JoinOfRandomColumns(OperatorHarness& harness, RandomVectors& random,
+                                              JoinKind kind, size_t keys, size_t other_columns,
+                                              bool spills) {
+  std::vector<Type> types(keys + other_columns);
+  for (Type& type : types) type = random.AnyType();
+  const size_t key_values = size_t{2} << random.Below(4);
+  const size_t other_values = size_t{2} << random.Below(9);
+  const auto input = [&](size_t size) {
+    std::vector<Vector> columns;
+    for (const Type type : types) {
+      columns.push_back(random.Make(type, size, columns.size() < keys ? key_values : other_values));
+    }
+    return harness.Values(std::move(columns));
+  };
+  const bool is_large = spills || random.Below(8) == 0;
+  PlanPtr probe = input(random.Below(is_large ? 6 : 60));
+  PlanPtr build = input(spills ? 20'000 : random.Below(is_large ? 2500 : 60));
+  return Join(harness, kind, std::move(probe), std::move(build), keys);
+}
+
+TEST(JoinOperatorTest, RangesAgreeWithTheDefinition) {
+  using enum CompareOp;
+  for (uint64_t seed = 0; seed < 1500; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    RandomVectors random(seed);
+    const bool spills = seed % 151 == 0;
+    OperatorHarness harness(1 + random.Below(2), spills ? 2 << 20 : 1 << 30);
+    const size_t keys = random.Below(2);
+    const auto join = JoinOfRandomColumns(harness, random, static_cast<JoinKind>(seed % kJoinKinds),
+                                          keys, 3, spills);
+    const auto column = [&](size_t side, size_t i) {
+      return harness.Column(join->inputs[side]->Outputs()[keys + i]);
+    };
+    const auto add = [&](bool is_lower, size_t probe_column, size_t build_column) {
+      const CompareOp op = random.Below(2) == 0 ? (is_lower ? kLess : kGreater)
+                                                : (is_lower ? kLessEqual : kGreaterEqual);
+      join->conditions.push_back(
+          *MakeCompare(op, column(0, probe_column), column(1, build_column)));
+    };
+    const bool is_lower = random.Below(2) == 0;
+    add(is_lower, 0, 0);
+    if (column(0, 2)->type == column(0, 0)->type) add(!is_lower, 2, 0);
+    if (random.Below(3) != 0) add(random.Below(2) == 0, 1, 1);
+    for (uint32_t i = 0; i < join->conditions.size(); ++i) join->range_conditions.push_back(i);
+    if (random.Below(3) == 0) add(true, 2, 2);
+    ASSERT_TRUE(AgreesWithDefinition(harness, *join));
+  }
+}
+
+TEST(JoinOperatorTest, NullAwareKeysAgreeWithTheDefinition) {
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    RandomVectors random(seed);
+    const bool spills = seed % 101 == 0;
+    OperatorHarness harness(1 + random.Below(2), spills ? 2 << 20 : 1 << 30);
+    const size_t keys = seed % 25 == 1 ? 12 : 1 + random.Below(4);
+    const auto join = JoinOfRandomColumns(
+        harness, random, seed % 2 == 0 ? JoinKind::kMark : JoinKind::kAnti, keys, 0, spills);
+    join->key_is_test = true;
+    join->plain_keys = static_cast<uint32_t>(random.Below(keys));
+    for (size_t i = 0; i < join->plain_keys; ++i) join->keys[i].nulls_match = random.Below(2) == 0;
+    ASSERT_TRUE(AgreesWithDefinition(harness, *join));
+  }
+}
+
+// One period that spans all others must not make each probe row try them all.
+TEST(JoinOperatorTest, SearchesPastALongPeriod) {
+  constexpr size_t kRows = 300'000;
+  OperatorHarness harness;
+  const auto end = [&](size_t row) { return row == 0 ? kRows : row + 1; };
+  PlanPtr probe = harness.Values({RowNumbers(kRows)});
+  const auto join = Join(harness, JoinKind::kInner, std::move(probe),
+                         harness.Values({RowNumbers(kRows), Integers(kRows, end)}), 0);
+  const auto column = [&](size_t i) { return harness.Column(join->outputs[i]); };
+  join->conditions = {*MakeCompare(CompareOp::kGreaterEqual, column(0), column(1)),
+                      *MakeCompare(CompareOp::kLess, column(0), column(2))};
+  join->range_conditions = {0, 1};
+  join->outputs.clear();
+  EXPECT_EQ(harness.Run(*join).value().size(), 2 * kRows - 1);
+}
+
 TEST(JoinOperatorTest, BuildsALargeSideOfAnyShape) {
   constexpr size_t kRows = 200'000;
   for (size_t shape = 0; shape < 16; ++shape) {
@@ -225,7 +314,7 @@ class RandomConditions {
 
  private:
   ExprPtr Number(size_t depth) {
-    constexpr std::array kOperators = {"+", "-", "*", "//", "%", "/", "abs"};
+    constexpr std::array kOperators = {"+", "-", "*", "//", "%", "/", "abs", "greatest", "least"};
     if (depth == 0 || random_.Below(4) == 0) {
       if (random_.Below(4) != 0) return columns_[random_.Below(columns_.size())];
       return MakeConstant(Value::BigInt(static_cast<int64_t>(random_.Below(40)) - 9));
@@ -233,6 +322,7 @@ class RandomConditions {
     const std::string_view name = kOperators[random_.Below(kOperators.size())];
     std::vector<ExprPtr> args = {Number(depth - 1)};
     if (name != "abs") args.push_back(Number(depth - 1));
+    if (name.size() > 3 && random_.Below(2) == 0) args.push_back(Number(0));
     return MakeCall(name, args).value_or(args[0]);
   }
 

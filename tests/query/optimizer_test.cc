@@ -185,9 +185,8 @@ TEST(JoinKeysTest, KeepTheirGuardsIfTheyMayFail) {
             "Hash join (left): CASE WHEN qty > 1 THEN CAST(code AS INTEGER) ELSE NULL END = guests "
             "AND qty > 1 "
             "[sale] [visit]");
-  EXPECT_EQ(
-      From("sale JOIN visit ON qty > guests AND CAST(code AS INTEGER) = guests"),
-      "Nested-loop join (inner): qty > guests AND CAST(code AS INTEGER) = guests [sale] [visit]");
+  EXPECT_EQ(From("sale JOIN visit ON qty > guests AND CAST(code AS INTEGER) = guests"),
+            "Range join (inner): qty > guests AND CAST(code AS INTEGER) = guests [sale] [visit]");
 }
 
 }  // namespace

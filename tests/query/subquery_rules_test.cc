@@ -38,7 +38,7 @@ TEST(SimplifySubqueryJoinsTest, MakesADimensionOfASubqueryOnAKey) {
 TEST(DecorrelateTest, GroupsAnAggregateByItsCorrelation) {
   const std::string text =
       From("sale WHERE qty > (SELECT max(guests) FROM visit v WHERE v.shop_id = day)");
-  EXPECT_THAT(text, HasSubstr("Hash join (inner)"));
+  EXPECT_THAT(text, HasSubstr("Hash and range join (inner)"));
   EXPECT_THAT(text, HasSubstr("Aggregate by"));
   EXPECT_THAT(text, Not(HasSubstr("domain")));
 }

@@ -24,7 +24,7 @@ class BuildCollector {
 
   Status Add(Chunk chunk, size_t task, size_t worker) {
     const bool has_null_key =
-        layout_.node.key_is_test && HasNullRow(chunk.columns[layout_.build.key_positions()[0]]);
+        TestsOneKey(layout_.node) && HasNullRow(chunk.columns[layout_.build.key_positions()[0]]);
     const size_t bytes = sizeof(Chunk) + FlatBytes(chunk);
     std::unique_lock lock(mutex_);
     side_.facts.rows += chunk.rows;
@@ -33,7 +33,7 @@ class BuildCollector {
     if (side_.spilled == nullptr) {
       if (memory_.Grow(bytes).ok() && TableFits()) return OkStatus();
       side_.spilled =
-          std::make_unique<SpilledPartitions>(layout_.build.key_positions(), 0, context_.work);
+          std::make_unique<SpilledPartitions>(layout_.build.partition_keys(), 0, context_.work);
     }
     std::vector<std::pair<size_t, Chunk>> leaving = std::exchange(held_, {});
     const MemoryReservation leaving_memory = std::move(memory_);

@@ -2,13 +2,18 @@
 #include <utility>
 
 #include "compute/join/key_words.h"
+#include "compute/join/text_codes.h"
 #include "compute/join/word_index.h"
 #include "compute/key_equality.h"
 #include "query/exec/join/matcher.h"
+#include "query/exec/join/range_search.h"
+#include "query/exec/join/walk_runs.h"
 
 namespace starbit {
 namespace {
 
+// Finds the run of build rows with each probe row's keys, narrows it by any range conditions, and
+// tests the other conditions on the pairs that remain.
 class HashMatcher final : public JoinMatcher {
  public:
   HashMatcher(const JoinLayout& layout, const Chunk& build, const ExecContext& context)
@@ -21,7 +26,7 @@ class HashMatcher final : public JoinMatcher {
     const WorkContext& work = context_.work;
     std::vector<BuildKey> keys;
     for (const Vector& key : layout_.build.KeysOf(build)) {
-      build_keys_.push_back(key.Flatten());
+      STARBIT_RETURN_IF_ERROR(AddKey(key, memory));
       keys.push_back({build_keys_.back(), layout_.node.keys[keys.size()].nulls_match});
     }
     STARBIT_ASSIGN_OR_RETURN(key_words_, KeyWords::For(keys, work));
@@ -38,29 +43,46 @@ class HashMatcher final : public JoinMatcher {
           }
           return OkStatus();
         }));
+    if (build.rows > 1) ranges_ = RangeSearch::Make(layout_, build, work);
+    if (ranges_ != nullptr && ranges_->may_exclude()) {
+      for (size_t row = 0; row < build.rows; ++row)
+        words[row] |= ranges_->Excludes(row) ? kNoWord : 0;
+    }
     const bool needs_rows = needs_build_rows || condition_.has_value() || !key_words_.is_exact();
     STARBIT_ASSIGN_OR_RETURN(index_, WordIndex::Build({words, build.rows}, key_words_.range(),
                                                       needs_rows, work, memory));
-    return OkStatus();
+    if (key_words_.is_exact()) build_keys_.clear();
+    return ranges_ == nullptr ? OkStatus() : SortRuns(build.rows, memory);
   }
 
   Status Match(const Chunk& probe, const MatchState* states, PairConsumer consume) const override {
-    const std::vector<Vector> keys = layout_.probe.KeysOf(probe);
+    std::vector<Vector> keys = layout_.probe.KeysOf(probe);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (text_codes_[i] != nullptr) keys[i] = text_codes_[i]->Encode(keys[i]);
+    }
     const Buffer word_buffer(probe.rows * sizeof(uint64_t));
     const std::span words(word_buffer.as<uint64_t>(), probe.rows);
     key_words_.Encode(keys, 0, probe.rows, words.data());
+    const std::optional<PairExpr>* condition = &condition_;
     const auto check_rows = [&](Pairs pairs) -> Status {
       STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
       if (!key_words_.is_exact()) DropUnequalKeys(keys, pairs);
-      if (condition_.has_value()) STARBIT_RETURN_IF_ERROR(condition_->Select(probe, pairs));
+      if (condition->has_value()) STARBIT_RETURN_IF_ERROR((*condition)->Select(probe, pairs));
       return pairs.count == 0 ? OkStatus() : consume(pairs);
     };
     if (index_.max_rows_per_word() > 1) {
-      return WalkRuns(words, states, [&](Pairs pairs) {
+      const auto check_slots = [&](Pairs pairs) {
         pairs.count =
             index_.ResolveSlots(words.data(), pairs.probe_rows, pairs.build_rows, pairs.count);
         return check_rows(pairs);
-      });
+      };
+      ProbeRuns runs(probe.rows);
+      runs.count = index_.FindRuns(words, runs.rows, runs.begins, runs.ends);
+      if (runs.count == 0) return OkStatus();
+      const auto limits = ranges_ != nullptr ? ranges_->Narrow(probe, runs) : std::nullopt;
+      if (!limits.has_value()) return WalkWholeRuns(runs, states, check_slots);
+      condition = &ranges_->other_conditions();
+      return ranges_->Walk(*limits, runs, states, check_slots);
     }
     const Buffer probe_rows(probe.rows * sizeof(uint32_t));
     const Buffer build_rows(probe.rows * sizeof(uint32_t));
@@ -71,48 +93,40 @@ class HashMatcher final : public JoinMatcher {
 
   size_t MaxFanOut() const override { return index_.max_rows_per_word(); }
 
- private:
-  // Pairs each row with the slots of its run. Where one pair may settle a row, it goes in rounds of
-  // growing length, so that a key's many duplicates are not all visited.
-  Status WalkRuns(std::span<const uint64_t> words, const MatchState* states,
-                  PairConsumer consume) const {
-    const Buffer buffer(3 * words.size() * sizeof(uint32_t));
-    auto* rows = buffer.as<uint32_t>();
-    uint32_t* begins = rows + words.size();
-    uint32_t* ends = begins + words.size();
-    size_t open = index_.FindRuns(words, rows, begins, ends);
+  size_t DistinctTexts(size_t key) const override {
+    return text_codes_[key] == nullptr ? 0 : text_codes_[key]->size();
+  }
 
-    // Runs are written in whole strides, so that the short ones take no branch.
-    constexpr uint32_t kStride = 8;
-    const Buffer pair_buffer(2 * (kChunkRows + kStride) * sizeof(uint32_t));
-    auto* pair_rows = pair_buffer.as<uint32_t>();
-    uint32_t* slots = pair_rows + kChunkRows + kStride;
-    for (uint64_t quota = states != nullptr ? 1 : kNoRow; open > 0; quota *= 4) {
-      size_t count = 0;
-      size_t still_open = 0;
-      for (size_t i = 0; i < open; ++i) {
-        const uint32_t row = rows[i];
-        const uint32_t end = ends[i];
-        if (states != nullptr && states[row] == MatchState::kSettled) continue;
-        const auto stop = static_cast<uint32_t>(std::min<uint64_t>(end, begins[i] + quota));
-        for (uint32_t slot = begins[i]; slot < stop; slot += kStride) {
-          for (uint32_t k = 0; k < kStride; ++k) pair_rows[count + k] = row;
-          for (uint32_t k = 0; k < kStride; ++k) slots[count + k] = slot + k;
-          count += std::min(kStride, stop - slot);
-          if (count < kChunkRows) continue;
-          STARBIT_RETURN_IF_ERROR(consume({pair_rows, slots, kChunkRows}));
-          count -= kChunkRows;
-          std::copy_n(&pair_rows[kChunkRows], kStride, pair_rows);
-          std::copy_n(&slots[kChunkRows], kStride, slots);
-        }
-        rows[still_open] = row;
-        begins[still_open] = stop;
-        ends[still_open] = end;
-        still_open += stop < end ? 1 : 0;
-      }
-      STARBIT_RETURN_IF_ERROR(consume({pair_rows, slots, count}));
-      open = still_open;
+ private:
+  Status AddKey(const Vector& key, MemoryReservation& memory) {
+    std::unique_ptr<JoinTextCodes>& codes = text_codes_.emplace_back();
+    Vector& values = build_keys_.emplace_back();
+    // The estimate by which a join spills leaves these out, so they need room to spare.
+    if (key.type().representation() != Representation::kString ||
+        !context_.settings.Allows("join_text_codes") ||
+        context_.work.memory.ShouldSpill(2 * key.size() * JoinTextCodes::kMaxBytesPerRow)) {
+      values = key.Flatten();
+      return OkStatus();
     }
+    STARBIT_RETURN_IF_ERROR(memory.Grow(key.size() * sizeof(int64_t)));
+    STARBIT_ASSIGN_OR_RETURN(codes, JoinTextCodes::Build(key, values, context_.work, memory));
+    return OkStatus();
+  }
+
+  // Drops `ranges_` unless the pairs that it spares are likely to repay the sorting.
+  Status SortRuns(size_t rows, MemoryReservation& memory) {
+    constexpr double kLongRun = 64;
+    const double longest = index_.max_rows_per_word();
+    const double pairs = longest * layout_.node.inputs[0]->estimated_rows;
+    const bool repays = longest >= kLongRun || rows <= kChunkRows ||
+                        (pairs >= 4.0 * static_cast<double>(rows) && !ranges_->compares_text());
+    if (longest > 1 && repays) {
+      Buffer scratch;
+      Status status =
+          ranges_->Index(index_.run_starts(), index_.RowsOfSlots(scratch), context_.work, memory);
+      if (!absl::IsResourceExhausted(status)) return status;
+    }
+    ranges_ = nullptr;
     return OkStatus();
   }
 
@@ -128,9 +142,11 @@ class HashMatcher final : public JoinMatcher {
   const JoinLayout& layout_;
   const ExecContext& context_;
   const std::optional<PairExpr> condition_;
-  std::vector<Vector> build_keys_;  // Flat.
+  std::vector<std::unique_ptr<JoinTextCodes>> text_codes_;  // By key. Null unless it is coded.
+  std::vector<Vector> build_keys_;                          // Flat.
   KeyWords key_words_;
   WordIndex index_;
+  std::unique_ptr<RangeSearch> ranges_;  // Null unless the runs are sorted.
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ bool IsSameForAllRanges(const JoinNode& node) {
 Status FillHeldSide(HeldSide& held, OperatorPtr build) {
   STARBIT_ASSIGN_OR_RETURN(held.side, ReadBuildSide(held.layout, std::move(build), held.context));
   if (held.side.table != nullptr && held.context.settings.optimizer) {
-    held.offers = OffersOfBuildRows(held.layout, held.side.table->rows());
+    held.offers = OffersOfBuildRows(held.layout, *held.side.table);
   }
   return OkStatus();
 }

@@ -72,9 +72,19 @@ class InMemoryJoin final : public Operator {
     if (build_rows_ == 0 && !KeepsUnmatchedProbeRows(kind_)) return 0;
     for (const auto& [columns, keys] : offers_.keys) probe_->OfferKeys(columns, keys);
     for (const ExprPtr& filter : offers_.filters) probe_->OfferFilter(filter);
-    if (layout_.node.keys.empty() && build_rows_ >= kCostlyFanOut) {
+    if (layout_.node.keys.empty() && layout_.node.range_conditions.empty() &&
+        build_rows_ >= kCostlyFanOut) {
       const size_t task_rows = std::clamp<size_t>(kTaskPairs / build_rows_, 16, kChunkRows);
       probe_ = WithShortTasks(std::move(probe_), std::bit_floor(task_rows), context_);
+    } else if (layout_.node.keys.empty() && build_rows_ >= kCostlyFanOut) {
+      // Each row may have a few pairs or very many, so there must be tasks for all threads.
+      const auto rows =
+          static_cast<size_t>(std::clamp(layout_.node.inputs[0]->estimated_rows, 0.0, 1e9));
+      if (rows < kFewProbeRows) {
+        probe_ =
+            WithShortTasks(std::move(probe_),
+                           std::bit_floor(std::clamp<size_t>(rows / 16, 64, kChunkRows)), context_);
+      }
     }
     if (EmitsOnlyBuildRows()) {
       const auto no_rows = [](const Chunk&) -> Status { STARBIT_UNREACHABLE(); };
@@ -116,6 +126,7 @@ class InMemoryJoin final : public Operator {
  private:
   static constexpr size_t kBuildTaskRows = 16 * kChunkRows;
   static constexpr size_t kCostlyFanOut = 256;
+  static constexpr size_t kFewProbeRows = size_t{1} << 19;
   static constexpr size_t kTaskPairs = size_t{8} << 20;
 
   bool EmitsOnlyBuildRows() const { return TracksBuildRows(kind_) && !EmitsPairs(kind_); }

@@ -26,6 +26,8 @@ JoinSide::JoinSide(const JoinNode& node, size_t input, const Plan& plan) {
     taken.push_back(key);
     other_keys_.emplace_back(key, layout);
   }
+  partition_keys_ = key_positions_;
+  if (node.key_is_test && !TestsOneKey(node)) partition_keys_.resize(node.plain_keys);
 }
 
 StatusOr<Chunk> JoinSide::Take(const Chunk& input) const {

@@ -32,6 +32,12 @@ constexpr bool TracksBuildRows(JoinKind kind) {
   return KeepsUnmatchedBuildRows(kind) || kind == JoinKind::kRightSemi;
 }
 
+// Whether it is the mark join of `x IN (SELECT y ...)` and no more. The mark of a row without a
+// match then depends only on whether x is NULL, and on whether any y is.
+inline bool TestsOneKey(const JoinNode& node) {
+  return node.key_is_test && node.keys.size() == 1 && node.join_kind == JoinKind::kMark;
+}
+
 // The form in which a join takes the rows of one input: the columns that it outputs or tests, and
 // then the keys that are not among them. Thread-safe.
 class JoinSide {
@@ -40,6 +46,8 @@ class JoinSide {
 
   const std::vector<ColumnId>& columns() const { return columns_; }
   const std::vector<size_t>& key_positions() const { return key_positions_; }
+  // Those in which a row equals every row that bears on its outcome.
+  const std::vector<size_t>& partition_keys() const { return partition_keys_; }
 
   // From a chunk of the input. Integer keys become flat.
   StatusOr<Chunk> Take(const Chunk& input) const;
@@ -53,6 +61,7 @@ class JoinSide {
   std::vector<size_t> sources_;  // Their positions in the input.
   std::vector<Evaluator> other_keys_;
   std::vector<size_t> key_positions_;
+  std::vector<size_t> partition_keys_;
 };
 
 struct JoinLayout {

@@ -6,12 +6,15 @@
 
 #include "compute/concatenate_chunks.h"
 #include "compute/join/word_index.h"
+#include "query/exec/join/range_search.h"
 
 namespace starbit {
 
 uint64_t JoinTable::EstimateBytes(const JoinNode& node, uint64_t rows, uint64_t row_bytes) {
   const bool is_plain = node.keys.empty() && node.conditions.empty();
-  return 2 * row_bytes + rows * (is_plain ? 1 : sizeof(uint64_t) + WordIndex::kMaxBytesPerRow);
+  const uint64_t sorted_bytes = node.range_conditions.empty() ? 0 : RangeSearch::kBytesPerRow;
+  return 2 * row_bytes +
+         rows * (is_plain ? 1 : sizeof(uint64_t) + WordIndex::kMaxBytesPerRow + sorted_bytes);
 }
 
 JoinTable::JoinTable(const JoinLayout& layout, BuildFacts facts, Chunk rows,
@@ -51,8 +54,12 @@ StatusOr<std::unique_ptr<JoinTable>> JoinTable::Make(const JoinLayout& layout, B
   STARBIT_ASSIGN_OR_RETURN(
       table->matcher_,
       layout.node.keys.empty()
-          ? MakeNestedLoopMatcher(layout, held, context, table->memory_)
+          ? MakeRangeMatcher(layout, held, context, table->memory_)
           : MakeHashMatcher(layout, held, needs_build_rows, context, table->memory_));
+  if (layout.node.key_is_test && !TestsOneKey(layout.node)) {
+    STARBIT_ASSIGN_OR_RETURN(table->null_matches_,
+                             NullMatches::Make(layout, held, context, table->memory_));
+  }
   if (TracksBuildRows(kind)) {
     STARBIT_RETURN_IF_ERROR(table->memory_.Grow(held.rows));
     table->matched_ = std::vector<std::atomic<bool>>(held.rows);
@@ -68,11 +75,13 @@ Status JoinTable::Probe(const Chunk& probe, Emit emit) {
 
 Status JoinTable::Match(const Chunk& probe, MatchState* states, Emit emit) {
   if (matcher_ == nullptr) return OkStatus();
-  return matcher_->Match(probe, EmitsPairs(kind_) ? nullptr : states, [&](Pairs pairs) -> Status {
+  const auto consume = [&](Pairs pairs) -> Status {
     if (TracksProbeRows(kind_)) STARBIT_RETURN_IF_ERROR(NoteProbeRows(probe, pairs, states));
     if (TracksBuildRows(kind_)) NoteBuildRows(pairs, states);
     return EmitsPairs(kind_) ? emit(outputs_.Gather(probe, pairs)) : OkStatus();
-  });
+  };
+  STARBIT_RETURN_IF_ERROR(matcher_->Match(probe, EmitsPairs(kind_) ? nullptr : states, consume));
+  return null_matches_ == nullptr ? OkStatus() : null_matches_->Find(probe, states);
 }
 
 Status JoinTable::NoteProbeRows(const Chunk& probe, Pairs pairs, MatchState* states) const {
@@ -135,8 +144,8 @@ Vector JoinTable::MakeMarks(const Chunk& probe, const MatchState* states) const 
   for (size_t row = 0; row < probe.rows; ++row) {
     marks.mutable_data<int64_t>()[row] = states[row] == MatchState::kSettled ? 1 : 0;
   }
-  const bool key_is_test = layout_.node.key_is_test && facts_.rows > 0;
-  if (!key_is_test && !mark_test_.has_value()) return marks;
+  const bool key_is_test = TestsOneKey(layout_.node) && facts_.rows > 0;
+  if (!layout_.node.key_is_test && !mark_test_.has_value()) return marks;
   const Vector* key = key_is_test ? &probe.columns[layout_.probe.key_positions()[0]] : nullptr;
   for (size_t row = 0; row < probe.rows; ++row) {
     const bool is_unknown =

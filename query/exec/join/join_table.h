@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "query/exec/join/matcher.h"
+#include "query/exec/join/null_matches.h"
 
 namespace starbit {
 
 // What holds for a join's whole build side, in memory or not.
 struct BuildFacts {
   uint64_t rows = 0;
-  bool has_null_key = false;  // Known only for JoinNode::key_is_test.
+  bool has_null_key = false;  // Known only if TestsOneKey.
 };
 
 // Build rows in memory, all or some, and what each kind of join does with their pairs. Thread-safe.
@@ -29,6 +30,9 @@ class JoinTable {
 
   const Chunk& rows() const { return rows_; }
   size_t MaxFanOut() const { return matcher_ == nullptr ? 0 : matcher_->MaxFanOut(); }
+  size_t DistinctTexts(size_t key) const {
+    return matcher_ == nullptr ? 0 : matcher_->DistinctTexts(key);
+  }
 
   // Emits all that the join gives for a chunk from JoinSide::Take, whose matches are all here.
   Status Probe(const Chunk& probe, Emit emit);
@@ -60,7 +64,8 @@ class JoinTable {
   const Chunk rows_;
   const PairColumns outputs_;
   std::optional<PairExpr> mark_test_;
-  std::unique_ptr<JoinMatcher> matcher_;  // Null if there are no rows.
+  std::unique_ptr<JoinMatcher> matcher_;       // Null if there are no rows.
+  std::unique_ptr<NullMatches> null_matches_;  // For a NULL-aware join, unless TestsOneKey.
   std::vector<std::atomic<bool>> matched_;
 };
 

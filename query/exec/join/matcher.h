@@ -39,6 +39,9 @@ class JoinMatcher {
 
   // No probe row has more pairs.
   virtual size_t MaxFanOut() const = 0;
+
+  // The number of distinct values of a text key, or 0 if it is not known.
+  virtual size_t DistinctTexts(size_t /*key*/) const { return 0; }
 };
 
 // These take at least one build row, as JoinSide::Take makes them, and add their size to `memory`.
@@ -47,6 +50,11 @@ StatusOr<std::unique_ptr<JoinMatcher>> MakeHashMatcher(const JoinLayout& layout,
                                                        bool needs_build_rows,
                                                        const ExecContext& context,
                                                        MemoryReservation& memory);
+// For a join without keys. It is a nested-loop matcher if sorting is of no use.
+StatusOr<std::unique_ptr<JoinMatcher>> MakeRangeMatcher(const JoinLayout& layout,
+                                                        const Chunk& build,
+                                                        const ExecContext& context,
+                                                        MemoryReservation& memory);
 StatusOr<std::unique_ptr<JoinMatcher>> MakeNestedLoopMatcher(const JoinLayout& layout,
                                                              const Chunk& build,
                                                              const ExecContext& context,

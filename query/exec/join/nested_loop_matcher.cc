@@ -3,10 +3,12 @@
 #include <mutex>
 #include <utility>
 
+#include "compute/expr_builder.h"
 #include "compute/join/block_filter.h"
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
 #include "query/exec/join/matcher.h"
+#include "query/exec/join/tile_condition.h"
 
 namespace starbit {
 namespace {
@@ -50,17 +52,21 @@ class PairBatch {
 
 // Cuts both sides into blocks that stay in the cache. For each two, a row of the smaller meets all
 // rows of the larger at once, in SIMD lanes. Only the pairs that pass there are listed, to face the
-// conjuncts that lanes cannot test. Where lanes might fail, all pairs face the whole condition.
+// conjuncts that lanes cannot test. Where lanes test nothing or might fail, the evaluator takes
+// their place.
 class NestedLoopMatcher final : public JoinMatcher {
  public:
   NestedLoopMatcher(const JoinLayout& layout, const Chunk& build, const ExecContext& context)
       : context_(context),
+        build_(build),
         build_rows_(build.rows),
         program_(PairProgram::Compile(layout.node.conditions, layout.probe.columns())),
         whole_condition_(PairExpr::AllOf(layout.node.conditions, layout, build)),
         other_conjuncts_(PairExpr::AllOf(program_.other_conjuncts, layout, build)) {
     const std::array<std::span<const ColumnId>, 3> layouts = {layout.probe.columns(),
                                                               layout.build.columns()};
+    if (whole_condition_.has_value())
+      tile_condition_.emplace(MakeAnd(layout.node.conditions), layout);
     for (size_t side = 0; side < layouts.size(); ++side) {
       for (const ExprPtr& input : program_.inputs[side]) {
         inputs_[side].emplace_back(input, layouts[side]);
@@ -91,7 +97,7 @@ class NestedLoopMatcher final : public JoinMatcher {
       count += pairs.count;
       return OkStatus();
     };
-    STARBIT_RETURN_IF_ERROR(Run(probe, nullptr, count_pairs, other_conjuncts_ ? nullptr : &count));
+    STARBIT_RETURN_IF_ERROR(Run(probe, nullptr, count_pairs, &count));
     return count;
   }
 
@@ -99,6 +105,8 @@ class NestedLoopMatcher final : public JoinMatcher {
 
  private:
   static constexpr size_t kBlockRows = PairBlock::kMaxRows;
+  // Fewer do not repay a call of the evaluator.
+  static constexpr size_t kLeastEvaluatedRows = 128;
 
   // The pairs of one block from each side.
   struct Tile {
@@ -110,11 +118,13 @@ class NestedLoopMatcher final : public JoinMatcher {
     std::array<size_t, 2> rows;
   };
 
-  // If `count` is not null, the pairs that pass in lanes are added to it instead of listed.
+  // If `count` is not null, pairs that need no further test may be added to it instead of listed.
   Status Run(const Chunk& probe, const MatchState* states, PairConsumer consume,
              uint64_t* count) const {
     PairBatch passed(probe, other_conjuncts_, context_, consume);
     PairBatch untested(probe, whole_condition_, context_, consume);
+    const std::optional<PairExpr> no_condition;
+    PairBatch evaluated(probe, no_condition, context_, consume);
     for (uint32_t first = 0; first < probe.rows; first += kBlockRows) {
       const size_t rows = std::min(kBlockRows, probe.rows - first);
       std::optional<PairBlock> block;
@@ -130,9 +140,15 @@ class NestedLoopMatcher final : public JoinMatcher {
         const Tile tile{{first, static_cast<uint32_t>(build_first)},
                         {rows, std::min(kBlockRows, build_rows_ - build_first)}};
         std::optional<BlockFilter> filter = BindFilter(block, tile);
-        STARBIT_RETURN_IF_ERROR(filter.has_value()
-                                    ? RunTile(tile, &*filter, states, passed, count)
-                                    : RunTile(tile, nullptr, states, untested, nullptr));
+        if (filter.has_value()) {
+          STARBIT_RETURN_IF_ERROR(
+              RunTile(tile, &*filter, states, passed, other_conjuncts_ ? nullptr : count));
+        } else if (tile_condition_.has_value() &&
+                   tile.rows[1 - tile.outer_side()] >= kLeastEvaluatedRows) {
+          STARBIT_RETURN_IF_ERROR(EvaluateTile(probe, tile, states, evaluated, count));
+        } else {
+          STARBIT_RETURN_IF_ERROR(RunTile(tile, nullptr, states, untested, nullptr));
+        }
         // A LIMIT above may be waiting for just these few.
         if (build_first / kBlockRows % 8 == 7) STARBIT_RETURN_IF_ERROR(passed.Flush());
       }
@@ -173,11 +189,42 @@ class NestedLoopMatcher final : public JoinMatcher {
     return OkStatus();
   }
 
+  Status EvaluateTile(const Chunk& probe, const Tile& tile, const MatchState* states,
+                      PairBatch& batch, uint64_t* count) const {
+    TileCondition::Tile inputs;
+    for (const size_t side : {kProbeSide, kBuildSide}) {
+      const Chunk rows =
+          (side == kProbeSide ? probe : build_).Slice(tile.first[side], tile.rows[side]);
+      STARBIT_ASSIGN_OR_RETURN(inputs[side], tile_condition_->InputsOf(side, rows));
+    }
+    const size_t outer = tile.outer_side();
+    const size_t inner = 1 - outer;
+    for (uint32_t i = 0; i < tile.rows[outer]; ++i) {
+      const uint32_t row = tile.first[outer] + i;
+      STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+      if (outer == kProbeSide && states != nullptr && states[row] == MatchState::kSettled) continue;
+      uint32_t* partners = batch.NextRows(inner);
+      STARBIT_ASSIGN_OR_RETURN(const size_t found,
+                               tile_condition_->Select(inputs, outer, i, partners));
+      if (count != nullptr) {
+        *count += found;
+        continue;
+      }
+      for (size_t k = 0; k < found; ++k) partners[k] += tile.first[inner];
+      STARBIT_RETURN_IF_ERROR(batch.Add(outer, row, found));
+      // The sooner a row is settled, the fewer of its pairs are evaluated.
+      if (states != nullptr && found > 0) STARBIT_RETURN_IF_ERROR(batch.Flush());
+    }
+    return batch.Flush();
+  }
+
   const ExecContext& context_;
+  const Chunk build_;
   const size_t build_rows_;
   const PairProgram program_;
   const std::optional<PairExpr> whole_condition_;
   const std::optional<PairExpr> other_conjuncts_;
+  std::optional<TileCondition> tile_condition_;
   std::array<std::vector<Evaluator>, 3> inputs_;  // By side.
   std::optional<PairBlock> constants_;            // Nullopt if lanes are not used.
   std::vector<std::optional<PairBlock>> build_blocks_;

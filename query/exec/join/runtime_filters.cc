@@ -52,6 +52,11 @@ bool RepaysKeySet(const Vector& values, const PlanNode& probe) {
          static_cast<double>(values.size()) * (is_cheap ? 4 : 16) <= MostRowsUnder(probe);
 }
 
+// Whether so many values are likely to include those of most probe rows.
+bool CoversMostValues(size_t held_values, const JoinKey& key) {
+  return key.left_values > 0 && 2 * held_values > key.left_values;
+}
+
 bool HasNullValue(const Vector& flat) {
   return flat.nulls() != nullptr && std::count(flat.nulls(), flat.nulls() + flat.size(), 1) > 0;
 }
@@ -93,7 +98,8 @@ void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& column
   }
 }
 
-Offers OffersOfBuildRows(const JoinLayout& layout, const Chunk& build) {
+Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table) {
+  const Chunk& build = table.rows();
   Offers offers;
   const JoinNode& node = layout.node;
   if (KeepsUnmatchedProbeRows(node.join_kind) || build.rows == 0) return offers;
@@ -101,6 +107,8 @@ Offers OffersOfBuildRows(const JoinLayout& layout, const Chunk& build) {
     const std::optional<ColumnId> column = BareColumn(node.keys[i].left);
     const Vector& key = build.columns[layout.build.key_positions()[i]];
     if (!column.has_value() || !RepaysKeySet(key, *node.inputs[0])) continue;
+    if (build.rows > kAlwaysOfferedKeys && CoversMostValues(table.DistinctTexts(i), node.keys[i]))
+      continue;
     const Vector values = key.Flatten();
     if (node.keys[i].nulls_match && HasNullValue(values)) continue;
     offers.keys.push_back({{*column}, std::make_shared<const KeySet>(std::span(&values, 1))});

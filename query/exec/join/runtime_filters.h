@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "query/exec/join/join_layout.h"
+#include "query/exec/join/join_table.h"
 #include "query/exec/operator.h"
 
 namespace starbit {
@@ -23,6 +23,6 @@ void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& column
 
 // What follows for the probe side from the rows of the build side: the set of each key's values
 // where it is likely to repay making it, and a join's conditions if there is just one row.
-Offers OffersOfBuildRows(const JoinLayout& layout, const Chunk& build);
+Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table);
 
 }  // namespace starbit

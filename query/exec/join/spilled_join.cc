@@ -19,7 +19,7 @@ class SpilledJoin final : public Operator {
         context_(context),
         build_(std::move(build)),
         probe_input_(std::move(probe)),
-        probe_(layout.probe.key_positions(), 0, context.work),
+        probe_(layout.probe.partition_keys(), 0, context.work),
         memory_(context.work.memory, "a join") {}
 
   StatusOr<size_t> Prepare() override {
@@ -150,8 +150,8 @@ class SpilledJoin final : public Operator {
       return to.Finish();
     };
     const int level = partition.level + 1;
-    SpilledPartitions build(layout_.build.key_positions(), level, context_.work);
-    SpilledPartitions probe(layout_.probe.key_positions(), level, context_.work);
+    SpilledPartitions build(layout_.build.partition_keys(), level, context_.work);
+    SpilledPartitions probe(layout_.probe.partition_keys(), level, context_.work);
     STARBIT_RETURN_IF_ERROR(split(partition.build, build));
     STARBIT_RETURN_IF_ERROR(split(partition.probe, probe));
     const uint64_t rows = partition.build.rows(partition.index);

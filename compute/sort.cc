@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "compute/radix_sort.h"
@@ -134,6 +135,20 @@ size_t SelectRowsNotAfter(const Vector& key, const Value& bound, SortDirection d
   size_t kept = 0;
   VisitRows(key, [&]<typename T>(const T* values, const uint8_t* nulls, auto at) {
     const T limit = bound.As<T>();
+    if constexpr (!std::is_same_v<T, std::string_view>) {
+      if (nulls == nullptr && !bound.is_null() && !std::isnan(bound.As<double>())) {
+        const bool descending = direction.descending;
+        size_t count = 0;
+        for (size_t row = 0, size = key.size(); row < size; ++row) {
+          const T value = values[at(row)];
+          // NaN is the greatest value, and fails both comparisons.
+          if (descending ? !(value < limit) : value <= limit)
+            rows[count++] = static_cast<uint32_t>(row);
+        }
+        kept = count;
+        return;
+      }
+    }
     for (size_t row = 0; row < key.size(); ++row) {
       const bool is_null = nulls != nullptr && nulls[at(row)] != 0;
       if (Compare(values[at(row)], is_null, limit, bound.is_null(), direction) > 0) continue;

@@ -24,6 +24,8 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "join_text_codes",
     "shared_codes",
+    "stream_row_numbers",
+    "top_n_bound",
 });
 
 std::vector<std::string_view> AllRuleNames() {

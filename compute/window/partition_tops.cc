@@ -51,7 +51,12 @@ PartitionTops::PartitionTops(const Spec& spec, const WorkContext& work)
 
 int PartitionTops::CompareKeys(const Entry& a, const Entry& b) const {
   if (a.prefix != b.prefix) return a.prefix < b.prefix ? -1 : 1;
-  return CompareRows(held_[a.chunk].keys, a.row, held_[b.chunk].keys, b.row, spec_.order.directions);
+  // NULL shares its prefix with the least or the greatest value.
+  const size_t first = has_exact_prefixes_ && a.prefix != 0 && a.prefix != UINT64_MAX ? 1 : 0;
+  if (first == spec_.order.columns.size()) return 0;
+  return CompareRows(std::span(held_[a.chunk].keys).subspan(first), a.row,
+                     std::span(held_[b.chunk].keys).subspan(first), b.row,
+                     std::span(spec_.order.directions).subspan(first));
 }
 
 // Returns whether the row is kept.
@@ -69,7 +74,8 @@ bool PartitionTops::Offer(uint32_t partition, const Entry& entry) {
     std::pop_heap(heap.begin(), heap.end(), precedes);
     const Entry evicted = std::exchange(heap.back(), entry);
     std::push_heap(heap.begin(), heap.end(), precedes);
-    if (spec_.keeps_ties && CompareKeys(evicted, heap[0]) == 0) ties_.push_back({partition, evicted});
+    if (spec_.keeps_ties && CompareKeys(evicted, heap[0]) == 0)
+      ties_.push_back({partition, evicted});
   } else if (order == 0 && spec_.keeps_ties) {
     ties_.push_back({partition, entry});
   } else {
@@ -91,7 +97,10 @@ bool PartitionTops::Add(const Chunk& chunk, size_t task) {
   held_.push_back({chunk, spec_.order.KeysOf(chunk), held_rows_});
   std::vector<uint64_t> prefixes(chunk.rows);
   if (!spec_.order.columns.empty()) {
-    WritePrefixes(held_.back().keys[0], spec_.order.directions[0], prefixes.data());
+    const Vector& key = held_.back().keys[0];
+    has_exact_prefixes_ =
+        key.type().representation() == Representation::kInt64 || key.type().is_floating();
+    WritePrefixes(key, spec_.order.directions[0], prefixes.data());
   }
   // The rows that may matter are listed first, so that the cache misses overlap.
   std::vector<uint32_t> candidates(chunk.rows);
@@ -100,7 +109,8 @@ bool PartitionTops::Add(const Chunk& chunk, size_t task) {
     candidates[count] = row;
     count += prefixes[row] <= worst_prefixes_[partitions[row]] ? 1 : 0;
   }
-  for (const uint32_t row : RowSpan(candidates.data(), count)) __builtin_prefetch(&heaps_[partitions[row]]);
+  for (const uint32_t row : RowSpan(candidates.data(), count))
+    __builtin_prefetch(&heaps_[partitions[row]]);
   bool keeps_any = false;
   for (const uint32_t row : RowSpan(candidates.data(), count)) {
     keeps_any |= Offer(partitions[row], {prefixes[row], number, row});
@@ -132,14 +142,16 @@ void PartitionTops::ForEachEntry(absl::FunctionRef<void(Entry&)> visit) {
 }
 
 void PartitionTops::Compact() {
-  std::erase_if(ties_, [&](const Tie& tie) { return CompareKeys(tie.entry, heaps_[tie.partition][0]) != 0; });
+  std::erase_if(
+      ties_, [&](const Tie& tie) { return CompareKeys(tie.entry, heaps_[tie.partition][0]) != 0; });
   lasting_ties_ = ties_.size();
 
   // For each held row, how many before it stay.
   std::vector<uint32_t> positions(held_rows_ + 1);
   ForEachEntry([&](Entry& entry) { positions[held_[entry.chunk].first_row + entry.row + 1] = 1; });
   std::vector<VectorBuilder> builders;
-  for (const Vector& column : held_[0].rows.columns) builders.emplace_back(column.type(), heap_rows_ + lasting_ties_);
+  for (const Vector& column : held_[0].rows.columns)
+    builders.emplace_back(column.type(), heap_rows_ + lasting_ties_);
   std::vector<uint32_t> rows;
   for (const Held& held : held_) {
     rows.clear();

@@ -73,6 +73,7 @@ class PartitionTops {
   std::vector<Tie> ties_;                 // Rows that tied with the top of their heap.
   std::vector<Held> held_;
   std::vector<TaskRun> runs_;
+  bool has_exact_prefixes_ = false;  // They tell all values of the first key apart.
   size_t held_rows_ = 0;
   uint64_t held_bytes_ = 0;
   size_t heap_rows_ = 0;

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <optional>
 
+#include <absl/algorithm/container.h>
+
 #include "compute/concatenate_chunks.h"
 #include "compute/hash_partition.h"
 #include "compute/spilled_partitions.h"
@@ -96,6 +98,8 @@ class WindowOperator final : public Operator {
                              .limit = node_.limit.value_or(1)};
     for (const ExprPtr& key : node_.partition_by) spec.partition_types.push_back(key->type);
     for (size_t i = spec.partition_by.size(); i < columns_.order.columns.size(); ++i) {
+      // DISTINCT ON is ordered by its own keys first, which tell no two rows of a partition apart.
+      if (absl::c_linear_search(spec.partition_by, columns_.order.columns[i])) continue;
       spec.order.columns.push_back(columns_.order.columns[i]);
       spec.order.directions.push_back(columns_.order.directions[i]);
     }

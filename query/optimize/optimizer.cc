@@ -25,6 +25,7 @@ enum PlanTrait : uint8_t {
   kHasOuterJoin = 4,
   kHasSubquery = 8,
   kHasSharedPlan = 16,
+  kHasUnion = 32,
 };
 
 struct Rule {
@@ -51,9 +52,14 @@ constexpr auto kRewrites = std::to_array<Rule>({
     {"infer_predicates", InferPredicates, kHasJoin},
     {"prune_columns", PruneColumns, kHasOuterJoin | kHasSubquery},
     {"remove_unused_joins", RemoveUnusedJoins, kHasOuterJoin | kHasSubquery},
+    {"push_joins_into_unions", PushJoinsIntoUnions, kHasUnion},
     {"absorb_dimensions", AbsorbDimensions, kHasJoin},
+    {"split_conditional_aggregates", SplitConditionalAggregates},
+    {"limit_windows", LimitWindows},
     {"limit_sorts", LimitSorts},
 });
+
+constexpr Rule kInlining = {"inline_shared_plans", InlineSharedPlans, kHasSharedPlan};
 
 constexpr auto kUnnesting = std::to_array<Rule>({
     {"hash_row_lists", HashRowLists},
@@ -73,9 +79,10 @@ constexpr Rule kPruning = {"prune_columns", PruneColumns, kAnyPlan,
                            [](PlanPtr& root, PlanContext&) { OutputAllColumns(root); }};
 
 constexpr Rule kDuplicates = {"ignore_duplicates", IgnoreDuplicates, kHasJoin};
+constexpr Rule kDistinct = {"limit_distinct", LimitDistinct};
 
 uint8_t TraitsOf(const PlanNode& node) {
-  uint8_t traits = kAnyPlan;
+  uint8_t traits = node.kind == PlanKind::kUnionAll ? kAnyPlan | kHasUnion : kAnyPlan;
   for (const PlanPtr& input : node.inputs) traits |= TraitsOf(*input);
   const auto* join = node.As<JoinNode>();
   if (join == nullptr) return traits;
@@ -110,6 +117,10 @@ class Optimizer {
         context_(plan, catalog, settings) {}
 
   Status Run() {
+    if (!plan_.shared.empty()) traits_ |= kHasSharedPlan;
+    for (const uint32_t shared : SharedPlansInUse(plan_))
+      Apply(kInlining, plan_.shared[shared].root);
+    Apply(kInlining, plan_.root);
     Unnest(plan_.root);
     for (const uint32_t shared : SharedPlansInUse(plan_)) {
       // Unnesting adds shared plans, which moves the others.
@@ -127,6 +138,7 @@ class Optimizer {
     Apply(kOrdering, plan_.root);
     ForReadersFirst([&](PlanPtr& root) { Apply(kPruning, root); });
     Apply(kDuplicates, plan_.root);
+    ForReadersFirst([&](PlanPtr& root) { Apply(kDistinct, root); });
     if (settings_.join_strategy != JoinStrategy::kNestedLoop) {
       ForReadersFirst([&](PlanPtr& root) {
         ChooseJoinKeys(root, context_);
@@ -201,6 +213,8 @@ std::vector<std::string_view> RuleNames() {
   absl::c_for_each(kUnnesting, add);
   add(kOrdering);
   add(kDuplicates);
+  add(kInlining);
+  add(kDistinct);
   absl::c_for_each(kJoinMethods, add);
   return names;
 }

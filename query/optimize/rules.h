@@ -10,6 +10,7 @@
 namespace starbit {
 
 void HashRowLists(PlanPtr& root, PlanContext& context);
+void InlineSharedPlans(PlanPtr& root, PlanContext& context);
 void ConvertMarks(PlanPtr& root, PlanContext& context);
 void ReduceToExtremes(PlanPtr& root, PlanContext& context);
 void MergeProjections(PlanPtr& root, PlanContext& context);
@@ -23,8 +24,12 @@ void DeriveFromDisjunctions(PlanPtr& root, PlanContext& context);
 void InferPredicates(PlanPtr& root, PlanContext& context);
 void FilterSharedPlans(PlanPtr& root, PlanContext& context);
 void RemoveUnusedJoins(PlanPtr& root, PlanContext& context);
+void PushJoinsIntoUnions(PlanPtr& root, PlanContext& context);
 void AbsorbDimensions(PlanPtr& root, PlanContext& context);
 void OrderJoins(PlanPtr& root, PlanContext& context);
+void SplitConditionalAggregates(PlanPtr& root, PlanContext& context);
+void LimitWindows(PlanPtr& root, PlanContext& context);
+void LimitDistinct(PlanPtr& root, PlanContext& context);
 void LimitSorts(PlanPtr& root, PlanContext& context);
 void PruneColumns(PlanPtr& root, PlanContext& context);
 // Given the main root, it rewrites the shared plans too.

@@ -102,7 +102,9 @@ std::string DescribeAggregate(const AggregateNode& aggregate, const Plan& plan) 
   const size_t sets = aggregate.grouping_sets.size();
   return Titled(
       StrCat(kPhaseNames[static_cast<size_t>(aggregate.phase)], groups.empty() ? "" : " by ",
-             absl::StrJoin(groups, ", "), sets > 1 ? StrCat(" (", sets, " grouping sets)") : ""),
+             absl::StrJoin(groups, ", "), sets > 1 ? StrCat(" (", sets, " grouping sets)") : "",
+             aggregate.enough_groups ? StrCat(" (stops at ", *aggregate.enough_groups, " groups)")
+                                     : ""),
       calls);
 }
 
@@ -116,7 +118,8 @@ std::string DescribeWindow(const WindowNode& window, const Plan& plan) {
                is_aggregate && call.arguments.empty() ? "*" : SqlList(call.arguments, plan), ")",
                FilterClause(call.filter, plan)));
   }
-  return Titled(StrCat("Window", window.partition_by.empty() ? "" : " PARTITION BY ",
+  return Titled(StrCat("Window", window.limit ? StrCat(" (top ", *window.limit, ")") : "",
+                       window.partition_by.empty() ? "" : " PARTITION BY ",
                        SqlList(window.partition_by, plan), OrderClause(window.order_by, plan)),
                 calls);
 }

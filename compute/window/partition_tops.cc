@@ -66,7 +66,9 @@ bool PartitionTops::Offer(uint32_t partition, const Entry& entry) {
     return order != 0 ? order < 0 : std::tie(a.chunk, a.row) < std::tie(b.chunk, b.row);
   };
   auto& heap = heaps_[partition];
-  if (heap.size() < spec_.limit) {
+  if (spec_.limit == 1 && !heap.empty() && entry.prefix < heap[0].prefix) {
+    heap[0] = entry;
+  } else if (heap.size() < spec_.limit) {
     heap.push_back(entry);
     std::push_heap(heap.begin(), heap.end(), precedes);
     ++heap_rows_;
@@ -86,9 +88,13 @@ bool PartitionTops::Offer(uint32_t partition, const Entry& entry) {
 }
 
 bool PartitionTops::Add(const Chunk& chunk, size_t task) {
-  std::vector<uint32_t> partitions(chunk.rows);
-  if (!spec_.partition_by.empty()) {
-    partitions_.Insert(SortOrder{.columns = spec_.partition_by}.KeysOf(chunk), partitions.data());
+  const Buffer partition_memory(chunk.rows * sizeof(uint32_t));
+  const std::span partitions(partition_memory.as<uint32_t>(), chunk.rows);
+  if (spec_.partition_by.empty()) {
+    std::fill(partitions.begin(), partitions.end(), 0);
+  } else {
+    cache_.Insert(SortOrder{.columns = spec_.partition_by}.KeysOf(chunk), partitions_,
+                  partitions.data());
   }
   heaps_.resize(std::max<size_t>(partitions_.size(), 1));
   worst_prefixes_.resize(heaps_.size(), UINT64_MAX);
@@ -178,7 +184,7 @@ void PartitionTops::Compact() {
 }
 
 uint64_t PartitionTops::bytes() const {
-  return held_bytes_ + held_rows_ * sizeof(uint32_t) + partitions_.bytes() +
+  return held_bytes_ + held_rows_ * sizeof(uint32_t) + partitions_.bytes() + cache_.bytes() +
          heaps_.capacity() * (sizeof(heaps_[0]) + sizeof(uint64_t)) +
          (spec_.limit > 1 ? 2 * heap_rows_ * sizeof(Entry) : 0) + ties_.capacity() * sizeof(Tie);
 }

@@ -13,6 +13,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "base/work_context.h"
+#include "compute/aggregate/group_cache.h"
 #include "compute/key_table.h"
 #include "compute/sorted_runs.h"
 
@@ -68,6 +69,7 @@ class PartitionTops {
   const uint64_t most_bytes_;
   MemoryReservation memory_;
   KeyTable partitions_;
+  GroupCache cache_;
   std::vector<absl::InlinedVector<Entry, 1>> heaps_;
   std::vector<uint64_t> worst_prefixes_;  // Of each heap that is full, and else the greatest.
   std::vector<Tie> ties_;                 // Rows that tied with the top of their heap.

@@ -23,6 +23,14 @@ TEST(MergeProjectionsTest, NeverGrowsExponentially) {
   EXPECT_LT(Text(sql).size(), 20'000U);
 }
 
+TEST(InlineSharedPlansTest, NeverGrowsExponentially) {
+  std::string sql = "WITH c0 AS (SELECT qty FROM sale)";
+  for (int i = 0; i < 40; ++i) {
+    sql += StrCat(", c", i + 1, " AS (SELECT * FROM c", i, " UNION ALL SELECT * FROM c", i, ")");
+  }
+  EXPECT_LT(Text(sql + " SELECT * FROM c40").size(), 20'000U);
+}
+
 TEST(FoldConstantsTest, FoldsAllButErrors) {
   EXPECT_EQ(From("(SELECT qty, 2 AS k FROM sale) WHERE qty = k * 3 AND (k = 2 OR qty = 1)"),
             "sale{qty = 6}");

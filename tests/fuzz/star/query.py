@@ -20,7 +20,7 @@ class Query(Aggregates, Comparisons, Limits, Spellings):
             self.wide_sums: 4, self.conditional: 4, self.text_join: 2,
             self.imported: 3, self.stacked: 3, self.blank_choice: 3, self.respelled_key: 3,
             self.attribute_by_subquery: 2, self.either_dimension: 3, self.filtered_counts: 3,
-            self.top: 5, self.top_per_group: 3, self.few_distinct: 2, self.numbered: 1,
+            self.top: 5, self.top_per_group: 3, self.few_distinct: 3, self.numbered: 1,
             self.tuples: 3, self.quantified: 2, self.band_join: 2, self.validity_join: 2,
             self.nested_loops: 1,
         }  # fmt: skip

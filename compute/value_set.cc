@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <string>
+
+#include "compute/functions/function.h"
 
 namespace starbit {
 namespace {
@@ -65,10 +68,17 @@ std::optional<ColumnPredicate> FromComparison(const Expr& compare, bool outcome)
   const bool mirrored = compare.args[0]->kind == ExprKind::kConstant;
   const Expr& column = *SkipKeyCasts(compare.args[mirrored ? 1 : 0]);
   const Expr& constant = *compare.args[mirrored ? 0 : 1];
-  if (column.kind != ExprKind::kColumn || constant.kind != ExprKind::kConstant) return std::nullopt;
+  if (constant.kind != ExprKind::kConstant) return std::nullopt;
   const CompareOp op = mirrored ? Mirror(compare.op) : compare.op;
   const bool never_null = op == CompareOp::kDistinct || op == CompareOp::kNotDistinct;
   const bool wants_same = (op == CompareOp::kNotDistinct) == outcome;
+  if (column.kind != ExprKind::kColumn) {
+    if (!never_null || column.type != TypeId::kBoolean || constant.value.is_null())
+      return std::nullopt;
+    std::optional<ColumnPredicate> same = AsColumnPredicate(column, constant.value.As<bool>());
+    if (same && !wants_same) same->values = same->values.Complement();
+    return same;
+  }
   ValueSet set;
   if (!constant.value.is_null()) {
     set = ComparisonSet(op, constant.value);
@@ -78,6 +88,24 @@ std::optional<ColumnPredicate> FromComparison(const Expr& compare, bool outcome)
     set = {.starts_inside = !wants_same, .has_null = wants_same};
   }
   return ColumnPredicate{column.column, std::move(set)};
+}
+
+// column LIKE 'prefix%' is a range, as text is ordered by its bytes.
+std::optional<ColumnPredicate> FromLike(const Expr& call, bool outcome) {
+  if (call.function->name != "like" || call.args.size() != 2 ||
+      call.args[0]->kind != ExprKind::kColumn || call.args[1]->kind != ExprKind::kConstant) {
+    return std::nullopt;
+  }
+  const auto pattern = call.args[1]->value.As<std::string_view>();
+  if (pattern.size() < 2 || pattern.find_first_of("%_") != pattern.size() - 1 ||
+      pattern.back() != '%' || pattern[pattern.size() - 2] == '\xff') {
+    return std::nullopt;
+  }
+  std::string bound(pattern.substr(0, pattern.size() - 1));
+  ValueSet set{.starts_inside = !outcome, .cuts = {{Value::Varchar(bound)}}};
+  ++bound.back();
+  set.cuts.push_back({Value::Varchar(bound)});
+  return ColumnPredicate{call.args[0]->column, std::move(set)};
 }
 
 ValueSet ListSet(const std::vector<Value>& list, bool outcome) {
@@ -148,6 +176,8 @@ std::optional<ColumnPredicate> AsColumnPredicate(const Expr& predicate, bool out
     }
     case ExprKind::kCompare:
       return FromComparison(predicate, outcome);
+    case ExprKind::kCall:
+      return FromLike(predicate, outcome);
     case ExprKind::kNot:
       return AsColumnPredicate(*predicate.args[0], !outcome);
     case ExprKind::kAnd:

@@ -34,6 +34,7 @@ struct ValueSet {
 
   ValueSet Intersect(const ValueSet& other) const;
   ValueSet Union(const ValueSet& other) const;
+  ValueSet Complement() const { return {!starts_inside, cuts, !has_null}; }
 
   // Against all values from `low` to `high`.
   Overlap Classify(const Value& low, const Value& high) const;
@@ -56,8 +57,8 @@ struct ColumnPredicate {
   ValueSet values;
 };
 
-// The values for which `predicate` is `outcome`, if it only compares one column with constants, in
-// any nest of AND, OR and NOT.
+// The values for which `predicate` is `outcome`, if it only compares one column with constants or
+// with a prefix by LIKE, in any nest of AND, OR, NOT and IS TRUE.
 std::optional<ColumnPredicate> AsColumnPredicate(const Expr& predicate, bool outcome = true);
 
 }  // namespace starbit

@@ -6,6 +6,7 @@
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/packed.h"
 #include "compute/kernels/packed_filter.h"
+#include "index/costs.h"
 #include "storage/roaring.h"
 
 namespace starbit {
@@ -38,13 +39,19 @@ ColumnFilter::ColumnFilter(ColumnReaderPtr column, const ValueSet& values)
   ordinals_ = std::make_shared<IntSet>(directory.ordinals->Translate(values, directory.bounds));
 }
 
+Overlap ColumnFilter::ClassifyOrdinals(IntRange bounds) const {
+  const Overlap overlap = ordinals_->Classify(bounds);
+  if (!is_negated_ || overlap == Overlap::kSome) return overlap;
+  return overlap == Overlap::kAll ? Overlap::kNone : Overlap::kAll;
+}
+
 Overlap ColumnFilter::ClassifyGranule(uint32_t position) const {
   const ColumnDirectory& directory = column_->directory();
   const Granule& granule = directory.granules[position];
   const Overlap of_nulls = keeps_null_ ? Overlap::kAll : Overlap::kNone;
   if (granule.nulls == directory.RowsIn(position)) return of_nulls;
   const Overlap of_values =
-      tests_rows() ? ordinals_->Classify(granule.bounds)
+      tests_rows() ? ClassifyOrdinals(granule.bounds)
                    : values_->Classify(directory.lows.Get(position), directory.highs.Get(position));
   return granule.nulls == 0 || of_values == of_nulls ? of_values : Overlap::kSome;
 }
@@ -52,8 +59,8 @@ Overlap ColumnFilter::ClassifyGranule(uint32_t position) const {
 GranuleRange ColumnFilter::Search(GranuleRange range) const {
   const ColumnDirectory& directory = column_->directory();
   if (tests_rows() && !(keeps_null_ && directory.nulls > 0)) {
-    if (ordinals_->Classify(directory.bounds) == Overlap::kNone) return {0, 0};
-    if (directory.sorted) {
+    if (ClassifyOrdinals(directory.bounds) == Overlap::kNone) return {0, 0};
+    if (directory.sorted && !is_negated_) {
       const IntRange wanted = ordinals_->bounds();
       const auto has_values = [&](uint32_t i) {
         return directory.granules[i].nulls < directory.RowsIn(i);
@@ -75,7 +82,7 @@ ColumnFilter::Tally ColumnFilter::Classify(GranuleRange range, bool use_bounds) 
   const uint32_t granules = range.end - range.begin;
   first_granule_ = range.begin;
   if (use_bounds && tests_rows() && directory.nulls == 0 &&
-      ordinals_->Classify(directory.bounds) == Overlap::kAll) {
+      ClassifyOrdinals(directory.bounds) == Overlap::kAll) {
     overlaps_.assign(granules, Overlap::kAll);
     return {.all = granules};
   }
@@ -94,22 +101,33 @@ ColumnFilter::Tally ColumnFilter::Classify(GranuleRange range, bool use_bounds) 
 
 double ColumnFilter::Selectivity() const {
   const ColumnDirectory& directory = column_->directory();
-  if (!tests_rows() || directory.sorted) return 0.5;
+  if (!tests_rows() || directory.sorted) return cost::kUnknownSelectivity;
   // Evenly spread ordinals are assumed. Its bounds may lie outside the column's.
   const double span = static_cast<double>(directory.bounds.extent()) + 1;
   const double wanted_span = static_cast<double>(ordinals_->bounds().extent()) + 1;
-  const double of_values =
-      ordinals_->empty() ? 0 : ordinals_->count() / std::max(span, wanted_span);
+  const double in_set = ordinals_->empty() ? 0 : ordinals_->count() / std::max(span, wanted_span);
+  const double of_values = is_negated_ ? 1 - in_set : in_set;
   const double nulls = static_cast<double>(directory.nulls) / directory.rows;
   return of_values * (1 - nulls) + (keeps_null_ ? nulls : 0);
 }
 
 double ColumnFilter::DenseNanosPerRow() const {
-  if (!tests_rows()) return 10;
+  if (!tests_rows()) return cost::kDecodedRow;
   const int width = PackedWidth(column_->directory().bounds.extent());
-  if (column_->directory().mostly_steps) return 0.02;
-  if (ordinals_->is_range()) return width <= 25 ? 0.03 + 0.01 * width : 1;
-  return ordinals_->bits().empty() ? 5 : kNanosPerKeyTest;
+  if (column_->directory().mostly_steps) return cost::kRowInRun;
+  if (!ordinals_->is_range()) {
+    return ordinals_->bits().empty() ? cost::kRowInManyRanges : cost::kRowInBitset;
+  }
+  return width <= cost::kMaxWidthInLanes ? cost::kRowInRange + cost::kRowInRangePerBit * width
+                                         : cost::kWideRowInRange;
+}
+
+void ColumnFilter::KeepPassing(const GranuleView& view, std::span<uint64_t> bits) const {
+  if (!is_negated_) return KeepMembers(view.ordinals(), *ordinals_, bits);
+  std::array<uint64_t, kMaxGranuleRows / 64> members;
+  std::copy(bits.begin(), bits.end(), members.begin());
+  KeepMembers(view.ordinals(), *ordinals_, {members.data(), bits.size()});
+  CombineBits(BitOp::kAndNot, bits.data(), members.data(), bits.size());
 }
 
 Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
@@ -136,7 +154,7 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
     const std::span<uint64_t> bits = words_of(runs[i].granule);
     if (view.is_stepped()) {
       view.ForEachStep([&](uint32_t begin, uint32_t end, int64_t ordinal) {
-        if (!ordinals_->Contains(ordinal)) ClearBits(bits.data(), begin, end);
+        if (!Passes(ordinal)) ClearBits(bits.data(), begin, end);
       });
       continue;
     }
@@ -149,10 +167,39 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
     if (view.granule.nulls > 0) {
       CombineBits(BitOp::kAndNot, bits.data(), view.null_bits(), bits.size());
     }
-    KeepMembers(view.ordinals(), *ordinals_, bits);
+    KeepPassing(view, bits);
     if (restores_nulls) CombineBits(BitOp::kOr, bits.data(), kept_nulls.data(), bits.size());
   }
   return OkStatus();
+}
+
+StatusOr<bool> ColumnFilter::KeepInMorsel(uint32_t first_row, std::span<uint64_t> words) const {
+  const ColumnDirectory& directory = column_->directory();
+  const int shift = directory.granule_shift;
+  const GranuleRange range = {
+      std::max(first_granule_, first_row >> shift),
+      std::min<uint32_t>(first_granule_ + overlaps_.size(), (first_row + kMorselRows) >> shift)};
+  size_t kept_end = 0;
+  for (uint32_t granule = range.begin; granule < range.end; ++granule) {
+    if (overlap(granule) == Overlap::kNone) continue;
+    const size_t begin = directory.FirstRow(granule) - first_row;
+    ClearBits(words.data(), kept_end, begin);
+    kept_end = begin + directory.RowsIn(granule);
+  }
+  if (kept_end == 0) return false;
+  ClearBits(words.data(), kept_end, 64 * words.size());
+  if (shift >= 6) {
+    STARBIT_RETURN_IF_ERROR(
+        KeepBits(range, &words[(directory.FirstRow(range.begin) - first_row) / 64]));
+    return true;
+  }
+  const Buffer memory(kept_end * sizeof(uint32_t));
+  auto* rows = memory.as<uint32_t>();
+  STARBIT_ASSIGN_OR_RETURN(const size_t count,
+                           KeepRows(rows, BitsToRows(words.data(), words.size(), first_row, rows)));
+  std::fill(words.begin(), words.end(), 0);
+  for (const uint32_t row : RowSpan(rows, count)) SetBit(words.data(), row - first_row);
+  return count > 0;
 }
 
 size_t ColumnFilter::KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
@@ -161,25 +208,26 @@ size_t ColumnFilter::KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t 
   if (view.is_stepped()) {
     auto row = rows.begin();
     view.ForEachStep([&](uint32_t /*begin*/, uint32_t end, int64_t ordinal) {
-      const size_t passes = ordinals_->Contains(ordinal) ? 1 : 0;
+      const size_t passes = Passes(ordinal) ? 1 : 0;
       for (; row != rows.end() && *row - first_row < end; count += passes) kept[count] = *row++;
     });
     return count;
   }
-  if (view.granule.nulls == 0) {
+  if (view.granule.nulls == 0 && !is_negated_) {
     return KeepMembers(view.ordinals(), *ordinals_, rows, first_row, kept);
   }
-  const char* nulls = view.null_bits();
+  const char* nulls = view.granule.nulls > 0 ? view.null_bits() : nullptr;
   const Packed ordinals = view.ordinals();
   for (const uint32_t row : rows) {
     kept[count] = row;
-    count += TestBit(nulls, row - first_row) ? keeps_null_
-                                             : ordinals_->Contains(ordinals[row - first_row]);
+    const bool is_null = nulls != nullptr && TestBit(nulls, row - first_row);
+    count += is_null ? keeps_null_ : Passes(ordinals[row - first_row]);
   }
   return count;
 }
 
 StatusOr<size_t> ColumnFilter::KeepRows(uint32_t* rows, size_t count) const {
+  if (count == 0) return 0;
   const ColumnDirectory& directory = column_->directory();
   const RowRuns runs({rows, count}, directory.granule_shift);
   const Buffer unsure_memory(runs.runs().size_bytes());

@@ -10,11 +10,6 @@
 
 namespace starbit {
 
-// The time to test a row against a bitset of keys when most rows are tested, and to test a row from
-// a list in any way.
-inline constexpr double kNanosPerKeyTest = 0.45;
-inline constexpr double kNanosPerListedRow = 4;
-
 // Granules `begin` to `end` - 1.
 struct GranuleRange {
   bool empty() const { return begin >= end; }
@@ -32,6 +27,14 @@ class ColumnFilter {
   ColumnFilter(ColumnReaderPtr column, const ValueSet& values);
 
   const ColumnReader& column() const { return *column_; }
+
+  // These come before Classify.
+  void KeepNull() { keeps_null_ = true; }
+  // Makes it pass just the rows that it would have dropped. Requires: it tests rows.
+  void Negate() {
+    is_negated_ = !is_negated_;
+    keeps_null_ = !keeps_null_;
+  }
 
   // Whether it can test rows. On a column without ordinals it only knows granules.
   bool tests_rows() const { return ordinals_ != nullptr; }
@@ -59,11 +62,18 @@ class ColumnFilter {
   // `range`. Requires: granules of 64 rows or more, and at most one morsel of them.
   Status KeepBits(GranuleRange range, uint64_t* words) const;
 
+  // Clears the bits of all rows that fail or lie outside the classified granules. `words` are those
+  // of the morsel that begins at `first_row`. Returns false if it is sure that none is left.
+  StatusOr<bool> KeepInMorsel(uint32_t first_row, std::span<uint64_t> words) const;
+
   // Moves the rows that pass to the front, and returns their count. Requires: they ascend, and none
   // is in a kNone granule. `rows` is padded.
   StatusOr<size_t> KeepRows(uint32_t* rows, size_t count) const;
 
  private:
+  bool Passes(int64_t ordinal) const { return ordinals_->Contains(ordinal) != is_negated_; }
+  Overlap ClassifyOrdinals(IntRange bounds) const;
+  void KeepPassing(const GranuleView& view, std::span<uint64_t> bits) const;
   Overlap ClassifyGranule(uint32_t position) const;
   size_t KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t first_row,
                     uint32_t* kept) const;
@@ -72,6 +82,7 @@ class ColumnFilter {
   std::shared_ptr<const IntSet> ordinals_;
   const ValueSet* values_ = nullptr;  // Used if there are no ordinals.
   bool keeps_null_;
+  bool is_negated_ = false;  // The ordinals that pass are those outside the set.
   uint32_t first_granule_ = 0;
   std::vector<Overlap> overlaps_;
 };

@@ -4,16 +4,11 @@
 #include <array>
 #include <numeric>
 
+#include "index/costs.h"
 #include "storage/roaring.h"
 
 namespace starbit {
 namespace {
-
-// Measured costs of turning lists into a morsel's bitset.
-constexpr double kNanosPerShortListRow = 6;
-constexpr double kNanosPerArrayByte = 0.4;
-constexpr double kNanosPerBitsetByte = 0.04;
-constexpr double kNanosPerContainer = 30;
 
 std::vector<EntryRange> Complement(std::span<const EntryRange> ranges, uint32_t entries) {
   std::vector<EntryRange> others;
@@ -116,8 +111,8 @@ StatusOr<IndexMatch> IndexReader::Match(std::span<const EntryRange> entries) con
       match.rows += bitmap->rows;
       const uint32_t bytes = bitmap->block.raw_bytes;
       match.bitmap_nanos +=
-          morsels * kNanosPerContainer +
-          bytes * (bytes < 2 * bitmap->rows ? kNanosPerBitsetByte : kNanosPerArrayByte);
+          morsels * cost::kContainer +
+          bytes * (bytes < 2 * bitmap->rows ? cost::kBitsetByte : cost::kArrayByte);
     }
   }
   const uint32_t listed_rows = listed_.directory().rows;
@@ -137,7 +132,7 @@ StatusOr<IndexMatch> IndexReader::Match(std::span<const EntryRange> entries) con
     if (begin == end) continue;
     match.listed.push_back({static_cast<uint32_t>(begin), static_cast<uint32_t>(end)});
     match.rows += end - begin;
-    match.listed_nanos += static_cast<double>(end - begin) * kNanosPerShortListRow;
+    match.listed_nanos += static_cast<double>(end - begin) * cost::kShortListRow;
   }
   return match;
 }
@@ -162,6 +157,10 @@ StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
     return match.bitmap_nanos + match.listed_nanos;
   };
   return std::move(nanos(first) <= nanos(second) ? first : second);
+}
+
+StatusOr<IndexMatch> IndexReader::FindAll() const {
+  return Match(std::array{EntryRange{0, value_count() + Postings::kSpecialEntries}});
 }
 
 StatusOr<Chunk> IndexReader::ReadSizes() const {

@@ -31,10 +31,14 @@ class IndexReader {
   // The rows whose value is in `wanted`. No row without a dimension row is.
   StatusOr<IndexMatch> Find(const ValueSet& wanted) const;
 
+  // All rows, so the positions of its bitmaps are 0, 1 and so on.
+  StatusOr<IndexMatch> FindAll() const;
+  uint32_t EntryOfBitmap(uint32_t position) const { return bitmaps_[position].entry; }
+
   // A row for each entry: its value, which is NULL for the last two, and its number of rows.
   StatusOr<Chunk> ReadSizes() const;
 
-  // The rows of `match.listed`, in no order.
+  // The rows of `match.listed`, entry by entry.
   StatusOr<std::vector<uint32_t>> ReadListed(const IndexMatch& match) const;
 
   BlockCache& cache() const { return values_.cache(); }

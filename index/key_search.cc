@@ -1,23 +1,10 @@
 #include "index/key_search.h"
 
-#include <algorithm>
-
+#include "index/choose_index.h"
+#include "index/costs.h"
 #include "index/row_selector.h"
 
 namespace starbit {
-
-const Index* FindBitmapIndex(const Table& table, ColumnId column) {
-  for (const Index& index : table.indexes) {
-    if (!index.schema.is_join_index() && index.schema.column == column) return &index;
-  }
-  return nullptr;
-}
-
-double KeyLookupNanos(size_t keys, uint32_t values, uint32_t rows) {
-  const double found_rows =
-      static_cast<double>(std::min<size_t>(keys, values)) * rows / std::max(values, 1U);
-  return static_cast<double>(keys) * 200 + found_rows * 2;
-}
 
 StatusOr<std::vector<uint32_t>> FindRowsWithKeys(const Snapshot& snapshot, const Table& table,
                                                  const Part& part,
@@ -35,7 +22,7 @@ StatusOr<std::vector<uint32_t>> FindRowsWithKeys(const Snapshot& snapshot, const
   const Index* index = FindBitmapIndex(table, columns[0]);
   if (index != nullptr && !readers[0]->directory().sorted) {
     STARBIT_ASSIGN_OR_RETURN(auto reader, IndexReader::Open(snapshot, part, index->schema.id));
-    if (KeyLookupNanos(keys.size(), reader->value_count(), part.rows) <
+    if (cost::OfKeyLookup(keys.size(), reader->value_count(), part.rows) <
         part.rows * filter.DenseNanosPerRow()) {
       STARBIT_ASSIGN_OR_RETURN(IndexMatch match, reader->Find(keys.FirstColumnValues()));
       STARBIT_RETURN_IF_ERROR(

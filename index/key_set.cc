@@ -5,6 +5,7 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/sort.h"
+#include "index/costs.h"
 
 namespace starbit {
 namespace {
@@ -77,6 +78,12 @@ void KeySet::Test(std::span<const Vector> keys, uint8_t* found) const {
     found[i] = TestBit(member_slots_.data(), slots.as<uint32_t>()[i]);
 }
 
+bool KeySet::Contains(const Value& key) const {
+  uint8_t found = 0;
+  Test(std::array{Vector::Repeat(key, 1)}, &found);
+  return found != 0;
+}
+
 KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
   const std::optional<OrdinalMap>& ordinals = column->directory().ordinals;
   if (keys_.size() == 1 && ordinals) {
@@ -85,7 +92,8 @@ KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
     }
     if (const auto& dictionary = ordinals->dictionary()) {
       // Searching for a few keys beats testing every entry.
-      if (size_ < dictionary->size() / 64) return {ColumnFilter(column, FirstColumnValues()), true};
+      if (size_ < dictionary->size() / cost::kEntriesPerSearchedKey)
+        return {ColumnFilter(column, FirstColumnValues()), true};
       const auto slots = lookup().FindEntries(dictionary);
       std::vector<uint64_t> codes(WordsFor(slots->size()));
       for (size_t i = 0; i < slots->size(); ++i) {
@@ -94,8 +102,7 @@ KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
       return {ColumnFilter(column, std::make_shared<IntSet>(0, std::move(codes)), false), true};
     }
   }
-  constexpr size_t kFewKeys = 1024;
-  if (size_ > kFewKeys) return {ColumnFilter(column, bounds_), false};
+  if (size_ > cost::kFewKeys) return {ColumnFilter(column, bounds_), false};
   return {ColumnFilter(column, FirstColumnValues()), keys_.size() == 1 && ordinals.has_value()};
 }
 

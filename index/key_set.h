@@ -31,6 +31,9 @@ class KeySet {
   // Writes 1 for each row whose key is in the set, and 0 for the others.
   void Test(std::span<const Vector> keys, uint8_t* found) const;
 
+  // Requires: the keys have one column.
+  bool Contains(const Value& key) const;
+
   // A filter on `column`, the key's first. With `exact` it passes just the rows that Test would;
   // otherwise it only bounds them. It may point into this set.
   struct Filter {

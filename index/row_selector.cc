@@ -6,6 +6,7 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
+#include "index/costs.h"
 
 namespace starbit {
 namespace {
@@ -83,6 +84,27 @@ class RowSelector::Morsel {
     return list_.count;
   }
 
+  // Returns the rows as bits, or null if there are none.
+  StatusOr<MorselBits*> Mark() {
+    if (candidates_ == 0) return nullptr;
+    SkipMetFilters();
+    if (selector_.deletions != nullptr) deleted_ = selector_.deletions->view().Find(bits_.morsel);
+    STARBIT_ASSIGN_OR_RETURN(const Form form, MarkLookups());
+    if (form == Form::kNoRows) return nullptr;
+    STARBIT_RETURN_IF_ERROR(NarrowBits());
+    if (!HasFilter() && selector_.tests.empty()) return &bits_;
+    list_.count = BitsToRows(bits_.data(), bits_.word_count, bits_.first_row(), list_.rows);
+    while (HasFilter() && list_.count > 0) {
+      STARBIT_ASSIGN_OR_RETURN(list_.count, TakeFilter().KeepRows(list_.rows, list_.count));
+    }
+    std::fill_n(bits_.data(), bits_.word_count, 0);
+    STARBIT_RETURN_IF_ERROR(selector_.Test(list_.rows, list_.count, [&](RowSpan rows) {
+      for (const uint32_t row : rows) SetBit(bits_.data(), row % kMorselRows);
+      return OkStatus();
+    }));
+    return &bits_;
+  }
+
  private:
   enum class Form : uint8_t { kNoRows, kBits, kList };
 
@@ -111,7 +133,7 @@ class RowSelector::Morsel {
   // Whether the next filter is faster on bits, with so many rows left.
   bool FilterPrefersBits(size_t rows) const {
     return HasFilter() && selector_.granule_shift >= 6 &&
-           static_cast<double>(rows) * kNanosPerListedRow >=
+           static_cast<double>(rows) * cost::kListedRow >=
                candidates_ * selector_.filters[next_filter_].DenseNanosPerRow();
   }
 
@@ -200,18 +222,34 @@ Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& 
                              Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read));
     pending += found;
     if (pending < kChunkRows && morsel + 1 < end_morsel) continue;
-    for (size_t done = 0; done < pending;) {
-      uint32_t* batch = rows + done;
-      size_t count = pending - done < 2 * kChunkRows ? pending - done : kChunkRows;
-      done += count;
-      for (size_t i = 0; i < tests.size() && count > 0; ++i) {
-        STARBIT_ASSIGN_OR_RETURN(count, tests[i](batch, count));
-      }
-      if (count > 0) STARBIT_RETURN_IF_ERROR(consume({batch, count}));
-    }
-    pending = 0;
+    STARBIT_RETURN_IF_ERROR(Test(rows, std::exchange(pending, 0), consume));
   }
   return OkStatus();
+}
+
+Status RowSelector::Test(uint32_t* rows, size_t row_count, Consume consume) const {
+  for (size_t done = 0; done < row_count;) {
+    uint32_t* batch = rows + done;
+    size_t count = row_count - done < 2 * kChunkRows ? row_count - done : kChunkRows;
+    done += count;
+    for (size_t i = 0; i < tests.size() && count > 0; ++i) {
+      STARBIT_ASSIGN_OR_RETURN(count, tests[i](batch, count));
+    }
+    if (count > 0) STARBIT_RETURN_IF_ERROR(consume({batch, count}));
+  }
+  return OkStatus();
+}
+
+Status RowSelector::Mark(uint32_t morsel, Scratch& scratch,
+                         absl::FunctionRef<Status(MorselBits&)> consume) const {
+  Morsel finder(*this, morsel, RowMemory(part_rows, scratch));
+  STARBIT_ASSIGN_OR_RETURN(MorselBits* const bits, finder.Mark());
+  return bits != nullptr ? consume(*bits) : OkStatus();
+}
+
+bool RowSelector::KeepsAllLiveRows() const {
+  return row_sets.empty() && filters.empty() && tests.empty() && skipped.empty() &&
+         granules.begin == 0 && (uint64_t{granules.end} << granule_shift) >= part_rows;
 }
 
 StatusOr<uint64_t> RowSelector::Count(uint32_t begin_morsel, uint32_t end_morsel,
@@ -233,8 +271,10 @@ StatusOr<uint64_t> RowSelector::Count(uint32_t begin_morsel, uint32_t end_morsel
   return count;
 }
 
-RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const KeySet& keys) {
-  return [columns = std::move(columns), &keys](uint32_t* rows, size_t count) -> StatusOr<size_t> {
+RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const KeySet& keys,
+                                 KeyMatch match) {
+  return [columns = std::move(columns), &keys, match](uint32_t* rows,
+                                                      size_t count) -> StatusOr<size_t> {
     const RowRuns runs({rows, count}, columns[0]->directory().granule_shift);
     std::vector<Vector> values(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -242,10 +282,13 @@ RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const Key
     }
     const Buffer found(count);
     keys.Test(values, found.as<uint8_t>());
+    for (size_t i = 0; match.null_matches && i < count; ++i) {
+      if (values[0].IsNull(i)) found.as<uint8_t>()[i] = 1;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < count; ++i) {
       rows[kept] = rows[i];
-      kept += found.as<uint8_t>()[i];
+      kept += found.as<uint8_t>()[i] ^ uint8_t { match.is_negated };
     }
     return kept;
   };

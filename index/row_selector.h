@@ -46,6 +46,12 @@ struct RowSelector {
   // Counts them instead.
   StatusOr<uint64_t> Count(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch) const;
 
+  // Passes those of one morsel as bits, unless it is sure to have none.
+  Status Mark(uint32_t morsel, Scratch& scratch,
+              absl::FunctionRef<Status(MorselBits&)> consume) const;
+
+  bool KeepsAllLiveRows() const;
+
   uint32_t part_rows;
   int granule_shift;
 
@@ -61,9 +67,19 @@ struct RowSelector {
 
  private:
   class Morsel;
+
+  // Step 4.
+  Status Test(uint32_t* rows, size_t row_count, Consume consume) const;
+};
+
+// Departures from keeping the rows whose key is in a set.
+struct KeyMatch {
+  bool null_matches = false;  // A key of one column counts as found if it is NULL.
+  bool is_negated = false;    // The rows that are not found are kept instead.
 };
 
 // A test for rows whose `columns` hold a key of `keys`, which must outlive it.
-RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const KeySet& keys);
+RowSelector::RowTest MakeKeyTest(std::vector<ColumnReaderPtr> columns, const KeySet& keys,
+                                 KeyMatch match = {});
 
 }  // namespace starbit

@@ -7,16 +7,9 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
+#include "index/costs.h"
 
 namespace starbit {
-namespace {
-
-// Rows sparser than this are listed. Roaring draws the same line.
-constexpr uint32_t kRowsPerListedRow = 16;
-// For clearing a bitset and combining it with another.
-constexpr double kNanosPerRow = 200.0 / kMorselRows;
-
-}  // namespace
 
 RowBuckets::RowBuckets(RowSpan rows, uint32_t part_rows) : offsets_(rows.size()) {
   if (rows.empty()) return;
@@ -31,6 +24,19 @@ RowSet::RowSet(std::shared_ptr<const IndexReader> index, IndexMatch match, uint3
       index_(std::move(index)),
       match_(std::move(match)),
       part_rows_(part_rows) {}
+
+RowSet::RowSet(ColumnFilter filter, double selectivity, double nanos)
+    : kind_(Kind::kFilter),
+      selectivity_(selectivity),
+      filter_(std::make_shared<const ColumnFilter>(std::move(filter))),
+      filter_nanos_(nanos) {}
+
+RowSet RowSet::Complement(RowSet set) {
+  RowSet result(Kind::kComplement, {});
+  result.selectivity_ = 1 - set.selectivity_;
+  result.children_.push_back(std::move(set));
+  return result;
+}
 
 RowSet RowSet::Intersection(std::vector<RowSet> sets) {
   if (sets.size() == 1) return std::move(sets[0]);
@@ -53,8 +59,8 @@ void RowSet::Correct(std::shared_ptr<const RowBuckets> stale, RowBuckets matchin
 }
 
 double RowSet::Nanos(double morsel_share) const {
-  double nanos =
-      match_.listed_nanos + morsel_share * (match_.bitmap_nanos + part_rows_ * kNanosPerRow);
+  double nanos = match_.listed_nanos + morsel_share * (match_.bitmap_nanos + filter_nanos_ +
+                                                       part_rows_ * cost::kCombinedRow);
   for (const RowSet& child : children_) nanos += child.Nanos(morsel_share);
   return nanos;
 }
@@ -64,12 +70,16 @@ bool RowSet::is_full() const {
     return match_.rows == part_rows_ &&
            (stale_ == nullptr || stale_->size() == matching_stale_.size());
   }
+  if (kind_ == Kind::kFilter) return false;
+  if (kind_ == Kind::kComplement) return children_[0].is_empty();
   return std::all_of(children_.begin(), children_.end(),
                      [](const RowSet& child) { return child.is_full(); });
 }
 
 bool RowSet::is_empty() const {
   if (kind_ == Kind::kLookup) return match_.rows == 0 && matching_stale_.size() == 0;
+  if (kind_ == Kind::kFilter) return false;
+  if (kind_ == Kind::kComplement) return children_[0].is_full();
   const auto empty = [](const RowSet& child) { return child.is_empty(); };
   return kind_ == Kind::kUnion ? std::all_of(children_.begin(), children_.end(), empty)
                                : std::any_of(children_.begin(), children_.end(), empty);
@@ -155,14 +165,14 @@ StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
 }
 
 StatusOr<bool> RowSet::ListIfSparse(List& list, const MorselBits& bits) const {
-  if (kind_ != Kind::kLookup || match_.inverted || selectivity_ > 2.0 / kRowsPerListedRow) {
+  if (kind_ != Kind::kLookup || match_.inverted || selectivity_ > 2.0 / cost::kRowsPerListedRow) {
     return false;
   }
   Pieces pieces(*this);
   STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
   size_t count = pieces.listed.size();
   for (const Pieces::Container& container : pieces.containers) count += container.count;
-  if (!pieces.stale.empty() || count > (bits.rows + kRowsPerListedRow - 1) / kRowsPerListedRow) {
+  if (!pieces.stale.empty() || count > (bits.rows - 1) / cost::kRowsPerListedRow + 1) {
     return false;
   }
   list = {list.rows, count, pieces.containers.size() <= 1 && pieces.listed.empty()};
@@ -195,7 +205,18 @@ Status RowSet::KeepIn(List& list, MorselBits& scratch) const {
 
 StatusOr<bool> RowSet::WriteTo(MorselBits& bits) const {
   if (kind_ == Kind::kLookup) return Lookup(bits, false);
+  const std::span words(bits.data(), bits.word_count);
+  if (kind_ == Kind::kFilter) {
+    std::fill(words.begin(), words.end(), ~uint64_t{0});
+    return IntersectWith(bits);
+  }
   bool any = false;
+  if (kind_ == Kind::kComplement) {
+    STARBIT_ASSIGN_OR_RETURN(any, children_[0].WriteTo(bits));
+    if (!any) std::fill(words.begin(), words.end(), 0);
+    for (uint64_t& word : words) word = ~word;
+    return true;
+  }
   for (const RowSet& child : children_) {
     if (!any) {
       STARBIT_ASSIGN_OR_RETURN(any, child.WriteTo(bits));
@@ -213,6 +234,9 @@ StatusOr<bool> RowSet::WriteTo(MorselBits& bits) const {
 
 StatusOr<bool> RowSet::IntersectWith(MorselBits& bits) const {
   if (kind_ == Kind::kLookup) return Lookup(bits, true);
+  if (kind_ == Kind::kFilter) {
+    return filter_->KeepInMorsel(bits.first_row(), {bits.data(), bits.word_count});
+  }
   MorselBits own(bits.morsel, bits.rows);
   STARBIT_ASSIGN_OR_RETURN(const bool any, WriteTo(own));
   if (any) CombineBits(BitOp::kAnd, bits.data(), own.data(), bits.word_count);

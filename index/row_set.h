@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "index/column_filter.h"
 #include "index/index_reader.h"
 #include "storage/roaring.h"
 
@@ -44,12 +45,17 @@ class RowBuckets {
   std::vector<uint16_t> offsets_;
 };
 
-// Rows of one part that indexes name. They are never listed as a whole: containers are combined in
-// place, one morsel at a time, in bitsets on the stack. Thread-safe after Load.
+// Rows of one part that indexes or column filters name. They are never listed as a whole:
+// containers are combined in place, one morsel at a time, in bitsets on the stack. Thread-safe
+// after Load.
 class RowSet {
  public:
   RowSet(std::shared_ptr<const IndexReader> index, IndexMatch match, uint32_t part_rows);
 
+  // The rows that a classified filter passes, with its estimates for the whole part.
+  RowSet(ColumnFilter filter, double selectivity, double nanos);
+
+  static RowSet Complement(RowSet set);
   static RowSet Intersection(std::vector<RowSet> sets);
   static RowSet Union(std::vector<RowSet> sets);
 
@@ -84,7 +90,7 @@ class RowSet {
   Status KeepIn(List& list, MorselBits& scratch) const;
 
  private:
-  enum class Kind : uint8_t { kLookup, kIntersection, kUnion };
+  enum class Kind : uint8_t { kLookup, kFilter, kComplement, kIntersection, kUnion };
 
   RowSet(Kind kind, std::vector<RowSet> children) : kind_(kind), children_(std::move(children)) {}
 
@@ -97,6 +103,9 @@ class RowSet {
   Kind kind_ = Kind::kLookup;
   std::vector<RowSet> children_;
   double selectivity_ = 1;
+
+  std::shared_ptr<const ColumnFilter> filter_;
+  double filter_nanos_ = 0;
 
   std::shared_ptr<const IndexReader> index_;
   IndexMatch match_;

@@ -7,8 +7,8 @@
 
 #include "base/strings.h"
 #include "query/exec/profile.h"
-#include "query/exec/scan/counts_from_index.h"
-#include "query/exec/scan/scan.h"
+#include "query/exec/scan/describe_scan.h"
+#include "query/exec/scan/value_counts.h"
 #include "query/plan/describe_node.h"
 #include "query/plan/shared_plans.h"
 #include "storage/snapshot.h"
@@ -28,23 +28,27 @@ std::string DescribeWork(const PlanNode& node, const OperatorProfile& work) {
                 InMilliseconds(std::chrono::nanoseconds(work.nanos)), ")");
 }
 
+// The lines below a node that it explains itself, which for value counts include its input's.
+StatusOr<std::vector<std::string>> DetailsOf(const PlanNode& node, const ExecContext& context,
+                                             QueryProfile* profile) {
+  if (const auto* scan = node.As<ScanNode>();
+      scan != nullptr && !(profile && profile->Of(node).ran)) {
+    return DescribeScan(*scan, context, /*plans_it=*/profile == nullptr);
+  }
+  if (profile != nullptr) return profile->Of(node).details;
+  if (const auto* counts = node.As<ValueCountsNode>()) return DescribeValueCounts(*counts, context);
+  return std::vector<std::string>();
+}
+
 // `profile` is null unless the plan has run.
 Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfile* profile,
                    const std::string& indent, std::vector<std::string>& lines) {
   lines.push_back(indent + DescribeNode(node, context.plan, context.snapshot->manifest()));
   if (profile != nullptr) lines.back() += DescribeWork(node, profile->Of(node));
   const std::string deeper = indent + "  ";
-  if (const auto* scan = node.As<ScanNode>()) {
-    STARBIT_ASSIGN_OR_RETURN(
-        const auto details,
-        DescribeScan(*scan, context, profile == nullptr ? nullptr : &profile->Of(node)));
-    for (const std::string& detail : details) lines.push_back(deeper + detail);
-  }
-  if (const auto* aggregate = node.As<AggregateNode>()) {
-    if (const Index* index = FindCountingIndex(*aggregate, context)) {
-      lines.push_back(StrCat(deeper, "Counts from index ", QuoteName(index->schema.name)));
-    }
-  }
+  STARBIT_ASSIGN_OR_RETURN(const auto details, DetailsOf(node, context, profile));
+  for (const std::string& detail : details) lines.push_back(deeper + detail);
+  if (node.kind == PlanKind::kValueCounts && !details.empty()) return OkStatus();
   for (const PlanPtr& input : node.inputs) {
     STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, profile, deeper, lines));
   }

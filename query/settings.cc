@@ -23,6 +23,9 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 // What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "join_text_codes",
+    "invert_filters",
+    "split_filters",
+    "look_up_offers",
     "shared_codes",
     "stream_row_numbers",
     "top_n_bound",

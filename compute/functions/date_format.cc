@@ -112,6 +112,12 @@ Status FormatTimestamp(int64_t timestamp, std::string_view format, std::string& 
   return OkStatus();
 }
 
+bool FormatCanFail(const Expr& call) {
+  std::string text;
+  return call.args[1]->kind != ExprKind::kConstant ||
+         !FormatTimestamp(0, call.args[1]->value.As<std::string_view>(), text).ok();
+}
+
 // The format may come first, as in SQLite.
 StatusOr<Type> BindFormatTimestamp(Arguments& args) {
   if (args.type(1).id == TypeId::kDate || args.type(1).id == TypeId::kTimestamp) {
@@ -333,7 +339,7 @@ constexpr auto kDateFormatFunctions = [] {
   return std::to_array<Function>({
       RowByRow<DayName, kVarchar, kTimestamp>("dayname"),
       RowByRow<MonthName, kVarchar, kTimestamp>("monthname"),
-      {"strftime", 2, 2, BindFormatTimestamp, MapRows<FormatTimestamp>, AlwaysCanFail},
+      {"strftime", 2, 2, BindFormatTimestamp, MapRows<FormatTimestamp>, FormatCanFail},
       {"strptime", 2, 2, kBindParse, ParseTimestamps<false>, AlwaysCanFail},
       {"try_strptime", 2, 2, kBindParse, ParseTimestamps<true>},
   });

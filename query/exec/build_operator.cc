@@ -3,8 +3,8 @@
 #include "query/exec/file_scan.h"
 #include "query/exec/operators.h"
 #include "query/exec/profile.h"
-#include "query/exec/scan/counts_from_index.h"
 #include "query/exec/scan/scan.h"
+#include "query/exec/scan/value_counts.h"
 #include "query/exec/shared_scan.h"
 #include "query/exec/union_all.h"
 #include "query/exec/window.h"
@@ -25,10 +25,9 @@ OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
     case PlanKind::kJoin:
       return MakeJoinOperator(*node.As<JoinNode>(), context);
     case PlanKind::kAggregate:
-      if (const Index* index = FindCountingIndex(*node.As<AggregateNode>(), context)) {
-        return MakeCountsFromIndex(*node.As<AggregateNode>(), *index, context);
-      }
       return MakeAggregateOperator(*node.As<AggregateNode>(), context);
+    case PlanKind::kValueCounts:
+      return MakeValueCounts(*node.As<ValueCountsNode>(), context);
     case PlanKind::kSort:
       return MakeSortOperator(*node.As<SortNode>(), context);
     case PlanKind::kLimit:

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <string>
+#include <vector>
 
 #include "query/exec/operator.h"
 
@@ -14,9 +16,8 @@ struct OperatorProfile {
   std::atomic<uint64_t> rows = 0;
   // In the operator itself, without its inputs and its consumer, added up over the threads.
   std::atomic<uint64_t> nanos = 0;
-  // What a scan had to read, given all that it was offered.
-  std::atomic<uint64_t> parts = 0;
-  std::atomic<uint64_t> granules = 0;
+  // What a scan chose, given all that it was offered, as lines of EXPLAIN.
+  std::vector<std::string> details;
 };
 
 // What each operator of a plan did, for EXPLAIN ANALYZE. Thread-safe.
@@ -25,6 +26,11 @@ class QueryProfile {
   OperatorProfile& Of(const PlanNode& node) {
     const std::lock_guard lock(mutex_);
     return operators_[&node];
+  }
+
+  void SetDetails(const PlanNode& node, std::vector<std::string> lines) {
+    const std::lock_guard lock(mutex_);
+    operators_[&node].details = std::move(lines);
   }
 
  private:

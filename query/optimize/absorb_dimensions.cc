@@ -8,6 +8,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "compute/expr_builder.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/join_region.h"
@@ -19,7 +20,7 @@
 namespace starbit {
 namespace {
 
-using Equalities = std::vector<std::pair<ColumnId, ColumnId>>;
+using Equalities = std::vector<KeyEquality>;
 
 // A lookup needs an image of the whole dimension. That is cached and so nearly always pays, but not
 // for a huge table that few rows meet.
@@ -41,15 +42,10 @@ bool Pays(const KeyJoin& lookup, const ScanNode& dimension, const PlanContext& c
          rows <= kMaxRowsPerLookup * EstimateFilteredRows(*lookup.fact, context);
 }
 
-bool Enforces(const KeyJoin& lookup, const Expr& condition) {
-  const auto columns = EquatedColumns(condition);
-  return columns && lookup.Equates(*columns);
-}
-
 // A filter on the key that the foreign key has too tells nothing new, and would keep a join index
 // from answering for the dimension alone. A large dimension keeps it, to be read less.
 void DropRepeatedFilters(const KeyJoin& lookup, ScanNode& dimension, const PlanContext& context) {
-  if (StoredRows(dimension, context) > kAlwaysAbsorbedRows) return;
+  if (StoredRows(dimension, context) > kAlwaysAbsorbedRows || lookup.null_key != nullptr) return;
   for (const ExprPtr& filter : lookup.holder->filters) {
     const auto column = absl::c_find(lookup.foreign_key, OnlyColumn(*filter));
     if (column == lookup.foreign_key.end()) continue;
@@ -65,7 +61,7 @@ void Attach(KeyJoin lookup, PlanPtr scan, bool keeps_unmatched, const PlanContex
   DropRepeatedFilters(lookup, *scan->As<ScanNode>(), context);
   lookup.holder->dimensions.push_back({std::move(lookup.foreign_key),
                                        std::unique_ptr<ScanNode>(scan.release()->As<ScanNode>()),
-                                       keeps_unmatched});
+                                       keeps_unmatched, std::move(lookup.null_key)});
 }
 
 // The inputs of a region of inner joins, absorbing one another.
@@ -75,7 +71,8 @@ class InnerAbsorber {
       : inputs_(region.inputs), conditions_(region.conditions), context_(context) {
     equalities_.reserve(conditions_.size());
     for (const JoinRegion::Condition& condition : conditions_) {
-      if (const auto columns = EquatedColumns(*condition.expr)) equalities_.push_back(*columns);
+      if (auto equality = AsKeyEquality(*condition.expr))
+        equalities_.push_back(*std::move(equality));
     }
   }
 
@@ -128,7 +125,7 @@ class InnerAbsorber {
         Lookup(other, host);
     if (is_the_fact || !Pays(*lookup, dimension, context_)) return false;
     std::erase_if(conditions_, [&](const JoinRegion::Condition& condition) {
-      return Enforces(*lookup, *condition.expr);
+      return lookup->Enforces(*condition.expr);
     });
     inputs_[host].columns.AddAll(inputs_[other].columns);
     Attach(*std::move(lookup), std::move(inputs_[other].node), /*keeps_unmatched=*/false, context_);
@@ -141,30 +138,33 @@ class InnerAbsorber {
   Equalities equalities_;
 };
 
-// Any condition beside the key would have to pad rows, which a scan cannot do.
+// Any condition beside the key would have to pad rows, which a scan cannot do. An anti join is a
+// left join of which only the padded rows are kept.
 void AbsorbOuter(PlanPtr& node, const PlanContext& context) {
+  using enum JoinKind;
   const auto* join = node->As<JoinNode>();
-  if (join == nullptr ||
-      (join->join_kind != JoinKind::kLeft && join->join_kind != JoinKind::kRight)) {
-    return;
-  }
-  const size_t kept = join->join_kind == JoinKind::kLeft ? 0 : 1;
+  if (join == nullptr) return;
+  const JoinKind kind = join->join_kind;
+  if (kind != kLeft && kind != kRight && kind != kAnti) return;
+  const size_t kept = kind == kRight ? 1 : 0;
   const auto* dimension = node->inputs[1 - kept]->As<ScanNode>();
   if (dimension == nullptr) return;
   Equalities equalities;
   for (const ExprPtr& condition : join->conditions) {
-    const auto columns = EquatedColumns(*condition);
-    if (!columns) return;
-    equalities.push_back(*columns);
+    std::optional<KeyEquality> equality = AsKeyEquality(*condition);
+    if (!equality) return;
+    equalities.push_back(*std::move(equality));
   }
   std::optional<KeyJoin> lookup =
-      FindKeyJoin(*node->inputs[kept], *dimension, JoinKind::kLeft, equalities, context);
+      FindKeyJoin(*node->inputs[kept], *dimension, kLeft, equalities, context);
   if (!lookup || !Pays(*lookup, *dimension, context)) return;
-  for (const auto& columns : equalities) {
-    if (!lookup->Equates(columns)) return;
+  for (const ExprPtr& condition : join->conditions) {
+    if (!lookup->Enforces(*condition)) return;
   }
+  std::vector<ExprPtr> conjuncts;
+  if (kind == kAnti) conjuncts.push_back(MakeIsNull(context.Column(lookup->primary_key[0])));
   Attach(*std::move(lookup), std::move(node->inputs[1 - kept]), /*keeps_unmatched=*/true, context);
-  node = std::move(node->inputs[kept]);
+  node = MakeFilter(std::move(node->inputs[kept]), std::move(conjuncts));
 }
 
 void Absorb(PlanPtr& node, const PlanContext& context) {

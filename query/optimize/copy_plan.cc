@@ -86,10 +86,11 @@ std::unique_ptr<ScanNode> PlanCopier::CopyScan(const ScanNode& scan) {
   copy->alias = scan.alias;
   copy->columns = CopyColumns(scan.columns);
   for (const Dimension& dimension : scan.dimensions) {
-    copy->dimensions.push_back(
-        {IdsOf(dimension.foreign_key), CopyScan(*dimension.scan), dimension.keeps_unmatched});
+    copy->dimensions.push_back({IdsOf(dimension.foreign_key), CopyScan(*dimension.scan),
+                                dimension.keeps_unmatched, dimension.null_key});
   }
   for (const ExprPtr& filter : scan.filters) copy->filters.push_back(Renamed(filter));
+  for (const ExprPtr& filter : scan.joined_filters) copy->joined_filters.push_back(Renamed(filter));
   return copy;
 }
 

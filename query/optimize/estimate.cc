@@ -154,7 +154,7 @@ double ShareOfFact(const Dimension& dimension, double share, const PlanContext& 
 
 // The share of its table's rows that a scan gives.
 double ShareOfScan(const ScanNode& scan, const PlanContext& context) {
-  double share = ShareOfAll(scan.filters, context);
+  double share = ShareOfAll(scan.filters, context) * ShareOfAll(scan.joined_filters, context);
   for (const Dimension& dimension : scan.dimensions) {
     if (dimension.keeps_unmatched) continue;
     const double own = ShareOfScan(*dimension.scan, context);
@@ -269,6 +269,8 @@ double RowsOf(const PlanNode& node, const PlanContext& context) {
       return RowsOfJoin(*node.As<JoinNode>(), context);
     case PlanKind::kAggregate:
       return RowsOfAggregate(*node.As<AggregateNode>(), context);
+    case PlanKind::kValueCounts:
+      return KeyValues(context.Column(node.Outputs()[0]), input, context);
     case PlanKind::kUnionAll:
       return RowsOfUnion(*node.As<UnionAllNode>(), context);
     case PlanKind::kFilter:

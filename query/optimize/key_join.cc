@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "query/optimize/expr_shape.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
-
-using Equality = std::pair<ColumnId, ColumnId>;
 
 bool HasColumn(const ScanNode& scan, ColumnId id) {
   return std::any_of(scan.columns.begin(), scan.columns.end(),
@@ -41,18 +40,19 @@ bool Locate(PlanNode& node, ColumnId column, JoinKind kind, KeyJoin& lookup) {
   return node.kind == PlanKind::kFilter && Locate(*node.inputs[0], column, kind, lookup);
 }
 
-std::optional<ColumnId> OtherSide(Equality equality, ColumnId column) {
+std::optional<ColumnId> OtherSide(const KeyEquality& equality, ColumnId column) {
+  if (equality.null_key != nullptr) return std::nullopt;
   if (equality.first == column) return equality.second;
   if (equality.second == column) return equality.first;
   return std::nullopt;
 }
 
 // Finds each column of the foreign key in the holder.
-bool FillForeignKey(std::span<const Equality> equalities, KeyJoin& lookup) {
+bool FillForeignKey(std::span<const KeyEquality> equalities, KeyJoin& lookup) {
   lookup.foreign_key.clear();
   for (const ColumnId key : lookup.primary_key) {
     const size_t before = lookup.foreign_key.size();
-    for (const Equality& equality : equalities) {
+    for (const KeyEquality& equality : equalities) {
       const std::optional<ColumnId> other = OtherSide(equality, key);
       if (!other || !HasColumn(*lookup.holder, *other)) continue;
       lookup.foreign_key.push_back(*other);
@@ -65,15 +65,38 @@ bool FillForeignKey(std::span<const Equality> equalities, KeyJoin& lookup) {
 
 }  // namespace
 
-bool KeyJoin::Equates(Equality columns) const {
+std::optional<KeyEquality> AsKeyEquality(const Expr& condition) {
+  if (const auto columns = EquatedColumns(condition)) return {{columns->first, columns->second}};
+  if (condition.kind != ExprKind::kCompare || condition.op != CompareOp::kEqual)
+    return std::nullopt;
+  for (const size_t side : {0, 1}) {
+    const Expr& choice = *SkipKeyCasts(condition.args[side]);
+    const Expr& key = *SkipKeyCasts(condition.args[1 - side]);
+    if (choice.kind != ExprKind::kCoalesce || choice.args.size() != 2) continue;
+    const Expr& foreign = *SkipKeyCasts(choice.args[0]);
+    if (key.kind == ExprKind::kColumn && foreign.kind == ExprKind::kColumn &&
+        choice.args[1]->kind == ExprKind::kConstant) {
+      return {{foreign.column, key.column, choice.args[1]}};
+    }
+  }
+  return std::nullopt;
+}
+
+bool KeyJoin::Enforces(const Expr& condition) const {
+  const std::optional<KeyEquality> equality = AsKeyEquality(condition);
+  if (!equality) return false;
+  if (null_key != nullptr) {
+    return equality->null_key != nullptr && SameExpr(*equality->null_key, *null_key) &&
+           equality->first == foreign_key[0] && equality->second == primary_key[0];
+  }
   for (size_t i = 0; i < primary_key.size(); ++i) {
-    if (OtherSide(columns, primary_key[i]) == foreign_key[i]) return true;
+    if (OtherSide(*equality, primary_key[i]) == foreign_key[i]) return true;
   }
   return false;
 }
 
 std::optional<KeyJoin> FindKeyJoin(PlanNode& host, const ScanNode& dimension, JoinKind kind,
-                                   std::span<const Equality> equalities,
+                                   std::span<const KeyEquality> equalities,
                                    const PlanContext& context) {
   // The image of a dimension does not know where its rows are stored.
   for (const ScanColumn& column : dimension.columns) {
@@ -87,9 +110,18 @@ std::optional<KeyJoin> FindKeyJoin(PlanNode& host, const ScanNode& dimension, Jo
     lookup.primary_key.push_back(found->id);
   }
   if (lookup.primary_key.empty()) return std::nullopt;
-  for (const Equality& equality : equalities) {
+  for (const KeyEquality& equality : equalities) {
     const std::optional<ColumnId> first = OtherSide(equality, lookup.primary_key[0]);
     if (first && Locate(host, *first, kind, lookup) && FillForeignKey(equalities, lookup)) {
+      return lookup;
+    }
+  }
+  // A padded key would stand for the default too, so even a left join cannot move to such a side.
+  for (const KeyEquality& equality : equalities) {
+    if (equality.null_key != nullptr && lookup.primary_key == std::vector{equality.second} &&
+        Locate(host, equality.first, JoinKind::kInner, lookup)) {
+      lookup.foreign_key = {equality.first};
+      lookup.null_key = equality.null_key;
       return lookup;
     }
   }

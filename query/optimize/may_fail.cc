@@ -1,9 +1,12 @@
 #include "query/optimize/may_fail.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
+#include "compute/evaluator.h"
 #include "compute/functions/function.h"
+#include "compute/monotonic.h"
 
 namespace starbit {
 namespace {
@@ -55,12 +58,23 @@ IntegerBounds RangeOf(const ExprPtr& expr, const PlanContext& context) {
   return ProvenRange(*expr, context).value_or(BoundsOf(expr->type));
 }
 
+// A monotonic function that succeeds at both bounds of its column succeeds between them.
+bool SucceedsAtBounds(const ExprPtr& expr, const PlanContext& context) {
+  const Expr* input = MonotonicInput(*expr);
+  if (input == nullptr || input->type.is_floating()) return false;
+  const std::optional<ColumnStatistics> stored =
+      context.StatisticsOf(context.Column(input->column));
+  if (!stored || stored->min.is_null() || stored->max.is_null()) return false;
+  const Vector bounds = Vector::Of(input->type, std::array{stored->min, stored->max});
+  return Evaluator(expr, {&input->column, 1}).Evaluate({{bounds}, bounds.size()}).ok();
+}
+
 }  // namespace
 
 bool MayFail(const ExprPtr& expr, const PlanContext& context) {
   return std::any_of(expr->args.begin(), expr->args.end(),
                      [&](const ExprPtr& arg) { return MayFail(arg, context); }) ||
-         (NodeCanFail(*expr) && !ProvenRange(*expr, context));
+         (NodeCanFail(*expr) && !ProvenRange(*expr, context) && !SucceedsAtBounds(expr, context));
 }
 
 }  // namespace starbit

@@ -43,6 +43,7 @@ constexpr auto kRewrites = std::to_array<Rule>({
     {"factor_disjunctions", FactorDisjunctions},
     {"simplify_outer_joins", SimplifyOuterJoins, kHasOuterJoin | kHasSubquery},
     {"push_down_filters", PushDownFilters, kAnyPlan, ConnectCommaJoins},
+    {"simplify_join_keys", SimplifyJoinKeys, kHasJoin},
     {"simplify_subquery_joins", SimplifySubqueryJoins, kHasSubquery},
     {"filter_shared_plans", FilterSharedPlans, kHasSharedPlan},
     // Conjuncts that have passed projections, groups and unions can now reach more joins.
@@ -75,6 +76,8 @@ constexpr auto kJoinMethods = std::to_array<Rule>({
 });
 
 constexpr Rule kOrdering = {"order_joins", OrderJoins, kHasJoin};
+constexpr Rule kScanFilters = {"absorb_filters", AbsorbFilters, kHasJoin};
+constexpr Rule kCounting = {"count_from_indexes", CountFromIndexes};
 constexpr Rule kPruning = {"prune_columns", PruneColumns, kAnyPlan,
                            [](PlanPtr& root, PlanContext&) { OutputAllColumns(root); }};
 
@@ -136,7 +139,11 @@ class Optimizer {
     for (const uint32_t shared : SharedPlansInUse(plan_))
       Apply(kOrdering, plan_.shared[shared].root);
     Apply(kOrdering, plan_.root);
-    ForReadersFirst([&](PlanPtr& root) { Apply(kPruning, root); });
+    ForReadersFirst([&](PlanPtr& root) {
+      Apply(kScanFilters, root);
+      Apply(kPruning, root);
+      Apply(kCounting, root);
+    });
     Apply(kDuplicates, plan_.root);
     ForReadersFirst([&](PlanPtr& root) { Apply(kDistinct, root); });
     if (settings_.join_strategy != JoinStrategy::kNestedLoop) {
@@ -212,6 +219,8 @@ std::vector<std::string_view> RuleNames() {
   absl::c_for_each(kRewrites, add);
   absl::c_for_each(kUnnesting, add);
   add(kOrdering);
+  add(kScanFilters);
+  add(kCounting);
   add(kDuplicates);
   add(kInlining);
   add(kDistinct);

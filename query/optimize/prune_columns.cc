@@ -19,7 +19,8 @@ void KeepOutputs(const PlanNode& node, const ColumnSet& needed, std::vector<Colu
   });
 }
 
-void DropUnusedDimensions(ScanNode& scan, const ColumnSet& needed) {
+void DropUnusedDimensions(ScanNode& scan, ColumnSet needed) {
+  for (const ExprPtr& filter : scan.joined_filters) needed.AddColumnsOf(*filter);
   std::erase_if(scan.dimensions, [&](const Dimension& dimension) {
     return dimension.keeps_unmatched && !ProvidedColumns(*dimension.scan).Intersects(needed);
   });

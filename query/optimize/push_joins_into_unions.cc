@@ -71,8 +71,8 @@ class JoinSinker {
   }
 
   bool CanLookUp(PlanNode& branch, const KeyConditions& keys) const {
-    std::vector<std::pair<ColumnId, ColumnId>> equalities;
-    for (const ExprPtr& key : keys) equalities.push_back(EquatedColumns(*key).value());
+    std::vector<KeyEquality> equalities;
+    for (const ExprPtr& key : keys) equalities.push_back(AsKeyEquality(*key).value());
     const std::optional<KeyJoin> lookup =
         FindKeyJoin(branch, dimension_, kind_, equalities, context_);
     return lookup && context_.TableOf(dimension_).live_rows() <=

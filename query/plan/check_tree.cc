@@ -6,6 +6,7 @@
 
 #include "query/plan/column_set.h"
 #include "query/plan/plan_tree.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 namespace {
@@ -75,6 +76,7 @@ class TreeChecker {
     if (const auto* all = node.As<UnionAllNode>()) return IsSoundUnion(*all);
     if (node.kind == PlanKind::kFileScan) return true;
     if (node.inputs.size() != 1) return false;
+    if (const auto* counts = node.As<ValueCountsNode>()) return AreSoundCounts(*counts);
     if (const auto* aggregate = node.As<AggregateNode>()) return IsSoundAggregate(*aggregate);
     const ColumnSet input = Given(*node.inputs[0]);
     if (const auto* filter = node.As<FilterNode>()) return ArePredicates(filter->conjuncts, input);
@@ -84,6 +86,12 @@ class TreeChecker {
     return sort == nullptr || absl::c_all_of(sort->keys, [&](const SortKey& key) {
              return input.Contains(key.column);
            });
+  }
+
+  bool AreSoundCounts(const ValueCountsNode& counts) const {
+    const auto* scan = counts.inputs[0]->As<ScanNode>();
+    return scan != nullptr && FindIndexOfOutput(*scan, manifest_) != nullptr &&
+           (!counts.rows || Has(*counts.rows, TypeId::kBigInt));
   }
 
   bool IsSoundValues(const ValuesNode& values) const {
@@ -161,6 +169,12 @@ class TreeChecker {
       return fact_columns.Contains(foreign) &&
              AreKeyCompatible(plan_.columns[foreign].type, schema.column(key).type);
     };
+    if (const ExprPtr& key = dimension.null_key) {
+      if (key->kind != ExprKind::kConstant || schema.primary_key.size() != 1 ||
+          !AreKeyCompatible(key->type, schema.column(schema.primary_key[0]).type)) {
+        return false;
+      }
+    }
     return !schema.primary_key.empty() &&
            absl::c_equal(dimension.foreign_key, schema.primary_key, meets);
   }
@@ -173,10 +187,12 @@ class TreeChecker {
     for (const ScanColumn& column : scan.columns) {
       if (!IsLocator(column)) own.Add(column.id);
     }
-    return ArePredicates(scan.filters, own) &&
-           absl::c_all_of(scan.dimensions, [&](const Dimension& dimension) {
-             return IsSoundDimension(dimension, own);
-           });
+    ColumnSet joined = own;
+    for (const Dimension& dimension : scan.dimensions) {
+      if (!IsSoundDimension(dimension, own)) return false;
+      joined.AddAll(ProvidedColumns(*dimension.scan));
+    }
+    return ArePredicates(scan.filters, own) && ArePredicates(scan.joined_filters, joined);
   }
 
   bool IsSoundScan(const ScanNode& scan) const {

@@ -176,6 +176,9 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest&
       const SharedPlan& shared = plan.shared[node.As<SharedScanNode>()->shared];
       return StrCat(shared.step ? "Receive " : "Read shared ", shared.name);
     }
+    case PlanKind::kValueCounts:
+      return StrCat(node.As<ValueCountsNode>()->rows ? "Rows per value: " : "Values that occur: ",
+                    plan.columns[node.Outputs()[0]].name);
     case PlanKind::kUnionAll:
       return "Union all";
     case PlanKind::kWindow:

@@ -11,6 +11,12 @@ std::vector<ColumnId> IdsOf(const std::vector<ScanColumn>& columns) {
   return ids;
 }
 
+std::vector<ColumnId> ValueCountsNode::Outputs() const {
+  std::vector<ColumnId> ids = inputs[0]->Outputs();
+  if (rows) ids.push_back(*rows);
+  return ids;
+}
+
 std::vector<ColumnId> ProjectNode::Outputs() const {
   std::vector<ColumnId> ids;
   ids.reserve(columns.size());

@@ -36,6 +36,7 @@ enum class PlanKind : uint8_t {
   kFileScan,
   kSharedScan,
   kUnionAll,
+  kValueCounts,
   kWindow,
 };
 
@@ -94,6 +95,8 @@ struct Dimension {
   std::unique_ptr<ScanNode> scan;
   // A left join: a row without a match stays, with NULL for the dimension's columns.
   bool keeps_unmatched = false;
+  // If set, the constant that a NULL foreign key of one column stands for, as in coalesce(key, -1).
+  ExprPtr null_key = nullptr;
 };
 
 // The live rows of a table that pass all filters and have a match in each dimension that needs one.
@@ -106,9 +109,19 @@ struct ScanNode final : PlanNodeOf<PlanKind::kScan> {
   std::vector<ScanColumn> columns;  // Those that the rest may refer to. Unused ones cost nothing.
   std::vector<ExprPtr> filters;     // Conjuncts over `columns`.
   std::vector<Dimension> dimensions;
+  // Conjuncts that apply after the dimensions are joined, and may read their columns at any depth.
+  std::vector<ExprPtr> joined_filters;
   std::vector<ColumnId> outputs;  // Of `columns`, or those of dimensions at any depth.
   // Set if the scan is divided among replicas: the number of its first morsel in its step.
   std::optional<uint64_t> first_morsel;
+};
+
+// The values of its input, a scan with one output that an index of its table holds. A value may
+// come several times, and stands for as many rows of the scan as `rows` says.
+struct ValueCountsNode final : PlanNodeOf<PlanKind::kValueCounts> {
+  std::vector<ColumnId> Outputs() const override;
+
+  std::optional<ColumnId> rows;  // A BIGINT. Unset if it only matters which values there are.
 };
 
 // Rows known when planning. With no columns and one row, it is the input of a SELECT without FROM.

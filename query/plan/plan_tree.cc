@@ -97,6 +97,7 @@ void ForEachExpr(PlanNode& node, absl::FunctionRef<void(ExprPtr&)> visit) {
     for (ExprPtr& expr : exprs) visit(expr);
   };
   if (std::vector<ExprPtr>* conjuncts = ConjunctsOf(node)) visit_all(*conjuncts);
+  if (auto* scan = node.As<ScanNode>()) visit_all(scan->joined_filters);
   if (auto* join = node.As<JoinNode>()) {
     for (JoinKey& key : join->keys) {
       visit(key.left);

@@ -63,6 +63,9 @@ std::optional<Division> Divide(PlanNode& root, const Manifest& manifest, WorkEst
     division = DivideJoin(*join, manifest, work);
   } else if (root.kind == PlanKind::kUnionAll) {
     division = DivideUnion(root, manifest, work);
+  } else if (root.kind == PlanKind::kValueCounts) {
+    division = Divide(*root.inputs[0], manifest, work);
+    division->divided_nanos = 0;  // Bitmaps stand in for the scan's rows.
   } else if (root.kind == PlanKind::kFilter || root.kind == PlanKind::kProject) {
     division = Divide(*root.inputs[0], manifest, work);
   }

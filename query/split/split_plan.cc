@@ -7,7 +7,6 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
 
-#include "query/exec/scan/counts_from_index.h"
 #include "query/exec/scan/row_finder.h"
 #include "query/optimize/estimate.h"
 #include "query/plan/describe_node.h"
@@ -117,12 +116,12 @@ class Splitter {
         if (auto* aggregate = node->As<AggregateNode>()) aggregate->phase = AggregatePhase::kFinal;
         return CutFragment(divided, std::move(first_phase), *division);
       }
-      if (IsCountedByIndex(*node)) return;
     } else if (const double nanos = LocalNanos(work_.OwnNanos(*node)) * share; !IsCheap(nanos)) {
       const std::string text = DescribeNode(*node, plan_, manifest_);
       NoteReason(nanos,
                  StrCat("its costliest part cannot be split: ", text.substr(0, text.find(':'))));
     }
+    if (node->kind == PlanKind::kValueCounts) return;  // It runs its scan itself.
     for (size_t i = 0; i < node->inputs.size(); ++i) {
       CutFragments(node->inputs[i], node->kind == PlanKind::kJoin && i == 1 ? 1 : share);
     }
@@ -136,11 +135,6 @@ class Splitter {
     if (nanos <= nanos_of_reason_) return;
     nanos_of_reason_ = nanos;
     reason_ = StrCat(reason, absl::StrFormat(" (about %.0f ms here)", nanos / 1e6));
-  }
-
-  bool IsCountedByIndex(const PlanNode& node) const {
-    const auto* aggregate = node.As<AggregateNode>();
-    return aggregate != nullptr && FindCountingIndex(*aggregate, context_) != nullptr;
   }
 
   double ResultBytes(const PlanNode& node, const PlanNode* first_phase) const {
@@ -158,7 +152,7 @@ class Splitter {
               double share) {
     const double work =
         division.divided_nanos + (first_phase != nullptr ? work_.OwnNanos(node) : 0);
-    const double nanos = IsCountedByIndex(node) ? 0 : LocalNanos(work) * share;
+    const double nanos = LocalNanos(work) * share;
     const double bytes = ResultBytes(node, first_phase);
     const double moving = bytes * kNanosPerByteMoved;
     const double repeating = LocalNanos(division.repeated_nanos) * kRangesPerReplica;

@@ -34,7 +34,7 @@ void FieldsOfPlan(Io& io, T& it) {
   if constexpr (std::is_same_v<Plain, ScanColumn>) {
     io(it.id, it.source);
   } else if constexpr (std::is_same_v<Plain, Dimension>) {
-    io(it.foreign_key, it.scan, it.keeps_unmatched);
+    io(it.foreign_key, it.scan, it.keeps_unmatched, IfSet{it.null_key});
   } else if constexpr (std::is_same_v<Plain, NamedExpr>) {
     io(it.id, it.expr);
   } else if constexpr (std::is_same_v<Plain, JoinKey>) {
@@ -49,7 +49,10 @@ void FieldsOfPlan(Io& io, T& it) {
     io(it.id, it.kind, IfSet{it.argument}, it.distinct, it.more_arguments, IfSet{it.filter},
        it.order_by);
   } else if constexpr (std::is_same_v<Plain, ScanNode>) {
-    io(it.table, it.columns, it.filters, it.dimensions, it.outputs, it.first_morsel);
+    io(it.table, it.columns, it.filters, it.dimensions, it.joined_filters, it.outputs,
+       it.first_morsel);
+  } else if constexpr (std::is_same_v<Plain, ValueCountsNode>) {
+    io(it.rows);
   } else if constexpr (std::is_same_v<Plain, NumbersNode>) {
     io(it.column, it.start, it.count);
   } else if constexpr (std::is_same_v<Plain, SharedScanNode>) {
@@ -79,8 +82,8 @@ template <typename Visitor>
 void VisitPortableKind(PlanKind kind, Visitor visit) {
   [&]<typename... Nodes>() {
     ((Nodes::kKind == kind ? visit.template operator()<Nodes>() : void()), ...);
-  }.template operator()<ScanNode, NumbersNode, SharedScanNode, FilterNode, ProjectNode, JoinNode,
-                        AggregateNode, UnionAllNode, SortNode, LimitNode>();
+  }.template operator()<ScanNode, ValueCountsNode, NumbersNode, SharedScanNode, FilterNode,
+                        ProjectNode, JoinNode, AggregateNode, UnionAllNode, SortNode, LimitNode>();
 }
 
 class TreeWriter {

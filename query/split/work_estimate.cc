@@ -84,6 +84,7 @@ double WorkEstimate::ScanNanos(const ScanNode& scan) const {
   for (const ExprPtr& filter : scan.filters) {
     row_nanos += AsColumnPredicate(*filter) ? kPackedTestNanos : NanosOfExpr(filter);
   }
+  row_nanos += scan.joined_filters.empty() ? 0 : NanosOfAll(scan.joined_filters);
   const Table& table = planning_.TableOf(scan);
   auto rows = static_cast<double>(table.live_rows());
   if (rows * row_nanos > kPlannedScanNanos) {
@@ -105,7 +106,8 @@ double WorkEstimate::OwnNanos(const PlanNode& node) {
   }
   if (const auto* join = node.As<JoinNode>()) return NanosOfJoin(*join);
   if (const auto* aggregate = node.As<AggregateNode>()) return NanosOfAggregate(*aggregate);
-  if (node.inputs.size() != 1) return node.estimated_rows * kValueNanos;
+  if (node.inputs.size() != 1 || node.kind == PlanKind::kValueCounts)
+    return node.estimated_rows * kValueNanos;
   const double rows = node.inputs[0]->estimated_rows;
   if (const auto* filter = node.As<FilterNode>()) return rows * NanosOfAll(filter->conjuncts);
   if (const auto* project = node.As<ProjectNode>()) return rows * NanosOfAll(project->columns);

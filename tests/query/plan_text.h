@@ -25,6 +25,7 @@ inline std::string ScanText(const ScanNode& scan, const Plan& plan) {
     parts.push_back(
         StrCat(key, dimension.keeps_unmatched ? "?> " : "-> ", ScanText(*dimension.scan, plan)));
   }
+  for (const ExprPtr& filter : scan.joined_filters) parts.push_back(FormatExpr(*filter, name));
   return parts.empty() ? scan.alias : StrCat(scan.alias, "{", absl::StrJoin(parts, "; "), "}");
 }
 

@@ -2,25 +2,17 @@
 
 #include <algorithm>
 
-#include "index/key_search.h"
-#include "joinindex/stale_rows.h"
+#include "query/exec/scan/candidates.h"
+#include "query/exec/scan/joined_predicate.h"
 
 namespace starbit {
 namespace {
 
-// Estimated times.
-constexpr double kNanosPerDecodedRow = 8;
-constexpr double kNanosPerDimensionRow = 1;
-constexpr double kNanosPerFoundKey = 4;
-// Starting a scan, which also settles ties on tiny tables in favor of a declared index.
-constexpr double kNanosPerScan = 2000;
-
-// The join that offered keys tests every row again, so they must drop a good share of the rows.
-constexpr double kMaxOfferSelectivity = 0.6;
-
+// `predicate` is an Evaluator or a JoinedPredicate.
+template <typename Predicate>
 RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
-                                       const Evaluator& evaluator, const ExecContext& context) {
-  return [columns = std::move(columns), &evaluator, &context](uint32_t* rows,
+                                       const Predicate& predicate, const ExecContext& context) {
+  return [columns = std::move(columns), &predicate, &context](uint32_t* rows,
                                                               size_t count) -> StatusOr<size_t> {
     STARBIT_RETURN_IF_ERROR(context.CheckRunning());
     Chunk chunk{.rows = count};
@@ -28,298 +20,100 @@ RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
       STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), column->Read({rows, count}));
     }
     const Buffer passed(count * sizeof(uint32_t));
-    STARBIT_ASSIGN_OR_RETURN(const size_t kept, evaluator.Select(chunk, passed.as<uint32_t>()));
+    STARBIT_ASSIGN_OR_RETURN(const size_t kept, predicate.Select(chunk, passed.as<uint32_t>()));
     for (size_t i = 0; i < kept; ++i) rows[i] = rows[passed.as<uint32_t>()[i]];
     return kept;
   };
 }
 
-// Turns any predicate on a column with a dictionary into a set of its codes.
-StatusOr<ColumnFilter> FilterByDictionary(const ColumnReaderPtr& column, const Vector& dictionary,
-                                          const Evaluator& evaluator) {
-  const Buffer passed(dictionary.size() * sizeof(uint32_t));
-  STARBIT_ASSIGN_OR_RETURN(const size_t count, evaluator.Select({{dictionary}, dictionary.size()},
-                                                                passed.as<uint32_t>()));
-  std::vector<uint64_t> codes(WordsFor(dictionary.size()));
-  for (const uint32_t code : RowSpan(passed.as<uint32_t>(), count)) SetBit(codes.data(), code);
-  const bool keeps_null = TestBit(codes.data(), dictionary.size() - 1);
-  ClearBit(codes.data(), dictionary.size() - 1);
-  return ColumnFilter(column, std::make_shared<IntSet>(0, std::move(codes)), keeps_null);
+StatusOr<RowSelector::RowTest> MakeRowTest(const ScanInput& input, const Part& part,
+                                           const Condition& condition) {
+  const auto open = [&](std::span<const ColumnId> columns) {
+    return input.snapshot().OpenColumns(input.table(), part, columns);
+  };
+  if (condition.columns.empty()) {
+    STARBIT_ASSIGN_OR_RETURN(const JoinedPredicate* joined, condition.joined(input));
+    STARBIT_ASSIGN_OR_RETURN(auto columns, open(joined->fact_columns()));
+    return MakePredicateTest(std::move(columns), *joined, input.context);
+  }
+  STARBIT_ASSIGN_OR_RETURN(auto columns, open(condition.columns));
+  if (!condition.tests_keys()) {
+    return MakePredicateTest(std::move(columns), condition.evaluator(), input.context);
+  }
+  STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
+  return MakeKeyTest(std::move(columns), *keys, condition.key_match);
 }
 
-class PartPlanner {
- public:
-  PartPlanner(const ScanInput& input, const Part& part)
-      : input_(input),
-        table_(input.table()),
-        part_(part),
-        use_bounds_(input.context.settings.optimizer && input.context.settings.use_primary_index),
-        selector_(part) {}
+// Returns whether they settle the candidate's condition.
+StatusOr<bool> AddRows(Candidate& candidate, RowSelector& selector) {
+  candidate.used.Add(candidate.paths_of_rows);
+  STARBIT_RETURN_IF_ERROR(selector.row_sets.emplace_back(*std::move(candidate.rows)).Load());
+  return candidate.estimate.lookup->suffices;
+}
 
-  StatusOr<RowSelector> Plan(const std::deque<Condition>& conditions) && {
-    for (const Condition& condition : conditions) candidates_.push_back({&condition});
-    STARBIT_RETURN_IF_ERROR(NarrowGranules());
-    for (Candidate& candidate : candidates_) {
-      if (!selector_.granules.empty()) STARBIT_RETURN_IF_ERROR(Assess(candidate));
-    }
-    if (!selector_.granules.empty()) STARBIT_RETURN_IF_ERROR(Choose());
-    return std::move(selector_);
+// Returns those of `open` that must still be tested on decoded rows.
+std::vector<Candidate*> AddFilters(std::vector<Candidate*> open, RowSelector& selector) {
+  std::sort(open.begin(), open.end(), [](const Candidate* a, const Candidate* b) {
+    return std::pair(NanosPerDroppedRow(a->estimate), a) <
+           std::pair(NanosPerDroppedRow(b->estimate), b);
+  });
+  std::vector<Candidate*> unsettled;
+  for (Candidate* candidate : open) {
+    candidate->used.paths |= ScanPathOf(*candidate->condition);
+    const bool filters = candidate->filter && candidate->filter->tests_rows();
+    if (filters) selector.filters.push_back(*std::move(candidate->filter));
+    if (!filters || !candidate->filter_suffices) unsettled.push_back(candidate);
+  }
+  std::sort(unsettled.begin(), unsettled.end());
+  return unsettled;
+}
+
+Status ChooseAndBuild(const ScanInput& input, const Part& part, CandidateLister& lister,
+                      std::vector<Candidate>& candidates, PartAccess& access) {
+  std::vector<Candidate*> open;
+  std::vector<PathEstimate> estimates;
+  access.estimated_rows = lister.RowsInRange();
+  for (Candidate& candidate : candidates) {
+    if (candidate.is_met) continue;
+    open.push_back(&candidate);
+    estimates.push_back(candidate.estimate);
+    access.estimated_rows *= candidate.estimate.selectivity;
   }
 
- private:
-  // What is known of one condition in this part.
-  struct Candidate {
-    const Condition* condition;
-    std::optional<ColumnFilter> filter;
-    bool filter_suffices = false;
-    double unsure_share = 1;  // Of the granules left, those that `filter` must look into.
-    std::optional<RowSet> rows;
-    bool rows_suffice = false;
-    AccessPath rows_path = kIndexPath;
-    double selectivity = 0.5;
-    bool is_met = false;  // By every row left.
-  };
-
-  double RowsInRange() const {
-    const uint64_t granules = selector_.granules.end - selector_.granules.begin;
-    return static_cast<double>(std::min<uint64_t>(part_.rows, granules * part_.granule_rows));
+  RowSelector& selector = access.selector;
+  std::vector<Candidate*> scanned;
+  for (const PathChoice& choice : ChoosePaths(estimates, lister.RowsInRange())) {
+    Candidate& candidate = *open[choice.estimate];
+    if (choice.looks_up) {
+      STARBIT_ASSIGN_OR_RETURN(const bool is_settled, AddRows(candidate, selector));
+      if (is_settled) continue;
+    }
+    if (choice.filters && !candidate.filter) {
+      STARBIT_RETURN_IF_ERROR(lister.MakeDeferredFilter(candidate));
+    }
+    if (!candidate.is_met) scanned.push_back(&candidate);
   }
-
-  void Note(const Candidate& candidate, AccessPath path) const {
-    const Condition& condition = *candidate.condition;
-    condition.paths_used |= path;
-    QueryCounters& counters = input_.context.counters;
-    if (path == kPrimaryIndexPath) ++counters.primary_index_uses;
-    if (path == kKeyIndexPath) ++counters.key_index_uses;
-    if (path == kScanPath && !condition.is_predicate()) ++counters.key_scan_uses;
-    if (path == kIndexPath) {
-      ++(condition.is_predicate() ? counters.bitmap_index_uses : counters.join_index_uses);
-    }
+  for (const Candidate* candidate : AddFilters(std::move(scanned), selector)) {
+    STARBIT_ASSIGN_OR_RETURN(selector.tests.emplace_back(),
+                             MakeRowTest(input, part, *candidate->condition));
   }
-
-  void NoteBounds(const Candidate& candidate) const {
-    const std::vector<ColumnId>& key = table_.schema.sort_key;
-    const bool is_sorted = !key.empty() && key[0] == candidate.condition->columns[0];
-    Note(candidate, is_sorted ? kPrimaryIndexPath : kMinMaxPath);
-  }
-
-  Status MakeFilter(Candidate& candidate) const {
-    const Condition& condition = *candidate.condition;
-    if (condition.is_predicate() &&
-        (condition.columns.size() != 1 || CanFail(*condition.predicate))) {
-      return OkStatus();
-    }
-    STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr column,
-                             input_.snapshot().OpenColumn(table_, part_, condition.columns[0]));
-    const std::optional<OrdinalMap>& ordinals = column->directory().ordinals;
-    candidate.filter_suffices = true;
-    if (!condition.is_predicate()) {
-      STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
-      KeySet::Filter filter = keys->FilterOn(column);
-      candidate.filter = std::move(filter.filter);
-      candidate.filter_suffices = filter.exact;
-    } else if (condition.values) {
-      candidate.filter.emplace(column, *condition.values);
-    } else if (ordinals && ordinals->dictionary() != nullptr &&
-               static_cast<double>(ordinals->dictionary()->size()) <= RowsInRange()) {
-      STARBIT_ASSIGN_OR_RETURN(candidate.filter, FilterByDictionary(column, *ordinals->dictionary(),
-                                                                    condition.evaluator()));
-    }
-    return OkStatus();
-  }
-
-  // Plain comparisons go first: they may leave nothing to run a dimension's scan for.
-  Status NarrowGranules() {
-    for (const bool plain : {true, false}) {
-      for (Candidate& candidate : candidates_) {
-        const Condition& condition = *candidate.condition;
-        const bool can_wait =
-            !condition.is_predicate() && condition.lookup_suffices && !condition.wants_keys;
-        if (condition.values.has_value() != plain || can_wait) continue;
-        STARBIT_RETURN_IF_ERROR(MakeFilter(candidate));
-        if (!candidate.filter || !use_bounds_) continue;
-        const GranuleRange before = selector_.granules;
-        selector_.granules = candidate.filter->Search(before);
-        if (selector_.granules.begin != before.begin || selector_.granules.end != before.end) {
-          NoteBounds(candidate);
-        }
-        if (selector_.granules.empty()) return OkStatus();
-      }
-    }
-    return OkStatus();
-  }
-
-  void Classify(Candidate& candidate) {
-    const GranuleRange range = selector_.granules;
-    const ColumnFilter::Tally tally = candidate.filter->Classify(range, use_bounds_);
-    const double granules = range.end - range.begin;
-    if (tally.none > 0) selector_.SkipRuledOut(*candidate.filter);
-    candidate.unsure_share = candidate.filter_suffices ? tally.some / granules : 1;
-    candidate.selectivity = (tally.all + tally.some * candidate.filter->Selectivity()) / granules;
-    candidate.is_met = candidate.filter_suffices && tally.some == 0;
-    if (tally.none > 0 || candidate.is_met) NoteBounds(candidate);
-  }
-
-  bool IsForced(const Candidate& candidate) const {
-    return !candidate.condition->is_predicate() &&
-           input_.context.settings.join_strategy != JoinStrategy::kAuto;
-  }
-
-  Status LookUpKeys(Candidate& candidate) const {
-    const Condition& condition = *candidate.condition;
-    STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
-    STARBIT_ASSIGN_OR_RETURN(const auto index, IndexReader::Open(input_.snapshot(), part_,
-                                                                 condition.key_index->schema.id));
-    const double nanos = KeyLookupNanos(keys->size(), index->value_count(), part_.rows);
-    if (!IsForced(candidate) && nanos > ScanNanos(candidate, 1)) return OkStatus();
-    STARBIT_ASSIGN_OR_RETURN(
-        candidate.rows,
-        LookUp(input_.snapshot(), table_, part_, *condition.key_index, keys->FirstColumnValues()));
-    candidate.rows_suffice = condition.columns.size() == 1;
-    candidate.rows_path = kKeyIndexPath;
-    return OkStatus();
-  }
-
-  void AssessOffer(Candidate& candidate) const {
-    const Condition& condition = *candidate.condition;
-    if (condition.columns.size() > 1) {
-      candidate.selectivity = condition.keys_per_row;  // The key may tell any two rows apart.
-    } else if (!candidate.filter_suffices) {
-      const double distinct = candidate.filter->column().directory().sketch.Estimate();
-      candidate.selectivity =
-          static_cast<double>(condition.offered_keys->size()) / std::max(distinct, 1.0);
-    }
-    candidate.is_met = candidate.selectivity > kMaxOfferSelectivity && !IsForced(candidate);
-  }
-
-  Status Assess(Candidate& candidate) {
-    const Condition& condition = *candidate.condition;
-    if (candidate.filter) Classify(candidate);
-    if (condition.offered_keys != nullptr && !candidate.is_met) AssessOffer(candidate);
-    if (candidate.is_met) return OkStatus();
-    const bool prefers_join_index =
-        condition.lookup && (condition.lookup_suffices || IsForced(candidate));
-    if (condition.key_index != nullptr && !prefers_join_index) {
-      STARBIT_RETURN_IF_ERROR(LookUpKeys(candidate));
-    }
-    if (condition.lookup && !candidate.rows) {
-      STARBIT_ASSIGN_OR_RETURN(candidate.rows,
-                               condition.lookup->Run(input_.snapshot(), table_, part_));
-      candidate.rows_suffice = condition.lookup_suffices;
-    }
-    if (!candidate.rows) return OkStatus();
-    if (candidate.rows->is_empty()) selector_.granules = {0, 0};
-    candidate.is_met = candidate.rows_suffice && candidate.rows->is_full();
-    if (candidate.is_met || selector_.granules.empty()) Note(candidate, candidate.rows_path);
-    // An index counts the whole part, but bounds on a sorted column have kept just its matches.
-    if (!candidate.filter ||
-        (candidate.rows_suffice && !candidate.filter->column().directory().sorted)) {
-      candidate.selectivity = candidate.rows->selectivity();
-    }
-    return OkStatus();
-  }
-
-  // The time to test the condition on this share of the rows in range.
-  double ScanNanos(const Candidate& candidate, double share) const {
-    const double rows = RowsInRange() * candidate.unsure_share;
-    if (candidate.filter && candidate.filter->tests_rows() && candidate.filter_suffices) {
-      return kNanosPerScan +
-             rows * std::min(candidate.filter->DenseNanosPerRow(), share * kNanosPerListedRow);
-    }
-    const Condition& condition = *candidate.condition;
-    if (candidate.filter || !condition.key_source) {
-      return kNanosPerScan + rows * share * kNanosPerDecodedRow;
-    }
-    // The keys are not known yet, and this part would bear its share of finding them.
-    const double key_nanos = condition.keys_per_row * part_.rows *
-                             (kNanosPerDimensionRow + candidate.selectivity * kNanosPerFoundKey);
-    return kNanosPerScan + key_nanos +
-           rows * std::min(kNanosPerKeyTest, share * kNanosPerListedRow);
-  }
-
-  bool PrefersRows(const Candidate& candidate, double share) const {
-    if (!candidate.rows) return false;
-    if (IsForced(candidate)) return true;
-    double nanos = candidate.rows->Nanos(RowsInRange() / part_.rows);
-    if (!candidate.rows_suffice) {
-      nanos += ScanNanos(candidate, share * candidate.rows->selectivity()) - kNanosPerScan;
-    }
-    return nanos < ScanNanos(candidate, share);
-  }
-
-  // The most selective conditions are settled first, and leave fewer rows for the others to test.
-  Status Choose() {
-    std::vector<Candidate*> open;
-    for (Candidate& candidate : candidates_) {
-      if (!candidate.is_met) open.push_back(&candidate);
-    }
-    std::sort(open.begin(), open.end(), [](const Candidate* a, const Candidate* b) {
-      return std::pair(a->selectivity, a) < std::pair(b->selectivity, b);
-    });
-    double share = 1;
-    for (Candidate* candidate : open) {
-      if (PrefersRows(*candidate, share)) {
-        Note(*candidate, candidate->rows_path);
-        STARBIT_RETURN_IF_ERROR(
-            selector_.row_sets.emplace_back(*std::move(candidate->rows)).Load());
-        candidate->is_met = candidate->rows_suffice;
-      } else if (!candidate->filter && !candidate->condition->is_predicate()) {
-        STARBIT_RETURN_IF_ERROR(MakeFilter(*candidate));
-        Classify(*candidate);
-      }
-      share *= candidate->selectivity;
-    }
-    std::erase_if(open, [](const Candidate* candidate) { return candidate->is_met; });
-    AddFilters(open);
-    for (const Candidate& candidate : candidates_) {
-      if (!candidate.is_met) STARBIT_RETURN_IF_ERROR(AddTest(*candidate.condition));
-    }
-    STARBIT_ASSIGN_OR_RETURN(selector_.deletions, input_.snapshot().OpenDeletions(part_));
-    return OkStatus();
-  }
-
-  // In the order of their cost per dropped row.
-  void AddFilters(std::vector<Candidate*>& open) {
-    const auto rank = [](const Candidate* candidate) {
-      const double nanos = candidate->filter ? candidate->filter->DenseNanosPerRow() : 0;
-      return std::pair(nanos * candidate->unsure_share / (1.001 - candidate->selectivity),
-                       candidate);
-    };
-    std::sort(open.begin(), open.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
-    for (Candidate* candidate : open) {
-      Note(*candidate, kScanPath);
-      if (!candidate->filter || !candidate->filter->tests_rows()) continue;
-      selector_.filters.push_back(*std::move(candidate->filter));
-      candidate->is_met = candidate->filter_suffices;
-    }
-  }
-
-  Status AddTest(const Condition& condition) {
-    STARBIT_ASSIGN_OR_RETURN(auto columns,
-                             input_.snapshot().OpenColumns(table_, part_, condition.columns));
-    if (condition.is_predicate()) {
-      selector_.tests.push_back(
-          MakePredicateTest(std::move(columns), condition.evaluator(), input_.context));
-    } else {
-      STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
-      selector_.tests.push_back(MakeKeyTest(std::move(columns), *keys));
-    }
-    return OkStatus();
-  }
-
-  const ScanInput& input_;
-  const Table& table_;
-  const Part& part_;
-  const bool use_bounds_;
-  RowSelector selector_;
-  std::vector<Candidate> candidates_;
-};
+  STARBIT_ASSIGN_OR_RETURN(selector.deletions, input.snapshot().OpenDeletions(part));
+  return OkStatus();
+}
 
 }  // namespace
 
-StatusOr<RowSelector> ChooseAccessPaths(const ScanInput& input,
-                                        const std::deque<Condition>& conditions, const Part& part) {
-  return PartPlanner(input, part).Plan(conditions);
+StatusOr<PartAccess> ChooseAccessPaths(const ScanInput& input,
+                                       const std::deque<Condition>& conditions, const Part& part) {
+  PartAccess access{RowSelector(part)};
+  CandidateLister lister(input, part, access.selector);
+  STARBIT_ASSIGN_OR_RETURN(std::vector<Candidate> candidates, lister.List(conditions));
+  if (!access.selector.granules.empty()) {
+    STARBIT_RETURN_IF_ERROR(ChooseAndBuild(input, part, lister, candidates, access));
+  }
+  access.paths.reserve(candidates.size());
+  for (Candidate& candidate : candidates) access.paths.push_back(std::move(candidate.used));
+  return access;
 }
 
 }  // namespace starbit

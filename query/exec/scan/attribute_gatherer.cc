@@ -52,6 +52,10 @@ Status AttributeGatherer::Load() {
     if (step.dimension->keeps_unmatched && step.input.IsFiltered()) {
       STARBIT_ASSIGN_OR_RETURN(step.matching, FindMatchingKeys(step.input));
     }
+    if (const ExprPtr& key = step.dimension->null_key;
+        key != nullptr && (step.matching == nullptr || step.matching->Contains(key->value))) {
+      step.keys->lookup->Find({{Vector::Repeat(key->value, 1)}}, &step.slot_of_null.emplace());
+    }
     for (const ColumnId column : step.columns) {
       STARBIT_RETURN_IF_ERROR(step.input.context.CheckRunning());
       STARBIT_ASSIGN_OR_RETURN(step.attributes.emplace_back(),
@@ -74,6 +78,9 @@ void AttributeGatherer::Apply(Chunk& chunk) const {
       step.matching->Test(picked, found.as<uint8_t>());
       const uint32_t missing = step.keys->lookup->missing();
       for (size_t i = 0; i < chunk.rows; ++i) slots[i] = found.as<bool>()[i] ? slots[i] : missing;
+    }
+    for (size_t i = 0; step.slot_of_null && i < chunk.rows; ++i) {
+      if (picked[0].IsNull(i)) slots[i] = *step.slot_of_null;
     }
     for (const auto& attribute : step.attributes) {
       chunk.columns.push_back(attribute->Gather({slots, chunk.rows}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "joinindex/dimension_image.h"
@@ -33,6 +34,7 @@ class AttributeGatherer {
 
     std::shared_ptr<const DimensionKeys> keys;
     std::shared_ptr<const KeySet> matching;  // Only for a left join with a filter.
+    std::optional<uint32_t> slot_of_null;    // Only for a key that NULL stands for.
     std::vector<std::shared_ptr<const DimensionAttribute>> attributes;
   };
 

@@ -1,8 +1,8 @@
+#include "query/exec/scan/describe_scan.h"
+
 #include <absl/strings/str_join.h>
 
-#include "query/exec/profile.h"
-#include "query/exec/scan/row_finder.h"
-#include "query/exec/scan/scan.h"
+#include "query/exec/scan/unused_indexes.h"
 #include "query/plan/describe_node.h"
 
 namespace starbit {
@@ -10,43 +10,30 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-// With no part to choose for, the path that a first part would take.
-uint8_t PathsOf(const Condition& condition, const Table& table) {
-  if (!table.parts.empty()) return condition.paths_used;
-  if (condition.lookup) return kIndexPath;
-  return condition.key_index != nullptr ? kKeyIndexPath : kScanPath;
-}
-
-std::string DescribePaths(const Condition& condition, const Table& table) {
-  const uint8_t paths = PathsOf(condition, table);
+std::string DescribePaths(const PathsUsed& used) {
   std::vector<std::string> names;
-  if ((paths & kPrimaryIndexPath) != 0) names.emplace_back("primary index");
-  if ((paths & kMinMaxPath) != 0) names.emplace_back("min/max");
-  if ((paths & kIndexPath) != 0) {
-    std::vector<const Index*> indexes;
-    condition.lookup->ListIndexes(indexes);
-    for (const Index* index : indexes) names.push_back("index " + QuoteName(index->schema.name));
+  if ((used.paths & kPrimaryIndexPath) != 0) names.emplace_back("primary index");
+  if ((used.paths & kMinMaxPath) != 0) names.emplace_back("min/max");
+  for (const auto& [index, path] : used.indexes) {
+    names.push_back(StrCat(path == kKeyIndexPath ? "star transformation on " : "", "index ",
+                           QuoteName(index->schema.name)));
   }
-  if ((paths & kKeyIndexPath) != 0) {
-    names.push_back("star transformation on index " + QuoteName(condition.key_index->schema.name));
-  }
-  if ((paths & kScanPath) != 0) {
-    names.emplace_back(condition.is_predicate() ? "column scan" : "key scan");
-  }
-  if (names.empty()) return "";
-  const bool passed_over = (condition.lookup || condition.key_index != nullptr) &&
-                           (paths & (kIndexPath | kKeyIndexPath)) == 0;
-  return StrCat(" via ", absl::StrJoin(names, ", "),
-                passed_over ? " (cheaper than its index)" : "");
+  if ((used.paths & kColumnScanPath) != 0) names.emplace_back("column scan");
+  if ((used.paths & kKeyScanPath) != 0) names.emplace_back("key scan");
+  return names.empty() ? "" : StrCat(" via ", absl::StrJoin(names, ", "));
 }
 
 std::string DescribeDimension(const ScanInput& input, const Dimension& dimension) {
+  const Plan& plan = input.context.plan;
   const TableSchema& schema = input.Of(dimension).table().schema;
   const std::string& alias = dimension.scan->alias;
   std::vector<std::string> equalities;
   for (size_t i = 0; i < dimension.foreign_key.size(); ++i) {
-    equalities.push_back(StrCat(input.context.plan.columns[dimension.foreign_key[i]].name, " = ",
-                                QuoteName(schema.column(schema.primary_key[i]).name)));
+    std::string key = plan.columns[dimension.foreign_key[i]].name;
+    if (dimension.null_key != nullptr) {
+      key = StrCat("coalesce(", key, ", ", DescribeExpr(*dimension.null_key, plan), ")");
+    }
+    equalities.push_back(StrCat(key, " = ", QuoteName(schema.column(schema.primary_key[i]).name)));
   }
   return StrCat(dimension.keeps_unmatched ? "Optional dimension " : "Dimension ",
                 QuoteName(schema.name),
@@ -54,10 +41,29 @@ std::string DescribeDimension(const ScanInput& input, const Dimension& dimension
                 absl::StrJoin(equalities, " AND "));
 }
 
-// For a dimension that is not scanned, because indexes of the fact answer for it.
+std::string DescribeFilter(const ScanInput& input, const Expr& predicate) {
+  return StrCat("Filter: ", DescribeExpr(predicate, input.context.plan));
+}
+
+std::string DescribeCondition(const ScanInput& input, const Condition& condition) {
+  if (condition.predicate != nullptr) return DescribeFilter(input, *condition.predicate);
+  if (condition.dimension != nullptr) return DescribeDimension(input, *condition.dimension);
+  std::vector<std::string> names;
+  for (const ColumnId column : condition.columns) {
+    names.push_back(QuoteName(input.table().schema.column(column).name));
+  }
+  return StrCat("Keys from a join: ", absl::StrJoin(names, ", "));
+}
+
+// For a table that is not scanned, as when indexes of the fact answer for it.
 void ListConditions(const ScanInput& input, const std::string& indent, Lines& lines) {
-  for (const ExprPtr& filter : input.node.filters) {
-    lines.push_back(StrCat(indent, "Filter: ", DescribeExpr(*filter, input.context.plan)));
+  for (const auto& filters : {input.Filters(), input.node.joined_filters}) {
+    for (const ExprPtr& filter : filters) lines.push_back(indent + DescribeFilter(input, *filter));
+  }
+  for (const Offers::Keys& offer : input.offers.keys) {
+    if (!input.SourcesOf(offer.columns)) continue;
+    lines.push_back(
+        StrCat(indent, "Keys from a join: ", input.context.plan.columns[offer.columns[0]].name));
   }
   for (const Dimension& dimension : input.node.dimensions) {
     lines.push_back(indent + DescribeDimension(input, dimension));
@@ -65,49 +71,51 @@ void ListConditions(const ScanInput& input, const std::string& indent, Lines& li
   }
 }
 
-StatusOr<RowFinder::Coverage> DescribeConditions(const ScanInput& input, const std::string& indent,
-                                                 Lines& lines) {
-  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}));
-  const Table& table = input.table();
-  for (const Condition& condition : finder->conditions()) {
-    const std::string paths = DescribePaths(condition, table);
-    if (condition.is_predicate()) {
-      lines.push_back(StrCat(
-          indent, "Filter: ", DescribeExpr(*condition.predicate, input.context.plan), paths));
-      continue;
+void DescribeConditions(const ScanInput& input, const RowFinder* finder, const std::string& indent,
+                        Lines& lines) {
+  if (finder == nullptr) return ListConditions(input, indent, lines);
+  const std::string deeper = indent + "  ";
+  for (size_t i = 0; i < finder->conditions().size(); ++i) {
+    const Condition& condition = finder->conditions()[i];
+    const PathsUsed& used = finder->paths_used()[i];
+    lines.push_back(StrCat(indent, DescribeCondition(input, condition), DescribePaths(used)));
+    for (const std::string& line : ExplainUnusedIndexes(input, condition, used)) {
+      lines.push_back(deeper + line);
     }
-    lines.push_back(StrCat(indent, DescribeDimension(input, *condition.dimension), paths));
-    if (condition.lookup_suffices && PathsOf(condition, table) == kIndexPath) {
-      ListConditions(*condition.key_source, indent + "  ", lines);
-    } else {
-      STARBIT_RETURN_IF_ERROR(
-          DescribeConditions(*condition.key_source, indent + "  ", lines).status());
+    if (condition.key_source && condition.predicate == nullptr) {
+      DescribeConditions(*condition.key_source, condition.key_finder(), deeper, lines);
     }
   }
   for (const Dimension& dimension : input.node.dimensions) {
     if (!dimension.keeps_unmatched) continue;
     lines.push_back(indent + DescribeDimension(input, dimension));
-    STARBIT_RETURN_IF_ERROR(DescribeConditions(input.Of(dimension), indent + "  ", lines).status());
+    ListConditions(input.Of(dimension), deeper, lines);
   }
-  return finder->coverage();
 }
 
 }  // namespace
 
-StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
-                                                const OperatorProfile* profile) {
+std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* finder) {
   Lines lines;
-  const Offers no_offers;
-  const ScanInput input{node, no_offers, context};
-  STARBIT_ASSIGN_OR_RETURN(RowFinder::Coverage coverage, DescribeConditions(input, "", lines));
-  if (profile == nullptr && !input.IsFiltered()) return lines;
-  if (profile != nullptr) coverage = {profile->parts, profile->granules};
+  DescribeConditions(input, finder, "", lines);
+  for (std::string& line : ExplainUnreachedIndexes(input)) lines.push_back(std::move(line));
+  if (finder == nullptr || (input.context.profile == nullptr && !input.IsFiltered())) return lines;
+  const RowFinder::Coverage coverage = finder->coverage();
   const std::vector<Part>& parts = input.table().parts;
   uint64_t granules = 0;
   for (const Part& part : parts) granules += (part.rows - 1) / part.granule_rows + 1;
   lines.push_back(StrCat("Reads ", coverage.parts, " of ", parts.size(), " parts, ",
                          coverage.granules, " of ", granules, " granules"));
   return lines;
+}
+
+StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
+                                                bool plans_it) {
+  const Offers no_offers;
+  const ScanInput input{node, no_offers, context};
+  if (!plans_it) return DescribeScan(input, nullptr);
+  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}));
+  return DescribeScan(input, finder.get());
 }
 
 }  // namespace starbit

@@ -1,37 +1,42 @@
 #include "query/exec/scan/dimension_lookup.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 #include "compute/evaluator.h"
 #include "compute/sort.h"
+#include "index/choose_index.h"
+#include "index/costs.h"
 #include "joinindex/dimension_image.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 namespace {
 
-// Up to this many values of an attribute are tried one by one against a predicate.
-constexpr size_t kMaxTriedValues = 65536;
-
-// The values of `column` that meet a predicate on it alone, such as a LIKE.
-StatusOr<std::optional<ValueSet>> TryEachValue(const ScanInput& dimension, const ExprPtr& predicate,
-                                               ColumnId column) {
-  const Table& table = dimension.table();
-  const ColumnId source = dimension.SourceOf(column).value();
+// The values of an attribute that meet a predicate on it alone, such as a LIKE. Nullopt if they are
+// too many to try, or it fails for any.
+StatusOr<std::optional<ValueSet>> TryEachValue(const Snapshot& snapshot, const IndexSchema& index,
+                                               const ExprPtr& predicate) {
+  const Table& table = snapshot.manifest().table(index.path.back().dimension);
   // A function can tell -0 from 0, and a set of values cannot.
-  if (CanFail(*predicate) || table.schema.column(source).type.is_floating()) return std::nullopt;
+  if (table.schema.column(index.column).type.is_floating()) return std::nullopt;
   STARBIT_ASSIGN_OR_RETURN(const auto attribute,
-                           DimensionAttribute::Get(dimension.snapshot(), table, source));
+                           DimensionAttribute::Get(snapshot, table, index.column));
   const Vector& values = attribute->dictionary();
-  if (values.size() > kMaxTriedValues) return std::nullopt;
+  if (values.size() > cost::kMaxTriedAttributeValues) return std::nullopt;
   const Buffer rows(values.size() * sizeof(uint32_t));
-  STARBIT_ASSIGN_OR_RETURN(
-      const size_t count,
-      Evaluator(predicate, {&column, 1}).Select({{values}, values.size()}, rows.as<uint32_t>()));
-  const bool has_null = count > 0 && values.IsNull(rows.as<uint32_t>()[count - 1]);
-  const Vector passed = values.Take({rows.as<uint32_t>(), count - (has_null ? 1 : 0)});
+  const StatusOr<size_t> count = Evaluator(predicate, ColumnsOf(*predicate))
+                                     .Select({{values}, values.size()}, rows.as<uint32_t>());
+  if (!count.ok()) return std::nullopt;
+  const bool has_null = *count > 0 && values.IsNull(rows.as<uint32_t>()[*count - 1]);
+  const Vector passed = values.Take({rows.as<uint32_t>(), *count - (has_null ? 1 : 0)});
   ValueSet set = ValueSet::Of(passed.Take(SortRows({&passed, 1})));
   set.has_null = has_null;
   return set;
+}
+
+// Whether a row reaches the dimension's row as it does for a join index.
+bool IsPlainInnerJoin(const Dimension* dimension) {
+  return !dimension->keeps_unmatched && dimension->null_key == nullptr;
 }
 
 class LookupBuilder {
@@ -39,19 +44,24 @@ class LookupBuilder {
   explicit LookupBuilder(const Table& fact) : fact_(fact) {}
 
   Status Add(const ScanInput& parent, const Dimension& dimension) {
-    path_.push_back({parent.SourcesOf(dimension.foreign_key).value(), dimension.scan->table});
+    path_.push_back(HopTo(parent.node, dimension));
     const ScanInput input = parent.Of(dimension);
     const size_t earlier_terms = terms_.size();
     for (const ExprPtr& filter : input.Filters()) STARBIT_RETURN_IF_ERROR(AddFilter(input, filter));
-    for (const Offers::Keys& offer : input.offers.keys) {
-      if (input.SourcesOf(offer.columns)) suffices_ = false;
+    for (const ExprPtr& filter : input.node.joined_filters) {
+      STARBIT_RETURN_IF_ERROR(AddFilter(input, filter));
     }
+    for (const Offers::Keys& offer : input.offers.keys) AddOffer(input, offer);
     for (const Dimension& next : dimension.scan->dimensions) {
-      if (!next.keeps_unmatched) STARBIT_RETURN_IF_ERROR(Add(input, next));
+      if (IsPlainInnerJoin(&next)) {
+        STARBIT_RETURN_IF_ERROR(Add(input, next));
+      } else if (!next.keeps_unmatched) {
+        suffices_ = false;
+      }
     }
     // Any lookup at this hop or beyond finds only rows that have a row here.
     if (terms_.size() == earlier_terms) {
-      const Index* index = input.IsFiltered() ? nullptr : FindIndex(std::nullopt);
+      const Index* index = input.IsFiltered() ? nullptr : ChooseIndex(fact_, path_, std::nullopt);
       if (index != nullptr) terms_.push_back({index, ValueSet::Everything()});
       suffices_ &= index != nullptr;
     }
@@ -65,29 +75,37 @@ class LookupBuilder {
   }
 
  private:
-  // On the current path. Of several, the one with the least to correct.
-  const Index* FindIndex(std::optional<ColumnId> column) const {
-    const Index* best = nullptr;
-    for (const Index& index : fact_.indexes) {
-      if (index.schema.path != path_ || (column && column != index.schema.column)) continue;
-      if (best == nullptr || index.log.size() < best->log.size()) best = &index;
-    }
-    return best;
+  // For a column of the dimension at the end of the current path, or of one beyond it.
+  const Index* IndexOf(const ScanInput& input, ColumnId column) const {
+    ColumnPath rest = PathToColumn(input.node, column).value();
+    if (!absl::c_all_of(rest.dimensions, IsPlainInnerJoin)) return nullptr;
+    rest.hops.insert(rest.hops.begin(), path_.begin(), path_.end());
+    return ChooseIndex(fact_, rest.hops, rest.source);
   }
 
   Status AddFilter(const ScanInput& input, const ExprPtr& filter) {
-    const auto index_of = [&](ColumnId column) { return FindIndex(input.SourceOf(column)); };
-    std::optional<IndexQuery> query = IndexQuery::For(*filter, index_of);
-    if (!query) {
-      const std::vector<ColumnId> columns = ColumnsOf(*filter);
-      if (const Index* index = columns.size() == 1 ? index_of(columns[0]) : nullptr) {
-        STARBIT_ASSIGN_OR_RETURN(auto values, TryEachValue(input, filter, columns[0]));
-        if (values) query = IndexQuery{index, *std::move(values)};
-      }
-    }
+    Status status;
+    std::optional<IndexQuery> query = IndexQuery::For(
+        filter, [&](ColumnId column) { return IndexOf(input, column); },
+        [&](const Index& index, const ExprPtr& predicate) -> std::optional<ValueSet> {
+          auto values = TryEachValue(input.snapshot(), index.schema, predicate);
+          status.Update(values.status());
+          return values.ok() ? *std::move(values) : std::nullopt;
+        });
     suffices_ &= query.has_value();
     if (query) terms_.push_back(*std::move(query));
-    return OkStatus();
+    return status;
+  }
+
+  // As for `attribute IN (subquery)`.
+  void AddOffer(const ScanInput& input, const Offers::Keys& offer) {
+    if (!input.SourcesOf(offer.columns)) return;
+    const bool is_usable = offer.columns.size() == 1 &&
+                           offer.keys->size() <= cost::kMaxTriedAttributeValues &&
+                           input.context.settings.Allows("look_up_offers");
+    const Index* index = is_usable ? IndexOf(input, offer.columns[0]) : nullptr;
+    if (index != nullptr) terms_.push_back({index, offer.keys->FirstColumnValues()});
+    suffices_ &= index != nullptr;
   }
 
   const Table& fact_;

@@ -2,26 +2,32 @@
 
 #include <algorithm>
 
+#include "compute/expr_builder.h"
 #include "joinindex/stale_rows.h"
 
 namespace starbit {
 
-std::optional<IndexQuery> IndexQuery::For(const Expr& predicate, IndexFinder find_index,
-                                          bool outcome) {
-  if (std::optional<ColumnPredicate> simple = AsColumnPredicate(predicate, outcome)) {
-    const Index* index = find_index(simple->column);
+std::optional<IndexQuery> IndexQuery::For(const ExprPtr& predicate, IndexFinder find_index,
+                                          std::optional<ValueFinder> find_values) {
+  if (const std::vector<ColumnId> columns = ColumnsOf(*predicate); columns.size() == 1) {
+    const Index* index = find_index(columns[0]);
     if (index == nullptr) return std::nullopt;
-    return IndexQuery{index, std::move(simple->values)};
+    if (auto simple = AsColumnPredicate(*predicate))
+      return IndexQuery{index, std::move(simple->values)};
+    std::optional<ValueSet> values = find_values ? (*find_values)(*index, predicate) : std::nullopt;
+    return values ? std::optional(IndexQuery{index, *std::move(values)}) : std::nullopt;
   }
-  if (predicate.kind == ExprKind::kNot) return For(*predicate.args[0], find_index, !outcome);
-  if (predicate.kind != ExprKind::kAnd && predicate.kind != ExprKind::kOr) return std::nullopt;
+  const Expr* whole = predicate.get();
+  bool is_negated = false;
+  for (; whole->kind == ExprKind::kNot; is_negated = !is_negated) whole = whole->args[0].get();
+  if (whole->kind != ExprKind::kAnd && whole->kind != ExprKind::kOr) return std::nullopt;
   std::vector<IndexQuery> terms;
-  for (const ExprPtr& arg : predicate.args) {
-    std::optional<IndexQuery> term = For(*arg, find_index, outcome);
+  for (const ExprPtr& arg : whole->args) {
+    std::optional<IndexQuery> term = For(is_negated ? MakeNot(arg) : arg, find_index, find_values);
     if (!term) return std::nullopt;
     terms.push_back(*std::move(term));
   }
-  return Combine(std::move(terms), (predicate.kind == ExprKind::kOr) == outcome);
+  return Combine(std::move(terms), (whole->kind == ExprKind::kOr) != is_negated);
 }
 
 IndexQuery IndexQuery::Combine(std::vector<IndexQuery> terms, bool is_union) {
@@ -51,11 +57,9 @@ StatusOr<RowSet> IndexQuery::Run(const Snapshot& snapshot, const Table& table,
   return is_union ? RowSet::Union(std::move(sets)) : RowSet::Intersection(std::move(sets));
 }
 
-void IndexQuery::ListIndexes(std::vector<const Index*>& indexes) const {
-  if (index != nullptr && std::count(indexes.begin(), indexes.end(), index) == 0) {
-    indexes.push_back(index);
-  }
-  for (const IndexQuery& term : terms) term.ListIndexes(indexes);
+void IndexQuery::ForEachIndex(absl::FunctionRef<void(const Index&)> visit) const {
+  if (index != nullptr) visit(*index);
+  for (const IndexQuery& term : terms) term.ForEachIndex(visit);
 }
 
 }  // namespace starbit

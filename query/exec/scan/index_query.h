@@ -17,17 +17,20 @@ struct IndexQuery {
   // Gives the index that serves a column of the plan, or null.
   using IndexFinder = absl::FunctionRef<const Index*(ColumnId)>;
 
-  // Finds exactly the rows for which `predicate` is `outcome`, if indexes serve all its terms.
-  static std::optional<IndexQuery> For(const Expr& predicate, IndexFinder find_index,
-                                       bool outcome = true);
+  // Gives the indexed values that meet a predicate on the index's column, if it can tell.
+  using ValueFinder = absl::FunctionRef<std::optional<ValueSet>(const Index&, const ExprPtr&)>;
+
+  // Finds exactly the rows for which `predicate` is true, if indexes serve all its terms.
+  // `find_values` is asked for those that do more than compare a column with constants.
+  static std::optional<IndexQuery> For(const ExprPtr& predicate, IndexFinder find_index,
+                                       std::optional<ValueFinder> find_values = {});
 
   // Requires: there are terms. Those on one index become one lookup.
   static IndexQuery Combine(std::vector<IndexQuery> terms, bool is_union);
 
   StatusOr<RowSet> Run(const Snapshot& snapshot, const Table& table, const Part& part) const;
 
-  // Appends those that are not there yet.
-  void ListIndexes(std::vector<const Index*>& indexes) const;
+  void ForEachIndex(absl::FunctionRef<void(const Index&)> visit) const;
 
   const Index* index = nullptr;  // Set for a lookup of `values`.
   ValueSet values;

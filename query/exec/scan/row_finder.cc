@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "joinindex/dimension_image.h"
-#include "query/exec/scan/access_paths.h"
 #include "query/exec/scan/partition_pruning.h"
 
 namespace starbit {
@@ -34,11 +33,6 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns) {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
-  return Plan(input, std::move(columns), parts);
-}
-
-StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
-                                                     std::vector<ColumnId> columns, RowSpan parts) {
   // A cache whose size nobody chose should not outweigh the memory limit that somebody did.
   if (Directory& directory = input.snapshot().directory(); directory.options.cache_bytes == 0) {
     directory.blocks.LimitGrowth(input.context.work.memory.limit_bytes() / 2);
@@ -50,16 +44,13 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
     const PartShare share = shares[position];
     if (share.begin < share.end) finder->parts_.push_back({position, share});
   }
-  // Keys that every part will ask for are found now, while all threads are free to help.
   for (const Condition& condition : finder->conditions_) {
-    if (finder->parts_.empty() || !condition.key_source) continue;
-    if (condition.wants_keys || !condition.lookup_suffices) {
-      STARBIT_RETURN_IF_ERROR(condition.keys().status());
-    }
+    if (!finder->parts_.empty()) STARBIT_RETURN_IF_ERROR(FindKeysAhead(condition));
   }
   STARBIT_RETURN_IF_ERROR(input.context.work.ParallelFor(
       finder->parts_.size(),
       [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
+  finder->NotePaths();
   std::erase_if(finder->parts_,
                 [](const PlannedPart& part) { return part.share.begin >= part.share.end; });
   finder->CutTasks();
@@ -69,8 +60,8 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
 Status RowFinder::PlanPart(PlannedPart& planned) const {
   const Table& table = input_.table();
   const Part& part = table.parts[planned.position];
-  STARBIT_ASSIGN_OR_RETURN(planned.selector, ChooseAccessPaths(input_, conditions_, part));
-  const RowSelector& selector = *planned.selector;
+  STARBIT_ASSIGN_OR_RETURN(planned.access, ChooseAccessPaths(input_, conditions_, part));
+  const RowSelector& selector = planned.access->selector;
   PartShare& share = planned.share;
   share.begin = std::max(share.begin, selector.first_morsel());
   share.end = selector.granules.empty() ? 0 : std::min(share.end, selector.end_morsel());
@@ -81,6 +72,16 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
     STARBIT_ASSIGN_OR_RETURN(reader, input_.snapshot().OpenColumn(table, part, column));
   }
   return OkStatus();
+}
+
+void RowFinder::NotePaths() {
+  paths_used_.resize(conditions_.size());
+  for (const PlannedPart& part : parts_) {
+    for (size_t i = 0; i < paths_used_.size(); ++i) {
+      part.access->paths[i].CountIn(input_.context.counters);
+      paths_used_[i].Add(part.access->paths[i]);
+    }
+  }
 }
 
 void RowFinder::CutTasks() {
@@ -100,8 +101,8 @@ void RowFinder::CutTasks() {
 Status RowFinder::Bound(const BoundOffer& offer) {
   for (PlannedPart& part : parts_) {
     STARBIT_ASSIGN_OR_RETURN(
-        part.bounded,
-        BoundedSelector::Open(input_, offer, input_.table().parts[part.position], *part.selector));
+        part.bounded, BoundedSelector::Open(input_, offer, input_.table().parts[part.position],
+                                            part.access->selector));
   }
   tasks_.clear();
   CutTasks();
@@ -113,8 +114,13 @@ std::optional<Value> RowFinder::BestKeyOf(size_t task) const {
   return part->bounded != nullptr ? part->bounded->BestKey(begin, end) : std::nullopt;
 }
 
+RowFinder::TaskRows RowFinder::RowsOf(size_t task) const {
+  const auto [part, begin, end] = tasks_[task];
+  return {input_.table().parts[part->position], *part->access, begin, end};
+}
+
 Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) {
-  const RowRuns runs(rows, part.selector->granule_shift);
+  const RowRuns runs(rows, part.access->selector.granule_shift);
   STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(part.columns, runs.runs()));
   chunk.rows = rows.size();
   chunk.columns.resize(part.columns.size());
@@ -141,12 +147,12 @@ Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk
   };
   Status status;
   if (columns_.empty()) {
-    STARBIT_ASSIGN_OR_RETURN(chunk.rows, part->selector->Count(begin, end, scratch));
+    STARBIT_ASSIGN_OR_RETURN(chunk.rows, part->access->selector.Count(begin, end, scratch));
     if (chunk.rows > 0) status = emit(chunk);
   } else if (part->bounded != nullptr) {
     status = part->bounded->Select(begin, end, scratch, emit_rows);
   } else {
-    status = part->selector->Select(begin, end, scratch, emit_rows);
+    status = part->access->selector.Select(begin, end, scratch, emit_rows);
   }
   input_.context.counters.rows_read += std::exchange(scratch.rows_read, 0);
   input_.context.counters.bytes_read += emitted * row_bytes_;
@@ -156,7 +162,7 @@ Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk
 RowFinder::Coverage RowFinder::coverage() const {
   Coverage coverage{.parts = parts_.size()};
   for (const PlannedPart& part : parts_) {
-    const RowSelector& selector = *part.selector;
+    const RowSelector& selector = part.access->selector;
     coverage.granules += selector.granules.end - selector.granules.begin -
                          std::count(selector.skipped.begin(), selector.skipped.end(), 1);
   }
@@ -170,7 +176,8 @@ MorselRange RowFinder::needed_morsels() const {
   return {first.first_number + first.begin, last.first_number + last.end};
 }
 
-StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension) {
+StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension,
+                                                         std::unique_ptr<RowFinder>* used_finder) {
   const Table& table = dimension.table();
   const std::vector<ColumnId>& key = table.schema.primary_key;
   const bool needs_lookup =
@@ -182,7 +189,7 @@ StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimens
     if (!is_filtered) return std::shared_ptr<const KeySet>(image, image->all.get());
   }
 
-  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(dimension, key));
+  STARBIT_ASSIGN_OR_RETURN(auto finder, RowFinder::Plan(dimension, key));
   std::vector<std::vector<Chunk>> found(finder->tasks());
   STARBIT_RETURN_IF_ERROR(
       dimension.context.work.ParallelFor(found.size(), [&](size_t task, size_t worker) {
@@ -191,6 +198,7 @@ StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimens
           return OkStatus();
         });
       }));
+  if (used_finder != nullptr) *used_finder = std::move(finder);
   std::vector<Vector> columns;
   for (size_t i = 0; i < key.size(); ++i) {
     std::vector<Vector> pieces;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "index/row_selector.h"
+#include "query/exec/scan/access_paths.h"
 #include "query/exec/scan/bounded_selector.h"
 #include "query/exec/scan/condition.h"
 #include "query/exec/scan/morsel_numbers.h"
@@ -22,12 +23,17 @@ class RowFinder {
     uint64_t granules = 0;
   };
 
+  // The morsels of a task, for a caller that wants their rows in another form.
+  struct TaskRows {
+    const Part& part;
+    const PartAccess& access;
+    uint32_t begin_morsel;
+    uint32_t end_morsel;
+  };
+
   // `columns` are the table's, or kRowLocatorColumn.
   static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
                                                    std::vector<ColumnId> columns);
-  // Likewise for just the parts at these positions.
-  static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
-                                                   std::vector<ColumnId> columns, RowSpan parts);
 
   // Drops the rows beyond the bound of a top-N, and cuts the tasks anew. Keeps a reference to
   // `offer`. Requires: BoundedSelector::Serves it, and no task has run.
@@ -39,7 +45,12 @@ class RowFinder {
   // As Operator::Run. `emit` may take the chunk's columns.
   Status Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk&)> emit);
 
+  TaskRows RowsOf(size_t task) const;
+  RowSelector::Scratch& ScratchOf(size_t worker) { return workers_[worker].scratch; }
+
   const std::deque<Condition>& conditions() const { return conditions_; }
+  // By condition, over all parts.
+  const std::vector<PathsUsed>& paths_used() const { return paths_used_; }
 
   // What bounds could not rule out.
   Coverage coverage() const;
@@ -50,7 +61,7 @@ class RowFinder {
   struct PlannedPart {
     uint32_t position;
     PartShare share;  // Narrowed to what the selector covers, once there is one.
-    std::optional<RowSelector> selector;
+    std::optional<PartAccess> access;
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
     std::unique_ptr<BoundedSelector> bounded;
   };
@@ -66,6 +77,7 @@ class RowFinder {
   RowFinder(const ScanInput& input, std::vector<ColumnId> columns);
 
   Status PlanPart(PlannedPart& planned) const;
+  void NotePaths();
   void CutTasks();
   static Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk);
 
@@ -73,12 +85,15 @@ class RowFinder {
   const std::vector<ColumnId> columns_;
   size_t row_bytes_ = 0;
   std::deque<Condition> conditions_;
+  std::vector<PathsUsed> paths_used_;
   std::vector<PlannedPart> parts_;
   std::vector<Task> tasks_;
   std::vector<Worker> workers_;
 };
 
-// The primary keys of the rows of `dimension` that meet its conditions.
-StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension);
+// The primary keys of the rows of `dimension` that meet its conditions. If that takes a scan, it is
+// left in `used_finder`.
+StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(
+    const ScanInput& dimension, std::unique_ptr<RowFinder>* used_finder = nullptr);
 
 }  // namespace starbit

@@ -2,6 +2,7 @@
 
 #include "query/exec/profile.h"
 #include "query/exec/scan/attribute_gatherer.h"
+#include "query/exec/scan/describe_scan.h"
 #include "query/exec/scan/row_finder.h"
 
 namespace starbit {
@@ -31,9 +32,7 @@ class ScanOperator final : public Operator {
     if (finder_->tasks() > 0) STARBIT_RETURN_IF_ERROR(gatherer_.Load());
     input_.context.counters.scan_tasks += finder_->tasks();
     if (input_.context.profile != nullptr) {
-      OperatorProfile& profile = input_.context.profile->Of(input_.node);
-      profile.parts += finder_->coverage().parts;
-      profile.granules += finder_->coverage().granules;
+      input_.context.profile->SetDetails(input_.node, DescribeScan(input_, finder_.get()));
     }
     return finder_->tasks();
   }

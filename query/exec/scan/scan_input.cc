@@ -30,7 +30,7 @@ std::vector<ExprPtr> ScanInput::Filters() const {
 }
 
 bool ScanInput::IsFiltered() const {
-  return !Filters().empty() ||
+  return !Filters().empty() || !node.joined_filters.empty() ||
          std::any_of(offers.keys.begin(), offers.keys.end(),
                      [&](const Offers::Keys& offer) { return SourcesOf(offer.columns); }) ||
          std::any_of(node.dimensions.begin(), node.dimensions.end(),

@@ -1,0 +1,141 @@
+#include "compute/monotonic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "compute/functions/function.h"
+#include "compute/interval.h"
+
+namespace starbit {
+namespace {
+
+bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool IsPointInTime(Type type) { return type.id == TypeId::kDate || type.id == TypeId::kTimestamp; }
+
+// The position of the one operand that varies, if the others are finite constants.
+std::optional<size_t> VaryingOperand(const Expr& node) {
+  std::optional<size_t> varying;
+  for (size_t i = 0; i < node.args.size(); ++i) {
+    const Expr& arg = *node.args[i];
+    if (arg.kind != ExprKind::kConstant) {
+      if (varying) return std::nullopt;
+      varying = i;
+    } else if (arg.value.is_null() || !std::isfinite(arg.value.As<double>())) {
+      return std::nullopt;
+    }
+  }
+  return varying;
+}
+
+// The letters of the fields that a format of strftime shows, with '-' before one that is unpadded.
+std::string FieldsOfFormat(std::string_view format) {
+  std::string fields;
+  for (size_t at = format.find('%'); at < format.size(); at = format.find('%', at + 1)) {
+    if (format.substr(++at).starts_with('-')) fields += format[at++];
+    const char field = at < format.size() ? format[at] : '?';
+    if (field == 'F' || field == 'x' || field == 'c') fields += "Ymd";
+    if (field == 'T' || field == 'X' || field == 'c') fields += "HMS";
+    if (std::string_view("FxcTX%").find(field) == std::string_view::npos) fields += field;
+  }
+  return fields;
+}
+
+std::optional<int64_t> GrainOfFormat(std::string_view format) {
+  const std::string fields = FieldsOfFormat(format);
+  std::string known = "-YyGmVUWdjwuAaBb";
+  for (const auto& [more, grain] :
+       {std::pair("", kMicrosPerDay), std::pair("HIp", kMicrosPerHour),
+        std::pair("M", kMicrosPerMinute), std::pair("S", kMicrosPerSecond)}) {
+    known += more;
+    if (fields.find_first_not_of(known) == std::string::npos) return grain;
+  }
+  return std::nullopt;
+}
+
+bool IsMonotonicCast(Type from, Type to) {
+  if (IsPointInTime(from)) return IsPointInTime(to);
+  // How a floating value is rounded to a DECIMAL depends on its size.
+  return from.is_numeric() && to.is_numeric() && !(from.is_floating() && to.id == TypeId::kDecimal);
+}
+
+// A month after the 30th and the 31st can be one day, on which their times of day then decide.
+bool IsMonotonicShift(const Expr& moment, const Expr& by) {
+  if (by.type.id != TypeId::kInterval) return true;
+  const bool is_midnight = moment.kind == ExprKind::kCast && moment.args[0]->type == TypeId::kDate;
+  return is_midnight || Interval::FromStored(by.value.As<Int128>()).months == 0;
+}
+
+bool IsMonotonicArithmetic(const Expr& call, size_t varying) {
+  const std::string_view name = call.function->name;
+  const Expr& input = *call.args[varying];
+  if (call.args.size() == 1) return input.type.is_numeric();
+  const Expr& other = *call.args[1 - varying];
+  if (IsOneOf(name, {"+", "-", "date_add"})) {
+    return input.type.id != TypeId::kInterval && IsMonotonicShift(input, other);
+  }
+  const bool is_zero = other.value.As<Int128>() == 0 && other.value.As<double>() == 0;
+  return call.type.is_numeric() && !is_zero && (name == "*" || varying == 0);
+}
+
+bool IsMonotonicCall(const Expr& call, size_t varying) {
+  const std::string_view name = call.function->name;
+  if (IsOneOf(name, {"+", "-", "*", "/", "//", "date_add"})) {
+    return IsMonotonicArithmetic(call, varying);
+  }
+  const Type input = call.args[varying]->type;
+  if (IsOneOf(name, {"round", "trunc"})) {
+    return varying == 0 && (call.args.size() == 1 || !input.is_floating());
+  }
+  if (IsOneOf(name, {"floor", "ceil", "to_timestamp", "epoch_ms", kRescaleFunction,
+                     kIntervalLengthFunction})) {
+    return varying == 0;
+  }
+  if (!IsPointInTime(input)) return false;
+  if (name == "strftime") {
+    const std::string fields = FieldsOfFormat(call.args[1]->value.As<std::string_view>());
+    return std::string_view("YmdHMSf").starts_with(fields);
+  }
+  return IsOneOf(name, {"millennium", "century", "decade", "year", "isoyear", "yearweek", "epoch",
+                        "epoch_us", "date_trunc", "date_diff", "time_bucket", "last_day"});
+}
+
+}  // namespace
+
+const Expr* MonotonicInput(const Expr& expr) {
+  if (expr.kind == ExprKind::kColumn) return &expr;
+  const std::optional<size_t> varying = VaryingOperand(expr);
+  if (!varying) return nullptr;
+  const bool is_monotonic = expr.kind == ExprKind::kCast
+                                ? IsMonotonicCast(expr.args[0]->type, expr.type)
+                                : expr.kind == ExprKind::kCall && IsMonotonicCall(expr, *varying);
+  return is_monotonic ? MonotonicInput(*expr.args[*varying]) : nullptr;
+}
+
+std::optional<int64_t> TimeUnitReadBy(const Expr& node) {
+  const std::optional<size_t> varying = VaryingOperand(node);
+  if (!varying || node.args[*varying]->type.id != TypeId::kTimestamp) return std::nullopt;
+  if (node.kind == ExprKind::kCast && node.type.id == TypeId::kDate) return kMicrosPerDay;
+  if (node.kind != ExprKind::kCall) return std::nullopt;
+  const std::string_view name = node.function->name;
+  if (name == "strftime") return GrainOfFormat(node.args[1]->value.As<std::string_view>());
+  if (IsOneOf(name, {"date_trunc", "date_diff"})) {
+    const TimeUnit* unit = FindTimeUnit(node.args[0]->value.As<std::string_view>());
+    if (unit == nullptr) return std::nullopt;
+    return unit->length.micros != 0 ? unit->length.micros : kMicrosPerDay;
+  }
+  if (name == "hour") return kMicrosPerHour;
+  if (name == "minute") return kMicrosPerMinute;
+  if (name == "second") return kMicrosPerSecond;
+  const bool reads_the_day =
+      IsOneOf(name, {"millennium", "century", "decade", "year", "isoyear", "quarter", "month",
+                     "week", "yearweek", "day", "dayofweek", "isodow", "dayofyear", "dayname",
+                     "monthname", "last_day"});
+  return reads_the_day ? std::optional(kMicrosPerDay) : std::nullopt;
+}
+
+}  // namespace starbit

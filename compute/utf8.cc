@@ -125,17 +125,22 @@ size_t PrefixBytes(std::string_view text, size_t count) {
 
 size_t FindText(std::string_view text, std::string_view part) {
 #ifdef __SSE2__
-  // Tests 16 places at a time for the first and the last byte, which seldom both match by chance.
+  // Tests 16 places at a time for the first, middle and last byte, which seldom all match by
+  // chance.
   constexpr size_t kPlaces = sizeof(__m128i);
   if (part.size() >= 2 && text.size() >= part.size() - 1 + kPlaces) {
-    const auto matches = [](const char* at, char byte) {
-      return _mm_cmpeq_epi8(LoadUnaligned<__m128i>(at), _mm_set1_epi8(byte));
+    const auto matches = [](const char* at, __m128i byte) {
+      return _mm_cmpeq_epi8(LoadUnaligned<__m128i>(at), byte);
     };
+    const __m128i first = _mm_set1_epi8(part.front());
+    const __m128i middle = _mm_set1_epi8(part[part.size() / 2]);
+    const __m128i last = _mm_set1_epi8(part.back());
     const size_t last_start = text.size() - (part.size() - 1) - kPlaces;
     for (size_t start = 0;; start = std::min(start + kPlaces, last_start)) {
       const char* at = text.data() + start;
-      unsigned places = _mm_movemask_epi8(
-          _mm_and_si128(matches(at, part.front()), matches(at + part.size() - 1, part.back())));
+      const __m128i ends = _mm_and_si128(matches(at, first), matches(at + part.size() - 1, last));
+      unsigned places =
+          _mm_movemask_epi8(_mm_and_si128(ends, matches(at + part.size() / 2, middle)));
       for (; places != 0; places &= places - 1) {
         const size_t place = std::countr_zero(places);
         if (std::memcmp(at + place, part.data(), part.size()) == 0) return start + place;

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -69,6 +71,15 @@ class LikePattern {
     return true;
   }
 
+  // The longest plain text that a match must contain at no fixed place. May be empty.
+  std::string_view FloatingText() const {
+    std::string_view longest;
+    for (size_t i = 1; i + 1 < runs_.size(); ++i) {
+      if (runs_[i].is_literal && runs_[i].bytes.size() > longest.size()) longest = runs_[i].bytes;
+    }
+    return longest;
+  }
+
  private:
   static constexpr char kAnyCharacter = '\xFF';  // No byte of UTF-8.
 
@@ -112,6 +123,27 @@ class LikePattern {
   std::vector<Run> runs_ = {Run()};
 };
 
+// Texts from a table lie end to end, so one search for `needle` passes over many of them.
+void MatchWhereFound(const LikePattern& pattern, std::string_view needle,
+                     std::span<const std::string_view> texts, int64_t* out) {
+  const auto end_of = [&](size_t row) { return texts[row].data() + texts[row].size(); };
+  std::fill_n(out, texts.size(), 0);
+  for (size_t row = 0, end = 0; row < texts.size(); row = end) {
+    for (end = row + 1; end < texts.size() && texts[end].data() == end_of(end - 1);) ++end;
+    for (; row + 1 < end; ++row) {
+      const std::string_view rest(texts[row].data(), end_of(end - 1));
+      const size_t at = FindText(rest, needle);
+      if (at == kNoMatch) {
+        row = end;
+        break;
+      }
+      while (end_of(row) <= rest.data() + at) ++row;
+      out[row] = pattern.Matches(texts[row]) ? 1 : 0;
+    }
+    if (row < end) out[row] = pattern.Matches(texts[row]) ? 1 : 0;
+  }
+}
+
 Status Like(Operands args, bool ignore_case, Vector& result) {
   const OperandReader<std::string_view> texts(args[0]);
   const OperandReader<std::string_view> patterns(args[1]);
@@ -126,6 +158,11 @@ Status Like(Operands args, bool ignore_case, Vector& result) {
     if (!pattern || !is_constant) {
       const std::string_view escape = args.size() == 3 ? escapes[i] : "";
       STARBIT_ASSIGN_OR_RETURN(pattern, LikePattern::Compile(patterns[i], escape, ignore_case));
+      const std::string_view needle = pattern->FloatingText();
+      if (is_constant && !ignore_case && !args[0].is_constant && needle.size() >= 3) {
+        MatchWhereFound(*pattern, needle, {&texts[i], result.size() - i}, out + i);
+        return OkStatus();
+      }
     }
     if (ignore_case) STARBIT_RETURN_IF_ERROR(ChangeCase(texts[i], LetterCase::kLower, lower));
     out[i] = pattern->Matches(ignore_case ? lower : texts[i]) ? 1 : 0;

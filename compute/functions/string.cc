@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "base/bytes.h"
 #include "base/string_arena.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
@@ -150,7 +151,15 @@ Status Substring(Operands args, Vector& result) {
   const OperandReader<int64_t> starts(args[1]);
   const OperandReader<int64_t> counts(count);
   FillRows<std::string_view>(result, [&, in = Strings(args[0])](size_t i) {
-    return CutCharacters(in[i], starts[i], counts[i]);
+    // Within an ASCII head of the text, characters are bytes.
+    const std::string_view text = in[i];
+    const auto first = static_cast<uint64_t>(starts[i]) - 1;
+    const auto size = static_cast<uint64_t>(counts[i]);
+    if (text.size() >= 8 && (first | size) < 8 && first + size < 8 &&
+        (LoadUnaligned<uint64_t>(text.data()) & 0x8080'8080'8080'8080) == 0) {
+      return std::string_view(text.data() + first, size);
+    }
+    return CutCharacters(text, starts[i], counts[i]);
   });
   result.RetainStringsOf(args[0].values);
   return OkStatus();

@@ -1,6 +1,7 @@
 #include "compute/join/key_words.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 
 #include "compute/hash.h"
@@ -21,6 +22,23 @@ IntegerBounds BoundsOfRows(const Vector& key, size_t first, size_t count) {
       const IntRange range = BoundsOf(std::span(key.data<T>() + first, count));
       return {range.low, range.high};
     }
+    const int64_t* values = key.data<T>() + first;
+    const uint8_t* nulls = key.nulls() + first;
+    const size_t present = std::find(nulls, nulls + count, 0) - nulls;
+    if (present == count) return kEmptyBounds;
+    const int64_t filler = values[present];
+    IntegerBounds bounds = kEmptyBounds;
+    std::array<int64_t, kChunkRows> filled;  // With a value in place of each NULL.
+    for (size_t done = 0; done < count; done += filled.size()) {
+      const size_t size = std::min(filled.size(), count - done);
+      for (size_t i = 0; i < size; ++i) {
+        const int64_t null_mask = -int64_t{nulls[done + i]};
+        filled[i] = (values[done + i] & ~null_mask) | (filler & null_mask);
+      }
+      const IntRange range = BoundsOf(std::span<const int64_t>(filled.data(), size));
+      bounds = {std::min<Int128>(bounds.min, range.low), std::max<Int128>(bounds.max, range.high)};
+    }
+    return bounds;
   }
   IntegerBounds bounds = kEmptyBounds;
   const uint8_t* nulls = key.nulls();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "compute/sort.h"
@@ -33,12 +34,16 @@ bool NeedsRanks(const Vector& values) {
 
 }  // namespace
 
-StatusOr<Ordinals> Ordinals::For(const Vector& values, int64_t* out, const WorkContext& work,
+StatusOr<Ordinals> Ordinals::For(Vector& values, const WorkContext& work,
                                  MemoryReservation& memory) {
   Ordinals ordinals;
+  if (values.type().representation() == Representation::kInt64) return ordinals;
+  Vector integers(TypeId::kBigInt, values.size());
+  auto* out = integers.mutable_data<int64_t>();
   ordinals.uses_ranks_ = NeedsRanks(values);
   if (!ordinals.uses_ranks_) {
     ordinals.Encode(values, out);
+    values = std::move(integers);
     return ordinals;
   }
   MemoryReservation scratch(work.memory, "a join");
@@ -57,24 +62,65 @@ StatusOr<Ordinals> Ordinals::For(const Vector& values, int64_t* out, const WorkC
     }
   });
   ordinals.sorted_ = values.Take({order.data(), distinct});
-  STARBIT_RETURN_IF_ERROR(memory.Grow(ordinals.sorted_.bytes()));
+  STARBIT_RETURN_IF_ERROR(memory.Grow(ordinals.sorted_.bytes() + distinct * sizeof(uint64_t)));
+  if (values.type().representation() == Representation::kString && distinct > 0) {
+    const std::span texts(ordinals.sorted_.data<std::string_view>(), distinct);
+    const std::string_view least = texts.front();
+    ordinals.prefix_ = {least.begin(), std::ranges::mismatch(least, texts.back()).in1};
+    ordinals.heads_.reserve(distinct);
+    for (const std::string_view text : texts) ordinals.heads_.push_back(ordinals.HeadOf(text));
+  }
+  values = std::move(integers);
   return ordinals;
+}
+
+uint64_t Ordinals::HeadOf(std::string_view text) const {
+  if (!text.starts_with(prefix_)) return text < prefix_ ? 0 : UINT64_MAX;
+  text.remove_prefix(prefix_.size());
+  uint64_t head = 0;
+  for (size_t i = 0; i < sizeof(head); ++i) {
+    head = head << 8 | (i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
+  }
+  return head;
+}
+
+void Ordinals::EncodeTexts(std::span<const std::string_view> texts, int64_t* out) const {
+  std::vector<uint64_t> heads(texts.size());
+  for (size_t i = 0; i < texts.size(); ++i) heads[i] = HeadOf(texts[i]);
+  // All searches take each step together, so that their cache misses overlap.
+  const size_t size = heads_.size();
+  std::fill_n(out, texts.size(), 0);
+  for (size_t left = size; left > 0; left /= 2) {
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const auto next = static_cast<int64_t>(std::min(out[i] + left - left / 2, size));
+      out[i] += (next - out[i]) & -int64_t{heads_[next - 1] < heads[i]};
+    }
+  }
+  const auto* sorted = sorted_.data<std::string_view>();
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const size_t first = out[i];
+    size_t end = first;  // Past all that have the same head.
+    for (size_t step = 1; end < size && heads_[end] == heads[i]; step *= 2)
+      end = std::min(end + step, size);
+    const std::string_view* found = std::lower_bound(sorted + first, sorted + end, texts[i]);
+    out[i] = 2 * (found - sorted) - (found != sorted + end && *found == texts[i] ? 0 : 1);
+  }
 }
 
 void Ordinals::Encode(const Vector& values, int64_t* out) const {
   VisitRepresentation(values.type(), [&]<typename T>(T) {
-    const T* data = values.data<T>();
-    const size_t size = values.size();
-    if constexpr (!std::is_same_v<T, std::string_view>) {
-      if (!uses_ranks_) {
-        for (size_t i = 0; i < size; ++i) out[i] = OrdinalOfBits(data[i]);
-        return;
+    const std::span data(values.data<T>(), values.size());
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      EncodeTexts(data, out);
+    } else if (!uses_ranks_) {
+      for (size_t i = 0; i < data.size(); ++i) out[i] = OrdinalOfBits(data[i]);
+    } else {
+      const std::span<const T> sorted(sorted_.data<T>(), sorted_.size());
+      for (size_t i = 0; i < data.size(); ++i) {
+        const auto found = std::lower_bound(sorted.begin(), sorted.end(), data[i]);
+        out[i] =
+            2 * (found - sorted.begin()) - (found != sorted.end() && *found == data[i] ? 0 : 1);
       }
-    }
-    const std::span<const T> sorted(sorted_.data<T>(), sorted_.size());
-    for (size_t i = 0; i < size; ++i) {
-      const auto found = std::lower_bound(sorted.begin(), sorted.end(), data[i]);
-      out[i] = 2 * (found - sorted.begin()) - (found != sorted.end() && *found == data[i] ? 0 : 1);
     }
   });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/vector.h"
 #include "base/work_context.h"
 #include "compute/join/word_index.h"
 
@@ -31,10 +32,10 @@ class RangeIndex {
   // The most positions that one Sift lists.
   static constexpr uint32_t kFanOut = 16;
 
-  // `run_starts` ends with the number of slots. The buffers, which it takes over, have an int64_t
-  // for each slot. `seconds` may be empty.
-  static StatusOr<RangeIndex> Build(std::span<const uint32_t> run_starts, Buffer firsts,
-                                    Buffer seconds, const WorkContext& work,
+  // `run_starts` ends with the number of slots. `values` has the first value of each slot and maybe
+  // the second, held as int64_t.
+  static StatusOr<RangeIndex> Build(std::span<const uint32_t> run_starts,
+                                    std::vector<Vector> values, const WorkContext& work,
                                     MemoryReservation& memory);
 
   // Cuts each run down to positions that may meet the limits, and drops those left empty.
@@ -51,15 +52,17 @@ class RangeIndex {
   void ToSlots(std::span<uint32_t> positions) const;
 
  private:
-  Status SortRun(uint32_t begin, uint32_t end, const WorkContext& work);
+  Status SortRun(std::span<const Vector> unsorted, uint32_t begin, uint32_t end,
+                 const WorkContext& work);
   void BuildMaxima(size_t size);
+  const int64_t* firsts() const { return values_.front().data<int64_t>(); }
+  const int64_t* seconds() const { return values_.back().data<int64_t>(); }
 
-  Buffer firsts_;   // By position.
-  Buffer seconds_;  // Likewise.
-  Buffer slots_;    // Likewise. Empty if the runs came sorted.
-  // The levels of the tree. The first is `seconds_`, and each other has the greatest of every
-  // kFanOut values below it.
-  std::vector<Buffer> maxima_;
+  std::vector<Vector> values_;  // By position.
+  Buffer slots_;                // Likewise. Empty if the runs came sorted.
+  // The levels of the tree. The first is the second values, and each other has the greatest of
+  // every kFanOut values below it.
+  std::vector<Vector> maxima_;
 };
 
 }  // namespace starbit

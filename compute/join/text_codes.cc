@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <utility>
 
 #include "compute/hash.h"
@@ -12,31 +13,27 @@ namespace {
 constexpr size_t kTextTaskRows = 8 * kChunkRows;
 
 // Asks for the bytes of scattered texts ahead of their use.
-void PrefetchTexts(const Vector& flat) {
-  const auto* texts = flat.data<std::string_view>();
-  for (size_t i = 0; i < flat.size(); ++i) __builtin_prefetch(texts[i].data());
+void PrefetchTexts(const Vector& flat, size_t first, size_t count) {
+  const auto* texts = flat.data<std::string_view>() + first;
+  for (size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(texts[i].data());
+    __builtin_prefetch(texts[i].data() + texts[i].size());
+    // GCC drops a function that only prefetches.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
 }
 
 void HashTexts(const Vector& flat, size_t first, size_t count, uint64_t* words) {
-  HashRows({&flat, 1}, first, count, /*seed=*/0, words);
+  constexpr size_t kBatchRows = 256;
+  for (size_t done = 0; done < count; done += kBatchRows) {
+    const size_t size = std::min(kBatchRows, count - done);
+    PrefetchTexts(flat, first + done, size);
+    HashRows({&flat, 1}, first + done, size, /*seed=*/0, words + done);
+  }
   for (size_t i = 0; i < count; ++i) words[i] >>= 1;
   if (const uint8_t* nulls = flat.nulls()) {
     for (size_t i = 0; i < count; ++i) words[i] |= nulls[first + i] != 0 ? kNoWord : 0;
   }
-}
-
-// The entries that the rows of a dictionary vector use, in order. Sets `places` to the place among
-// them of each of those entries.
-std::vector<uint32_t> UsedEntries(const Vector& coded, std::vector<uint32_t>& places) {
-  places.assign(coded.dictionary()->size(), 0);
-  for (const uint32_t entry : RowSpan(coded.codes(), coded.size())) places[entry] = 1;
-  std::vector<uint32_t> used;
-  for (uint32_t entry = 0; entry < places.size(); ++entry) {
-    if (places[entry] == 0) continue;
-    places[entry] = static_cast<uint32_t>(used.size());
-    used.push_back(entry);
-  }
-  return used;
 }
 
 void CopyNullsOfTexts(const Vector& texts, Vector& codes) {
@@ -50,35 +47,45 @@ void CopyNullsOfTexts(const Vector& texts, Vector& codes) {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<JoinTextCodes>> JoinTextCodes::Build(const Vector& texts, Vector& codes,
+StatusOr<std::unique_ptr<JoinTextCodes>> JoinTextCodes::Build(const Vector& texts, bool nulls_match,
+                                                              Vector& codes,
                                                               const WorkContext& work,
                                                               MemoryReservation& memory) {
   std::unique_ptr<JoinTextCodes> result(new JoinTextCodes(work));
+  result->nulls_match_ = nulls_match;
   const size_t rows = texts.size();
-  const bool by_entry = texts.is_dictionary() && texts.dictionary()->size() <= 4 * rows;
-  std::vector<uint32_t> places;
-  std::vector<uint32_t> used;
-  if (by_entry) used = UsedEntries(texts, places);
-  result->texts_ = by_entry ? texts.dictionary()->Take(used) : texts.Flatten();
-  const size_t copied = texts.is_dictionary() ? result->texts_.size() : 0;
+  const bool by_entry = texts.is_dictionary() && texts.dictionary()->size() <= 2 * rows;
+  if (by_entry) result->dictionary_ = texts.dictionary();
+  result->texts_ = by_entry ? *texts.dictionary() : texts.Flatten();
+  const size_t copied = texts.is_dictionary() && !by_entry ? rows : 0;
   STARBIT_RETURN_IF_ERROR(memory.Grow(copied * sizeof(std::string_view)));
   STARBIT_RETURN_IF_ERROR(result->Index(work, memory));
-
+  if (by_entry) {
+    codes = result->CodesOfOwnEntries(texts);
+    return result;
+  }
   codes = Vector(TypeId::kBigInt, rows);
-  auto* out = codes.mutable_data<int64_t>();
-  const auto* by_text = result->codes_.as<uint32_t>();
-  for (uint32_t row = 0; row < rows; ++row) {
-    const uint32_t text = by_entry ? places[texts.codes()[row]] : row;
-    out[row] = by_text == nullptr ? text : by_text[text];
+  if (const auto* by_text = result->codes_.as<uint32_t>()) {
+    std::copy_n(by_text, rows, codes.mutable_data<int64_t>());
+  } else {
+    std::iota(codes.mutable_data<int64_t>(), codes.mutable_data<int64_t>() + rows, 0);
+  }
+  CopyNullsOfTexts(result->texts_, codes);
+  return result;
+}
+
+Vector JoinTextCodes::CodesOfOwnEntries(const Vector& texts) const {
+  const size_t size = texts.size();
+  Vector codes(TypeId::kBigInt, size);
+  int64_t* __restrict out = codes.mutable_data<int64_t>();
+  const uint32_t* entries = texts.codes();
+  if (const auto* by_text = codes_.as<uint32_t>()) {
+    for (size_t i = 0; i < size; ++i) out[i] = by_text[entries[i]];
+  } else {
+    for (size_t i = 0; i < size; ++i) out[i] = entries[i];
   }
   CopyNullsOfTexts(texts, codes);
-  // The probe side may well have the same dictionary.
-  if (auto* entries = by_entry ? result->EntriesFor(texts).as<uint32_t>() : nullptr) {
-    for (uint32_t text = 0; text < used.size(); ++text) {
-      entries[used[text]] = kFirstCode + (by_text == nullptr ? text : by_text[text]);
-    }
-  }
-  return result;
+  return codes;
 }
 
 Status JoinTextCodes::Index(const WorkContext& work, MemoryReservation& memory) {
@@ -126,7 +133,7 @@ void JoinTextCodes::FindFirstEqual(const Vector& texts, uint32_t* found) const {
   const auto verify = [&](size_t count) {
     // Taking them first lets the cache misses overlap.
     const Vector stored = texts_.Take({candidates, count});
-    PrefetchTexts(stored);
+    PrefetchTexts(stored, 0, count);
     const auto* theirs = stored.data<std::string_view>();
     const auto* ours = texts.data<std::string_view>();
     for (size_t i = 0; i < count; ++i) {
@@ -154,7 +161,6 @@ void JoinTextCodes::FindFirstEqual(const Vector& texts, uint32_t* found) const {
 
 void JoinTextCodes::LookUp(const Vector& texts, uint32_t* states) const {
   const Vector flat = texts.Flatten();
-  if (texts.is_dictionary()) PrefetchTexts(flat);
   FindFirstEqual(flat, states);
   const auto* codes = codes_.as<uint32_t>();
   for (size_t i = 0; i < flat.size(); ++i) {
@@ -219,6 +225,7 @@ Buffer JoinTextCodes::EntriesFor(const Vector& texts) const {
 }
 
 Vector JoinTextCodes::Encode(const Vector& texts) const {
+  if (texts.is_dictionary() && texts.dictionary() == dictionary_) return CodesOfOwnEntries(texts);
   const size_t size = texts.size();
   const Buffer buffer(size * sizeof(uint32_t));
   auto* states = buffer.as<uint32_t>();
@@ -231,7 +238,7 @@ Vector JoinTextCodes::Encode(const Vector& texts) const {
   Vector codes(TypeId::kBigInt, size);
   int64_t* __restrict out = codes.mutable_data<int64_t>();
   for (size_t i = 0; i < size; ++i) out[i] = int64_t{states[i]} - kFirstCode;
-  CopyNullsOfTexts(texts, codes);
+  if (nulls_match_) CopyNullsOfTexts(texts, codes);
   return codes;
 }
 

@@ -14,23 +14,23 @@ namespace starbit {
 // Turns one text key of a join into an integer key, which packs into an exact word and is never
 // compared again. Thread-safe.
 //
-// Each text of the build side has a small code, and all other texts have -1. The code of a
-// dictionary's entry is looked up when the first row reaches it, and is then kept by the
+// Each text of the build side has a small code, and another text has another code or -1. The code
+// of a dictionary's entry is looked up when the first row reaches it, and is then kept by the
 // dictionary's address. Entries of a dictionary need not be distinct.
 class JoinTextCodes {
  public:
   // No more is taken for each build row, even while it is built.
-  static constexpr size_t kMaxBytesPerRow = WordIndex::kMaxBytesPerRow + 48;
+  static constexpr size_t kMaxBytesPerRow = 2 * WordIndex::kMaxBytesPerRow + 32;
 
   // Sets `codes` to those of `texts`, the key of all build rows. Requires: there is a row.
-  static StatusOr<std::unique_ptr<JoinTextCodes>> Build(const Vector& texts, Vector& codes,
-                                                        const WorkContext& work,
+  static StatusOr<std::unique_ptr<JoinTextCodes>> Build(const Vector& texts, bool nulls_match,
+                                                        Vector& codes, const WorkContext& work,
                                                         MemoryReservation& memory);
 
-  // The number of distinct texts.
+  // The number of codes. Some may be of entries that no build row has.
   size_t size() const { return size_; }
 
-  // A flat BIGINT vector, which is NULL where `texts` is.
+  // A flat BIGINT vector, which is NULL where `texts` is, or -1 there unless NULLs match.
   Vector Encode(const Vector& texts) const;
 
  private:
@@ -50,6 +50,8 @@ class JoinTextCodes {
       : budget_(work.memory), known_memory_(work.memory, "a join") {}
 
   Status Index(const WorkContext& work, MemoryReservation& memory);
+  // Encode, for a vector that has `dictionary_`.
+  Vector CodesOfOwnEntries(const Vector& texts) const;
   // Writes the first of `texts_` that equals each row, or kNoRow.
   void FindFirstEqual(const Vector& texts, uint32_t* found) const;
   // Writes each row's code plus kFirstCode, or kAbsent.
@@ -58,7 +60,9 @@ class JoinTextCodes {
   Buffer EntriesFor(const Vector& texts) const;
 
   const MemoryBudget& budget_;
-  Vector texts_;  // Flat.
+  bool nulls_match_ = false;
+  Vector texts_;  // Flat. Those of the build rows, or the entries of `dictionary_`.
+  std::shared_ptr<const Vector> dictionary_;  // That of the build rows, unless they are few for it.
   size_t size_ = 0;
   WordIndex index_;
   Buffer codes_;  // Of `texts_`. Empty if they are distinct, and each one's number is its code.

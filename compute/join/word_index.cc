@@ -68,12 +68,12 @@ class WordIndex::Builder {
     STARBIT_RETURN_IF_ERROR(Allocate(index_.bitset_, bitset_size_ * sizeof(RankedBits)));
     first_ranks_.resize(partitions_ + 1);
     STARBIT_RETURN_IF_ERROR(ForEachPartition(&Builder::SetBits));
+    index_.runs_ = std::reduce(first_ranks_.begin(), first_ranks_.end());
     if (!needs_rows && index_.is_direct()) return std::move(index_);
 
     std::exclusive_scan(first_ranks_.begin(), first_ranks_.end(), first_ranks_.begin(), 0U);
     const uint32_t runs = first_ranks_.back();
     const uint32_t slots = starts_.back();
-    index_.runs_ = runs;
     if (runs < slots) {
       STARBIT_RETURN_IF_ERROR(Allocate(index_.run_starts_, (runs + size_t{1}) * sizeof(uint32_t)));
       index_.run_starts_.as<uint32_t>()[runs] = slots;

@@ -41,6 +41,8 @@ class WordIndex {
   static StatusOr<WordIndex> Build(std::span<const uint64_t> words, uint64_t range, bool needs_rows,
                                    const WorkContext& work, MemoryReservation& memory);
 
+  // About the number of distinct words.
+  size_t runs() const { return runs_; }
   // No word has more rows.
   uint32_t max_rows_per_word() const { return max_rows_per_word_; }
 

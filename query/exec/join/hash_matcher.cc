@@ -94,22 +94,24 @@ class HashMatcher final : public JoinMatcher {
   size_t MaxFanOut() const override { return index_.max_rows_per_word(); }
 
   size_t DistinctTexts(size_t key) const override {
-    return text_codes_[key] == nullptr ? 0 : text_codes_[key]->size();
+    return text_codes_[key] == nullptr ? 0 : std::min(text_codes_[key]->size(), index_.runs());
   }
 
  private:
   Status AddKey(const Vector& key, MemoryReservation& memory) {
+    const bool nulls_match = layout_.node.keys[build_keys_.size()].nulls_match;
     std::unique_ptr<JoinTextCodes>& codes = text_codes_.emplace_back();
     Vector& values = build_keys_.emplace_back();
     // The estimate by which a join spills leaves these out, so they need room to spare.
     if (key.type().representation() != Representation::kString ||
         !context_.settings.Allows("join_text_codes") ||
-        context_.work.memory.ShouldSpill(2 * key.size() * JoinTextCodes::kMaxBytesPerRow)) {
+        context_.work.memory.ShouldSpill(key.size() * JoinTextCodes::kMaxBytesPerRow)) {
       values = key.Flatten();
       return OkStatus();
     }
     STARBIT_RETURN_IF_ERROR(memory.Grow(key.size() * sizeof(int64_t)));
-    STARBIT_ASSIGN_OR_RETURN(codes, JoinTextCodes::Build(key, values, context_.work, memory));
+    STARBIT_ASSIGN_OR_RETURN(codes,
+                             JoinTextCodes::Build(key, nulls_match, values, context_.work, memory));
     return OkStatus();
   }
 

@@ -56,6 +56,13 @@ StatusOr<std::unique_ptr<JoinTable>> JoinTable::Make(const JoinLayout& layout, B
       layout.node.keys.empty()
           ? MakeRangeMatcher(layout, held, context, table->memory_)
           : MakeHashMatcher(layout, held, needs_build_rows, context, table->memory_));
+  // A plain lookup of one integer in a small table costs no more than finding the repeats.
+  constexpr size_t kCachedRows = size_t{1} << 17;
+  const bool is_costly =
+      !layout.node.conditions.empty() || layout.node.keys.size() > 1 || held.rows > kCachedRows;
+  if (is_costly && !layout.node.keys.empty() && context.settings.Allows("join_repeats_once")) {
+    table->matcher_ = MatchingRepeatsOnce(layout, std::move(table->matcher_));
+  }
   if (layout.node.key_is_test && !TestsOneKey(layout.node)) {
     STARBIT_ASSIGN_OR_RETURN(table->null_matches_,
                              NullMatches::Make(layout, held, context, table->memory_));
@@ -68,9 +75,27 @@ StatusOr<std::unique_ptr<JoinTable>> JoinTable::Make(const JoinLayout& layout, B
 }
 
 Status JoinTable::Probe(const Chunk& probe, Emit emit) {
+  const bool is_lookup =
+      (kind_ == JoinKind::kLeft || kind_ == JoinKind::kFull || kind_ == JoinKind::kSingle) &&
+      MaxFanOut() == 1 && !outputs_.HasBuildText();
+  if (kind_ == JoinKind::kInner && matcher_ != nullptr)
+    return matcher_->EmitMatches(probe, outputs_, emit);
+  if (is_lookup) return LookUp(probe, emit);
   std::vector<MatchState> states(EmitsPairs(kind_) && !TracksProbeRows(kind_) ? 0 : probe.rows);
   STARBIT_RETURN_IF_ERROR(Match(probe, states.data(), emit));
   return Finish(probe, states.data(), emit);
+}
+
+Status JoinTable::LookUp(const Chunk& probe, Emit emit) {
+  const Buffer buffer(probe.rows * sizeof(uint32_t));
+  auto* matches = buffer.as<uint32_t>();
+  std::fill_n(matches, probe.rows, kNoRow);
+  STARBIT_RETURN_IF_ERROR(matcher_->Match(probe, nullptr, [&](Pairs pairs) {
+    for (size_t i = 0; i < pairs.count; ++i) matches[pairs.probe_rows[i]] = pairs.build_rows[i];
+    if (TracksBuildRows(kind_)) NoteBuildRows(pairs, nullptr);
+    return OkStatus();
+  }));
+  return emit(outputs_.WithMatches(probe, {matches, probe.rows}));
 }
 
 Status JoinTable::Match(const Chunk& probe, MatchState* states, Emit emit) {
@@ -132,7 +157,7 @@ Status JoinTable::Finish(const Chunk& probe, const MatchState* states, Emit emit
   const Buffer buffer(probe.rows * sizeof(uint32_t));
   auto* rows = buffer.as<uint32_t>();
   size_t count = 0;
-  for (uint32_t row = 0; row < probe.rows; ++row) {
+  for (uint32_t row = 0, size = probe.rows; row < size; ++row) {
     rows[count] = row;
     count += states[row] == wanted ? 1 : 0;
   }

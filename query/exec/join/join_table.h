@@ -52,6 +52,8 @@ class JoinTable {
   JoinTable(const JoinLayout& layout, BuildFacts facts, Chunk rows, MemoryReservation memory,
             const ExecContext& context);
 
+  // Probe, where each probe row comes out exactly once, so that its columns need no copying.
+  Status LookUp(const Chunk& probe, Emit emit);
   Status NoteProbeRows(const Chunk& probe, Pairs pairs, MatchState* states) const;
   void NoteBuildRows(Pairs pairs, MatchState* states);
   Vector MakeMarks(const Chunk& probe, const MatchState* states) const;

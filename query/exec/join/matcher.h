@@ -27,6 +27,11 @@ class JoinMatcher {
   virtual Status Match(const Chunk& probe, const MatchState* states,
                        PairConsumer consume) const = 0;
 
+  // Emits `columns` of the pairs, for a caller that need not know their rows.
+  virtual Status EmitMatches(const Chunk& probe, const PairColumns& columns, Emit emit) const {
+    return Match(probe, nullptr, [&](Pairs pairs) { return emit(columns.Gather(probe, pairs)); });
+  }
+
   // The number of pairs.
   virtual StatusOr<uint64_t> Count(const Chunk& probe) const {
     uint64_t count = 0;
@@ -40,7 +45,7 @@ class JoinMatcher {
   // No probe row has more pairs.
   virtual size_t MaxFanOut() const = 0;
 
-  // The number of distinct values of a text key, or 0 if it is not known.
+  // About the most distinct values that a text key has, or 0 if it is not known.
   virtual size_t DistinctTexts(size_t /*key*/) const { return 0; }
 };
 
@@ -59,5 +64,9 @@ StatusOr<std::unique_ptr<JoinMatcher>> MakeNestedLoopMatcher(const JoinLayout& l
                                                              const Chunk& build,
                                                              const ExecContext& context,
                                                              MemoryReservation& memory);
+
+// Passes only one of each run of equal probe rows to `matcher`.
+std::unique_ptr<JoinMatcher> MatchingRepeatsOnce(const JoinLayout& layout,
+                                                 std::unique_ptr<JoinMatcher> matcher);
 
 }  // namespace starbit

@@ -16,17 +16,51 @@ namespace {
 constexpr size_t kProbeSide = 0;
 constexpr size_t kBuildSide = 1;
 
+// Takes one row with a whole block of the other side's, and emits their columns with no pairs
+// listed.
+class BlockEmitter {
+ public:
+  BlockEmitter(const Chunk& probe, const PairColumns& columns, Emit emit)
+      : probe_(probe), columns_(columns), emit_(emit) {}
+
+  // `block` lists consecutive rows.
+  Status Add(size_t outer_side, uint32_t outer_row, RowSpan block) {
+    const std::array<size_t, 3> wanted = {outer_side, block[0], block.size()};
+    if (std::exchange(block_, wanted) != wanted)
+      columns_.SetBlock(probe_, 1 - outer_side, block, chunk_);
+    columns_.SetRow(probe_, outer_side, outer_row, chunk_);
+    return emit_(chunk_);
+  }
+
+ private:
+  const Chunk& probe_;
+  const PairColumns& columns_;
+  const Emit emit_;
+  std::array<size_t, 3> block_{};  // Which one `chunk_` has.
+  Chunk chunk_;
+};
+
 // Collects pairs, and passes on full batches of those that meet a condition.
 class PairBatch {
  public:
   PairBatch(const Chunk& probe, const std::optional<PairExpr>& condition,
-            const ExecContext& context, JoinMatcher::PairConsumer consume)
-      : probe_(probe), condition_(condition), context_(context), consume_(consume) {}
+            const ExecContext& context, JoinMatcher::PairConsumer consume, BlockEmitter* blocks)
+      : probe_(probe),
+        condition_(condition),
+        context_(context),
+        consume_(consume),
+        blocks_(condition.has_value() ? nullptr : blocks) {}
 
   // Room for the rows of a block, to be paired by the next Add.
   uint32_t* NextRows(size_t side) { return rows_[side].as<uint32_t>() + count_; }
 
   Status Add(size_t outer_side, uint32_t outer_row, size_t count) {
+    const RowSpan partners(NextRows(1 - outer_side), count);
+    if (blocks_ != nullptr && count >= PairBlock::kMaxRows / 4 &&
+        partners.back() - partners.front() == count - 1) {
+      STARBIT_RETURN_IF_ERROR(Flush());
+      return blocks_->Add(outer_side, outer_row, partners);
+    }
     std::fill_n(NextRows(outer_side), count, outer_row);
     count_ += count;
     return count_ + PairBlock::kMaxRows > kChunkRows ? Flush() : OkStatus();
@@ -45,6 +79,7 @@ class PairBatch {
   const std::optional<PairExpr>& condition_;
   const ExecContext& context_;
   const JoinMatcher::PairConsumer consume_;
+  BlockEmitter* const blocks_;  // May be null.
   std::array<Buffer, 2> rows_ = {Buffer(kChunkRows * sizeof(uint32_t)),
                                  Buffer(kChunkRows * sizeof(uint32_t))};
   size_t count_ = 0;
@@ -91,6 +126,12 @@ class NestedLoopMatcher final : public JoinMatcher {
     return Run(probe, states, consume, nullptr);
   }
 
+  Status EmitMatches(const Chunk& probe, const PairColumns& columns, Emit emit) const override {
+    BlockEmitter blocks(probe, columns, emit);
+    const auto gather = [&](Pairs pairs) { return emit(columns.Gather(probe, pairs)); };
+    return Run(probe, nullptr, gather, nullptr, &blocks);
+  }
+
   StatusOr<uint64_t> Count(const Chunk& probe) const override {
     uint64_t count = 0;
     const auto count_pairs = [&](Pairs pairs) {
@@ -119,12 +160,12 @@ class NestedLoopMatcher final : public JoinMatcher {
   };
 
   // If `count` is not null, pairs that need no further test may be added to it instead of listed.
-  Status Run(const Chunk& probe, const MatchState* states, PairConsumer consume,
-             uint64_t* count) const {
-    PairBatch passed(probe, other_conjuncts_, context_, consume);
-    PairBatch untested(probe, whole_condition_, context_, consume);
+  Status Run(const Chunk& probe, const MatchState* states, PairConsumer consume, uint64_t* count,
+             BlockEmitter* blocks = nullptr) const {
+    PairBatch passed(probe, other_conjuncts_, context_, consume, blocks);
+    PairBatch untested(probe, whole_condition_, context_, consume, blocks);
     const std::optional<PairExpr> no_condition;
-    PairBatch evaluated(probe, no_condition, context_, consume);
+    PairBatch evaluated(probe, no_condition, context_, consume, blocks);
     for (uint32_t first = 0; first < probe.rows; first += kBlockRows) {
       const size_t rows = std::min(kBlockRows, probe.rows - first);
       std::optional<PairBlock> block;

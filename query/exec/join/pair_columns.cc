@@ -26,6 +26,21 @@ Vector TakeBuildRows(const std::shared_ptr<const Vector>& column, RowSpan rows) 
 
 }  // namespace
 
+Vector RepeatRow(const Vector& column, uint32_t row, size_t size) {
+  if (column.is_dictionary()) {
+    Vector result(column.dictionary(), size);
+    std::fill_n(result.mutable_codes(), size, uint32_t{column.codes()[row]});
+    return result;
+  }
+  Vector result(column.type(), size);
+  VisitRepresentation(column.type(), [&]<typename T>(T) {
+    std::fill_n(result.mutable_data<T>(), size, T(column.data<T>()[row]));
+  });
+  result.RetainStringsOf(column);
+  if (column.IsNull(row)) std::fill_n(result.mutable_nulls(), size, 1);
+  return result;
+}
+
 PairColumns::PairColumns(std::span<const ColumnId> columns, const JoinLayout& layout,
                          const Chunk& build) {
   for (const ColumnId id : columns) {
@@ -55,6 +70,44 @@ Chunk PairColumns::Gather(const Chunk& probe, RowSpan probe_rows, RowSpan build_
     }
   }
   return result;
+}
+
+void PairColumns::SetBlock(const Chunk& probe, size_t side, RowSpan rows, Chunk& result) const {
+  result = {std::vector<Vector>(sources_.size()), rows.size()};
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    const Source& source = sources_[i];
+    if ((source.build_column != nullptr) != (side == 1)) continue;
+    result.columns[i] = side == 1 ? TakeBuildRows(source.build_column, rows)
+                                  : probe.columns[source.probe_column].Take(rows);
+  }
+}
+
+void PairColumns::SetRow(const Chunk& probe, size_t side, uint32_t row, Chunk& result) const {
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    const Source& source = sources_[i];
+    if ((source.build_column != nullptr) != (side == 1)) continue;
+    result.columns[i] = RepeatRow(side == 1 ? TakeBuildRows(source.build_column, {&row, 1})
+                                            : probe.columns[source.probe_column],
+                                  side == 1 ? 0 : row, result.rows);
+  }
+}
+
+Chunk PairColumns::WithMatches(const Chunk& probe, RowSpan build_rows) const {
+  Chunk result{.rows = probe.rows};
+  result.columns.reserve(sources_.size());
+  for (const Source& source : sources_) {
+    result.columns.push_back(source.build_column != nullptr
+                                 ? source.build_column->TakeOrNull(build_rows)
+                                 : probe.columns[source.probe_column]);
+  }
+  return result;
+}
+
+bool PairColumns::HasBuildText() const {
+  return std::any_of(sources_.begin(), sources_.end(), [](const Source& source) {
+    return source.build_column != nullptr &&
+           source.type.representation() == Representation::kString;
+  });
 }
 
 Chunk PairColumns::WithMarks(const Chunk& probe, const Vector& marks) const {

@@ -17,6 +17,9 @@ struct Pairs {
   size_t count;
 };
 
+// `size` copies of one row of `column`, in its form.
+Vector RepeatRow(const Vector& column, uint32_t row, size_t size);
+
 // Makes chunks of given columns from the rows of a join's two sides. Thread-safe.
 class PairColumns {
  public:
@@ -28,6 +31,15 @@ class PairColumns {
   Chunk Gather(const Chunk& probe, Pairs pairs) const {
     return Gather(probe, {pairs.probe_rows, pairs.count}, {pairs.build_rows, pairs.count});
   }
+  // For one row of a side beside a block of the other side's rows: SetBlock fills the columns of
+  // the block's side, once for many rows, and SetRow those of the row's side. Side 0 is the probe
+  // side.
+  void SetBlock(const Chunk& probe, size_t side, RowSpan rows, Chunk& result) const;
+  void SetRow(const Chunk& probe, size_t side, uint32_t row, Chunk& result) const;
+  // Every row of `probe`, with its build row or kNoRow.
+  Chunk WithMatches(const Chunk& probe, RowSpan build_rows) const;
+  // Whether a column is text of the build side, which WithMatches does not keep as codes.
+  bool HasBuildText() const;
   // Every row of `probe`, with its mark.
   Chunk WithMarks(const Chunk& probe, const Vector& marks) const;
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <mutex>
 #include <utility>
 
-#include "compute/concatenate_chunks.h"
 #include "query/exec/join/walk_runs.h"
 
 namespace starbit {
@@ -20,16 +20,27 @@ StatusOr<Vector> EvaluateOverBuild(const ExprPtr& expr, const JoinLayout& layout
   }
   if (expr->kind == ExprKind::kColumn) return input.columns[0].Flatten();
   const Evaluator evaluator(expr, columns);
-  std::vector<Chunk> pieces((build.rows + kChunkRows - 1) / kChunkRows);
-  STARBIT_RETURN_IF_ERROR(
-      work.ParallelForRanges(build.rows, kChunkRows, [&](size_t first, size_t count) -> Status {
+  Vector whole(expr->type, build.rows);
+  const size_t width = ValueBytes(expr->type);
+  auto owners = std::make_shared<std::vector<Vector>>();
+  std::mutex mutex;
+  STARBIT_RETURN_IF_ERROR(work.ParallelForRanges(
+      build.rows, kChunkRows,
+      [&, out = whole.mutable_data<char>()](size_t first, size_t count) -> Status {
         STARBIT_ASSIGN_OR_RETURN(const Vector values,
                                  evaluator.Evaluate(input.Slice(first, count)));
-        pieces[first / kChunkRows] = {{values.Flatten()}, count};
+        const Vector flat = values.Flatten();
+        std::copy_n(flat.data<char>(), count * width, out + first * width);
+        const uint8_t* nulls = flat.nulls();
+        const bool has_null =
+            nulls != nullptr && std::find(nulls, nulls + count, 1) != nulls + count;
+        const std::lock_guard lock(mutex);
+        if (has_null) std::copy_n(nulls, count, whole.mutable_nulls() + first);
+        if (expr->type.id == TypeId::kVarchar) owners->emplace_back().RetainStringsOf(flat);
         return OkStatus();
       }));
-  STARBIT_ASSIGN_OR_RETURN(Chunk whole, ConcatenateChunks(pieces, work));
-  return std::move(whole.columns[0]);
+  whole.Retain(std::move(owners));
+  return whole;
 }
 
 }  // namespace
@@ -72,26 +83,26 @@ Status RangeSearch::Index(std::span<const uint32_t> run_starts, RowSpan rows,
                           const WorkContext& work, MemoryReservation& memory) {
   const size_t slots = run_starts.back();
   STARBIT_RETURN_IF_ERROR(memory.Grow(operands_.size() * slots * sizeof(int64_t)));
-  std::array<Buffer, 2> by_slot;
   ordinals_.resize(operands_.size());
   std::vector<MemoryReservation> ordinal_memory;
   for (size_t i = 0; i < operands_.size(); ++i) ordinal_memory.emplace_back(work.memory, "a join");
   STARBIT_RETURN_IF_ERROR(work.ParallelFor(operands_.size(), [&](size_t i, size_t) -> Status {
-    by_slot[i] = Buffer(slots * sizeof(int64_t));
-    auto* values = by_slot[i].as<int64_t>();
-    STARBIT_ASSIGN_OR_RETURN(ordinals_[i], Ordinals::For(rows.empty() ? operands_[i].Slice(0, slots)
-                                                                      : operands_[i].Take(rows),
-                                                         values, work, ordinal_memory[i]));
-    if (reversed_[i]) std::transform(values, values + slots, values, std::bit_not<>());
+    Vector& values = operands_[i];
+    values = rows.empty() ? values.Slice(0, slots) : values.Take(rows);
+    STARBIT_ASSIGN_OR_RETURN(ordinals_[i], Ordinals::For(values, work, ordinal_memory[i]));
+    if (reversed_[i]) {
+      const Vector forward = std::exchange(values, Vector(TypeId::kBigInt, slots));
+      std::transform(forward.data<int64_t>(), forward.data<int64_t>() + slots,
+                     values.mutable_data<int64_t>(), std::bit_not<>());
+    }
     return OkStatus();
   }));
-  operands_.clear();
   STARBIT_RETURN_IF_ERROR(operand_memory_.Resize(0));
   for (const MemoryReservation& kept : ordinal_memory) {
     STARBIT_RETURN_IF_ERROR(memory.Grow(kept.bytes()));
   }
-  STARBIT_ASSIGN_OR_RETURN(index_, RangeIndex::Build(run_starts, std::move(by_slot[0]),
-                                                     std::move(by_slot[1]), work, memory));
+  STARBIT_ASSIGN_OR_RETURN(
+      index_, RangeIndex::Build(run_starts, std::exchange(operands_, {}), work, memory));
   return OkStatus();
 }
 

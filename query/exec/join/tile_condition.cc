@@ -3,21 +3,9 @@
 #include <algorithm>
 
 #include "compute/expr_builder.h"
+#include "query/exec/join/pair_columns.h"
 
 namespace starbit {
-namespace {
-
-Vector RepeatRow(const Vector& flat, uint32_t row, size_t size) {
-  Vector result(flat.type(), size);
-  VisitRepresentation(flat.type(), [&]<typename T>(T) {
-    std::fill_n(result.mutable_data<T>(), size, T(flat.data<T>()[row]));
-  });
-  result.RetainStringsOf(flat);
-  if (flat.IsNull(row)) std::fill_n(result.mutable_nulls(), size, 1);
-  return result;
-}
-
-}  // namespace
 
 TileCondition::TileCondition(const ExprPtr& condition, const JoinLayout& layout)
     : evaluator_(Compile(condition, layout)) {}

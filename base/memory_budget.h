@@ -51,6 +51,7 @@ class MemoryReservation {
   Status Grow(uint64_t bytes) { return Resize(bytes_ + bytes); }
 
   uint64_t bytes() const { return bytes_; }
+  const MemoryBudget& budget() const { return *budget_; }
 
  private:
   MemoryBudget* budget_;

@@ -16,6 +16,27 @@ using UInt128 = unsigned __int128;
 // Requires: 0 <= exponent <= 38.
 Int128 PowerOfTen(int exponent);
 
+// Both ends belong.
+struct IntRange {
+  bool operator==(const IntRange&) const = default;
+
+  // One less than the number of values.
+  uint64_t extent() const { return static_cast<uint64_t>(high) - static_cast<uint64_t>(low); }
+  bool Contains(IntRange other) const { return low <= other.low && other.high <= high; }
+  bool FitsInt32() const { return low >= INT32_MIN && high <= INT32_MAX; }
+  // The least range that contains both.
+  IntRange Hull(IntRange other) const {
+    return {low < other.low ? low : other.low, high > other.high ? high : other.high};
+  }
+
+  int64_t low;
+  int64_t high;
+};
+
+inline constexpr IntRange kAllIntegers = {INT64_MIN, INT64_MAX};
+// Its hull with any range is that range.
+inline constexpr IntRange kNoIntegers = {INT64_MAX, INT64_MIN};
+
 struct IntegerBounds {
   Int128 min;
   Int128 max;

@@ -12,10 +12,22 @@ namespace {
 
 template <typename T>
 void Gather(const T* source, RowSpan rows, T* __restrict target) {
-  for (size_t i = 0; i < rows.size(); ++i) target[i] = source[rows[i]];
+  const size_t size = rows.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < size; ++i) target[i] = source[rows[i]];
 }
 
 }  // namespace
+
+Vector Vector::Narrow(Type type, size_t size, IntRange bounds) {
+  Vector result;
+  result.type_ = type;
+  result.is_narrow_ = true;
+  result.bounds_ = bounds;
+  result.size_ = size;
+  result.values_ = Buffer(size * sizeof(int32_t));
+  return result;
+}
 
 Vector Vector::Repeat(const Value& value, size_t size) {
   Vector result(value.type(), size);
@@ -57,6 +69,22 @@ uint8_t* Vector::mutable_nulls() {
   return nulls_.as<uint8_t>();
 }
 
+void Vector::ShareNulls(const Vector& other) {
+  // The rows that were NULL may hold anything.
+  if (nulls() != nullptr && !is_narrow_) bounds_.reset();
+  traits_ = {};
+  nulls_ = other.nulls_;
+}
+
+Vector Vector::WithDictionary(std::shared_ptr<const Vector> dictionary) const {
+  Vector result;
+  result.type_ = dictionary->type();
+  result.size_ = size_;
+  result.values_ = values_;
+  result.dictionary_ = std::move(dictionary);
+  return result;
+}
+
 void Vector::Retain(std::shared_ptr<const void> owner) {
   if (owner == nullptr || owner == owner_) return;
   using Both = std::pair<std::shared_ptr<const void>, std::shared_ptr<const void>>;
@@ -71,16 +99,26 @@ void Vector::RetainStringsOf(const Vector& other) {
 Value Vector::Get(size_t row) const {
   if (is_dictionary()) return dictionary_->Get(codes()[row]);
   if (IsNull(row)) return Value::Null(type_);
+  if (is_narrow_) return Value::Of(type_, int64_t{data<int32_t>()[row]});
   return VisitRepresentation(type_,
                              [&]<typename T>(T) { return Value::Of(type_, data<T>()[row]); });
 }
 
 Vector Vector::Flatten() const {
-  return is_dictionary() ? dictionary_->Take({codes(), size_}) : *this;
+  return is_dictionary() ? dictionary_->Take({codes(), size_}) : Widen();
+}
+
+Vector Vector::Widen() const {
+  if (!is_narrow_) return *this;
+  Vector result(type_, size_);
+  std::copy_n(data<int32_t>(), size_, result.mutable_data<int64_t>());
+  result.nulls_ = nulls_;
+  result.bounds_ = bounds_;
+  return result;
 }
 
 Vector Vector::Retyped(Type type) const {
-  Vector result = Flatten();
+  Vector result = is_narrow_ ? *this : Flatten();
   result.type_ = type;
   return result;
 }
@@ -91,16 +129,25 @@ Vector Vector::Take(RowSpan rows) const {
     Gather(codes(), rows, result.mutable_codes());
     return result;
   }
-  Vector result(type_, rows.size());
+  Vector result = is_narrow_ ? Narrow(type_, rows.size(), *bounds_) : Vector(type_, rows.size());
   result.owner_ = owner_;
-  VisitRepresentation(type_,
-                      [&]<typename T>(T) { Gather(data<T>(), rows, result.mutable_data<T>()); });
-  if (nulls() != nullptr) {
-    uint8_t* taken = result.mutable_nulls();
-    Gather(nulls(), rows, taken);
-    if (std::memchr(taken, 1, rows.size()) == nullptr) result.nulls_ = Buffer();
-  }
+  result.bounds_ = bounds_;
+  const auto gather = [&]<typename T>(T) { Gather(data<T>(), rows, result.mutable_data<T>()); };
+  is_narrow_ ? gather(int32_t{}) : VisitRepresentation(type_, gather);
+  result.TakeNulls(*this, rows);
   return result;
+}
+
+void Vector::TakeNulls(const Vector& source, RowSpan rows) {
+  if (source.nulls() == nullptr) return;
+  Buffer nulls(rows.size());
+  uint8_t* __restrict taken = nulls.as<uint8_t>();
+  if (const std::optional<uint32_t> only = source.traits_.only_null) {
+    for (size_t i = 0; i < rows.size(); ++i) taken[i] = rows[i] == *only;
+  } else {
+    Gather(source.nulls(), rows, taken);
+  }
+  if (std::memchr(taken, 1, rows.size()) != nullptr) nulls_ = std::move(nulls);
 }
 
 Vector Vector::TakeOrNull(RowSpan rows) const {
@@ -123,8 +170,9 @@ Vector Vector::TakeOrNull(RowSpan rows) const {
 Vector Vector::Slice(size_t first, size_t count) const {
   Vector result = *this;
   result.size_ = count;
+  result.traits_ = {};
   if (first == 0) return result;
-  const size_t width = is_dictionary() ? sizeof(uint32_t) : ValueBytes(type_);
+  const size_t width = is_dictionary() || is_narrow_ ? sizeof(uint32_t) : ValueBytes(type_);
   result.values_ = Buffer(count * width);
   std::memcpy(result.values_.as<char>(), values_.as<char>() + first * width, count * width);
   if (nulls() != nullptr) {
@@ -151,6 +199,7 @@ Vector Concatenate(Type type, std::span<const Vector> pieces) {
   auto owners = std::make_shared<std::vector<Vector>>();
   const size_t width = ValueBytes(type);
   size_t at = 0;
+  std::optional<IntRange> bounds;
   for (const Vector& piece : pieces) {
     if (piece.size() == 0) continue;
     const Vector flat = piece.Flatten();
@@ -161,8 +210,11 @@ Vector Concatenate(Type type, std::span<const Vector> pieces) {
     if (type.representation() == Representation::kString) {
       owners->emplace_back().RetainStringsOf(flat);
     }
+    if (at == 0) bounds = flat.bounds();
+    bounds = bounds && flat.bounds() ? std::optional(bounds->Hull(*flat.bounds())) : std::nullopt;
     at += flat.size();
   }
+  result.set_bounds(bounds);
   if (!owners->empty()) result.Retain(std::move(owners));
   return result;
 }

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/status.h"
 #include "base/types.h"
 #include "base/value.h"
 
@@ -28,6 +30,8 @@ using RowSpan = std::span<const uint32_t>;
 // for NULL if there may be any. A NULL row holds some readable value, which must not cause errors.
 // A dictionary vector is an array of codes into a flat vector, where NULL is an entry like any
 // other. Chunks from one source share their dictionary, so work on it can be kept by its address.
+// A narrow vector is like a flat one of int64_t, but holds int32_t. It goes only to those who have
+// asked for it.
 class Vector {
  public:
   Vector() = default;
@@ -42,6 +46,9 @@ class Vector {
         values_(size * sizeof(uint32_t)),
         dictionary_(std::move(dictionary)) {}
 
+  // A narrow vector without NULLs, for the caller to fill. Requires: `bounds` fit 32 bits.
+  static Vector Narrow(Type type, size_t size, IntRange bounds);
+
   // A flat vector of `size` copies of `value`.
   static Vector Repeat(const Value& value, size_t size);
 
@@ -51,9 +58,13 @@ class Vector {
   Type type() const { return type_; }
   size_t size() const { return size_; }
 
-  // Flat vectors only. nulls() holds 1 for NULL and 0 otherwise, or is null if no row is NULL.
+  // Flat and narrow vectors only. nulls() holds 1 for NULL and 0 otherwise, or is null if no row is
+  // NULL.
   template <typename T>
   const T* data() const {
+#ifndef NDEBUG
+    STARBIT_ASSERT(!is_narrow_ || sizeof(T) == sizeof(int32_t));
+#endif
     return values_.as<T>();
   }
   template <typename T>
@@ -64,13 +75,31 @@ class Vector {
   // Adds the NULL bytes, all 0, if there are none yet.
   uint8_t* mutable_nulls();
   // Makes the same rows NULL as in the flat vector `other`, without copying.
-  void ShareNulls(const Vector& other) { nulls_ = other.nulls_; }
+  void ShareNulls(const Vector& other);
+  // Makes each row NULL if source[rows[row]] is. Requires: none is yet, and `source` has no codes.
+  void TakeNulls(const Vector& source, RowSpan rows);
+
+  bool is_narrow() const { return is_narrow_; }
+  // For flat and narrow integers: if set, the rows that are not NULL lie within. They need not be
+  // tight. A scan gives all its chunks the same, so that they tell what is to come.
+  const std::optional<IntRange>& bounds() const { return bounds_; }
+  void set_bounds(std::optional<IntRange> bounds) { bounds_ = bounds; }
+
+  // What is known of a flat vector that serves as a dictionary.
+  struct EntryTraits {
+    bool unique = false;  // No two rows are equal, so equal values have equal codes.
+    std::optional<uint32_t> only_null = {};  // This row is NULL, and no other is.
+  };
+  const EntryTraits& traits() const { return traits_; }
+  void set_traits(EntryTraits traits) { traits_ = traits; }
 
   // Dictionary vectors only.
   bool is_dictionary() const { return dictionary_ != nullptr; }
   const std::shared_ptr<const Vector>& dictionary() const { return dictionary_; }
   const uint32_t* codes() const { return values_.as<uint32_t>(); }
   uint32_t* mutable_codes() { return values_.as<uint32_t>(); }
+  // The same codes into another dictionary, without copying them.
+  Vector WithDictionary(std::shared_ptr<const Vector> dictionary) const;
 
   // Keeps `owner` alive with this vector and all that are taken from it: strings point into it.
   void Retain(std::shared_ptr<const void> owner);
@@ -88,11 +117,13 @@ class Vector {
 
   // The same values as a flat vector. Free if this one is flat.
   Vector Flatten() const;
+  // Likewise, but a dictionary vector stays one.
+  Vector Widen() const;
 
-  // The same flat values under another type. Requires: the representations are equal.
+  // The same values, flat or narrow, under another type of the same representation.
   Vector Retyped(Type type) const;
 
-  // The given rows, in that order. A dictionary vector stays one.
+  // The given rows, in that order. A dictionary or narrow vector stays one.
   Vector Take(RowSpan rows) const;
   // Likewise, with NULL for each kNoRow. The result is flat.
   Vector TakeOrNull(RowSpan rows) const;
@@ -103,6 +134,9 @@ class Vector {
 
  private:
   Type type_;
+  bool is_narrow_ = false;
+  EntryTraits traits_;
+  std::optional<IntRange> bounds_;
   size_t size_ = 0;
   Buffer values_;
   Buffer nulls_;

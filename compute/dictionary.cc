@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compute/kernels/lists.h"
+#include "compute/kernels/reals.h"
 #include "compute/key_table.h"
 #include "compute/sort.h"
 
@@ -27,8 +28,7 @@ Vector AsKeys(const Vector& flat) {
 Vector FromKeys(const Vector& keys, Type type) {
   if (!IsDouble(type)) return keys;
   Vector values(type, keys.size());
-  std::transform(keys.data<int64_t>(), keys.data<int64_t>() + keys.size(),
-                 values.mutable_data<double>(), FromOrderedBits);
+  FromOrderedBits({keys.data<int64_t>(), keys.size()}, values.mutable_data<double>());
   values.ShareNulls(keys);
   return values;
 }
@@ -38,7 +38,7 @@ Vector Renumber(const Vector& entries, std::vector<uint32_t> order, RowSpan code
   std::vector<uint32_t> positions(entries.size(), static_cast<uint32_t>(order.size()));
   for (uint32_t i = 0; i < order.size(); ++i) positions[order[i]] = i;
   order.push_back(kNoRow);
-  Vector result(std::make_shared<const Vector>(entries.TakeOrNull(order)), codes.size());
+  Vector result(AsDictionary(entries.TakeOrNull(order)), codes.size());
   GatherCodes(positions.data(), codes, result.mutable_codes());
   return result;
 }
@@ -87,6 +87,15 @@ class Interner {
 };
 
 }  // namespace
+
+std::shared_ptr<const Vector> AsDictionary(Vector entries) {
+  const auto values = static_cast<uint32_t>(entries.size() - 1);
+  entries.set_traits({.unique = !IsDouble(entries.type()), .only_null = values});
+  if (entries.type().representation() == Representation::kInt64 && values > 0) {
+    entries.set_bounds(BoundsOf(std::span(entries.data<int64_t>(), values)));
+  }
+  return std::make_shared<const Vector>(std::move(entries));
+}
 
 Vector Intern(Type type, std::span<const Vector> pieces) {
   Interner interner(type, RowsOfPieces(pieces));

@@ -26,6 +26,9 @@ inline double FromOrderedBits(int64_t bits) {
   return std::bit_cast<double>(bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits);
 }
 
+// Notes the traits and bounds of `entries`, which are as described above.
+std::shared_ptr<const Vector> AsDictionary(Vector entries);
+
 // The rows of all `pieces`, flat or not, as one dictionary vector.
 Vector Intern(Type type, std::span<const Vector> pieces);
 

@@ -2,29 +2,39 @@
 
 #include <utility>
 
+#include "compute/eval/date_shapes.h"
 #include "compute/eval/eval_node.h"
+#include "compute/eval/lanes.h"
 
 namespace starbit {
 
 struct Evaluator::Tree {
-  Tree(ExprPtr owned, std::span<const ColumnId> layout)
-      : expr(std::move(owned)), root(*expr, layout) {}
+  Tree(ExprPtr owned, std::span<const ColumnId> layout, MemoryBudget* memory)
+      : expr(std::move(owned)), root(*expr, layout, memory) {}
 
   ExprPtr expr;
   EvalNode root;
 };
 
-Evaluator::Evaluator(const ExprPtr& expr, std::span<const ColumnId> layout)
-    : tree_(std::make_shared<const Tree>(expr, layout)) {}
+Evaluator::Evaluator(const ExprPtr& expr, std::span<const ColumnId> layout, MemoryBudget* memory)
+    : tree_(std::make_shared<const Tree>(memory != nullptr ? SeparateDateDifferences(expr) : expr,
+                                         layout, memory)) {}
 
 StatusOr<Vector> Evaluator::Evaluate(const Chunk& input) const {
   const EvalNode& root = tree_->root;
   if (root.expr().kind == ExprKind::kColumn) return input.columns[root.position()];
+  STARBIT_ASSIGN_OR_RETURN(const Vector result, EvaluateEncoded(input, /*keeps_codes=*/true));
+  // Codes spare later operators the strings. Numbers are cheaper as they are.
+  return result.type().id == TypeId::kVarchar ? result : result.Flatten();
+}
+
+StatusOr<Vector> Evaluator::EvaluateEncoded(const Chunk& input, bool keeps_codes) const {
+  const EvalNode& root = tree_->root;
   if (input.rows == 0) return Vector(root.expr().type, 0);
   STARBIT_ASSIGN_OR_RETURN(Operand result, root.EvaluateAsCodes({input.columns, input.rows}));
-  if (result.is_constant && input.rows > 1) return Vector::Repeat(result.Get(0), input.rows);
-  // Codes spare later operators the strings. Numbers are cheaper as they are.
-  return result.type().id == TypeId::kVarchar ? std::move(result.values) : result.values.Flatten();
+  if (result.is_constant) return Vector::Repeat(result.Get(0), input.rows);
+  if (keeps_codes || result.type().id == TypeId::kVarchar) return std::move(result.values);
+  return DecodeNarrow(result.values);
 }
 
 StatusOr<size_t> Evaluator::Select(const Chunk& input, uint32_t* rows) const {

@@ -57,4 +57,9 @@ inline Int128 ScaleUpSaturating(Int128 value, int digits) {
   return (value > limit ? limit : value < -limit ? -limit : value) * PowerOfTen(digits);
 }
 
+// The mean of `count` numbers of this scale, whose stored forms add up to `sum`.
+inline double ExactAverage(long double sum, int scale, int64_t count) {
+  return static_cast<double>(sum / (static_cast<long double>(PowerOfTen(scale)) * count));
+}
+
 }  // namespace starbit

@@ -5,19 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "base/types.h"
 #include "base/vector.h"
 #include "compute/value_set.h"
 
 namespace starbit {
-
-// Both ends belong.
-struct IntRange {
-  // One less than the number of values.
-  uint64_t extent() const { return static_cast<uint64_t>(high) - static_cast<uint64_t>(low); }
-
-  int64_t low;
-  int64_t high;
-};
 
 // An immutable set of integers, in the form that scan kernels test fastest: one range, a bitset, or
 // else sorted ranges.

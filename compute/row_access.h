@@ -12,6 +12,14 @@ inline const Vector& EntriesOf(const Vector& vector) {
   return vector.is_dictionary() ? *vector.dictionary() : vector;
 }
 
+// The same vectors, none of them narrow.
+inline std::vector<Vector> Widened(std::span<const Vector> vectors) {
+  std::vector<Vector> wide;
+  wide.reserve(vectors.size());
+  for (const Vector& vector : vectors) wide.push_back(vector.Widen());
+  return wide;
+}
+
 // Lets one loop serve flat and dictionary vectors. Calls `visit(values, nulls, at)`, where the row
 // `row` has the value values[at(row)], and is NULL if `nulls` is not null and nulls[at(row)] is
 // set.

@@ -8,6 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "compute/eval/lanes.h"
 #include "compute/int_set.h"
 #include "compute/kernels/lists.h"
 #include "compute/key_table.h"
@@ -92,14 +93,16 @@ void KeyLookup::Find(std::span<const Vector> keys, uint32_t* slots) const {
 
 void KeyLookup::FindFlat(std::span<const Vector> keys, uint32_t* __restrict slots) const {
   const size_t size = keys[0].size();
-  const uint64_t missing = missing_;
   const auto drop_nulls = [&](const Vector& column) {
-    const uint8_t* nulls = column.nulls();
-    if (nulls == nullptr) return;
-    for (size_t i = 0; i < size; ++i) slots[i] = nulls[i] != 0 ? missing : slots[i];
+    if (column.nulls() != nullptr) SetCodeOfNulls(column.nulls(), missing_, {slots, size});
   };
   if (hashed_ == nullptr) {
-    const Vector column = ConvertKeys(keys[0], types_[0]);
+    const Vector narrow = DecodeNarrow(keys[0]);
+    if (narrow.is_narrow()) {
+      OffsetsUpTo({narrow.data<int32_t>(), size}, minimum_, missing_, slots);
+      return drop_nulls(narrow);
+    }
+    const Vector column = ConvertKeys(narrow, types_[0]);
     OffsetsUpTo({column.data<int64_t>(), size}, minimum_, missing_, slots);
     return drop_nulls(column);
   }

@@ -22,6 +22,11 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 
 // What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
+    "cluster_groups",
+    "dense_groups",
+    "distinct_bitsets",
+    "evaluate_by_value",
+    "narrow_lanes",
     "join_text_codes",
     "invert_filters",
     "split_filters",

@@ -99,14 +99,17 @@ void ColumnDirectory::Summarize() {
     return each.encoding == GranuleEncoding::kSteps || each.encoding == GranuleEncoding::kConstant;
   });
   mostly_steps = stepped >= granules.size() - granules.size() / 8;
-  bool any_value = false;
-  for (uint32_t i = 0; i < granules.size(); ++i) {
-    const Granule& granule = granules[i];
-    nulls += granule.nulls;
-    if (granule.nulls == RowsIn(i)) continue;
-    if (!std::exchange(any_value, true)) bounds = granule.bounds;
-    bounds = {std::min(bounds.low, granule.bounds.low), std::max(bounds.high, granule.bounds.high)};
+  for (const Granule& granule : granules) nulls += granule.nulls;
+  bounds = BoundsIn(0, static_cast<uint32_t>(granules.size()));
+  if (bounds == kNoIntegers) bounds = {0, 0};
+}
+
+IntRange ColumnDirectory::BoundsIn(uint32_t begin, uint32_t end) const {
+  IntRange hull = kNoIntegers;
+  for (uint32_t i = begin; i < end; ++i) {
+    if (granules[i].nulls < RowsIn(i)) hull = hull.Hull(granules[i].bounds);
   }
+  return hull;
 }
 
 Value ColumnDirectory::Min() const {

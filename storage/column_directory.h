@@ -47,6 +47,14 @@ struct ColumnDirectory {
     return std::min(1U << granule_shift, rows - FirstRow(granule));
   }
 
+  // Whether the ordinals are the values, as a vector holds them.
+  bool HasPlainIntegers() const {
+    return ordinals && ordinals->kind() == OrdinalMap::Kind::kInteger &&
+           type.representation() == Representation::kInt64;
+  }
+  // Of the ordinals in some granules. kNoIntegers if they hold only NULLs.
+  IntRange BoundsIn(uint32_t begin, uint32_t end) const;
+
   // Bounds on the values, or NULL if there are none.
   Value Min() const;
   Value Max() const;

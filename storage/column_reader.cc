@@ -18,13 +18,16 @@ constexpr std::array<char, kPaddingBytes> kNoBlock = {};
 // Collects the values of rows, granule by granule.
 class Gatherer {
  public:
-  Gatherer(const ColumnDirectory& column, size_t rows) : column_(column) {
+  Gatherer(const ColumnDirectory& column, size_t rows, ReadForm form = {})
+      : column_(column), form_(form) {
     if (!column.ordinals) {
       values_ = Vector(column.type, rows);
       arena_ = std::make_shared<StringArena>();
       values_.Retain(arena_);
     } else if (column.ordinals->dictionary() != nullptr) {
       values_ = Vector(column.ordinals->dictionary(), rows);
+    } else if (form.narrow && column.HasPlainIntegers()) {
+      values_ = Vector::Narrow(column.type, rows, *form.bounds);
     } else {
       values_ = Vector(TypeId::kBigInt, rows);
     }
@@ -43,8 +46,8 @@ class Gatherer {
                         view.is_stepped()};
         if (view.is_stepped()) __builtin_prefetch(view.block);
       }
-      if (values_.is_dictionary()) {
-        Unpack(stretches, rows.rows().data(), values_.mutable_codes() + size_);
+      if (values_.is_dictionary() || values_.is_narrow()) {
+        Unpack(stretches, rows.rows().data(), values_.mutable_data<uint32_t>() + size_);
       } else {
         Unpack(stretches, rows.rows().data(), values_.mutable_data<int64_t>() + size_);
       }
@@ -65,6 +68,7 @@ class Gatherer {
 
   Vector Finish() {
     if (!column_.ordinals || values_.is_dictionary()) return std::move(values_);
+    if (column_.HasPlainIntegers()) values_.set_bounds(form_.bounds);
     return column_.ordinals->Decode(values_);
   }
 
@@ -100,21 +104,26 @@ class Gatherer {
   }
 
   void MarkNulls(const GranuleView& view, RowSpan rows, uint32_t first_row) {
-    const char* bits = view.granule.nulls == view.rows ? nullptr : view.null_bits();
-    const auto is_null = [&](size_t i) {
-      return bits == nullptr || TestBit(bits, rows[i] - first_row);
-    };
+    const Buffer scratch(values_.is_dictionary() ? rows.size() : 0);
+    uint8_t* nulls =
+        values_.is_dictionary() ? scratch.as<uint8_t>() : values_.mutable_nulls() + size_;
+    if (view.granule.nulls == view.rows) {
+      std::fill_n(nulls, rows.size(), 1);
+    } else if (rows.back() - rows.front() == rows.size() - 1) {
+      SpreadBits(view.null_bits(), rows.front() - first_row, rows.size(), nulls);
+      std::fill_n(nulls + rows.size(), 64, 0);  // For the rows that follow.
+    } else {
+      const char* bits = view.null_bits();
+      for (size_t i = 0; i < rows.size(); ++i) nulls[i] = TestBit(bits, rows[i] - first_row);
+    }
     if (values_.is_dictionary()) {
       const auto null_code = static_cast<uint32_t>(values_.dictionary()->size() - 1);
-      uint32_t* codes = values_.mutable_codes() + size_;
-      for (size_t i = 0; i < rows.size(); ++i) codes[i] = is_null(i) ? null_code : codes[i];
-    } else {
-      uint8_t* nulls = values_.mutable_nulls() + size_;
-      for (size_t i = 0; i < rows.size(); ++i) nulls[i] = is_null(i);
+      SetCodeOfNulls(nulls, null_code, {values_.mutable_codes() + size_, rows.size()});
     }
   }
 
   const ColumnDirectory& column_;
+  const ReadForm form_;
   Vector values_;
   std::shared_ptr<StringArena> arena_;
   size_t size_ = 0;
@@ -211,13 +220,13 @@ Status ColumnReader::Fetch(const BlockCache::Guard& guard, std::span<const RowRu
   });
 }
 
-StatusOr<Vector> ColumnReader::Read(const RowRuns& rows) const {
+StatusOr<Vector> ColumnReader::Read(const RowRuns& rows, ReadForm form) const {
   const std::span<const RowRuns::Run> runs = rows.runs();
   const Buffer scratch(runs.size() * sizeof(char*));
   const auto** blocks = scratch.as<const char*>();
   const BlockCache::Guard guard(*cache_);
   STARBIT_RETURN_IF_ERROR(Fetch(guard, runs, blocks));
-  Gatherer gatherer(directory_, rows.rows().size());
+  Gatherer gatherer(directory_, rows.rows().size(), form);
   gatherer.Add(rows, [&](size_t i) { return View(runs[i].granule, blocks[i]); });
   return gatherer.Finish();
 }

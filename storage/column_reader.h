@@ -13,6 +13,12 @@
 
 namespace starbit {
 
+// How a column of plain integers comes out.
+struct ReadForm {
+  std::optional<IntRange> bounds;  // Those to give the vector, which its rows must meet.
+  bool narrow = false;             // Requires: there are bounds, and they fit 32 bits.
+};
+
 // One column of a part. Thread-safe. A column with a dictionary gives dictionary vectors.
 class ColumnReader {
  public:
@@ -32,7 +38,7 @@ class ColumnReader {
   BlockCache& cache() const { return *cache_; }
 
   // These decode only the rows asked for.
-  StatusOr<Vector> Read(const RowRuns& rows) const;
+  StatusOr<Vector> Read(const RowRuns& rows, ReadForm form = {}) const;
   StatusOr<Vector> Read(RowSpan ascending_rows) const;
   StatusOr<Vector> ReadRange(uint32_t first, uint32_t count) const;
 

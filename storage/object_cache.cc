@@ -54,6 +54,19 @@ ObjectCache::Object ObjectCache::FindObject(const void* tag, const Key& key) {
   return found->second.object;
 }
 
+void ObjectCache::ResizeObject(const void* tag, const Key& key, size_t bytes) {
+  const std::lock_guard lock(impl_->mutex);
+  const auto found = impl_->entries.find(std::pair(tag, key));
+  if (found == impl_->entries.end()) return;
+  impl_->bytes += bytes - std::exchange(found->second.bytes, bytes);
+  if (bytes > impl_->capacity_bytes) {
+    impl_->bytes -= bytes;
+    impl_->entries.erase(found);
+  } else if (impl_->bytes > impl_->capacity_bytes) {
+    impl_->Shrink();
+  }
+}
+
 ObjectCache::Object ObjectCache::Insert(const void* tag, const Key& key, Object object,
                                         size_t bytes) {
   if (bytes > impl_->capacity_bytes) return object;

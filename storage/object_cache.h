@@ -37,6 +37,12 @@ class ObjectCache {
         Insert(&kTag<T>, key, std::make_shared<const T>(std::move(made)), bytes));
   }
 
+  // Notes that an object has changed its size, as one that guards its own state may.
+  template <typename T>
+  void Resize(const Key& key, size_t bytes) {
+    ResizeObject(&kTag<T>, key, bytes);
+  }
+
  private:
   using Object = std::shared_ptr<const void>;
   struct Impl;
@@ -46,6 +52,7 @@ class ObjectCache {
   static constexpr char kTag = 0;
 
   Object FindObject(const void* tag, const Key& key);
+  void ResizeObject(const void* tag, const Key& key, size_t bytes);
   Object Insert(const void* tag, const Key& key, Object object, size_t bytes);
 
   std::unique_ptr<Impl> impl_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compute/dictionary.h"
+#include "compute/kernels/reals.h"
 
 namespace starbit {
 namespace {
@@ -104,9 +105,9 @@ OrdinalMap OrdinalMap::Read(Type type, ByteReader& in) {
   OrdinalMap map(type, in.Bounded(Kind::kDictionary));
   if (map.kind_ == Kind::kScaled) map.exponent_ = in.Bounded(kMaxExponent);
   if (map.kind_ == Kind::kDictionary) {
-    map.dictionary_ = std::make_shared<const Vector>(in.ReadVector());
-    const Vector& entries = *map.dictionary_;
+    Vector entries = in.ReadVector();
     in.Expect(entries.type() == type && entries.size() > 0 && entries.IsNull(entries.size() - 1));
+    map.dictionary_ = in.ok() ? AsDictionary(std::move(entries)) : std::make_shared<const Vector>();
   } else {
     in.Expect(type.id != TypeId::kVarchar && type.is_floating() == (map.kind_ != Kind::kInteger));
   }
@@ -141,11 +142,15 @@ Vector OrdinalMap::Decode(const Vector& ordinals) const {
   const auto* last = first + ordinals.size();
   if (kind_ == Kind::kInteger) {
     std::copy(first, last, values.mutable_data<Int128>());
+  } else if (kind_ == Kind::kScaled && type_.id == TypeId::kDouble) {
+    DivideToReals({first, last}, static_cast<double>(PowerOfTen(exponent_)),
+                  values.mutable_data<double>());
   } else if (kind_ == Kind::kScaled) {
     const auto factor = static_cast<double>(PowerOfTen(exponent_));
-    const bool is_float = type_.id == TypeId::kFloat;
     std::transform(first, last, values.mutable_data<double>(),
-                   [=](int64_t ordinal) { return Unscale(ordinal, factor, is_float); });
+                   [=](int64_t ordinal) { return Unscale(ordinal, factor, /*is_float=*/true); });
+  } else if (type_.id == TypeId::kDouble) {
+    FromOrderedBits({first, last}, values.mutable_data<double>());
   } else {
     std::transform(first, last, values.mutable_data<double>(),
                    [this](int64_t ordinal) { return DoubleOf(ordinal); });

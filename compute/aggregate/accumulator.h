@@ -16,6 +16,16 @@
 
 namespace starbit {
 
+// Some groups: those listed, or else the first `count`.
+struct GroupList {
+  uint32_t operator[](size_t i) const {
+    return list != nullptr ? list[i] : static_cast<uint32_t>(i);
+  }
+
+  size_t count;
+  const uint32_t* list = nullptr;
+};
+
 // The states of one aggregate, for groups numbered from 0. To add an aggregate, implement this and
 // give it an entry in aggregate_kind.cc. The const methods may run concurrently.
 class Accumulator {
@@ -27,24 +37,29 @@ class Accumulator {
   // Drops all groups.
   virtual void Clear() = 0;
 
-  // Adds each row of `argument` to its group. For COUNT(*), `argument` is a default Vector.
+  // Adds each row of `argument` to its group. For COUNT(*), `argument` is a default Vector. It may
+  // have any form.
   virtual void Update(const Vector& argument, RowSpan groups) = 0;
-  // Adds all `rows` rows to group 0.
-  virtual void UpdateSingle(const Vector& argument, size_t rows) {
-    Update(argument, std::vector<uint32_t>(rows));
+  // Adds all `rows` rows to one group.
+  virtual void UpdateSingle(const Vector& argument, size_t rows, uint32_t group) {
+    Update(argument, std::vector<uint32_t>(rows, group));
   }
   // Takes the place of both where AggregateSpec::second is set.
   virtual void UpdatePairs(const Vector& /*first*/, const Vector& /*second*/, RowSpan /*groups*/) {
     STARBIT_UNREACHABLE();
   }
 
-  // The states of all groups as plain columns, which can be split, stored or sent like any others.
-  virtual std::vector<Vector> Export() const = 0;
+  // The states of some groups as plain columns, which can be split, stored or sent like any others.
+  virtual std::vector<Vector> Export(GroupList groups) const = 0;
   // Adds each row of exported states to its group.
   virtual void Merge(std::span<const Vector> states, RowSpan groups) = 0;
 
   // The results of `count` groups from `first`.
   virtual StatusOr<Vector> Finish(size_t first, size_t count) const = 0;
+
+  // If the states tell which groups have had a value that is not NULL, sets the byte of each such
+  // group from `first` to 1, and returns true.
+  virtual bool MarkUsed(size_t /*first*/, std::span<uint8_t> /*used*/) const { return false; }
 
   virtual size_t bytes() const = 0;
 };
@@ -88,6 +103,12 @@ AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeStringAggAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakePickAccumulator(const AggregateSpec& spec);
 
+// Calls `visit` with the array of a flat or narrow vector of integers.
+template <typename Visitor>
+auto VisitIntegers(const Vector& values, Visitor visit) {
+  return values.is_narrow() ? visit(values.data<int32_t>()) : visit(values.data<int64_t>());
+}
+
 // A bit for each of 64 NULL bytes.
 inline uint64_t PackNulls(const uint8_t* nulls) {
   constexpr uint64_t kLowBitsToTopByte = 0x0102'0408'1020'4080;
@@ -98,7 +119,20 @@ inline uint64_t PackNulls(const uint8_t* nulls) {
   return bits;
 }
 
-// Calls `visit(row)` for each row of the flat vector `argument` that is not NULL.
+// Requires: `values` has no codes.
+inline size_t CountNulls(const Vector& values) {
+  const uint8_t* nulls = values.nulls();
+  if (nulls == nullptr) return 0;
+  size_t count = 0;
+  size_t row = 0;
+  for (; row + 8 <= values.size(); row += 8) {
+    count += LoadUnaligned<uint64_t>(nulls + row) * 0x0101'0101'0101'0101 >> 56;
+  }
+  for (; row < values.size(); ++row) count += nulls[row];
+  return count;
+}
+
+// Calls `visit(row)` for each row of the flat or narrow vector `argument` that is not NULL.
 template <typename Visitor>
 void ForEachPresentRow(const Vector& argument, Visitor visit) {
   const size_t rows = argument.size();

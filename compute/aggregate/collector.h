@@ -27,11 +27,12 @@ class Collector : public Base {
     state_bytes_ = 0;
   }
 
-  std::vector<Vector> Export() const final {
-    Vector column(TypeId::kVarchar, states_.size());
+  std::vector<Vector> Export(GroupList groups) const final {
+    Vector column(TypeId::kVarchar, groups.count);
     auto strings = std::make_shared<StringArena>();
     auto* out = column.mutable_data<std::string_view>();
-    for (const std::string& state : states_) {
+    for (size_t i = 0; i < groups.count; ++i) {
+      const std::string& state = states_[groups[i]];
       char* copy = strings->Allocate(state.size());
       size_t size = 0;
       InSteps(state, [&](std::string_view step) { size += step.copy(copy + size, step.size()); });

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/state_array.h"
 #include "compute/row_access.h"
 
 namespace starbit {
@@ -13,31 +14,42 @@ uint64_t AddCounts(uint64_t a, uint64_t b) {
   return (a | b) >= kOverflowedCount ? kOverflowedCount : a + b;
 }
 
+// A vector that has the NULL bytes of `values`, and perhaps nothing else.
+Vector NullsOf(const Vector& values) {
+  if (!values.is_dictionary()) return values;
+  Vector marked(TypeId::kBigInt, values.size());
+  marked.TakeNulls(*values.dictionary(), {values.codes(), values.size()});
+  return marked;
+}
+
 class Count final : public Accumulator {
  public:
-  void Grow(size_t groups) override { counts_.resize(groups); }
-  void Clear() override { counts_.clear(); }
+  void Grow(size_t groups) override { counts_.Resize(groups); }
+  void Clear() override { counts_.Resize(0); }
 
   void Update(const Vector& argument, RowSpan groups) override {
-    if (EntriesOf(argument).nulls() == nullptr) {
-      for (const uint32_t group : groups) ++counts_[group];
-      return;
-    }
-    const Vector flat = argument.Flatten();
-    const uint8_t* nulls = flat.nulls();
-    for (size_t row = 0; row < groups.size(); ++row) {
-      counts_[groups[row]] += nulls == nullptr ? 1 : 1 - nulls[row];
+    const Vector marked = NullsOf(argument);
+    const uint8_t* nulls = marked.nulls();
+    uint64_t* counts = counts_.data();
+    const size_t rows = groups.size();
+    if (nulls == nullptr) {
+#pragma GCC unroll 4
+      for (size_t row = 0; row < rows; ++row) ++counts[groups[row]];
+    } else {
+      for (size_t row = 0; row < rows; ++row) counts[groups[row]] += 1 - nulls[row];
     }
   }
 
-  void UpdateSingle(const Vector& argument, size_t rows) override {
-    counts_[0] = AddCounts(counts_[0], rows);
-    if (EntriesOf(argument).nulls() == nullptr) return;
-    const Vector flat = argument.Flatten();
-    if (flat.nulls() != nullptr) counts_[0] -= std::count(flat.nulls(), flat.nulls() + rows, 1);
+  void UpdateSingle(const Vector& argument, size_t rows, uint32_t group) override {
+    counts_[group] = AddCounts(counts_[group], rows - CountNulls(NullsOf(argument)));
   }
 
-  std::vector<Vector> Export() const override { return {Counts(0, counts_.size())}; }
+  std::vector<Vector> Export(GroupList groups) const override {
+    Vector counts(TypeId::kBigInt, groups.count);
+    for (size_t i = 0; i < groups.count; ++i)
+      counts.mutable_data<uint64_t>()[i] = counts_[groups[i]];
+    return {std::move(counts)};
+  }
 
   void Merge(std::span<const Vector> states, RowSpan groups) override {
     const auto* counts = states[0].data<uint64_t>();
@@ -48,22 +60,23 @@ class Count final : public Accumulator {
 
   StatusOr<Vector> Finish(size_t first, size_t count) const override {
     const auto is_overflowed = [](uint64_t value) { return value >= kOverflowedCount; };
-    if (std::ranges::none_of(std::span(counts_).subspan(first, count), is_overflowed)) {
-      return Counts(first, count);
-    }
-    return OutOfRange("overflow: a count exceeds BIGINT");
-  }
-
-  size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
-
- private:
-  Vector Counts(size_t first, size_t count) const {
+    const std::span counts(counts_.data() + first, count);
+    if (std::ranges::any_of(counts, is_overflowed))
+      return OutOfRange("overflow: a count exceeds BIGINT");
     Vector result(TypeId::kBigInt, count);
-    std::copy_n(counts_.data() + first, count, result.mutable_data<uint64_t>());
+    std::ranges::copy(counts, result.mutable_data<uint64_t>());
     return result;
   }
 
-  std::vector<uint64_t> counts_;
+  bool MarkUsed(size_t first, std::span<uint8_t> used) const override {
+    counts_.Mark(first, used, [](uint64_t count) { return count != 0; });
+    return true;
+  }
+
+  size_t bytes() const override { return counts_.bytes(); }
+
+ private:
+  StateArray<uint64_t> counts_;
 };
 
 }  // namespace

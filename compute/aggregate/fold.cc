@@ -23,21 +23,26 @@ class Fold final : public Accumulator {
     });
   }
 
-  std::vector<Vector> Export() const override { return {*Finish(0, states_.size())}; }
+  std::vector<Vector> Export(GroupList groups) const override { return {Column(0, groups)}; }
   void Merge(std::span<const Vector> states, RowSpan groups) override { Update(states[0], groups); }
 
   StatusOr<Vector> Finish(size_t first, size_t count) const override {
-    Vector result(result_, count);
-    for (size_t row = 0; row < count; ++row) {
-      result.mutable_data<T>()[row] = states_[first + row].value_or(0);
-      if (!states_[first + row].has_value()) result.mutable_nulls()[row] = 1;
-    }
-    return result;
+    return Column(first, {count});
   }
 
   size_t bytes() const override { return states_.capacity() * sizeof(std::optional<T>); }
 
  private:
+  Vector Column(size_t first, GroupList groups) const {
+    Vector result(result_, groups.count);
+    for (size_t row = 0; row < groups.count; ++row) {
+      const std::optional<T>& state = states_[first + groups[row]];
+      result.mutable_data<T>()[row] = state.value_or(0);
+      if (!state.has_value()) result.mutable_nulls()[row] = 1;
+    }
+    return result;
+  }
+
   const Type result_;
   std::vector<std::optional<T>> states_;
 };

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "compute/row_access.h"
+
 namespace starbit {
 namespace {
 
@@ -26,7 +28,7 @@ void GroupCache::Insert(std::span<const Vector> keys, KeyTable& table, uint32_t*
   const size_t rows = keys[0].size();
   rows_ += rows;
   if (misses_ > kFreeMisses + rows_ / kRowsPerMiss || !Adapt(keys)) {
-    return table.Insert(keys, groups);
+    return table.Insert(Widened(keys), groups);
   }
   rows_with_these_codes_ += rows;
   const uint64_t affordable =
@@ -75,7 +77,7 @@ void GroupCache::InsertByCodes(std::span<const Vector> keys, KeyTable& table, ui
   misses_ += new_rows.size();
   std::vector<Vector> new_keys;
   new_keys.reserve(keys.size());
-  for (const Vector& key : keys) new_keys.push_back(key.Take(new_rows));
+  for (const Vector& key : keys) new_keys.push_back(key.Take(new_rows).Widen());
   table.Insert(new_keys, groups);
   for (size_t i = 0; i < new_rows.size(); ++i) map_.At(combined[new_rows[i]]) = groups[i];
   map_.Find<Word>({combined, rows}, groups);

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "compute/concatenate_chunks.h"
+#include "compute/row_access.h"
+#include "compute/runs.h"
 
 namespace starbit {
 
@@ -19,96 +21,52 @@ bool AreFlatWords(std::span<const Vector> keys) {
   });
 }
 
-// Whether many of the first rows repeat the one before. Requires: AreFlatWords.
-bool HasRuns(std::span<const Vector> keys) {
-  const size_t sampled = std::min<size_t>(keys[0].size(), 64);
-  uint64_t changes = 0;
-  for (const Vector& key : keys) {
-    const auto* values = key.data<int64_t>();
-    for (size_t row = 1; row < sampled; ++row)
-      changes |= uint64_t{values[row] != values[row - 1]} << row;
-  }
-  return std::popcount(changes) + size_t{1} <= sampled / 2;
-}
-
-// Numbers the runs of rows with equal keys, and lists the first row of each. Returns their count.
-size_t NumberRuns(std::span<const Vector> keys, uint32_t* __restrict run_of, uint32_t* firsts) {
-  const size_t rows = keys[0].size();
-  std::fill_n(run_of, rows, 0);
-  run_of[0] = 1;
-  const auto mark_changes = [=](const auto* values) {
-    for (size_t row = 1; row < rows; ++row) run_of[row] |= values[row] != values[row - 1];
-  };
-  for (const Vector& key : keys) {
-    mark_changes(key.data<int64_t>());
-    if (key.nulls() != nullptr) mark_changes(key.nulls());
-  }
-  uint32_t runs = 0;
-  for (uint32_t row = 0; row < rows; ++row) {
-    firsts[runs] = row;
-    runs += run_of[row];
-    run_of[row] = runs - 1;
-  }
-  return runs;
-}
-
 }  // namespace
 
 GroupTable::GroupTable(const AggregationSpec& spec, bool combines)
-    : key_count_(spec.keys.size()), combines_(combines), keys_(spec.keys) {
-  for (const AggregateSpec& aggregate : spec.aggregates) {
-    accumulators_.push_back(MakeAccumulator(aggregate));
-    state_widths_.push_back(accumulators_.back()->Export().size());
-  }
-  Resize(key_count_ == 0 ? 1 : 0);
+    : key_count_(spec.keys.size()),
+      combines_(combines),
+      keys_(spec.keys),
+      states_(spec.aggregates) {
+  Clear();
 }
 
 void GroupTable::Add(const Chunk& keys, std::span<const AggregateInput> inputs) {
-  const bool needs_groups =
-      key_count_ > 0 || std::any_of(inputs.begin(), inputs.end(),
-                                    [](AggregateInput input) { return input.second != nullptr; });
-  const Buffer buffer(needs_groups ? keys.rows * sizeof(uint32_t) : 0);
-  const RowSpan groups(buffer.as<uint32_t>(), needs_groups ? keys.rows : 0);
-  if (needs_groups) FindGroups(keys.columns, keys.rows, buffer.as<uint32_t>());
-  for (size_t i = 0; i < accumulators_.size(); ++i) {
-    const auto [first, second] = inputs[i];
-    if (first == nullptr) continue;
-    if (second != nullptr) {
-      accumulators_[i]->UpdatePairs(*first, *second, groups);
-    } else if (key_count_ > 0) {
-      accumulators_[i]->Update(*first, groups);
-    } else {
-      accumulators_[i]->UpdateSingle(*first, keys.rows);
-    }
-  }
+  if (key_count_ == 0) return states_.UpdateSingle(inputs, keys.rows, 0);
+  const Buffer groups(keys.rows * sizeof(uint32_t));
+  FindGroups(keys.columns, keys.rows, groups.as<uint32_t>());
+  states_.Update(inputs, {groups.as<uint32_t>(), keys.rows});
 }
 
 Chunk GroupTable::Export() const {
-  Chunk partial = uncombined_keys_.empty() ? Chunk{keys_.Keys(0, size_), size_}
+  Chunk partial = uncombined_keys_.empty() ? Chunk{Keys(0, size_), size_}
                                            : *ConcatenateChunks(uncombined_keys_, {.threads = 1});
-  for (const AccumulatorPtr& accumulator : accumulators_) {
-    for (Vector& column : accumulator->Export()) partial.columns.push_back(std::move(column));
-  }
+  states_.Export({size_}, partial.columns);
+  return partial;
+}
+
+Chunk GroupTable::Export(RowSpan groups) const {
+  Chunk partial = Chunk{Keys(0, size_), size_}.Take(groups);
+  states_.Export({groups.size(), groups.data()}, partial.columns);
   return partial;
 }
 
 void GroupTable::Merge(const Chunk& partial) {
   const Buffer groups(partial.rows * sizeof(uint32_t));
-  std::span<const Vector> columns = partial.columns;
+  const std::span<const Vector> columns = partial.columns;
   FindGroups(columns.first(key_count_), partial.rows, groups.as<uint32_t>());
-  columns = columns.subspan(key_count_);
-  for (size_t i = 0; i < accumulators_.size(); ++i) {
-    accumulators_[i]->Merge(columns.first(state_widths_[i]), {groups.as<uint32_t>(), partial.rows});
-    columns = columns.subspan(state_widths_[i]);
-  }
+  states_.Merge(columns.subspan(key_count_), {groups.as<uint32_t>(), partial.rows});
 }
 
 StatusOr<Chunk> GroupTable::Finish(size_t first, size_t count) const {
-  Chunk result{keys_.Keys(first, count), count};
-  for (const AccumulatorPtr& accumulator : accumulators_) {
-    STARBIT_ASSIGN_OR_RETURN(result.columns.emplace_back(), accumulator->Finish(first, count));
-  }
+  Chunk result{Keys(first, count), count};
+  STARBIT_RETURN_IF_ERROR(states_.Finish(first, count, result.columns));
   return result;
+}
+
+std::vector<Vector> GroupTable::Keys(size_t first, size_t count) const {
+  if (ascending_keys_) return {ascending_keys_->vector().Slice(first, count)};
+  return keys_.Keys(first, count);
 }
 
 void GroupTable::Clear() {
@@ -117,24 +75,29 @@ void GroupTable::Clear() {
   uncombined_keys_.clear();
   uncombined_bytes_ = 0;
   lookups_ = 0;
-  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Clear();
+  if (combines_ && key_count_ == 1) {
+    const Type type = keys_.Keys(0, 0)[0].type();
+    if (type.representation() == Representation::kInt64) ascending_keys_.emplace(type, size_);
+  }
+  states_.Clear();
   Resize(key_count_ == 0 ? 1 : 0);
 }
 
 size_t GroupTable::bytes() const {
-  size_t bytes = keys_.bytes() + cache_.bytes() + uncombined_bytes_;
-  for (const AccumulatorPtr& accumulator : accumulators_) bytes += accumulator->bytes();
-  return bytes;
+  return keys_.bytes() + cache_.bytes() + uncombined_bytes_ + states_.bytes() +
+         (ascending_keys_ ? ascending_keys_->bytes() : 0);
 }
 
 void GroupTable::FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups) {
-  if (key_count_ == 0) {
+  if (key_count_ == 0 || rows == 0) {
     std::fill_n(groups, rows, 0);
     return;
   }
-  if ((combines_ && size_ < kFewGroups) || !AreFlatWords(keys) || !HasRuns(keys)) {
-    return LookUp(keys, groups);
+  if (ascending_keys_) {
+    if (!keys[0].is_dictionary() && AppendAscending(keys[0].Widen(), groups)) return;
+    StartHashing();
   }
+  if ((combines_ && size_ < kFewGroups) || !HasRuns(keys)) return LookUp(keys, groups);
   const Buffer buffer(rows * sizeof(uint32_t));
   auto* firsts = buffer.as<uint32_t>();
   const size_t runs = NumberRuns(keys, groups, firsts);
@@ -145,18 +108,48 @@ void GroupTable::FindGroups(std::span<const Vector> keys, size_t rows, uint32_t*
   for (size_t row = 0; row < rows; ++row) groups[row] = group_of_run[groups[row]];
 }
 
+bool GroupTable::AppendAscending(const Vector& key, uint32_t* groups) {
+  const auto* values = key.data<int64_t>();
+  const auto rows = static_cast<uint32_t>(key.size());
+  int64_t last = size_ > 0 ? ascending_keys_->vector().data<int64_t>()[size_ - 1] : values[0];
+  if (key.nulls() != nullptr || values[0] < last || !std::is_sorted(values, values + rows)) {
+    return false;
+  }
+  const Buffer buffer((rows + 1) * sizeof(uint32_t));
+  auto* firsts = buffer.as<uint32_t>();
+  firsts[0] = 0;
+  uint32_t added = size_ == 0 ? 1 : 0;
+  const auto before = static_cast<uint32_t>(size_ - 1);
+  for (uint32_t row = 0; row < rows; ++row) {
+    firsts[added] = row;
+    added += values[row] != last ? 1 : 0;
+    last = values[row];
+    groups[row] = before + added;
+  }
+  ascending_keys_->Append(key, {firsts, added});
+  lookups_ += rows;
+  Resize(size_ + added);
+  return true;
+}
+
+void GroupTable::StartHashing() {
+  const Buffer groups(size_ * sizeof(uint32_t));
+  keys_.Insert({&ascending_keys_->vector(), 1}, groups.as<uint32_t>());
+  ascending_keys_.reset();
+}
+
 void GroupTable::LookUp(std::span<const Vector> keys, uint32_t* groups) {
   const size_t rows = keys[0].size();
   lookups_ += rows;
   if (!combines_) {
-    uncombined_keys_.push_back({{keys.begin(), keys.end()}, rows});
+    uncombined_keys_.push_back({Widened(keys), rows});
     uncombined_bytes_ += uncombined_keys_.back().bytes();
     std::iota(groups, groups + rows, size_);
     return Resize(size_ + rows);
   }
   // The cache learns slowly, and saves little on integers that are all different.
   if (size_ >= kFewGroups && size_ * kLookupsPerCachedGroup > lookups_ && AreFlatWords(keys)) {
-    keys_.Insert(keys, groups);
+    keys_.Insert(Widened(keys), groups);
   } else {
     cache_.Insert(keys, keys_, groups);
   }
@@ -165,7 +158,7 @@ void GroupTable::LookUp(std::span<const Vector> keys, uint32_t* groups) {
 
 void GroupTable::Resize(size_t groups) {
   size_ = groups;
-  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Grow(groups);
+  states_.Grow(groups);
 }
 
 }  // namespace starbit

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/status.h"
 #include "base/vector.h"
-#include "compute/aggregate/accumulator.h"
 #include "compute/aggregate/group_cache.h"
+#include "compute/aggregate/group_states.h"
 #include "compute/key_table.h"
+#include "compute/vector_builder.h"
 
 namespace starbit {
 
@@ -17,13 +19,8 @@ struct AggregationSpec {
   std::vector<AggregateSpec> aggregates;
 };
 
-// What one aggregate takes from some rows.
-struct AggregateInput {
-  const Vector* first = nullptr;   // Null if the aggregate does not see these rows.
-  const Vector* second = nullptr;  // Set if AggregateSpec::second is.
-};
-
-// Groups and the states of their aggregates. The const methods may run concurrently.
+// Groups and the states of their aggregates. While one integer key only ascends, a change of key is
+// a new group, and nothing is hashed. The const methods may run concurrently.
 class GroupTable {
  public:
   // Unless it `combines`, only neighboring rows share a group, which saves the lookup where few
@@ -36,11 +33,19 @@ class GroupTable {
   // The partial groups: a row for each group, with its keys and then the columns of each state.
   // They are plain columns, so they can be split, spilled or sent like any rows.
   Chunk Export() const;
+  // Requires: it combines.
+  Chunk Export(RowSpan groups) const;
   // Requires: `partial` has the columns that a table of this spec exports.
   void Merge(const Chunk& partial);
 
   // The keys and then the aggregates of `count` groups from `first`.
   StatusOr<Chunk> Finish(size_t first, size_t count) const;
+
+  // Requires: it combines. They may outlive the table.
+  std::vector<Vector> Keys(size_t first, size_t count) const;
+
+  // Writes the group of each row, and adds the new ones.
+  void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
 
   // Drops all groups, and keeps the room for as many.
   void Clear();
@@ -52,8 +57,9 @@ class GroupTable {
   size_t bytes() const;
 
  private:
-  // Writes the group of each row, and adds the new ones.
-  void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
+  // Returns false, and changes nothing, unless the keys go on ascending.
+  bool AppendAscending(const Vector& key, uint32_t* groups);
+  void StartHashing();
   void LookUp(std::span<const Vector> keys, uint32_t* groups);
   void Resize(size_t groups);
 
@@ -65,8 +71,8 @@ class GroupTable {
   GroupCache cache_;
   std::vector<Chunk> uncombined_keys_;
   size_t uncombined_bytes_ = 0;
-  std::vector<AccumulatorPtr> accumulators_;
-  std::vector<size_t> state_widths_;  // In columns, for each accumulator.
+  std::optional<VectorBuilder> ascending_keys_;  // In place of `keys_`, for as long as it can.
+  GroupStates states_;
 };
 
 }  // namespace starbit

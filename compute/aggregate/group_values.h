@@ -10,6 +10,7 @@
 
 #include "base/string_arena.h"
 #include "base/vector.h"
+#include "compute/aggregate/accumulator.h"
 
 namespace starbit {
 
@@ -51,14 +52,14 @@ class GroupValues {
     values_[group] = value;
   }
 
-  // A copy of the values of `count` groups from `first`.
-  Vector Column(size_t first, size_t count) const {
+  // A copy of the values of some groups, which count from `first`.
+  Vector Column(size_t first, GroupList groups) const {
+    const size_t count = groups.count;
     Vector column(type_, count);
     T* out = column.mutable_data<T>();
-    if (count == 0) return column;
-    std::memcpy(out, values_.data() + first, count * sizeof(T));
-    if (std::memchr(nulls_.data() + first, 1, count) != nullptr) {
-      std::memcpy(column.mutable_nulls(), nulls_.data() + first, count);
+    for (size_t row = 0; row < count; ++row) {
+      out[row] = values_[first + groups[row]];
+      if (nulls_[first + groups[row]] != 0) column.mutable_nulls()[row] = 1;
     }
     if constexpr (kIsString) {
       auto strings = std::make_shared<StringArena>();

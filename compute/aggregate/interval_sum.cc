@@ -25,11 +25,11 @@ class IntervalSum final : public Accumulator {
     });
   }
 
-  std::vector<Vector> Export() const override {
+  std::vector<Vector> Export(GroupList groups) const override {
     std::vector<Vector> columns;
     for (size_t part = 0; part < Total().size(); ++part) {
-      auto* out = columns.emplace_back(kWideInteger, totals_.size()).mutable_data<Int128>();
-      for (const Total& total : totals_) *out++ = total[part];
+      auto* out = columns.emplace_back(kWideInteger, groups.count).mutable_data<Int128>();
+      for (size_t i = 0; i < groups.count; ++i) out[i] = totals_[groups[i]][part];
     }
     return columns;
   }

@@ -18,6 +18,13 @@ uint64_t Extent(int64_t min, int64_t max) {
 
 }  // namespace
 
+void CodeIntegers(const Vector& key, int64_t base, uint32_t count, uint32_t* codes) {
+  VisitIntegers(key, [&](const auto* values) {
+    OffsetsUpTo(std::span(values, key.size()), base, count, codes);
+  });
+  if (key.nulls() != nullptr) SetCodeOfNulls(key.nulls(), count, {codes, key.size()});
+}
+
 KeyCoder::Fit KeyCoder::Adapt(const Vector& key) {
   if (key.is_dictionary()) {
     if (key.dictionary() == dictionary_) return Fit::kSame;
@@ -29,19 +36,25 @@ KeyCoder::Fit KeyCoder::Adapt(const Vector& key) {
 }
 
 bool KeyCoder::Covers(const Vector& key) const {
-  const auto* values = key.data<uint64_t>();
+  if (const std::optional<IntRange>& bounds = key.bounds(); bounds && bounds->extent() < span_) {
+    if (static_cast<uint64_t>(bounds->low) - base_ < span_ - bounds->extent()) return true;
+  }
   uint64_t offsets = 0;
-  ForEachPresentRow(key, [&](size_t row) { offsets |= values[row] - base_; });
+  VisitIntegers(key, [&](const auto* values) {
+    ForEachPresentRow(key,
+                      [&](size_t row) { offsets |= static_cast<uint64_t>(values[row]) - base_; });
+  });
   return offsets < span_;
 }
 
 KeyCoder::Fit KeyCoder::Widen(const Vector& key) {
-  const auto* values = key.data<int64_t>();
   int64_t min = std::numeric_limits<int64_t>::max();
   int64_t max = std::numeric_limits<int64_t>::min();
-  ForEachPresentRow(key, [&](size_t row) {
-    min = std::min(min, values[row]);
-    max = std::max(max, values[row]);
+  VisitIntegers(key, [&](const auto* values) {
+    ForEachPresentRow(key, [&](size_t row) {
+      min = std::min<int64_t>(min, values[row]);
+      max = std::max<int64_t>(max, values[row]);
+    });
   });
   if (min > max) min = max = min_;
   if (Extent(min, max) >= kMaxExtent) return Fit::kNone;
@@ -58,26 +71,20 @@ KeyCoder::Fit KeyCoder::Widen(const Vector& key) {
 
 template <typename Word>
 void KeyCoder::Combine(const Vector& key, bool first, Word* __restrict combined) const {
-  const auto combine = [=, rows = key.size(), radix = static_cast<Word>(code_count())](auto code) {
-    if (first) {
-      for (size_t row = 0; row < rows; ++row) combined[row] = code(row);
-    } else {
-      for (size_t row = 0; row < rows; ++row) combined[row] = combined[row] * radix + code(row);
-    }
-  };
-  if (dictionary_ != nullptr) {
-    if constexpr (sizeof(Word) == 4) {
-      if (!first) return AppendDigits({key.codes(), key.size()}, code_count(), combined);
-    }
-    return combine([codes = key.codes()](size_t row) -> Word { return codes[row]; });
+  const size_t rows = key.size();
+  const Buffer scratch(dictionary_ != nullptr ? 0 : rows * sizeof(uint32_t));
+  const uint32_t* codes = dictionary_ != nullptr ? key.codes() : scratch.as<uint32_t>();
+  if (dictionary_ == nullptr) {
+    CodeIntegers(key, static_cast<int64_t>(base_), static_cast<uint32_t>(span_),
+                 scratch.as<uint32_t>());
   }
-  const auto offset = [values = key.data<uint64_t>(), base = base_](size_t row) {
-    return static_cast<Word>(values[row] - base);
-  };
-  if (key.nulls() == nullptr) return combine(offset);
-  combine([offset, nulls = key.nulls(), null_code = static_cast<Word>(span_)](size_t row) {
-    return nulls[row] != 0 ? null_code : offset(row);
-  });
+  if (first) return PlaceField({codes, rows}, 0, first, combined);
+  if constexpr (sizeof(Word) == 4) {
+    AppendDigits({codes, rows}, code_count(), combined);
+  } else {
+    const uint64_t radix = code_count();
+    for (size_t row = 0; row < rows; ++row) combined[row] = combined[row] * radix + codes[row];
+  }
 }
 
 template void KeyCoder::Combine(const Vector&, bool, uint32_t*) const;

@@ -7,6 +7,10 @@
 
 namespace starbit {
 
+// Writes each row's distance from `base`, or `count` if the row is NULL or that is not below
+// `count`. Requires: `key` holds flat or narrow integers.
+void CodeIntegers(const Vector& key, int64_t base, uint32_t count, uint32_t* codes);
+
 // Gives the rows of one key column small codes without looking at strings: a dictionary's own
 // codes, or the offsets of integers within a narrow range. Rows with equal codes have equal keys.
 class KeyCoder {

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/key_coder.h"
+#include "compute/eval/lanes.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -15,21 +19,13 @@ constexpr double kMostCachedCombinations = 1 << 19;
 constexpr int kMarginBits = 6;
 constexpr int kMostSampledBits = 48;
 
-struct SampledRange {
-  uint64_t middle = 0;
-  uint64_t extent = 0;
-};
-
-SampledRange RangeOfSample(const Vector& integers) {
-  int64_t min = std::numeric_limits<int64_t>::max();
-  int64_t max = std::numeric_limits<int64_t>::min();
+IntRange RangeOfSample(const Vector& integers) {
+  if (integers.bounds()) return *integers.bounds();
+  IntRange hull = kNoIntegers;
   ForEachPresentRow(integers, [&, values = integers.data<int64_t>()](size_t row) {
-    min = std::min(min, values[row]);
-    max = std::max(max, values[row]);
+    hull = hull.Hull({values[row], values[row]});
   });
-  if (min > max) return {};
-  const uint64_t extent = static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
-  return {static_cast<uint64_t>(min) + extent / 2, extent};
+  return hull.low <= hull.high ? hull : IntRange{0, 0};
 }
 
 bool IsFlatInteger(const Vector& key) {
@@ -38,40 +34,48 @@ bool IsFlatInteger(const Vector& key) {
 
 }  // namespace
 
-std::unique_ptr<KeyPacker> KeyPacker::For(std::span<const Vector> sample, const WorkContext& work) {
-  if (sample.empty() || (sample.size() == 1 && !sample[0].is_dictionary())) return nullptr;
-  std::vector<SampledRange> ranges(sample.size());
+std::unique_ptr<KeyPacker> KeyPacker::For(std::span<const Vector> sample, const WorkContext& work,
+                                          uint64_t most_slots, std::optional<size_t> leading) {
+  std::vector<IntRange> ranges(sample.size());
   double combinations = 1;
+  bool is_known = most_slots > 0;
   for (size_t i = 0; i < sample.size(); ++i) {
+    is_known &= sample[i].is_dictionary() || sample[i].bounds().has_value();
     if (IsFlatInteger(sample[i])) {
       ranges[i] = RangeOfSample(sample[i]);
-      combinations *= static_cast<double>(ranges[i].extent) + 1;
+      combinations *= static_cast<double>(ranges[i].extent()) + 1;
     } else {
       combinations *= sample[i].is_dictionary()
                           ? static_cast<double>(sample[i].dictionary()->size())
                           : 2 * kMostCachedCombinations;
     }
   }
-  if (combinations <= kMostCachedCombinations) return nullptr;
+  if (sample.empty() || (!is_known && combinations <= kMostCachedCombinations)) return nullptr;
 
   auto packer = std::make_unique<KeyPacker>();
   for (size_t i = 0; i < sample.size(); ++i) {
     Field& field = packer->fields_.emplace_back();
     field.type = sample[i].type();
-    const auto range_bits = static_cast<int>(std::bit_width(ranges[i].extent));
-    if (IsFlatInteger(sample[i]) && range_bits <= kMostSampledBits) {
-      field.bits = range_bits + kMarginBits;
-      field.base = ranges[i].middle;
+    const uint64_t extent = ranges[i].extent();
+    if (IsFlatInteger(sample[i]) && std::bit_width(extent) <= kMostSampledBits) {
+      field.is_sampled = !sample[i].bounds();
+      field.base = static_cast<uint64_t>(ranges[i].low) + (field.is_sampled ? extent / 2 : 0);
+      field.count = extent + 1;
+      field.bits =
+          static_cast<int>(std::bit_width(field.count)) + (field.is_sampled ? kMarginBits : 0);
     } else if (sample[i].is_dictionary()) {
       field.dictionary = ReferenceDictionary::Of(sample[i].dictionary(), work);
       if (field.dictionary == nullptr) continue;
-      field.bits = static_cast<int>(std::bit_width(field.dictionary->entries()->size()));
+      field.count = field.dictionary->entries()->size() - 1;
+      field.bits = static_cast<int>(std::bit_width(field.count | 1));
     }
   }
-  return packer->PlaceFields() ? std::move(packer) : nullptr;
+  const bool saves_work = packer->PlaceFields(leading);
+  if (packer->slots_ && *packer->slots_ > most_slots) packer->slots_.reset();
+  return saves_work || packer->slots_ ? std::move(packer) : nullptr;
 }
 
-bool KeyPacker::PlaceFields() {
+bool KeyPacker::PlaceFields(std::optional<size_t> leading) {
   std::vector<int> spare_bits;
   for (Field& field : fields_) {
     if (field.bits == 0) continue;
@@ -84,17 +88,31 @@ bool KeyPacker::PlaceFields() {
   for (size_t word = 0; word < word_count_; ++word) WidenRanges(word, spare_bits[word]);
 
   types_.assign(word_count_, TypeId::kBigInt);
+  for (Field& field : fields_) {
+    if (field.bits > 0) continue;
+    field.column = types_.size();
+    types_.push_back(field.type);
+  }
+
+  // The codes that the highest field lacks make no slots, and the widest tends to lack the most.
+  std::vector<size_t> order(fields_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](size_t i) { return std::pair(i == leading, fields_[i].bits); });
   std::vector<int> used_bits(word_count_);
   bool has_codes = false;
-  for (Field& field : fields_) {
+  for (const size_t i : order) {
+    Field& field = fields_[i];
+    if (field.bits == 0) continue;
     has_codes |= field.dictionary != nullptr;
-    if (field.bits == 0) {
-      field.column = types_.size();
-      types_.push_back(field.type);
-    } else {
-      field.shift = std::exchange(used_bits[field.column], used_bits[field.column] + field.bits);
-      field.base -= field.mask() / 2;
-    }
+    field.shift = std::exchange(used_bits[field.column], used_bits[field.column] + field.bits);
+    if (!field.is_sampled) continue;
+    field.base -= field.mask() / 2;
+    field.count = field.mask();
+  }
+  if (types_.size() == 1 && word_count_ == 1 && used_bits[0] < 31) {
+    const Field& highest = fields_[order.back()];
+    slots_ = (highest.count + 1) << highest.shift;
   }
   return has_codes || types_.size() < fields_.size();
 }
@@ -104,7 +122,7 @@ void KeyPacker::WidenRanges(size_t word, int spare_bits) {
   for (; spare_bits > 0; --spare_bits) {
     Field* narrowest = nullptr;
     for (Field& field : fields_) {
-      if (field.bits == 0 || field.column != word || field.dictionary != nullptr) continue;
+      if (!field.is_sampled || field.column != word) continue;
       if (narrowest == nullptr || field.bits < narrowest->bits) narrowest = &field;
     }
     if (narrowest != nullptr) ++narrowest->bits;
@@ -114,38 +132,62 @@ void KeyPacker::WidenRanges(size_t word, int spare_bits) {
 Chunk KeyPacker::Pack(size_t worker, const Chunk& rows, std::vector<uint8_t>& misfits) {
   Chunk packed{.rows = rows.rows};
   packed.columns.reserve(rows.columns.size());
+  const Buffer scratch(rows.rows * sizeof(uint32_t));
+  std::vector<bool> is_first(word_count_, true);
   while (packed.columns.size() < word_count_) {
-    packed.columns.push_back(Vector::Repeat(Value::BigInt(0), rows.rows));
+    packed.columns.push_back(slots_ ? Vector::Narrow(TypeId::kBigInt, rows.rows, {0, *slots_ - 1})
+                                    : Vector(TypeId::kBigInt, rows.rows));
   }
   for (size_t i = 0; i < rows.columns.size(); ++i) {
     if (i >= fields_.size() || fields_[i].bits == 0) {
       packed.columns.push_back(rows.columns[i]);
       continue;
     }
-    auto* words = packed.columns[fields_[i].column].mutable_data<uint64_t>();
-    if (fields_[i].dictionary != nullptr) {
-      PackCodes(worker, fields_[i], rows.columns[i], words, misfits);
+    const Field& field = fields_[i];
+    Vector& words = packed.columns[field.column];
+    const bool first = is_first[field.column];
+    is_first[field.column] = false;
+    if (field.bits >= 32) {
+      if (first) std::fill_n(words.mutable_data<uint64_t>(), rows.rows, 0);
+      PackOffsets(field, rows.columns[i].Flatten(), words.mutable_data<uint64_t>(), misfits);
+      continue;
+    }
+    const RowSpan codes(CodesOf(worker, field, rows.columns[i], scratch.as<uint32_t>(), misfits),
+                        rows.rows);
+    if (slots_) {
+      PlaceField(codes, field.shift, first, words.mutable_data<uint32_t>());
     } else {
-      PackOffsets(fields_[i], rows.columns[i].Flatten(), words, misfits);
+      PlaceField(codes, field.shift, first, words.mutable_data<uint64_t>());
     }
   }
   return packed;
 }
 
-void KeyPacker::PackCodes(size_t worker, const Field& field, const Vector& key,
-                          uint64_t* __restrict words, std::vector<uint8_t>& misfits) {
+const uint32_t* KeyPacker::CodesOf(size_t worker, const Field& field, const Vector& key,
+                                   uint32_t* scratch, std::vector<uint8_t>& misfits) {
   const size_t rows = key.size();
-  const Buffer scratch(rows * sizeof(uint32_t));
-  const uint32_t* codes = field.dictionary->CodesOf(worker, key, scratch.as<uint32_t>());
-  const int shift = field.shift;
-  uint32_t all_bits = 0;  // No code has the highest.
-  for (size_t row = 0; row < rows; ++row) {
-    words[row] |= uint64_t{codes[row]} << shift;
-    all_bits |= codes[row];
+  const auto note_misfits = [&](auto is_misfit) {
+    for (size_t row = 0; row < rows; ++row) {
+      if (!is_misfit(row)) continue;
+      misfits.resize(rows);
+      misfits[row] = 1;
+    }
+  };
+  if (field.dictionary != nullptr) {
+    const uint32_t* codes = field.dictionary->CodesOf(worker, key, scratch);
+    if (!field.dictionary->HasAllOf(key))
+      note_misfits([=](size_t row) { return codes[row] == kNoRow; });
+    return codes;
   }
-  if (all_bits != kNoRow) return;
-  misfits.resize(rows);
-  for (size_t row = 0; row < rows; ++row) misfits[row] |= codes[row] == kNoRow;
+  const Vector values = DecodeNarrow(key);
+  CodeIntegers(values, static_cast<int64_t>(field.base), static_cast<uint32_t>(field.count),
+               scratch);
+  const std::optional<IntRange>& bounds = values.bounds();
+  if (!bounds || bounds->extent() >= field.count ||
+      static_cast<uint64_t>(bounds->low) - field.base >= field.count - bounds->extent()) {
+    note_misfits([&](size_t row) { return scratch[row] == field.count && !values.IsNull(row); });
+  }
+  return scratch;
 }
 
 void KeyPacker::PackOffsets(const Field& field, const Vector& key, uint64_t* __restrict words,
@@ -153,19 +195,19 @@ void KeyPacker::PackOffsets(const Field& field, const Vector& key, uint64_t* __r
   const size_t rows = key.size();
   const auto* values = key.data<uint64_t>();
   const uint8_t* nulls = key.nulls();
-  const uint64_t mask = field.mask();
+  const uint64_t count = field.count;
   const uint64_t base = field.base;
   const int shift = field.shift;
   bool any_misfit = false;
   for (size_t row = 0; row < rows; ++row) {
     const bool is_null = nulls != nullptr && nulls[row] != 0;
     const uint64_t offset = values[row] - base;
-    words[row] |= (is_null ? mask : offset) << shift;
-    any_misfit |= !is_null && offset >= mask;
+    words[row] |= (is_null ? count : offset) << shift;
+    any_misfit |= !is_null && offset >= count;
   }
   if (!any_misfit) return;
   misfits.resize(rows);
-  ForEachPresentRow(key, [&](size_t row) { misfits[row] |= values[row] - base >= mask; });
+  ForEachPresentRow(key, [&](size_t row) { misfits[row] |= values[row] - base >= count; });
 }
 
 Chunk KeyPacker::Unpack(const Chunk& rows) const {
@@ -190,9 +232,12 @@ Chunk KeyPacker::Unpack(const Chunk& rows) const {
     Vector& key = unpacked.columns.emplace_back(field.type, size);
     auto* values = key.mutable_data<uint64_t>();
     for (size_t row = 0; row < size; ++row) {
-      values[row] = code(row) == mask ? 0 : code(row) + field.base;
-      if (code(row) == mask) key.mutable_nulls()[row] = 1;
+      values[row] = code(row) == field.count ? 0 : code(row) + field.base;
+      if (code(row) == field.count) key.mutable_nulls()[row] = 1;
     }
+    if (field.is_sampled) continue;
+    key.set_bounds(IntRange{static_cast<int64_t>(field.base),
+                            static_cast<int64_t>(field.base + field.count - 1)});
   }
   unpacked.columns.insert(unpacked.columns.end(), rows.columns.begin() + std::ssize(types_),
                           rows.columns.end());

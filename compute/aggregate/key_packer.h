@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,9 +18,16 @@ namespace starbit {
 // Whether a row fits depends on its values alone, not on how they are encoded.
 class KeyPacker {
  public:
-  // A packing for rows like `sample`. Null if none would pay.
-  static std::unique_ptr<KeyPacker> For(std::span<const Vector> sample, const WorkContext& work);
+  // A packing for rows like `sample`. Null if none would pay. If all keys come with bounds or a
+  // dictionary, one of up to `most_slots` always does. The `leading` key gets the highest bits.
+  static std::unique_ptr<KeyPacker> For(std::span<const Vector> sample, const WorkContext& work,
+                                        uint64_t most_slots = 0,
+                                        std::optional<size_t> leading = std::nullopt);
 
+  // If set, there is one packed key, which is narrow and below this.
+  std::optional<uint32_t> slots() const { return slots_; }
+
+  Type TypeOf(size_t key) const { return fields_[key].type; }
   // Of the packed keys.
   const std::vector<Type>& types() const { return types_; }
 
@@ -39,20 +47,24 @@ class KeyPacker {
     int bits = 0;       // None if the key passes unchanged.
     int shift = 0;
     std::unique_ptr<ReferenceDictionary> dictionary;
-    // Without a dictionary, a value's code is its distance from this, and that of NULL is mask().
+    // Without a dictionary, the `count` values from `base` have codes, and NULL has `count`.
     uint64_t base = 0;
+    uint64_t count = 0;
+    bool is_sampled = false;  // Its range is a guess, which takes what bits are left.
   };
 
   // Returns whether that saves anything.
-  bool PlaceFields();
+  bool PlaceFields(std::optional<size_t> leading);
   void WidenRanges(size_t word, int spare_bits);
-  static void PackCodes(size_t worker, const Field& field, const Vector& key, uint64_t* words,
-                        std::vector<uint8_t>& misfits);
+  // The codes of a field of under 32 bits, which lie in `key` or in `scratch`.
+  static const uint32_t* CodesOf(size_t worker, const Field& field, const Vector& key,
+                                 uint32_t* scratch, std::vector<uint8_t>& misfits);
   static void PackOffsets(const Field& field, const Vector& key, uint64_t* words,
                           std::vector<uint8_t>& misfits);
 
   std::vector<Field> fields_;
   size_t word_count_ = 0;
+  std::optional<uint32_t> slots_;
   std::vector<Type> types_;
 };
 

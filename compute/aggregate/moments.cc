@@ -84,12 +84,12 @@ class Moments : public Base {
   void Grow(size_t groups) override { states_.resize(groups); }
   void Clear() override { states_.clear(); }
 
-  std::vector<Vector> Export() const override {
+  std::vector<Vector> Export(GroupList groups) const override {
     std::vector<Vector> columns;
     for (const auto member : State::Members()) {
-      Vector& column = columns.emplace_back(TypeId::kDouble, states_.size());
+      Vector& column = columns.emplace_back(TypeId::kDouble, groups.count);
       auto* out = column.mutable_data<double>();
-      for (const State& state : states_) *out++ = state.*member;
+      for (size_t i = 0; i < groups.count; ++i) out[i] = states_[groups[i]].*member;
     }
     return columns;
   }

@@ -27,14 +27,12 @@ class Pick final : public PairAccumulator {
         keys_(MakeGroupValues(key)) {}
 
   void Grow(size_t groups) override {
-    groups_ = groups;
     for (AnyGroupValues* any : {&values_, &keys_}) {
       std::visit([=](auto& column) { column.Grow(groups); }, *any);
     }
   }
 
   void Clear() override {
-    groups_ = 0;
     for (AnyGroupValues* any : {&values_, &keys_}) {
       std::visit([](auto& column) { column.Clear(); }, *any);
     }
@@ -67,8 +65,8 @@ class Pick final : public PairAccumulator {
         values_);
   }
 
-  std::vector<Vector> Export() const override {
-    return {ColumnOf(values_, 0, groups_), ColumnOf(keys_, 0, groups_)};
+  std::vector<Vector> Export(GroupList groups) const override {
+    return {ColumnOf(values_, 0, groups), ColumnOf(keys_, 0, groups)};
   }
 
   void Merge(std::span<const Vector> states, RowSpan groups) override {
@@ -76,7 +74,7 @@ class Pick final : public PairAccumulator {
   }
 
   StatusOr<Vector> Finish(size_t first, size_t count) const override {
-    return ColumnOf(values_, first, count);
+    return ColumnOf(values_, first, {count});
   }
 
   size_t bytes() const override {
@@ -85,13 +83,12 @@ class Pick final : public PairAccumulator {
   }
 
  private:
-  static Vector ColumnOf(const AnyGroupValues& any, size_t first, size_t count) {
-    return std::visit([=](const auto& column) { return column.Column(first, count); }, any);
+  static Vector ColumnOf(const AnyGroupValues& any, size_t first, GroupList groups) {
+    return std::visit([=](const auto& column) { return column.Column(first, groups); }, any);
   }
 
   const int order_;
   const bool ignores_nulls_;
-  size_t groups_ = 0;
   AnyGroupValues values_;
   AnyGroupValues keys_;  // NULL until the group has a value.
 };

@@ -1,59 +1,28 @@
 #include "compute/aggregate/reference_dictionary.h"
 
 #include <algorithm>
-#include <deque>
+#include <array>
+
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
 
 constexpr size_t kIndexBytesPerEntry = 64;
-
-// The dictionaries last found to repeat no value. Those of stored tables serve query after query,
-// and checking one can cost more than the grouping.
-class CheckedDictionaries {
- public:
-  static CheckedDictionaries& Get() {
-    static auto* const kChecked = new CheckedDictionaries();
-    return *kChecked;
-  }
-
-  bool Contains(const std::shared_ptr<const Vector>& dictionary) {
-    const std::lock_guard lock(mutex_);
-    return std::any_of(known_.begin(), known_.end(), [&](const Known& known) {
-      return known.address == dictionary.get() && !known.owner.expired();
-    });
-  }
-
-  void Add(const std::shared_ptr<const Vector>& dictionary) {
-    constexpr size_t kMostKnown = 256;
-    const std::lock_guard lock(mutex_);
-    std::erase_if(known_, [](const Known& known) { return known.owner.expired(); });
-    if (known_.size() == kMostKnown) known_.pop_front();
-    known_.push_back({dictionary.get(), dictionary});
-  }
-
- private:
-  struct Known {
-    const Vector* address;
-    std::weak_ptr<const Vector> owner;
-  };
-
-  std::mutex mutex_;
-  std::deque<Known> known_;
-};
+constexpr size_t kMostCheckedEntries = size_t{1} << 21;
 
 }  // namespace
 
 std::unique_ptr<ReferenceDictionary> ReferenceDictionary::Of(
     const std::shared_ptr<const Vector>& dictionary, const WorkContext& work) {
-  // The index is not charged to the budget, so it may be only a small part of it.
-  constexpr size_t kMostEntries = size_t{1} << 21;
-  const size_t size = dictionary->size();
-  if (size > kMostEntries || size * kIndexBytesPerEntry > work.memory.limit_bytes() / 32)
-    return nullptr;
   auto reference = std::make_unique<ReferenceDictionary>(work);
   reference->entries_ = dictionary;
-  if (CheckedDictionaries::Get().Contains(dictionary)) return reference;
+  // Even one that repeats nothing needs the index, if other vectors come.
+  const size_t size = dictionary->size();
+  const size_t index_bytes = size * kIndexBytesPerEntry;
+  if (index_bytes > work.memory.free_bytes() / 16) return nullptr;
+  if (dictionary->traits().unique) return reference;
+  if (size > kMostCheckedEntries || !reference->memory_.Resize(index_bytes).ok()) return nullptr;
 
   KeyTable& index = reference->index_.emplace(std::vector{dictionary->type()});
   std::vector<uint32_t> codes(size);
@@ -62,11 +31,12 @@ std::unique_ptr<ReferenceDictionary> ReferenceDictionary::Of(
     const Vector entries = dictionary->Slice(first, std::min(kChunkRows, size - first));
     index.Insert({&entries, 1}, &codes[first]);
   }
-  if (index.size() == size) {
-    CheckedDictionaries::Get().Add(dictionary);
-  } else {
-    reference->entries_ = std::make_shared<const Vector>(index.Keys(0, index.size())[0]);
-    reference->last_seen_[0] = {dictionary, 0, std::move(codes)};
+  if (index.size() < size) {
+    Vector entries = index.Keys(0, index.size())[0];
+    entries.set_bounds(dictionary->bounds());
+    entries.set_traits({.unique = true});
+    reference->entries_ = std::make_shared<const Vector>(std::move(entries));
+    reference->original_ = {dictionary, 0, std::move(codes)};
   }
   return reference;
 }
@@ -74,8 +44,14 @@ std::unique_ptr<ReferenceDictionary> ReferenceDictionary::Of(
 const uint32_t* ReferenceDictionary::CodesOf(size_t worker, const Vector& values,
                                              uint32_t* scratch) {
   if (values.dictionary() == entries_) return values.codes();
-  OtherDictionary& other = last_seen_[worker];
-  if (values.is_dictionary()) {
+  if (const auto null = entries_->traits().only_null;
+      null && values.size() == 1 && values.IsNull(0)) {
+    *scratch = *null;
+    return scratch;
+  }
+  const bool is_original = values.is_dictionary() && values.dictionary() == original_.dictionary;
+  OtherDictionary& other = is_original ? original_ : last_seen_[worker];
+  if (values.is_dictionary() && !is_original) {
     if (other.dictionary != values.dictionary()) other = {values.dictionary()};
     other.rows += values.size();
     if (other.codes.empty() && other.rows >= other.dictionary->size() / 2) {
@@ -84,10 +60,9 @@ const uint32_t* ReferenceDictionary::CodesOf(size_t worker, const Vector& values
     }
   }
   if (!values.is_dictionary() || other.codes.empty()) {
-    Index().Find({&values, 1}, scratch);
+    Index().Find(std::array{values.Widen()}, scratch);
   } else {
-    for (size_t row = 0; row < values.size(); ++row)
-      scratch[row] = other.codes[values.codes()[row]];
+    GatherCodes(other.codes.data(), {values.codes(), values.size()}, scratch);
   }
   return scratch;
 }
@@ -95,6 +70,8 @@ const uint32_t* ReferenceDictionary::CodesOf(size_t worker, const Vector& values
 const KeyTable& ReferenceDictionary::Index() {
   std::call_once(indexed_, [&] {
     if (index_.has_value()) return;
+    // There was ample room, and the next to grow reports if there is none now.
+    memory_.Resize(entries_->size() * kIndexBytesPerEntry).IgnoreError();
     std::vector<uint32_t> codes(entries_->size());
     index_.emplace(std::vector{entries_->type()}).Insert({entries_.get(), 1}, codes.data());
   });

@@ -27,7 +27,14 @@ class ReferenceDictionary {
   // `scratch`. Calls with different workers may overlap.
   const uint32_t* CodesOf(size_t worker, const Vector& values, uint32_t* scratch);
 
-  explicit ReferenceDictionary(const WorkContext& work) : last_seen_(work.threads) {}
+  // Whether every row of `values` is sure to have a code.
+  bool HasAllOf(const Vector& values) const {
+    return values.is_dictionary() &&
+           (values.dictionary() == entries_ || values.dictionary() == original_.dictionary);
+  }
+
+  explicit ReferenceDictionary(const WorkContext& work)
+      : memory_(work.memory, "an aggregation"), last_seen_(work.threads) {}
 
  private:
   struct OtherDictionary {
@@ -39,6 +46,8 @@ class ReferenceDictionary {
   const KeyTable& Index();
 
   std::shared_ptr<const Vector> entries_;
+  OtherDictionary original_;  // The one that this was made from, if it repeats values.
+  MemoryReservation memory_;
   std::once_flag indexed_;
   std::optional<KeyTable> index_;
   std::vector<OtherDictionary> last_seen_;  // By worker.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/state_array.h"
+#include "compute/exact_math.h"
 #include "compute/kernels/lists.h"
 
 namespace starbit {
@@ -12,8 +14,6 @@ namespace {
 struct ExactTotal {
   using Sum = Int128;
 
-  // No feasible number of 64-bit values wraps.
-  void Add(int64_t value) { sum += value; }
   void Add(Int128 value) {
     if (__builtin_add_overflow(sum, value, &sum)) wraps += value < 0 ? -1 : 1;
   }
@@ -32,48 +32,239 @@ struct RealTotal {
   int64_t count = 0;
 };
 
-bool AreOneGroup(RowSpan groups) {
-  return !groups.empty() && groups.front() == groups.back() &&
-         std::equal(groups.begin() + 1, groups.end(), groups.begin());
-}
+// The totals of values that are added one by one, as they are.
+template <typename TotalType>
+class PlainTotals {
+ public:
+  using Total = TotalType;
+  using Sum = typename Total::Sum;
+  static constexpr bool kCanWrap = std::is_same_v<Total, ExactTotal>;
 
-template <typename T>
+  void Resize(size_t groups) { totals_.Resize(groups); }
+  Total operator[](size_t group) const { return totals_[group]; }
+
+  void AddRows(const Vector& argument, RowSpan groups) {
+    const Vector flat = argument.Flatten();
+    ForEachPresentRow(flat,
+                      [groups, values = flat.data<Sum>(), totals = totals_.data()](size_t row) {
+                        Total& total = totals[groups[row]];
+                        total.Add(values[row]);
+                        ++total.count;
+                      });
+  }
+
+  void AddAll(const Vector& argument, uint32_t group) {
+    const Vector flat = argument.Flatten();
+    const Sum* values = flat.data<Sum>();
+    if constexpr (!kCanWrap) {
+      if (flat.nulls() == nullptr) {
+        return Add(group,
+                   {SumOf(std::span(values, flat.size())), static_cast<int64_t>(flat.size())});
+      }
+    }
+    Total total;
+    ForEachPresentRow(flat, [&](size_t row) {
+      total.Add(values[row]);
+      ++total.count;
+    });
+    Add(group, total);
+  }
+
+  void Add(uint32_t group, const Total& other) {
+    Total& total = totals_[group];
+    total.Add(other.sum);
+    total.count += other.count;
+    if constexpr (kCanWrap) total.wraps += other.wraps;
+  }
+
+  void MarkUsed(size_t first, std::span<uint8_t> used) const {
+    totals_.Mark(first, used, [](const Total& total) { return total.count != 0; });
+  }
+
+  size_t bytes() const { return totals_.bytes(); }
+
+ private:
+  StateArray<Total> totals_;
+};
+
+// The totals of 64-bit integers, no feasible number of which wraps 128 bits.
+//
+// A group's sum and count share one word, so a row costs one addition. The bounds of the values
+// tell how many more rows even a single group could take. Only then are the words inspected, and
+// those that are half full are carried into wide totals. Most aggregations never make those.
+class IntegerTotals {
+ public:
+  using Total = ExactTotal;
+  static constexpr bool kCanWrap = false;
+
+  void Resize(size_t groups) {
+    if (groups == 0) {
+      words_.Resize(0);
+      ResizeWide(0);
+      room_ = kCapacity;
+    }
+    groups_ = groups;
+  }
+
+  Total operator[](size_t group) const {
+    const int64_t word = words_.ValueOf(group);
+    return {sums_.ValueOf(group) + (word >> kCountBits),
+            counts_.ValueOf(group) + (word & kCountMask)};
+  }
+
+  void AddRows(const Vector& argument, RowSpan groups) {
+    if (groups.empty()) return;
+    const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
+    VisitIntegers(plain, [&](const auto* values) {
+      const std::span all(values, groups.size());
+      if (MakeRoom(plain.bounds() ? *plain.bounds() : BoundsOf(all), all.size())) {
+        return AddToWords(values, plain.nulls(), groups);
+      }
+      ResizeWide(groups_);
+      ForEachPresentRow(plain, [=, sums = sums_.data(), counts = counts_.data()](size_t row) {
+        sums[groups[row]] += values[row];
+        ++counts[groups[row]];
+      });
+    });
+  }
+
+  void AddAll(const Vector& argument, uint32_t group) {
+    const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
+    Total total = {.count = static_cast<int64_t>(plain.size())};
+    VisitIntegers(plain, [&]<typename T>(const T* values) {
+      const size_t rows = plain.size();
+      const uint8_t* nulls = plain.nulls();
+      const Buffer masked(nulls != nullptr ? rows * sizeof(T) : 0);
+      if (nulls != nullptr) {
+        T* __restrict out = masked.as<T>();
+        for (size_t row = 0; row < rows; ++row) out[row] = values[row] & (T{nulls[row]} - 1);
+      }
+      total.sum = SumOf(std::span<const T>(nulls != nullptr ? masked.as<T>() : values, rows));
+    });
+    total.count -= static_cast<int64_t>(CountNulls(plain));
+    Add(group, total);
+  }
+
+  void Add(uint32_t group, const Total& other) {
+    if (group >= sums_.size()) ResizeWide(groups_);
+    sums_[group] = static_cast<Int128>(static_cast<UInt128>(sums_[group]) + other.sum);
+    counts_[group] += other.count;
+  }
+
+  void MarkUsed(size_t first, std::span<uint8_t> used) const {
+    words_.Mark(first, used, [](int64_t word) { return (word & kCountMask) != 0; });
+    counts_.Mark(first, used, [](int64_t count) { return count != 0; });
+  }
+
+  size_t bytes() const { return words_.bytes() + sums_.bytes() + counts_.bytes(); }
+
+ private:
+  struct Room {
+    int64_t sum;  // In either direction.
+    int64_t count;
+  };
+
+  static constexpr int kCountBits = 23;
+  static constexpr int64_t kCountMask = (int64_t{1} << kCountBits) - 1;
+  static constexpr Room kCapacity = {INT64_MAX >> kCountBits, kCountMask};
+  static constexpr size_t kRowsPerInspectedWord = 4;
+
+  void ResizeWide(size_t groups) {
+    sums_.Resize(groups);
+    counts_.Resize(groups);
+  }
+
+  // Returns whether the words can take so many such values.
+  bool MakeRoom(IntRange bounds, size_t rows) {
+    const Int128 largest = std::max(-Int128{bounds.low}, Int128{bounds.high});
+    const Int128 rows_to_pay = std::max(rows, groups_ * kRowsPerInspectedWord);
+    if (largest * rows > kCapacity.sum / 2 || rows > kCapacity.count / 2) return false;
+    const Room needed = {static_cast<int64_t>(largest * rows), static_cast<int64_t>(rows)};
+    if (needed.sum > room_.sum || needed.count > room_.count) {
+      if (largest * rows_to_pay > kCapacity.sum / 2) return false;
+      CarryFullWords();
+    }
+    room_ = {room_.sum - needed.sum, room_.count - needed.count};
+    words_.Resize(groups_);
+    return true;
+  }
+
+  void CarryFullWords() {
+    Room used = {0, 0};
+    for (uint32_t group = 0; group < words_.size(); ++group) {
+      const int64_t sum = words_[group] >> kCountBits;
+      const int64_t count = words_[group] & kCountMask;
+      if (std::abs(sum) > kCapacity.sum / 2 || count > kCapacity.count / 2) {
+        Add(group, {sum, count});
+        words_[group] = 0;
+      } else {
+        used = {std::max(used.sum, std::abs(sum)), std::max(used.count, count)};
+      }
+    }
+    room_ = {kCapacity.sum - used.sum, kCapacity.count - used.count};
+  }
+
+  template <typename T>
+  void AddToWords(const T* values, const uint8_t* nulls, RowSpan groups) {
+    auto* words = reinterpret_cast<uint64_t*>(words_.data());
+    const auto term = [=](size_t row) {
+      return (static_cast<uint64_t>(values[row]) << kCountBits) + 1;
+    };
+    const size_t rows = groups.size();
+    if (nulls == nullptr) {
+#pragma GCC unroll 4
+      for (size_t row = 0; row < rows; ++row) words[groups[row]] += term(row);
+    } else {
+#pragma GCC unroll 4
+      for (size_t row = 0; row < rows; ++row)
+        words[groups[row]] += term(row) & (uint64_t{nulls[row]} - 1);
+    }
+  }
+
+  size_t groups_ = 0;
+  Room room_ = kCapacity;  // What every word can still take.
+  // These lack the groups that have been added since they were last written.
+  StateArray<int64_t> words_;
+  StateArray<Int128> sums_;
+  StateArray<int64_t> counts_;
+};
+
+template <typename Totals>
 class Sum final : public Accumulator {
  public:
   Sum(Type argument, bool average)
       : sum_type_(*AggregateResultType(AggregateKind::kSum, argument)), average_(average) {}
 
-  void Grow(size_t groups) override { totals_.resize(groups); }
-  void Clear() override { totals_.clear(); }
-
+  void Grow(size_t groups) override { totals_.Resize(groups); }
+  void Clear() override { totals_.Resize(0); }
   void Update(const Vector& argument, RowSpan groups) override {
-    // Rows that are sorted by their keys would each wait for the total of the one before.
-    if (AreOneGroup(groups)) return AddAll(argument, groups.size(), totals_[groups[0]]);
-    const Vector flat = argument.Flatten();
-    ForEachPresentRow(flat, [groups, values = flat.data<T>(), totals = totals_.data()](size_t row) {
-      Total& total = totals[groups[row]];
-      total.Add(values[row]);
-      ++total.count;
-    });
+    totals_.AddRows(argument, groups);
+  }
+  void UpdateSingle(const Vector& argument, size_t /*rows*/, uint32_t group) override {
+    totals_.AddAll(argument, group);
   }
 
-  void UpdateSingle(const Vector& argument, size_t rows) override {
-    AddAll(argument, rows, totals_[0]);
-  }
-
-  std::vector<Vector> Export() const override {
-    std::vector<Vector> states = {Column(sum_type_, &Total::sum),
-                                  Column(TypeId::kBigInt, &Total::count)};
-    if constexpr (kCanWrap) states.push_back(Column(TypeId::kBigInt, &Total::wraps));
+  std::vector<Vector> Export(GroupList groups) const override {
+    std::vector states = {Vector(sum_type_, groups.count), Vector(TypeId::kBigInt, groups.count)};
+    if constexpr (Totals::kCanWrap) states.emplace_back(TypeId::kBigInt, groups.count);
+    auto* sums = states[0].template mutable_data<Value>();
+    auto* counts = states[1].template mutable_data<int64_t>();
+    for (size_t i = 0; i < groups.count; ++i) {
+      const Total total = totals_[groups[i]];
+      sums[i] = total.sum;
+      counts[i] = total.count;
+      if constexpr (Totals::kCanWrap) states[2].template mutable_data<int64_t>()[i] = total.wraps;
+    }
     return states;
   }
 
   void Merge(std::span<const Vector> states, RowSpan groups) override {
+    const auto* sums = states[0].data<Value>();
+    const auto* counts = states[1].data<int64_t>();
     for (size_t row = 0; row < groups.size(); ++row) {
-      Total& total = totals_[groups[row]];
-      total.Add(states[0].data<typename Total::Sum>()[row]);
-      total.count += states[1].data<int64_t>()[row];
-      if constexpr (kCanWrap) total.wraps += states[2].data<int64_t>()[row];
+      Total total = {sums[row], counts[row]};
+      if constexpr (Totals::kCanWrap) total.wraps = states[2].data<int64_t>()[row];
+      totals_.Add(groups[row], total);
     }
   }
 
@@ -81,77 +272,56 @@ class Sum final : public Accumulator {
     Vector result(average_ ? TypeId::kDouble : sum_type_, count);
     const Int128 limit = PowerOfTen(Type::kMaxPrecision);
     for (size_t row = 0; row < count; ++row) {
-      const Total& total = totals_[first + row];
+      const Total total = totals_[first + row];
       if (total.count == 0) result.mutable_nulls()[row] = 1;
       if (average_) {
         result.mutable_data<double>()[row] = total.count == 0 ? 0 : Average(total);
         continue;
       }
-      if constexpr (kCanWrap) {
+      if constexpr (Totals::kCanWrap) {
         if (total.wraps != 0 || total.sum >= limit || total.sum <= -limit) {
           return OutOfRange("overflow: the sum is out of range for ", sum_type_.ToString());
         }
       }
-      result.mutable_data<typename Total::Sum>()[row] = total.sum;
+      result.mutable_data<Value>()[row] = total.sum;
     }
     return result;
   }
 
-  size_t bytes() const override { return totals_.capacity() * sizeof(Total); }
+  bool MarkUsed(size_t first, std::span<uint8_t> used) const override {
+    totals_.MarkUsed(first, used);
+    return true;
+  }
+
+  size_t bytes() const override { return totals_.bytes(); }
 
  private:
-  using Total = std::conditional_t<std::is_same_v<T, double>, RealTotal, ExactTotal>;
-  static constexpr bool kCanWrap = std::is_same_v<T, Int128>;
-
-  static void AddAll(const Vector& argument, size_t rows, Total& target) {
-    const Vector flat = argument.Flatten();
-    const T* values = flat.data<T>();
-    if constexpr (std::is_same_v<T, int64_t>) {
-      if (flat.nulls() == nullptr) {
-        target.Add(SumOf({values, rows}));
-        target.count += static_cast<int64_t>(rows);
-        return;
-      }
-    }
-    Total total = target;
-    ForEachPresentRow(flat, [&](size_t row) {
-      total.Add(values[row]);
-      ++total.count;
-    });
-    target = total;
-  }
-
-  template <typename Member>
-  Vector Column(Type type, Member Total::*member) const {
-    Vector column(type, totals_.size());
-    std::transform(totals_.begin(), totals_.end(), column.mutable_data<Member>(),
-                   [member](const Total& total) { return total.*member; });
-    return column;
-  }
+  using Total = typename Totals::Total;
+  using Value = typename Total::Sum;
 
   static double Average(const RealTotal& total) {
     return total.sum / static_cast<double>(total.count);
   }
 
   double Average(const ExactTotal& total) const {
-    const long double sum = static_cast<long double>(total.sum) + total.wraps * 0x1p128L;
-    const auto unit = static_cast<long double>(PowerOfTen(sum_type_.scale));
-    return static_cast<double>(sum / (unit * total.count));
+    return ExactAverage(static_cast<long double>(total.sum) + total.wraps * 0x1p128L,
+                        sum_type_.scale, total.count);
   }
 
   const Type sum_type_;
   const bool average_;
-  std::vector<Total> totals_;
+  Totals totals_;
 };
 
 AccumulatorPtr MakeSum(Type argument, bool average) {
-  return VisitRepresentation(argument, [&]<typename T>(T) -> AccumulatorPtr {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-      STARBIT_UNREACHABLE();
-    } else {
-      return std::make_unique<Sum<T>>(argument, average);
-    }
-  });
+  switch (argument.representation()) {
+    case Representation::kInt64:
+      return std::make_unique<Sum<IntegerTotals>>(argument, average);
+    case Representation::kInt128:
+      return std::make_unique<Sum<PlainTotals<ExactTotal>>>(argument, average);
+    default:
+      return std::make_unique<Sum<PlainTotals<RealTotal>>>(argument, average);
+  }
 }
 
 }  // namespace

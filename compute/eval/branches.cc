@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <utility>
 
 #include "compute/eval/eval_node.h"
+#include "compute/eval/lanes.h"
 
 namespace starbit {
 namespace {
@@ -95,34 +97,8 @@ class BranchMerger {
   std::vector<Vector> owners_;
 };
 
-// `then` where the truth is true, and `otherwise` elsewhere.
-Operand Blend(const Truths& truths, const Operand& then, const Operand& otherwise) {
-  const size_t size = truths.size();
-  const uint8_t* truth = truths.data();
-  Vector result(then.type(), size);
-  if (otherwise.is_null_constant() && !then.is_constant) {
-    result = then.values;
-    result.ShareNulls(Vector());
-  } else {
-    VisitRepresentation(then.type(), [&]<typename T>(T) {
-      const std::array sides = {OperandReader<T>(otherwise), OperandReader<T>(then)};
-      T* __restrict out = result.mutable_data<T>();
-      for (size_t i = 0; i < size; ++i) out[i] = sides[truth[i] / Truths::kTrue][i];
-    });
-    result.RetainStringsOf(then.values);
-    result.RetainStringsOf(otherwise.values);
-  }
-  if (then.values.nulls() == nullptr && otherwise.values.nulls() == nullptr) return {result};
-  const Truths then_null = Truths::FromNulls(then, size);
-  const Truths otherwise_null = Truths::FromNulls(otherwise, size);
-  const uint8_t* if_true = then_null.data();
-  const uint8_t* if_not = otherwise_null.data();
-  uint8_t* __restrict nulls = result.mutable_nulls();
-  for (size_t i = 0; i < size; ++i) {
-    nulls[i] = ((truth[i] & if_true[i]) | (~truth[i] & if_not[i])) / Truths::kTrue;
-  }
-  return {std::move(result)};
-}
+// Beyond this, most branches are evaluated for rows that do not take them.
+constexpr size_t kMostBlendedOperands = 13;
 
 }  // namespace
 
@@ -152,15 +128,54 @@ StatusOr<Truths> EvalNode::TestAndOr(const EvalRows& rows) const {
   return result;
 }
 
-StatusOr<Operand> EvalNode::EvaluateCase(const EvalRows& rows) const {
-  // Columns and constants cost less to take for all rows than for some.
-  if (args_.size() == 3 && args_[1].args_.empty() && args_[2].args_.empty()) {
-    STARBIT_ASSIGN_OR_RETURN(const Truths truths, args_[0].Test(rows));
-    STARBIT_ASSIGN_OR_RETURN(const Operand then, args_[1].Evaluate(rows));
-    STARBIT_ASSIGN_OR_RETURN(const Operand otherwise, args_[2].Evaluate(rows));
-    return Blend(truths, then, otherwise);
+void EvalNode::CodeLabels() {
+  std::vector<EvalNode*> branches = {&args_.back()};
+  for (size_t then = 1; then < args_.size(); then += 2) branches.push_back(&args_[then]);
+  std::vector<Value> labels;
+  for (const EvalNode* branch : branches) {
+    if (branch->expr_.kind != ExprKind::kConstant) return;
+    labels.push_back(branch->expr_.value);
   }
-  BranchMerger result(expr_.type, rows.count);
+  labels_ = std::make_shared<const Vector>(Vector::Of(expr_.type, labels));
+  for (int64_t code = 0; code < std::ssize(branches); ++code) {
+    branches[code]->constant_ = ConstantOperand(Value::BigInt(code));
+  }
+}
+
+StatusOr<Operand> EvalNode::EvaluateCase(const EvalRows& rows) const {
+  // Cheap operands cost less to take for all rows than for some. If that fails, it may have been
+  // for a row that does not need them.
+  const auto is_cheap = [](const EvalNode& arg) {
+    return arg.args_.empty() || (!arg.is_costly_ && ValueBytes(arg.expr_.type) == sizeof(int64_t));
+  };
+  const bool blends =
+      args_.size() <= kMostBlendedOperands && std::ranges::all_of(args().subspan(1), is_cheap);
+  StatusOr<Operand> result = blends ? BlendBranches(rows) : MergeBranches(rows);
+  if (blends && !result.ok()) result = MergeBranches(rows);
+  if (!result.ok() || labels_ == nullptr) return result;
+
+  if (result->values.is_narrow()) return Operand{result->values.WithDictionary(labels_)};
+  Vector labels(labels_, rows.count);
+  const OperandReader<int64_t> codes(*result);
+  for (size_t i = 0; i < rows.count; ++i)
+    labels.mutable_codes()[i] = static_cast<uint32_t>(codes[i]);
+  return Operand{std::move(labels)};
+}
+
+StatusOr<Operand> EvalNode::BlendBranches(const EvalRows& rows) const {
+  STARBIT_ASSIGN_OR_RETURN(Operand result, args_.back().EvaluateNarrow(rows));
+  for (size_t when = args_.size() - 1; when > 0;) {
+    when -= 2;
+    STARBIT_ASSIGN_OR_RETURN(const Truths truths, args_[when].Test(rows));
+    if (std::memchr(truths.data(), Truths::kTrue, rows.count) == nullptr) continue;
+    STARBIT_ASSIGN_OR_RETURN(Operand then, args_[when + 1].EvaluateNarrow(rows));
+    result = Blend(truths, std::move(then), std::move(result));
+  }
+  return result;
+}
+
+StatusOr<Operand> EvalNode::MergeBranches(const EvalRows& rows) const {
+  BranchMerger result(labels_ != nullptr ? TypeId::kBigInt : expr_.type, rows.count);
   RowSubset open(rows);
   for (size_t when = 0; open.count() > 0; when += 2) {
     const bool is_else = when + 1 == args_.size();
@@ -181,6 +196,17 @@ StatusOr<Operand> EvalNode::EvaluateCase(const EvalRows& rows) const {
 }
 
 StatusOr<Operand> EvalNode::EvaluateCoalesce(const EvalRows& rows) const {
+  if (args_.size() == 2 && args_[1].args_.empty()) {
+    STARBIT_ASSIGN_OR_RETURN(Operand first, args_[0].EvaluateNarrow(rows));
+    if (first.values.nulls() == nullptr) return first;
+    STARBIT_ASSIGN_OR_RETURN(Operand second, args_[1].EvaluateNarrow(rows));
+    const Truths is_null = Truths::FromNulls(first, rows.count);
+    // The NULL rows are not taken from it, so it keeps its bounds.
+    const std::optional<IntRange> bounds = first.values.bounds();
+    if (!first.is_constant) first.values.ShareNulls(Vector());
+    first.values.set_bounds(bounds);
+    return Blend(is_null, std::move(second), std::move(first));
+  }
   BranchMerger result(expr_.type, rows.count);
   RowSubset open(rows);
   for (const EvalNode& arg : args_) {

@@ -9,6 +9,7 @@
 
 #include "base/string_arena.h"
 #include "compute/calendar.h"
+#include "compute/eval/lanes.h"
 #include "compute/exact_math.h"
 #include "compute/text.h"
 #include "compute/utf8.h"
@@ -229,9 +230,13 @@ bool CastCanFail(Type from, Type to) {
   return !fits(BoundsOf(from).min) || !fits(BoundsOf(from).max);
 }
 
-StatusOr<Operand> CastOperand(const Operand& input, Type type, OnFailure on_failure) {
+StatusOr<Operand> CastNarrow(const Operand& input, Type type, OnFailure on_failure) {
   const Type from = input.type();
   if (from == type) return input;
+  if (std::optional<Vector> cast = TryBoundedCast(input, type)) return Operand{*std::move(cast)};
+  if (input.values.is_narrow()) {
+    return CastOperand({input.values.Widen(), input.is_constant}, type, on_failure);
+  }
   if (from.id == TypeId::kNull) {
     return Operand{Vector::Repeat(Value::Null(type), input.values.size()), input.is_constant};
   }
@@ -248,6 +253,12 @@ StatusOr<Operand> CastOperand(const Operand& input, Type type, OnFailure on_fail
   }
   STARBIT_RETURN_IF_ERROR(CastRows(input.values, result));
   return Operand{std::move(result.values), input.is_constant};
+}
+
+StatusOr<Operand> CastOperand(const Operand& input, Type type, OnFailure on_failure) {
+  StatusOr<Operand> result = CastNarrow(input, type, on_failure);
+  if (result.ok() && result->values.is_narrow()) result->values = result->values.Widen();
+  return result;
 }
 
 double ExactToFloating(Int128 stored, int scale, Type type) {

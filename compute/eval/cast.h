@@ -15,6 +15,9 @@ enum class OnFailure : bool { kError, kNull };
 // Requires: the cast exists. An error names the first value that has no counterpart.
 StatusOr<Operand> CastOperand(const Operand& input, Type type,
                               OnFailure on_failure = OnFailure::kError);
+// Likewise, but the result may be narrow.
+StatusOr<Operand> CastNarrow(const Operand& input, Type type,
+                             OnFailure on_failure = OnFailure::kError);
 
 // The FLOAT or DOUBLE nearest to stored / 10^scale. Never falls as `stored` rises.
 double ExactToFloating(Int128 stored, int scale, Type type);

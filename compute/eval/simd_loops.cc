@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/bytes.h"
 #include "compute/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -79,6 +80,77 @@ bool DivideByConstant(const Operand& a, const Operand& b, size_t size, int64_t* 
   return bits <= INT32_MAX;
 }
 
+// Calls `visit` with an array of either width, or a Broadcast.
+template <typename Visitor>
+HWY_INLINE void VisitLanes(const Operand& operand, Visitor visit) {
+  if (operand.is_constant) return visit(Broadcast<int64_t>{*operand.values.data<int64_t>()});
+  if (operand.values.is_narrow()) return visit(operand.values.data<int32_t>());
+  visit(operand.values.data<int64_t>());
+}
+
+// NULL rows may wrap, so the lanes are unsigned.
+template <ArithmeticOp kOp, typename Lane, typename A, typename B>
+HWY_INLINE void LaneLoop(A a, B b, size_t size, Lane* HWY_RESTRICT out) {
+  for (size_t i = 0; i < size; ++i) {
+    const auto x = static_cast<Lane>(a[i]);
+    const auto y = static_cast<Lane>(b[i]);
+    out[i] = kOp == ArithmeticOp::kAdd ? x + y : kOp == ArithmeticOp::kSubtract ? x - y : x * y;
+  }
+}
+
+template <ArithmeticOp kOp>
+void RunLaneLoop(const Operand& a, const Operand& b, Vector& result) {
+  VisitLanes(a, [&](auto left) HWY_ATTR {
+    VisitLanes(b, [&](auto right) HWY_ATTR {
+      if (result.is_narrow()) {
+        LaneLoop<kOp>(left, right, result.size(), result.mutable_data<uint32_t>());
+      } else {
+        LaneLoop<kOp>(left, right, result.size(), result.mutable_data<uint64_t>());
+      }
+    });
+  });
+}
+
+template <ArithmeticOp kOp>
+void DivideLanes(const int32_t* dividends, int32_t divisor, size_t size,
+                 int32_t* HWY_RESTRICT out) {
+  for (size_t i = 0; i < size; ++i) {
+    const auto quotient = static_cast<int32_t>(dividends[i] / static_cast<double>(divisor));
+    out[i] = kOp == ArithmeticOp::kDivide ? quotient : dividends[i] - quotient * divisor;
+  }
+}
+
+template <ArithmeticOp kOp>
+struct RealLoop {
+  template <typename A, typename B>
+  static void Run(A a, B b, size_t size, double* HWY_RESTRICT out) {
+    if constexpr (kOp == ArithmeticOp::kDivide) {
+      for (size_t i = 0; i < size; ++i) out[i] = a[i] / b[i];
+    } else {
+      LaneLoop<kOp>(a, b, size, out);
+    }
+  }
+};
+
+template <typename T>
+struct BlendLoop {
+  template <typename A, typename B>
+  static void Run(A a, B b, const Truths* truths, T* HWY_RESTRICT out) {
+    const uint8_t* truth = truths->data();
+    for (size_t i = 0, size = truths->size(); i < size; ++i) {
+      const T mask = -static_cast<T>(truth[i] / Truths::kTrue);
+      out[i] = (a[i] & mask) | (b[i] & ~mask);
+    }
+  }
+};
+
+template <typename T>
+void RunBlend(const Truths& truths, const Operand& a, const Operand& b, T* out) {
+  if (!a.is_constant || !b.is_constant) return RunLoop<BlendLoop<T>, T>(a, b, &truths, out);
+  BlendLoop<T>::Run(Broadcast<T>{LoadUnaligned<T>(a.values.data<T>())},
+                    Broadcast<T>{LoadUnaligned<T>(b.values.data<T>())}, &truths, out);
+}
+
 struct EqualLoop {
   template <typename A, typename B>
   static void Run(A a, B b, size_t size, uint8_t* HWY_RESTRICT out) {
@@ -108,6 +180,8 @@ template <typename Loop>
 void RunComparison(const Operand& a, const Operand& b, Truths& out) {
   if (a.type().is_floating()) {
     RunLoop<Loop, double>(a, b, out.size(), out.data());
+  } else if (a.values.is_narrow()) {
+    RunLoop<Loop, int32_t>(a, b, out.size(), out.data());
   } else {
     RunLoop<Loop, int64_t>(a, b, out.size(), out.data());
   }
@@ -133,6 +207,31 @@ bool ArithmeticKernel(ArithmeticOp op, const Operand& a, const Operand& b, Vecto
   return false;
 }
 
+void LaneKernel(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  using enum ArithmeticOp;
+  if (op == kAdd) return RunLaneLoop<kAdd>(a, b, result);
+  if (op == kSubtract) return RunLaneLoop<kSubtract>(a, b, result);
+  if (op == kMultiply) return RunLaneLoop<kMultiply>(a, b, result);
+  (op == kDivide ? DivideLanes<kDivide>
+                 : DivideLanes<kModulo>)(a.values.data<int32_t>(),
+                                         static_cast<int32_t>(*b.values.data<int64_t>()),
+                                         result.size(), result.mutable_data<int32_t>());
+}
+
+void RealKernel(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  using enum ArithmeticOp;
+  auto* out = result.mutable_data<double>();
+  if (op == kAdd) return RunLoop<RealLoop<kAdd>, double>(a, b, result.size(), out);
+  if (op == kSubtract) return RunLoop<RealLoop<kSubtract>, double>(a, b, result.size(), out);
+  if (op == kMultiply) return RunLoop<RealLoop<kMultiply>, double>(a, b, result.size(), out);
+  RunLoop<RealLoop<kDivide>, double>(a, b, result.size(), out);
+}
+
+void BlendKernel(const Truths& truths, const Operand& a, const Operand& b, Vector& result) {
+  if (result.is_narrow()) return RunBlend(truths, a, b, result.mutable_data<uint32_t>());
+  RunBlend(truths, a, b, result.mutable_data<uint64_t>());
+}
+
 void EqualKernel(const Operand& a, const Operand& b, Truths& out) {
   RunComparison<EqualLoop>(a, b, out);
 }
@@ -149,11 +248,26 @@ HWY_AFTER_NAMESPACE();
 namespace starbit {
 
 HWY_EXPORT(ArithmeticKernel);
+HWY_EXPORT(LaneKernel);
+HWY_EXPORT(RealKernel);
+HWY_EXPORT(BlendKernel);
 HWY_EXPORT(EqualKernel);
 HWY_EXPORT(LessKernel);
 
 bool TryInt64Arithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
   return HWY_DYNAMIC_DISPATCH(ArithmeticKernel)(op, a, b, result);
+}
+
+void FillArithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  HWY_DYNAMIC_DISPATCH(LaneKernel)(op, a, b, result);
+}
+
+void FillRealArithmetic(ArithmeticOp op, const Operand& a, const Operand& b, Vector& result) {
+  HWY_DYNAMIC_DISPATCH(RealKernel)(op, a, b, result);
+}
+
+void FillBlend(const Truths& truths, const Operand& a, const Operand& b, Vector& result) {
+  HWY_DYNAMIC_DISPATCH(BlendKernel)(truths, a, b, result);
 }
 
 void FillEqual(const Operand& a, const Operand& b, Truths& out) {

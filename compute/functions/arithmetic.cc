@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "compute/eval/cast.h"
 #include "compute/eval/simd_loops.h"
@@ -128,18 +127,15 @@ Status RowError(Op op, Operands args, size_t row, Type type) {
   return OutOfRange("overflow: ", operation, " is out of range for ", type.ToString());
 }
 
-template <typename Operation>
-void FillReals(const Operand& a, const Operand& b, Vector& result, Operation operation) {
-  const auto* left = a.values.data<double>();
-  const auto* right = b.values.data<double>();
-  double* __restrict out = result.mutable_data<double>();
+void FillReals(Op op, const Operand& a, const Operand& b, Vector& result) {
+  auto* out = result.mutable_data<double>();
   const size_t size = result.size();
-  if (b.is_constant) {
-    for (size_t i = 0; i < size; ++i) out[i] = operation(left[i], right[0]);
-  } else if (a.is_constant) {
-    for (size_t i = 0; i < size; ++i) out[i] = operation(left[0], right[i]);
+  if (op == Op::kModulo) {
+    const OperandReader<double> left(a);
+    const OperandReader<double> right(b);
+    for (size_t i = 0; i < size; ++i) out[i] = std::fmod(left[i], right[i]);
   } else {
-    for (size_t i = 0; i < size; ++i) out[i] = operation(left[i], right[i]);
+    FillRealArithmetic(op, a, b, result);
   }
   if (result.type().id != TypeId::kFloat) return;
   for (size_t i = 0; i < size; ++i) out[i] = static_cast<float>(out[i]);
@@ -147,18 +143,13 @@ void FillReals(const Operand& a, const Operand& b, Vector& result, Operation ope
 
 // These two return the first row that fails, or kNoRow.
 size_t ComputeReals(Op op, const Operand& a, const Operand& b, Vector& result) {
-  if (op == Op::kAdd) FillReals(a, b, result, std::plus<>());
-  if (op == Op::kSubtract) FillReals(a, b, result, std::minus<>());
-  if (op == Op::kMultiply) FillReals(a, b, result, std::multiplies<>());
-  if (op == Op::kModulo)
-    FillReals(a, b, result, [](double x, double y) { return std::fmod(x, y); });
   if (op == Op::kDivide) {
     const OperandReader<double> divisors(b);
     for (size_t i = 0; i < result.size(); ++i) {
       if (divisors[i] == 0 && !result.IsNull(i)) return i;
     }
-    FillReals(a, b, result, std::divides<>());
   }
+  FillReals(op, a, b, result);
   return kNoRow;
 }
 
@@ -226,7 +217,7 @@ Status DivideReals(Operands args, Vector& result) {
   if (!result.type().is_floating()) return ComputeIntervalArithmetic(Op::kDivide, args, result);
   STARBIT_ASSIGN_OR_RETURN(const Operand a, CastOperand(args[0], result.type()));
   STARBIT_ASSIGN_OR_RETURN(const Operand b, CastOperand(args[1], result.type()));
-  FillReals(a, b, result, std::divides<>());
+  FillReals(Op::kDivide, a, b, result);
   return OkStatus();
 }
 

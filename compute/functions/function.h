@@ -91,6 +91,9 @@ StatusOr<Type> Signature(Arguments& args) {
 // rescale(x, scale) is the exact number x as a DECIMAL(38, scale), by ScaleUpSaturating. It lets
 // two numbers be compared when no DECIMAL holds both.
 inline constexpr std::string_view kRescaleFunction = "$rescale";
+// average(sum, count) is what avg gives for exact numbers with that sum and count.
+inline constexpr std::string_view kAverageFunction = "$average";
+
 // Casts its first argument to the type of its second, or else to NULL.
 inline constexpr std::string_view kTryCastFunction = "$try_cast";
 // The microseconds of an INTERVAL, with months of 30 days, by which intervals compare.

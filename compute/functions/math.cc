@@ -171,6 +171,22 @@ Status Rescale(Operands args, Vector& result) {
   return OkStatus();
 }
 
+StatusOr<Type> BindAverage(Arguments& args) {
+  if (!IsExactNumber(args.type(0))) return args.Mismatch();
+  STARBIT_RETURN_IF_ERROR(args.Cast(0, Type::Decimal(Type::kMaxPrecision, args.type(0).scale)));
+  STARBIT_RETURN_IF_ERROR(args.Cast(1, TypeId::kBigInt));
+  return Type(TypeId::kDouble);
+}
+
+Status Average(Operands args, Vector& result) {
+  const OperandReader<Int128> sums(args[0]);
+  const OperandReader<int64_t> counts(args[1]);
+  FillRows<double>(result, [=, scale = args[0].type().scale](size_t i) {
+    return ExactAverage(static_cast<long double>(sums[i]), scale, counts[i]);
+  });
+  return OkStatus();
+}
+
 constexpr auto kMathFunctions = std::to_array<Function>({
     {"abs", 1, 1, BindNumber, Abs, AbsCanFail},
     {.name = "ceil",
@@ -184,6 +200,7 @@ constexpr auto kMathFunctions = std::to_array<Function>({
     {"trunc", 1, 2, BindRound, Round<Rounding::kTowardsZero>},
     {"sign", 1, 1, BindSign, Sign},
     {.name = "mod", .min_args = 2, .max_args = 2, .expand = ExpandModulo},
+    {kAverageFunction, 2, 2, BindAverage, Average, nullptr, false, Notation::kImplicit},
     {.name = kRescaleFunction,
      .min_args = 2,
      .max_args = 2,

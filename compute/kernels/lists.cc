@@ -53,34 +53,58 @@ void OffsetsKernel(std::span<const int64_t> values, uint64_t minimum, uint64_t l
   }
 }
 
+// Requires: `minimum` fits 32 bits, and so does `minimum` + `limit`.
+void NarrowOffsetsKernel(std::span<const int32_t> values, uint32_t minimum, uint32_t limit,
+                         uint32_t* HWY_RESTRICT out) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    out[i] = std::min(static_cast<uint32_t>(values[i]) - minimum, limit);
+  }
+}
+
+void SpreadBitsKernel(const char* bits, size_t first, size_t count, uint8_t* HWY_RESTRICT out) {
+  const hn::CappedTag<uint8_t, 32> d;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const uint64_t some = LoadUnaligned<uint64_t>(bits + (first + i) / 8) >> ((first + i) % 8);
+    const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&some));
+    hn::StoreU(hn::IfThenElseZero(mask, hn::Set(d, 1)), d, out + i);
+  }
+}
+
+void CodeOfNullsKernel(const uint8_t* nulls, uint32_t code, uint32_t* HWY_RESTRICT codes,
+                       size_t count) {
+  for (size_t i = 0; i < count; ++i) codes[i] ^= (codes[i] ^ code) & -uint32_t{nulls[i]};
+}
+
+bool AllEqualKernel(RowSpan codes) {
+  if (codes.empty() || codes.front() != codes.back() || codes.front() != codes[codes.size() / 2]) {
+    return false;
+  }
+  uint32_t differences = 0;
+  for (const uint32_t code : codes) differences |= code ^ codes.front();
+  return differences == 0;
+}
+
+// Plain loads are as fast as the gather instructions, and on AMD's processors faster.
 template <typename Code>
 HWY_INLINE uint32_t Gather(const Code* table, RowSpan positions, uint32_t* HWY_RESTRICT out) {
-  const D32 d;
-  V32 all = hn::Zero(d);
-  size_t i = 0;
-  for (; i + hn::Lanes(d) <= positions.size(); i += hn::Lanes(d)) {
-    const V32 some = hn::LoadU(d, positions.data() + i);
-    const auto* words = reinterpret_cast<const uint32_t*>(table);
-    V32 codes;
-    if constexpr (sizeof(Code) == 1) {
-      codes = hn::And(LoadAtBytes(table, some), hn::Set(d, 0xFF));
+  constexpr size_t kBlock = 256;
+  uint32_t bits = 0;
+  for (size_t first = 0; first < positions.size(); first += kBlock) {
+    const RowSpan block = positions.subspan(first, std::min(kBlock, positions.size() - first));
+    uint32_t* const target = out + first;
+    if (AllEqualKernel(block)) {
+      std::fill_n(target, block.size(), static_cast<uint32_t>(table[block[0]]));
     } else {
-      // By whole words, since twice a position may not fit a signed lane.
-      const V32 word = sizeof(Code) == 2 ? hn::ShiftRight<1>(some) : some;
-      codes = hn::GatherIndex(d, words, hn::BitCast(hn::RebindToSigned<D32>(), word));
-      if constexpr (sizeof(Code) == 2) {
-        const V32 shift = hn::ShiftLeft<4>(hn::And(some, hn::Set(d, 1)));
-        codes = hn::And(hn::Shr(codes, shift), hn::Set(d, 0xFFFF));
+      const size_t size = block.size();
+#pragma GCC unroll 8
+      for (size_t i = 0; i < size; ++i) {
+        auto code = static_cast<uint32_t>(table[block[i]]);
+        asm("" : "+r"(code));  // Keeps the compiler from assembling vectors lane by lane.
+        target[i] = code;
       }
     }
-    all = hn::Or(all, codes);
-    hn::StoreU(codes, d, out + i);
+    for (size_t i = 0; i < block.size(); ++i) bits |= target[i];
   }
-  std::array<uint32_t, 16> lanes = {};
-  hn::StoreU(all, d, lanes.data());
-  uint32_t bits = 0;
-  for (const uint32_t lane : lanes) bits |= lane;
-  for (; i < positions.size(); ++i) bits |= out[i] = table[positions[i]];
   return bits;
 }
 
@@ -92,18 +116,65 @@ uint32_t Gather32(const uint32_t* table, RowSpan at, uint32_t* out) {
   return Gather(table, at, out);
 }
 
+uint32_t Gather64(const int64_t* table, RowSpan at, uint32_t* out) {
+  return Gather(table, at, out);
+}
+
 void AppendDigitsKernel(RowSpan digits, uint32_t radix, uint32_t* HWY_RESTRICT numbers) {
   for (size_t i = 0; i < digits.size(); ++i) numbers[i] = numbers[i] * radix + digits[i];
 }
 
-IntRange BoundsKernel(std::span<const int64_t> values) {
-  int64_t low = values[0];
-  int64_t high = values[0];
-  for (const int64_t value : values) {
+template <typename Word>
+HWY_INLINE void Place(RowSpan fields, int shift, bool first, Word* HWY_RESTRICT words) {
+  if (first) {
+    for (size_t i = 0; i < fields.size(); ++i) words[i] = Word{fields[i]} << shift;
+  } else {
+    for (size_t i = 0; i < fields.size(); ++i) words[i] |= Word{fields[i]} << shift;
+  }
+}
+
+void Place32(RowSpan fields, int shift, bool first, uint32_t* words) {
+  Place(fields, shift, first, words);
+}
+void Place64(RowSpan fields, int shift, bool first, uint64_t* words) {
+  Place(fields, shift, first, words);
+}
+
+void StripesKernel(RowSpan numbers, int bits, uint32_t* HWY_RESTRICT out) {
+  const auto size = static_cast<int32_t>(numbers.size());
+  for (int32_t i = 0; i < size; ++i) out[i] = numbers[i] << bits | (i & ((1U << bits) - 1));
+}
+
+template <typename T>
+HWY_INLINE IntRange Bounds(std::span<const T> values) {
+  T low = values[0];
+  T high = values[0];
+  for (const T value : values) {
     low = std::min(low, value);
     high = std::max(high, value);
   }
   return {low, high};
+}
+
+IntRange BoundsKernel(std::span<const int64_t> values) { return Bounds(values); }
+IntRange NarrowBoundsKernel(std::span<const int32_t> values) { return Bounds(values); }
+
+int64_t NarrowSumKernel(std::span<const int32_t> values) {
+  int64_t sum = 0;
+  for (const int32_t value : values) sum += value;
+  return sum;
+}
+
+double RealSumKernel(std::span<const double> values) {
+  std::array<double, 16> sums = {};
+  size_t i = 0;
+  for (; i + sums.size() <= values.size(); i += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += values[i + lane];
+  }
+  double sum = 0;
+  for (const double part : sums) sum += part;
+  for (; i < values.size(); ++i) sum += values[i];
+  return sum;
 }
 
 // Adds the halves of the words apart, so that there is no carry.
@@ -135,11 +206,22 @@ HWY_EXPORT(ListRangeKernel);
 HWY_EXPORT(ListPositionsKernel);
 HWY_EXPORT(KeepRowsByBitKernel);
 HWY_EXPORT(OffsetsKernel);
+HWY_EXPORT(NarrowOffsetsKernel);
+HWY_EXPORT(SpreadBitsKernel);
+HWY_EXPORT(CodeOfNullsKernel);
+HWY_EXPORT(AllEqualKernel);
 HWY_EXPORT(Gather8);
 HWY_EXPORT(Gather16);
 HWY_EXPORT(Gather32);
+HWY_EXPORT(Gather64);
 HWY_EXPORT(AppendDigitsKernel);
+HWY_EXPORT(Place32);
+HWY_EXPORT(Place64);
+HWY_EXPORT(StripesKernel);
 HWY_EXPORT(BoundsKernel);
+HWY_EXPORT(NarrowBoundsKernel);
+HWY_EXPORT(NarrowSumKernel);
+HWY_EXPORT(RealSumKernel);
 HWY_EXPORT(SumKernel);
 HWY_EXPORT(CountRunsKernel);
 
@@ -161,6 +243,24 @@ void OffsetsUpTo(std::span<const int64_t> values, int64_t minimum, uint32_t limi
   HWY_DYNAMIC_DISPATCH(OffsetsKernel)(values, static_cast<uint64_t>(minimum), limit, out);
 }
 
+void OffsetsUpTo(std::span<const int32_t> values, int64_t minimum, uint32_t limit, uint32_t* out) {
+  if (minimum >= INT32_MIN && minimum <= int64_t{INT32_MAX} - limit) {
+    const auto kernel = HWY_DYNAMIC_DISPATCH(NarrowOffsetsKernel);
+    return kernel(values, static_cast<uint32_t>(minimum), limit, out);
+  }
+  OffsetsUpTo(std::vector<int64_t>(values.begin(), values.end()), minimum, limit, out);
+}
+
+void SpreadBits(const char* bits, size_t first, size_t count, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(SpreadBitsKernel)(bits, first, count, out);
+}
+
+void SetCodeOfNulls(const uint8_t* nulls, uint32_t code, std::span<uint32_t> codes) {
+  HWY_DYNAMIC_DISPATCH(CodeOfNullsKernel)(nulls, code, codes.data(), codes.size());
+}
+
+bool AreAllEqual(RowSpan codes) { return HWY_DYNAMIC_DISPATCH(AllEqualKernel)(codes); }
+
 uint32_t GatherCodes(const uint8_t* table, RowSpan positions, uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(Gather8)(table, positions, out);
 }
@@ -171,13 +271,38 @@ uint32_t GatherCodes(const uint32_t* table, RowSpan positions, uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(Gather32)(table, positions, out);
 }
 
+uint32_t GatherCodes(const int64_t* table, RowSpan positions, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(Gather64)(table, positions, out);
+}
+
 void AppendDigits(RowSpan digits, uint32_t radix, uint32_t* numbers) {
   HWY_DYNAMIC_DISPATCH(AppendDigitsKernel)(digits, radix, numbers);
+}
+
+void PlaceField(RowSpan fields, int shift, bool first, uint32_t* words) {
+  HWY_DYNAMIC_DISPATCH(Place32)(fields, shift, first, words);
+}
+
+void PlaceField(RowSpan fields, int shift, bool first, uint64_t* words) {
+  HWY_DYNAMIC_DISPATCH(Place64)(fields, shift, first, words);
+}
+
+void AddStripes(RowSpan numbers, int bits, uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(StripesKernel)(numbers, bits, out);
 }
 
 IntRange BoundsOf(std::span<const int64_t> values) {
   return HWY_DYNAMIC_DISPATCH(BoundsKernel)(values);
 }
+IntRange BoundsOf(std::span<const int32_t> values) {
+  return HWY_DYNAMIC_DISPATCH(NarrowBoundsKernel)(values);
+}
+
+int64_t SumOf(std::span<const int32_t> values) {
+  return HWY_DYNAMIC_DISPATCH(NarrowSumKernel)(values);
+}
+double SumOf(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(RealSumKernel)(values); }
+
 Int128 SumOf(std::span<const int64_t> values) { return HWY_DYNAMIC_DISPATCH(SumKernel)(values); }
 size_t CountRuns(std::span<const int64_t> values) {
   return HWY_DYNAMIC_DISPATCH(CountRunsKernel)(values);

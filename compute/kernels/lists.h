@@ -23,20 +23,43 @@ size_t KeepRowsByBit(const void* words, bool wanted, uint32_t first_row, uint32_
 
 // Writes each value less `minimum`, or `limit` if that is not from 0 to `limit`.
 void OffsetsUpTo(std::span<const int64_t> values, int64_t minimum, uint32_t limit, uint32_t* out);
+void OffsetsUpTo(std::span<const int32_t> values, int64_t minimum, uint32_t limit, uint32_t* out);
 
-// Writes table[i] for each i of `positions`, which are below 2^31. A table of narrow codes is
-// padded. Returns the bitwise OR of all that it wrote.
+// Writes a byte, 0 or 1, for each of `count` bits from `first`. `bits` and `out` are padded.
+void SpreadBits(const char* bits, size_t first, size_t count, uint8_t* out);
+
+// Sets codes[i] to `code` where nulls[i] is 1.
+void SetCodeOfNulls(const uint8_t* nulls, uint32_t code, std::span<uint32_t> codes);
+
+// Whether there are codes, and all are the same. It is quick to say no.
+bool AreAllEqual(RowSpan codes);
+
+// Writes table[i] for each i of `positions`, and is fastest where they come in long runs.
+// Returns the bitwise OR of all that it wrote.
 uint32_t GatherCodes(const uint8_t* table, RowSpan positions, uint32_t* out);
 uint32_t GatherCodes(const uint16_t* table, RowSpan positions, uint32_t* out);
 uint32_t GatherCodes(const uint32_t* table, RowSpan positions, uint32_t* out);
+// Takes the low half of each value.
+uint32_t GatherCodes(const int64_t* table, RowSpan positions, uint32_t* out);
 
 // Sets numbers[i] to numbers[i] * radix + digits[i].
 void AppendDigits(RowSpan digits, uint32_t radix, uint32_t* numbers);
 
+// Sets words[i] to words[i] | fields[i] << shift, or if `first` to the latter alone.
+void PlaceField(RowSpan fields, int shift, bool first, uint32_t* words);
+void PlaceField(RowSpan fields, int shift, bool first, uint64_t* words);
+
+// Writes numbers[i] * 2^bits + i % 2^bits.
+void AddStripes(RowSpan numbers, int bits, uint32_t* out);
+
 // Requires: there are values.
 IntRange BoundsOf(std::span<const int64_t> values);
+IntRange BoundsOf(std::span<const int32_t> values);
 // Requires: there are fewer than 2^32.
 Int128 SumOf(std::span<const int64_t> values);
+int64_t SumOf(std::span<const int32_t> values);
+// In an order that is the same on every machine.
+double SumOf(std::span<const double> values);
 // The number of values that differ from the one before them, plus one.
 size_t CountRuns(std::span<const int64_t> values);
 

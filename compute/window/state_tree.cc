@@ -22,7 +22,7 @@ StatusOr<Chunk> BuildLevel(const WindowInput& input, size_t size, MemoryReservat
     const AccumulatorPtr accumulator = MakeAccumulator(input.aggregate);
     accumulator->Grow(count);
     add(*accumulator, first, count);
-    blocks.push_back({accumulator->Export(), count});
+    blocks.push_back({accumulator->Export({count}), count});
     STARBIT_RETURN_IF_ERROR(memory.Grow(blocks.back().bytes()));
   }
   return ConcatenateChunks(blocks, input.work);

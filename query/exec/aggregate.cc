@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <numeric>
 
@@ -6,6 +7,7 @@
 #include "compute/chunk_store.h"
 #include "compute/row_sequence.h"
 #include "query/exec/aggregate_inputs.h"
+#include "query/exec/clusters.h"
 #include "query/exec/consume.h"
 #include "query/exec/enough_groups.h"
 #include "query/exec/forward_offers.h"
@@ -14,11 +16,17 @@
 namespace starbit {
 namespace {
 
+// Fewer groups fit the cache.
+constexpr double kLeastStreamedGroups = 1 << 16;
+
 // A plain GROUP BY is one grouping set. A set within a larger one does not see the input: it merges
 // the partial groups of the larger, so that each level of a ROLLUP costs less than the one before.
 //
 // The partial phase stops short of all that, and emits the stages of the sets that saw the input.
 // A last column holds the number of each chunk's stage, so the final phase can go on from there.
+//
+// With many groups and a clustered key, a plain GROUP BY streams: each task runs one of the input
+// and emits the groups that are complete, and the last to end emits the rest.
 class AggregateOperator final : public Operator {
  public:
   AggregateOperator(const AggregateNode& node, const ExecContext& context)
@@ -26,19 +34,8 @@ class AggregateOperator final : public Operator {
         context_(context),
         input_(BuildInputOfAggregate(node, context)),
         arguments_(node, context),
-        finished_(context.work, "grouping sets") {
-    for (const std::vector<uint32_t>& keys : node.grouping_sets) AddSet(keys);
-    if (sets_.empty()) {
-      std::vector<uint32_t> all(node.groups.size());
-      std::iota(all.begin(), all.end(), 0);
-      AddSet(std::move(all));
-    }
-    std::stable_sort(sets_.begin(), sets_.end(), [](const GroupingSet& a, const GroupingSet& b) {
-      return a.keys.size() > b.keys.size();
-    });
-    // Distinct values cannot be told from states.
-    if (arguments_.distinct().empty()) ChooseParents();
-  }
+        finished_(context.work, "grouping sets"),
+        sequence_(context.work.threads) {}
 
   void OfferFilter(const ExprPtr& predicate) override {
     if (ColumnsOf(*predicate).empty()) return;
@@ -54,7 +51,15 @@ class AggregateOperator final : public Operator {
 
   StatusOr<size_t> Prepare() override {
     if (OnlyCountsRows()) input_->WantOnlyCount();
-    STARBIT_RETURN_IF_ERROR(node_.phase == AggregatePhase::kFinal ? MergeStages() : ConsumeInput());
+    if (node_.phase == AggregatePhase::kFinal) {
+      AddSets();
+      STARBIT_RETURN_IF_ERROR(MergeStages());
+    } else {
+      STARBIT_ASSIGN_OR_RETURN(const size_t tasks, PrepareInput());
+      if (stream_) return open_tasks_ = tasks;
+      STARBIT_RETURN_IF_ERROR(context_.work.ParallelFor(
+          tasks, [&](size_t task, size_t worker) { return ConsumeTask(task, worker); }));
+    }
     input_ = nullptr;
     if (node_.phase == AggregatePhase::kPartial) return ExportStages();
     if (node_.grouping_sets.empty()) {
@@ -65,14 +70,15 @@ class AggregateOperator final : public Operator {
     return finished_.Finish();
   }
 
-  Status Run(size_t task, size_t /*worker*/, Emit emit) override {
+  Status Run(size_t task, size_t worker, Emit emit) override {
+    if (stream_) return StreamTask(task, worker, emit);
     if (!node_.grouping_sets.empty() || node_.phase == AggregatePhase::kPartial) {
       return finished_.EmitPiece(task, emit);
     }
     return sets_[0].aggregation->groups().EmitPiece(task, emit);
   }
 
-  bool HasUnboundedTasks() const override { return false; }
+  bool HasUnboundedTasks() const override { return stream_.has_value(); }
 
  private:
   struct GroupingSet {
@@ -82,14 +88,28 @@ class AggregateOperator final : public Operator {
     const GroupingSet* parent = nullptr;
   };
 
+  void AddSets() {
+    for (const std::vector<uint32_t>& keys : node_.grouping_sets) AddSet(keys);
+    if (sets_.empty()) {
+      std::vector<uint32_t> all(node_.groups.size());
+      std::iota(all.begin(), all.end(), 0);
+      AddSet(std::move(all));
+    }
+    std::stable_sort(sets_.begin(), sets_.end(), [](const GroupingSet& a, const GroupingSet& b) {
+      return a.keys.size() > b.keys.size();
+    });
+    // Distinct values cannot be told from states.
+    if (arguments_.distinct().empty()) ChooseParents();
+  }
+
   void AddSet(std::vector<uint32_t> keys) {
     std::sort(keys.begin(), keys.end());
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     AggregationSpec spec{.aggregates = arguments_.specs()};
     for (const uint32_t key : keys) spec.keys.push_back(node_.groups[key].expr->type);
-    sets_.push_back(
-        {sets_.size(), std::move(keys),
-         std::make_unique<DistinctAggregation>(spec, arguments_.distinct(), context_.work)});
+    sets_.push_back({sets_.size(), std::move(keys),
+                     std::make_unique<DistinctAggregation>(spec, arguments_.distinct(),
+                                                           context_.work, hints_)});
   }
 
   void ChooseParents() {
@@ -117,27 +137,87 @@ class AggregateOperator final : public Operator {
                        [](const AggregateCall& call) { return !call.argument && !call.filter; });
   }
 
-  Status ConsumeInput() {
-    std::vector<ExprPtr> key_exprs;
-    for (const NamedExpr& group : node_.groups) key_exprs.push_back(group.expr);
-    const Projection key_projection(key_exprs, node_.inputs[0]->Outputs());
-    RowSequence sequence(context_.work.threads);
-    const auto consume = [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(const Chunk keys, key_projection.Evaluate(chunk));
-      STARBIT_ASSIGN_OR_RETURN(const AggregateInputs::Values values,
-                               arguments_.Evaluate(chunk, sequence.Take(worker, task, chunk.rows)));
-      if (node_.grouping_sets.empty())
-        return sets_[0].aggregation->Add(worker, keys, values.inputs);
-      for (const GroupingSet& set : sets_) {
-        if (set.parent != nullptr) continue;
-        Chunk own_keys{.rows = keys.rows};
-        for (const uint32_t key : set.keys) own_keys.columns.push_back(keys.columns[key]);
-        STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
-        STARBIT_RETURN_IF_ERROR(set.aggregation->Add(worker, own_keys, values.inputs));
-      }
-      return OkStatus();
+  StatusOr<size_t> PrepareInput() {
+    std::vector<ExprPtr> keys;
+    for (const NamedExpr& group : node_.groups) keys.push_back(group.expr);
+    keys_.emplace(keys, node_.inputs[0]->Outputs(), context_.EvaluationMemory());
+    input_->AcceptNarrow();
+    STARBIT_ASSIGN_OR_RETURN(const size_t tasks, input_->Prepare());
+
+    const Settings& settings = context_.settings;
+    const bool is_whole = node_.phase == AggregatePhase::kWhole;
+    // Estimates take a function to have as many values as its column.
+    const bool has_bare_keys = std::ranges::all_of(
+        keys, [](const ExprPtr& key) { return key->kind == ExprKind::kColumn; });
+    hints_ = {.of_groups = {std::max(0.0, node_.inputs[0]->estimated_rows),
+                            settings.Allows("dense_groups")},
+              .groups = has_bare_keys ? std::max(1.0, node_.estimated_rows) : 1,
+              .uses_bitsets = is_whole && settings.Allows("distinct_bitsets")};
+    if (is_whole && node_.grouping_sets.empty() && settings.Allows("cluster_groups"))
+      ChooseClusters(keys);
+    AddSets();
+    return tasks;
+  }
+
+  void ChooseClusters(std::vector<ExprPtr> keys) {
+    const auto key_of = [](const std::optional<Clusters>& found) {
+      return found ? std::optional(found->key) : std::nullopt;
     };
-    return ConsumeAll(*input_, context_, consume);
+    // A part of a sum of 128 bits can overflow where the whole does not.
+    const auto is_wide_sum = [](const AggregateSpec& spec) {
+      return spec.argument.representation() == Representation::kInt128 &&
+             !IgnoresDuplicates(spec.kind);
+    };
+    if (arguments_.distinct().empty() && node_.estimated_rows >= kLeastStreamedGroups &&
+        std::ranges::none_of(arguments_.specs(), is_wide_sum)) {
+      stream_ = FindClusters(*input_, keys);
+      hints_.of_groups.clustered_key = key_of(stream_);
+    }
+    for (const std::vector<size_t>& calls : arguments_.distinct()) {
+      keys.push_back(node_.aggregates[calls[0]].argument);
+      hints_.clustered_keys.push_back(
+          key_of(distinct_clusters_.emplace_back(FindClusters(*input_, keys))));
+      keys.pop_back();
+    }
+  }
+
+  Status ConsumeChunk(const Chunk& chunk, size_t task, size_t worker) {
+    STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+    STARBIT_ASSIGN_OR_RETURN(const Chunk keys, keys_->EvaluateEncoded(chunk, /*keeps_codes=*/true));
+    STARBIT_ASSIGN_OR_RETURN(const AggregateInputs::Values values,
+                             arguments_.Evaluate(chunk, sequence_.Take(worker, task, chunk.rows)));
+    if (node_.grouping_sets.empty()) return sets_[0].aggregation->Add(worker, keys, values.inputs);
+    for (const GroupingSet& set : sets_) {
+      if (set.parent != nullptr) continue;
+      Chunk own_keys{.rows = keys.rows};
+      for (const uint32_t key : set.keys) own_keys.columns.push_back(keys.columns[key]);
+      STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+      STARBIT_RETURN_IF_ERROR(set.aggregation->Add(worker, own_keys, values.inputs));
+    }
+    return OkStatus();
+  }
+
+  Status ConsumeTask(size_t task, size_t worker) {
+    STARBIT_RETURN_IF_ERROR(input_->Run(
+        task, worker, [&](const Chunk& chunk) { return ConsumeChunk(chunk, task, worker); }));
+    for (size_t list = 0; list < distinct_clusters_.size(); ++list) {
+      if (const std::optional<Clusters>& clusters = distinct_clusters_[list]) {
+        STARBIT_RETURN_IF_ERROR(
+            sets_[0].aggregation->EndCluster(list, worker, clusters->own[task]));
+      }
+    }
+    return OkStatus();
+  }
+
+  Status StreamTask(size_t task, size_t worker, Emit emit) {
+    Aggregation& groups = sets_[0].aggregation->groups();
+    STARBIT_RETURN_IF_ERROR(ConsumeTask(task, worker));
+    STARBIT_RETURN_IF_ERROR(groups.EndCluster(worker, stream_->own[task], emit));
+    if (--open_tasks_ > 0) return OkStatus();
+    STARBIT_ASSIGN_OR_RETURN(const size_t pieces, groups.Finish());
+    for (size_t piece = 0; piece < pieces; ++piece)
+      STARBIT_RETURN_IF_ERROR(groups.EmitPiece(piece, emit));
+    return OkStatus();
   }
 
   std::vector<Aggregation*> Stages() const {
@@ -238,6 +318,12 @@ class AggregateOperator final : public Operator {
   const AggregateInputs arguments_;
   std::vector<GroupingSet> sets_;  // Each after its parent.
   ChunkStore finished_;
+  std::optional<Projection> keys_;
+  RowSequence sequence_;
+  DistinctHints hints_;
+  std::vector<std::optional<Clusters>> distinct_clusters_;  // For each list of DISTINCT calls.
+  std::optional<Clusters> stream_;
+  std::atomic<size_t> open_tasks_ = 0;
 };
 
 }  // namespace

@@ -35,7 +35,9 @@ AggregateInputs::AggregateInputs(const AggregateNode& node, const ExecContext& c
   const std::vector<AggregateCall>& calls = node.aggregates;
   std::vector<ExprPtr> exprs;
   for (const AggregateCall& call : calls) AddCall(call, exprs, context.work);
-  if (node.phase != AggregatePhase::kFinal) projection_.emplace(exprs, node.inputs[0]->Outputs());
+  if (node.phase != AggregatePhase::kFinal) {
+    projection_.emplace(exprs, node.inputs[0]->Outputs(), context.EvaluationMemory());
+  }
   for (size_t call = 0; call < calls.size(); ++call) {
     if (!calls[call].distinct || IgnoresDuplicates(calls[call].kind)) continue;
     auto same = std::find_if(distinct_.begin(), distinct_.end(), [&](const auto& others) {
@@ -43,6 +45,7 @@ AggregateInputs::AggregateInputs(const AggregateNode& node, const ExecContext& c
     });
     if (same == distinct_.end()) same = distinct_.emplace(same);
     same->push_back(call);
+    keeps_codes_ = true;
   }
 }
 
@@ -85,7 +88,7 @@ StatusOr<AggregateInputs::Values> AggregateInputs::Evaluate(const Chunk& chunk,
                                                             int64_t first_row) const {
   static const Vector kStar;
   Values values;
-  STARBIT_ASSIGN_OR_RETURN(values.columns, projection_->Evaluate(chunk));
+  STARBIT_ASSIGN_OR_RETURN(values.columns, projection_->EvaluateEncoded(chunk, keeps_codes_));
   std::vector<Vector>& columns = values.columns.columns;
   columns.reserve(columns.size() + sources_.size());
   values.inputs.reserve(sources_.size());
@@ -106,7 +109,7 @@ Vector AggregateInputs::OrderKey(const Sources& sources, const Chunk& columns,
   Vector key = CountingVector(first_row, columns.rows);
   if (sources.directions.size() > 1) {
     std::vector<Vector> keys;
-    for (const size_t column : sources.order_by) keys.push_back(columns.columns[column]);
+    for (const size_t column : sources.order_by) keys.push_back(columns.columns[column].Widen());
     if (range_start_) keys.push_back(Vector::Repeat(Value::BigInt(*range_start_), columns.rows));
     keys.push_back(std::move(key));
     key = EncodeSortKeys(keys, sources.directions);

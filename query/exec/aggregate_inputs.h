@@ -60,6 +60,7 @@ class AggregateInputs {
   std::vector<Sources> sources_;
   std::vector<std::vector<size_t>> distinct_;
   std::optional<Projection> projection_;
+  bool keeps_codes_ = false;  // Of numbers, which DISTINCT groups by.
 };
 
 }  // namespace starbit

@@ -1,6 +1,7 @@
 #include "query/exec/build_operator.h"
 
 #include "query/exec/file_scan.h"
+#include "query/exec/join/lookup_join.h"
 #include "query/exec/operators.h"
 #include "query/exec/profile.h"
 #include "query/exec/scan/scan.h"
@@ -23,6 +24,7 @@ OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
     case PlanKind::kProject:
       return MakeProjectOperator(*node.As<ProjectNode>(), context);
     case PlanKind::kJoin:
+      if (OperatorPtr lookup = TryMakeLookupJoin(*node.As<JoinNode>(), context)) return lookup;
       return MakeJoinOperator(*node.As<JoinNode>(), context);
     case PlanKind::kAggregate:
       return MakeAggregateOperator(*node.As<AggregateNode>(), context);

@@ -12,7 +12,8 @@ class FilterOperator final : public Operator {
   FilterOperator(const FilterNode& node, const ExecContext& context)
       : context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        predicate_(MakeAnd(node.conjuncts), node.inputs[0]->Outputs()) {}
+        predicate_(MakeAnd(node.conjuncts), node.inputs[0]->Outputs(), context.EvaluationMemory()) {
+  }
 
   void OfferFilter(const ExprPtr& predicate) override { input_->OfferFilter(predicate); }
   void OfferKeys(const std::vector<ColumnId>& columns,
@@ -21,6 +22,11 @@ class FilterOperator final : public Operator {
   }
   void OfferBound(const BoundOffer& offer) override { ForwardBoundPastFilter(offer, *input_); }
   std::optional<Value> BestKeyOf(size_t task) const override { return input_->BestKeyOf(task); }
+
+  void AcceptNarrow() override { input_->AcceptNarrow(); }
+  std::vector<IntRange> BoundsByTask(ColumnId column) const override {
+    return input_->BoundsByTask(column);
+  }
 
   StatusOr<size_t> Prepare() override { return input_->Prepare(); }
 

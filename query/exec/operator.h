@@ -57,6 +57,11 @@ struct ExecContext {
     return work.cancellation.Check();
   }
 
+  // The budget to give an Evaluator.
+  MemoryBudget* EvaluationMemory() const {
+    return settings.Allows("evaluate_by_value") ? &work.memory : nullptr;
+  }
+
   const Plan& plan;
   const Settings& settings;
   const WorkContext& work;
@@ -117,6 +122,9 @@ class Operator {
   // columns, and stand for more rows than memory could hold.
   virtual void WantOnlyCount() {}
 
+  // Before Prepare, says that the caller takes narrow vectors, and chunks of any length.
+  virtual void AcceptNarrow() {}
+
   // Does all that must precede the first row, such as consuming the input of a sort. Returns the
   // number of tasks. Called once.
   virtual StatusOr<size_t> Prepare() = 0;
@@ -124,6 +132,10 @@ class Operator {
   // Runs one task, once. Thread-safe. `worker` is as in WorkContext::ParallelFor, and picks the
   // operator's scratch state. Calls to `emit` do not overlap.
   virtual Status Run(size_t task, size_t worker, Emit emit) = 0;
+
+  // After Prepare, bounds on the values that each task emits for an integer column, apart from
+  // NULL. Empty if they are not known.
+  virtual std::vector<IntRange> BoundsByTask(ColumnId /*column*/) const { return {}; }
 
   // Whether one task can emit more than is reasonable to hold in memory, as a join's can.
   // Requires: Prepare has returned at least one task.

@@ -45,6 +45,10 @@ class ProfiledOperator final : public Operator {
   void OfferBound(const BoundOffer& offer) override { measured_->OfferBound(offer); }
   std::optional<Value> BestKeyOf(size_t task) const override { return measured_->BestKeyOf(task); }
   void WantOnlyCount() override { measured_->WantOnlyCount(); }
+  void AcceptNarrow() override { measured_->AcceptNarrow(); }
+  std::vector<IntRange> BoundsByTask(ColumnId column) const override {
+    return measured_->BoundsByTask(column);
+  }
 
   StatusOr<size_t> Prepare() override {
     const TimeScope scope(&profile_);

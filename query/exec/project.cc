@@ -19,7 +19,7 @@ class ProjectOperator final : public Operator {
       : node_(node),
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        projection_(ExprsOf(node), node.inputs[0]->Outputs()) {}
+        projection_(ExprsOf(node), node.inputs[0]->Outputs(), context.EvaluationMemory()) {}
 
   void OfferFilter(const ExprPtr& predicate) override {
     ForwardFilter(
@@ -41,6 +41,13 @@ class ProjectOperator final : public Operator {
 
   void WantOnlyCount() override {
     if (node_.columns.empty()) input_->WantOnlyCount();
+  }
+
+  void AcceptNarrow() override { input_->AcceptNarrow(); }
+  std::vector<IntRange> BoundsByTask(ColumnId column) const override {
+    const ExprPtr source = SourceOf(column);
+    if (source->kind != ExprKind::kColumn) return {};
+    return input_->BoundsByTask(source->column);
   }
 
   StatusOr<size_t> Prepare() override { return input_->Prepare(); }

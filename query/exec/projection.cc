@@ -8,9 +8,10 @@ size_t PositionOf(ColumnId column, std::span<const ColumnId> layout) {
   return std::find(layout.begin(), layout.end(), column) - layout.begin();
 }
 
-Projection::Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout) {
+Projection::Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout,
+                       MemoryBudget* memory) {
   evaluators_.reserve(exprs.size());
-  for (const ExprPtr& expr : exprs) evaluators_.emplace_back(expr, layout);
+  for (const ExprPtr& expr : exprs) evaluators_.emplace_back(expr, layout, memory);
 }
 
 StatusOr<Chunk> Projection::Evaluate(const Chunk& input) const {
@@ -18,6 +19,16 @@ StatusOr<Chunk> Projection::Evaluate(const Chunk& input) const {
   output.columns.reserve(evaluators_.size());
   for (const Evaluator& evaluator : evaluators_) {
     STARBIT_ASSIGN_OR_RETURN(output.columns.emplace_back(), evaluator.Evaluate(input));
+  }
+  return output;
+}
+
+StatusOr<Chunk> Projection::EvaluateEncoded(const Chunk& input, bool keeps_codes) const {
+  Chunk output{.rows = input.rows};
+  output.columns.reserve(evaluators_.size());
+  for (const Evaluator& evaluator : evaluators_) {
+    STARBIT_ASSIGN_OR_RETURN(output.columns.emplace_back(),
+                             evaluator.EvaluateEncoded(input, keeps_codes));
   }
   return output;
 }

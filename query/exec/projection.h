@@ -17,11 +17,14 @@ inline bool HasColumn(std::span<const ColumnId> layout, ColumnId column) {
 // Evaluates several expressions over chunks. Thread-safe.
 class Projection {
  public:
-  // `layout` gives the id of each column of the chunks to come.
-  Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout);
+  // `layout` gives the id of each column of the chunks to come. `memory` is as for an Evaluator.
+  Projection(std::span<const ExprPtr> exprs, std::span<const ColumnId> layout,
+             MemoryBudget* memory = nullptr);
 
   // One column for each expression.
   StatusOr<Chunk> Evaluate(const Chunk& input) const;
+  // As Evaluator::EvaluateEncoded.
+  StatusOr<Chunk> EvaluateEncoded(const Chunk& input, bool keeps_codes) const;
 
  private:
   std::vector<Evaluator> evaluators_;

@@ -295,6 +295,18 @@ double EstimateFilteredRows(const ScanNode& scan, const PlanContext& context) {
   return static_cast<double>(context.TableOf(scan).live_rows()) * ShareOfAll(scan.filters, context);
 }
 
+double EstimateValues(ColumnId column, double rows, const PlanContext& context) {
+  return KeyValues(context.Column(column), rows, context);
+}
+
+double EstimateCodes(ColumnId column, double rows, const PlanContext& context) {
+  const std::optional<ColumnStatistics> stored = StatisticsLike(column, context);
+  if (!stored) return rows;
+  const bool is_range = context.TypeOf(column).representation() == Representation::kInt64;
+  return 1 +
+         (is_range ? AsNumber(stored->max) - AsNumber(stored->min) + 1 : stored->distinct_values);
+}
+
 double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& left_columns,
                         const ColumnSet& right_columns, std::span<const ExprPtr> conditions,
                         const PlanContext& context) {

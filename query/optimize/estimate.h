@@ -12,6 +12,13 @@ namespace starbit {
 // The rows that pass the scan's own filters, whatever its dimensions drop.
 double EstimateFilteredRows(const ScanNode& scan, const PlanContext& context);
 
+// The distinct values of a column among so many of the rows that have been estimated.
+double EstimateValues(ColumnId column, double rows, const PlanContext& context);
+
+// The codes that its values take, whichever rows are left: the integers within its bounds, or the
+// entries of its dictionary.
+double EstimateCodes(ColumnId column, double rows, const PlanContext& context);
+
 // The pairs of an inner join.
 double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& left_columns,
                         const ColumnSet& right_columns, std::span<const ExprPtr> conditions,

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdlib>
+#include <functional>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 
+#include "query/optimize/estimate.h"
 #include "query/optimize/plan_context.h"
 #include "query/optimize/rules.h"
 #include "query/plan/check_tree.h"
@@ -73,6 +75,12 @@ constexpr auto kUnnesting = std::to_array<Rule>({
 constexpr auto kJoinMethods = std::to_array<Rule>({
     {"hash_null_aware_tests", HashNullAwareTests, kHasSubquery},
     {"sort_range_joins", SortRangeJoins, kHasJoin},
+    {"look_up_keys", LookUpKeys, kHasJoin},
+});
+
+constexpr auto kEarlyAggregation = std::to_array<Rule>({
+    {"aggregate_below_joins", AggregateBelowJoins, kHasJoin},
+    {"group_by_keys_first", GroupByKeysFirst},
 });
 
 constexpr Rule kOrdering = {"order_joins", OrderJoins, kHasJoin};
@@ -143,6 +151,9 @@ class Optimizer {
       Apply(kScanFilters, root);
       Apply(kPruning, root);
       Apply(kCounting, root);
+      const size_t columns = plan_.columns.size();
+      for (const Rule& rule : kEarlyAggregation) Apply(rule, root);
+      if (plan_.columns.size() > columns) Apply(kPruning, root);
     });
     Apply(kDuplicates, plan_.root);
     ForReadersFirst([&](PlanPtr& root) { Apply(kDistinct, root); });
@@ -153,6 +164,7 @@ class Optimizer {
       });
     }
     DropUnusedSharedPlans();
+    ForReadersFirst([&](PlanPtr& root) { EstimateGroups(*root); });
     ForReadersFirst([&](PlanPtr& root) { Check(*root, TreeStage::kRunnable, "the optimizer"); });
     return status_;
   }
@@ -173,6 +185,19 @@ class Optimizer {
       status_ = absl::InternalError(StrCat("the plan is unsound after ", after, ", at ",
                                            DescribeNode(*node, plan_, manifest_)));
     }
+  }
+
+  // An aggregation picks its tables by these.
+  void EstimateGroups(PlanNode& node) {
+    for (const PlanPtr& input : node.inputs) EstimateGroups(*input);
+    const auto* aggregate = node.As<AggregateNode>();
+    if (aggregate == nullptr || !settings_.optimizer ||
+        (aggregate->groups.empty() &&
+         absl::c_none_of(aggregate->aggregates, std::mem_fn(&AggregateCall::distinct)))) {
+      return;
+    }
+    EstimateRows(*node.inputs[0], context_);
+    EstimateRows(node, context_);
   }
 
   void Unnest(PlanPtr& root) {
@@ -218,6 +243,7 @@ std::vector<std::string_view> RuleNames() {
   };
   absl::c_for_each(kRewrites, add);
   absl::c_for_each(kUnnesting, add);
+  absl::c_for_each(kEarlyAggregation, add);
   add(kOrdering);
   add(kScanFilters);
   add(kCounting);

@@ -55,6 +55,7 @@ std::string DescribeJoin(const JoinNode& join, const Plan& plan) {
   const bool sorts = !join.range_conditions.empty();
   const char* method =
       join.keys.empty() ? (sorts ? "Range" : "Nested-loop") : (sorts ? "Hash and range" : "Hash");
+  if (join.is_lookup) method = "Lookup";
   const bool cross = conjuncts.empty() && join.join_kind == JoinKind::kInner;
   std::string text = DescribeConjuncts(
       StrCat(method, " join (",

@@ -213,6 +213,9 @@ struct JoinNode final : PlanNodeOf<PlanKind::kJoin> {
   // Each is an inequality whose second operand is of that input. They have at most two such
   // operands: that of the first, with at most one limit at each end, and another with one limit.
   std::vector<uint32_t> range_conditions;
+  // Set by the optimizer: inputs[1] is a whole table, and the keys are its primary key. Its rows
+  // are then looked up in its image, and nothing is built.
+  bool is_lookup = false;
 
   // inputs[1] reads columns of inputs[0], at any depth, and is meant once for each of its rows.
   // Only for kInner, kLeft, kSemi, kAnti, kMark and kSingle. No optimized plan has such a join.

@@ -64,7 +64,7 @@ void FieldsOfPlan(Io& io, T& it) {
     io(it.columns);
   } else if constexpr (std::is_same_v<Plain, JoinNode>) {
     io(it.join_kind, it.keys, it.conditions, it.outputs, it.mark, IfSet{it.mark_test},
-       it.key_is_test, it.plain_keys, it.range_conditions);
+       it.key_is_test, it.plain_keys, it.range_conditions, it.is_lookup);
   } else if constexpr (std::is_same_v<Plain, AggregateNode>) {
     io(it.groups, it.aggregates, it.grouping_sets, it.set_column, it.phase, it.enough_groups);
   } else if constexpr (std::is_same_v<Plain, UnionAllNode>) {

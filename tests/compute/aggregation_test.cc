@@ -91,15 +91,15 @@ TEST(AccumulatorTest, SumOverflowsOnlyIfTheTotalDoes) {
   const auto sum = [&](Int128 value, size_t rows) {
     AccumulatorPtr accumulator = MakeAccumulator(AggregateKind::kSum, kWide);
     accumulator->Grow(1);
-    accumulator->UpdateSingle(Vector::Repeat(Value::Of(kWide, value), rows), rows);
+    accumulator->UpdateSingle(Vector::Repeat(Value::Of(kWide, value), rows), rows, 0);
     return accumulator;
   };
   // Four times the largest value wraps round to a value that is in range.
   const AccumulatorPtr total = sum(largest, 4);
   EXPECT_EQ(total->Finish(0, 1).status().code(), absl::StatusCode::kOutOfRange);
-  total->Merge(sum(-largest, 3)->Export(), std::array{0U});
+  total->Merge(sum(-largest, 3)->Export({1}), std::array{0U});
   EXPECT_TRUE(total->Finish(0, 1)->Get(0) == Value::Of(kWide, largest));
-  total->Merge(sum(1, 1)->Export(), std::array{0U});
+  total->Merge(sum(1, 1)->Export({1}), std::array{0U});
   EXPECT_EQ(total->Finish(0, 1).status().code(), absl::StatusCode::kOutOfRange);
 }
 

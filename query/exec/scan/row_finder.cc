@@ -12,6 +12,18 @@ namespace {
 constexpr uint32_t kMaxMorselsPerTask = 16;
 constexpr uint32_t kTasksPerThread = 16;
 
+// What a chunk costs apart from its rows would show beside those of narrow lanes.
+constexpr size_t kLongChunkRows = 4 * kChunkRows;
+
+IntRange BoundsOfGranules(const ColumnReaderPtr& column, uint32_t begin, uint32_t end) {
+  if (column == nullptr) return kAllIntegers;
+  const ColumnDirectory& directory = column->directory();
+  if (directory.nulls == directory.rows) return kNoIntegers;
+  if (!directory.HasPlainIntegers()) return kAllIntegers;
+  return end - begin == directory.granules.size() ? directory.bounds
+                                                  : directory.BoundsIn(begin, end);
+}
+
 Vector Locators(uint32_t part_position, RowSpan rows) {
   Vector locators(TypeId::kBigInt, rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -23,7 +35,10 @@ Vector Locators(uint32_t part_position, RowSpan rows) {
 }  // namespace
 
 RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
-    : input_(input), columns_(std::move(columns)), workers_(input.context.work.threads) {
+    : input_(input),
+      columns_(std::move(columns)),
+      forms_(columns_.size()),
+      workers_(input.context.work.threads) {
   for (const ColumnId column : columns_) {
     if (column == kRowLocatorColumn) continue;
     row_bytes_ += ValueBytes(input.table().schema.column(column).type);
@@ -66,6 +81,7 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
   share.begin = std::max(share.begin, selector.first_morsel());
   share.end = selector.granules.empty() ? 0 : std::min(share.end, selector.end_morsel());
   if (share.begin >= share.end) return OkStatus();
+  planned.codes.resize(columns_.size());
   for (const ColumnId column : columns_) {
     ColumnReaderPtr& reader = planned.columns.emplace_back();
     if (column == kRowLocatorColumn) continue;
@@ -109,6 +125,49 @@ Status RowFinder::Bound(const BoundOffer& offer) {
   return OkStatus();
 }
 
+void RowFinder::BoundIntegers(bool narrow) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    IntRange hull = kNoIntegers;
+    for (const PlannedPart& part : parts_) {
+      const GranuleRange granules = part.access->selector.granules;
+      hull = hull.Hull(BoundsOfGranules(part.columns[i], granules.begin, granules.end));
+    }
+    if (hull != kNoIntegers && hull != kAllIntegers) forms_[i] = {hull, narrow && hull.FitsInt32()};
+  }
+  for (PlannedPart& part : parts_)
+    part.access->selector.batch_rows = narrow ? kLongChunkRows : kChunkRows;
+}
+
+Status RowFinder::ShareCodes(size_t position) {
+  if (input_.table().parts.size() < 2) return OkStatus();
+  std::vector<PartColumn> columns;
+  double rows = 0;
+  for (const PlannedPart& part : parts_) {
+    const RowSelector& selector = part.access->selector;
+    columns.push_back({&input_.table().parts[part.position], part.columns[position].get()});
+    rows += ((selector.granules.end - selector.granules.begin) << selector.granule_shift) *
+            (selector.row_sets.empty() ? 1 : selector.row_sets[0].selectivity());
+  }
+  STARBIT_ASSIGN_OR_RETURN(
+      std::vector<PartCodes> codes,
+      ShareDictionary(input_.snapshot(), input_.table(), columns_[position], columns,
+                      static_cast<uint64_t>(rows) + kChunkRows, input_.context.work));
+  for (size_t i = 0; i < codes.size(); ++i) parts_[i].codes[position] = std::move(codes[i]);
+  return OkStatus();
+}
+
+std::vector<IntRange> RowFinder::BoundsByTask(size_t position) const {
+  std::vector<IntRange> bounds;
+  for (const auto [part, begin, end] : tasks_) {
+    const RowSelector& selector = part->access->selector;
+    const uint32_t per_morsel = kMorselRows >> selector.granule_shift;
+    bounds.push_back(BoundsOfGranules(part->columns[position],
+                                      std::max(selector.granules.begin, begin * per_morsel),
+                                      std::min(selector.granules.end, end * per_morsel)));
+  }
+  return bounds;
+}
+
 std::optional<Value> RowFinder::BestKeyOf(size_t task) const {
   const auto [part, begin, end] = tasks_[task];
   return part->bounded != nullptr ? part->bounded->BestKey(begin, end) : std::nullopt;
@@ -119,7 +178,7 @@ RowFinder::TaskRows RowFinder::RowsOf(size_t task) const {
   return {input_.table().parts[part->position], *part->access, begin, end};
 }
 
-Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) {
+Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) const {
   const RowRuns runs(rows, part.access->selector.granule_shift);
   STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(part.columns, runs.runs()));
   chunk.rows = rows.size();
@@ -127,8 +186,10 @@ Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chun
   for (size_t i = 0; i < part.columns.size(); ++i) {
     if (part.columns[i] == nullptr) {
       chunk.columns[i] = Locators(part.position, rows);
+    } else if (part.codes[i].dictionary != nullptr) {
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.codes[i].Read(*part.columns[i], runs));
     } else {
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.columns[i]->Read(runs));
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.columns[i]->Read(runs, forms_[i]));
     }
   }
   return OkStatus();

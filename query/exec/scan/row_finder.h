@@ -11,6 +11,7 @@
 #include "query/exec/scan/bounded_selector.h"
 #include "query/exec/scan/condition.h"
 #include "query/exec/scan/morsel_numbers.h"
+#include "storage/table_dictionary.h"
 
 namespace starbit {
 
@@ -39,6 +40,15 @@ class RowFinder {
   // `offer`. Requires: BoundedSelector::Serves it, and no task has run.
   Status Bound(const BoundOffer& offer);
 
+  // These change the form of the columns, and require that no task has run. Integers get bounds
+  // that hold for all tasks, and come in long chunks if they may be narrow.
+  void BoundIntegers(bool narrow);
+  // Text at this position among the columns gets the table's dictionary, if that pays.
+  Status ShareCodes(size_t position);
+
+  // As Operator::BoundsByTask, for a position among the columns.
+  std::vector<IntRange> BoundsByTask(size_t position) const;
+
   size_t tasks() const { return tasks_.size(); }
   std::optional<Value> BestKeyOf(size_t task) const;
 
@@ -64,6 +74,7 @@ class RowFinder {
     std::optional<PartAccess> access;
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
     std::unique_ptr<BoundedSelector> bounded;
+    std::vector<PartCodes> codes;  // Beside the columns.
   };
   struct Task {
     const PlannedPart* part;
@@ -79,10 +90,11 @@ class RowFinder {
   Status PlanPart(PlannedPart& planned) const;
   void NotePaths();
   void CutTasks();
-  static Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk);
+  Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) const;
 
   const ScanInput input_;
   const std::vector<ColumnId> columns_;
+  std::vector<ReadForm> forms_;  // Beside the columns.
   size_t row_bytes_ = 0;
   std::deque<Condition> conditions_;
   std::vector<PathsUsed> paths_used_;

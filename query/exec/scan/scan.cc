@@ -1,12 +1,26 @@
 #include "query/exec/scan/scan.h"
 
+#include <algorithm>
+
 #include "query/exec/profile.h"
+#include "query/exec/projection.h"
 #include "query/exec/scan/attribute_gatherer.h"
 #include "query/exec/scan/describe_scan.h"
 #include "query/exec/scan/row_finder.h"
 
 namespace starbit {
 namespace {
+
+bool ComparesKeys(const PlanNode& node) {
+  return node.kind == PlanKind::kAggregate || node.kind == PlanKind::kJoin ||
+         std::ranges::any_of(node.inputs,
+                             [](const PlanPtr& input) { return ComparesKeys(*input); });
+}
+
+// Whether any operator gains from codes that hold across parts.
+bool ComparesKeys(const Plan& plan) {
+  return !plan.shared.empty() || plan.root == nullptr || ComparesKeys(*plan.root);
+}
 
 class ScanOperator final : public Operator {
  public:
@@ -26,10 +40,20 @@ class ScanOperator final : public Operator {
 
   std::optional<Value> BestKeyOf(size_t task) const override { return finder_->BestKeyOf(task); }
 
+  void AcceptNarrow() override { is_narrow_ = true; }
+
+  std::vector<IntRange> BoundsByTask(ColumnId column) const override {
+    const std::optional<size_t> position = PositionAmongRead(column);
+    return position ? finder_->BoundsByTask(*position) : std::vector<IntRange>();
+  }
+
   StatusOr<size_t> Prepare() override {
     STARBIT_ASSIGN_OR_RETURN(finder_, RowFinder::Plan(input_, gatherer_.fact_columns()));
     if (bound_) STARBIT_RETURN_IF_ERROR(finder_->Bound(*bound_));
-    if (finder_->tasks() > 0) STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+    if (finder_->tasks() > 0) {
+      STARBIT_RETURN_IF_ERROR(ChooseForms());
+      STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+    }
     input_.context.counters.scan_tasks += finder_->tasks();
     if (input_.context.profile != nullptr) {
       input_.context.profile->SetDetails(input_.node, DescribeScan(input_, finder_.get()));
@@ -49,7 +73,28 @@ class ScanOperator final : public Operator {
   bool HasUnboundedTasks() const override { return false; }
 
  private:
+  // Of an output that is the table's own.
+  std::optional<size_t> PositionAmongRead(ColumnId column) const {
+    const std::optional<ColumnId> source = input_.SourceOf(column);
+    if (!source) return std::nullopt;
+    return PositionOf(*source, gatherer_.fact_columns());
+  }
+
+  Status ChooseForms() {
+    const ExecContext& context = input_.context;
+    if (context.settings.Allows("narrow_lanes")) finder_->BoundIntegers(is_narrow_);
+    if (!context.settings.Allows("shared_codes") || !ComparesKeys(context.plan)) return OkStatus();
+    for (const ColumnId column : input_.node.outputs) {
+      const std::optional<size_t> position = PositionAmongRead(column);
+      if (position && context.plan.columns[column].type.id == TypeId::kVarchar) {
+        STARBIT_RETURN_IF_ERROR(finder_->ShareCodes(*position));
+      }
+    }
+    return OkStatus();
+  }
+
   Offers offers_;
+  bool is_narrow_ = false;
   std::optional<BoundOffer> bound_;
   const ScanInput input_;
   AttributeGatherer gatherer_;

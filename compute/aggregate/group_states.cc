@@ -1,0 +1,88 @@
+#include "compute/aggregate/group_states.h"
+
+#include "compute/kernels/lists.h"
+#include "compute/row_access.h"
+
+namespace starbit {
+
+GroupStates::GroupStates(std::span<const AggregateSpec> aggregates) : first_columns_{0} {
+  for (const AggregateSpec& aggregate : aggregates) {
+    accumulators_.push_back(MakeAccumulator(aggregate));
+    first_columns_.push_back(first_columns_.back() + accumulators_.back()->Export({0}).size());
+  }
+}
+
+void GroupStates::Grow(size_t groups) {
+  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Grow(groups);
+}
+
+void GroupStates::Clear() {
+  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->Clear();
+}
+
+void GroupStates::Update(std::span<const AggregateInput> inputs, RowSpan groups) {
+  // Rows that are sorted by their keys would each wait for the state of the one before.
+  if (AreAllEqual(groups)) return UpdateSingle(inputs, groups.size(), groups[0]);
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    const auto [first, second] = inputs[i];
+    if (second != nullptr) {
+      accumulators_[i]->UpdatePairs(*first, *second, groups);
+    } else if (first != nullptr) {
+      accumulators_[i]->Update(*first, groups);
+    }
+  }
+}
+
+void GroupStates::UpdateSingle(std::span<const AggregateInput> inputs, size_t rows,
+                               uint32_t group) {
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    const auto [first, second] = inputs[i];
+    if (second != nullptr) {
+      accumulators_[i]->UpdatePairs(*first, *second, std::vector(rows, group));
+    } else if (first != nullptr) {
+      accumulators_[i]->UpdateSingle(*first, rows, group);
+    }
+  }
+}
+
+void GroupStates::Export(GroupList groups, std::vector<Vector>& columns) const {
+  for (const AccumulatorPtr& accumulator : accumulators_) {
+    for (Vector& column : accumulator->Export(groups)) columns.push_back(std::move(column));
+  }
+}
+
+Status GroupStates::Finish(size_t first, size_t count, std::vector<Vector>& columns) const {
+  for (const AccumulatorPtr& accumulator : accumulators_) {
+    STARBIT_ASSIGN_OR_RETURN(columns.emplace_back(), accumulator->Finish(first, count));
+  }
+  return OkStatus();
+}
+
+void GroupStates::Merge(std::span<const Vector> states, RowSpan groups) {
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    accumulators_[i]->Merge(states.first(first_columns_[i + 1]).subspan(first_columns_[i]), groups);
+  }
+}
+
+bool GroupStates::NotesAllRows(std::span<const AggregateInput> inputs) const {
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    const Vector* values = inputs[i].first;
+    if (values != nullptr && EntriesOf(*values).nulls() == nullptr &&
+        accumulators_[i]->MarkUsed(0, {})) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void GroupStates::MarkUsed(size_t first, std::span<uint8_t> used) const {
+  for (const AccumulatorPtr& accumulator : accumulators_) accumulator->MarkUsed(first, used);
+}
+
+size_t GroupStates::bytes() const {
+  size_t bytes = 0;
+  for (const AccumulatorPtr& accumulator : accumulators_) bytes += accumulator->bytes();
+  return bytes;
+}
+
+}  // namespace starbit

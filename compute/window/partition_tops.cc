@@ -66,7 +66,10 @@ bool PartitionTops::Offer(uint32_t partition, const Entry& entry) {
     return order != 0 ? order < 0 : std::tie(a.chunk, a.row) < std::tie(b.chunk, b.row);
   };
   auto& heap = heaps_[partition];
-  if (spec_.limit == 1 && !heap.empty() && entry.prefix < heap[0].prefix) {
+  const auto ties = [&](const Entry& other) { return CompareKeys(entry, other) == 0; };
+  if (spec_.counts_values && std::any_of(heap.begin(), heap.end(), ties)) {
+    ties_.push_back({partition, entry});
+  } else if (spec_.limit == 1 && !heap.empty() && entry.prefix < heap[0].prefix) {
     heap[0] = entry;
   } else if (heap.size() < spec_.limit) {
     heap.push_back(entry);
@@ -149,7 +152,7 @@ void PartitionTops::ForEachEntry(absl::FunctionRef<void(Entry&)> visit) {
 
 void PartitionTops::Compact() {
   std::erase_if(
-      ties_, [&](const Tie& tie) { return CompareKeys(tie.entry, heaps_[tie.partition][0]) != 0; });
+      ties_, [&](const Tie& tie) { return CompareKeys(tie.entry, heaps_[tie.partition][0]) > 0; });
   lasting_ties_ = ties_.size();
 
   // For each held row, how many before it stay.

@@ -26,7 +26,8 @@ class PartitionTops {
     std::vector<Type> partition_types;
     SortOrder order;  // Within a partition. May be empty.
     uint64_t limit = 1;
-    bool keeps_ties = false;  // With the last row, as rank() needs.
+    bool keeps_ties = false;     // With the last row, as rank() needs.
+    bool counts_values = false;  // The limit is on distinct keys, as for dense_rank(). Keeps ties.
   };
 
   // Keeps references to both. Requires: the limit is positive.
@@ -72,7 +73,7 @@ class PartitionTops {
   GroupCache cache_;
   std::vector<absl::InlinedVector<Entry, 1>> heaps_;
   std::vector<uint64_t> worst_prefixes_;  // Of each heap that is full, and else the greatest.
-  std::vector<Tie> ties_;                 // Rows that tied with the top of their heap.
+  std::vector<Tie> ties_;                 // Rows that tied with a row of their heap.
   std::vector<Held> held_;
   std::vector<TaskRun> runs_;
   bool has_exact_prefixes_ = false;  // They tell all values of the first key apart.

@@ -103,8 +103,10 @@ class WindowOperator final : public Operator {
       spec.order.columns.push_back(columns_.order.columns[i]);
       spec.order.directions.push_back(columns_.order.directions[i]);
     }
-    for (const WindowCall& call : node_.calls)
-      spec.keeps_ties |= call.function == WindowFunction::kRank;
+    for (const WindowCall& call : node_.calls) {
+      spec.keeps_ties |= call.function != WindowFunction::kRowNumber;
+      spec.counts_values |= call.function == WindowFunction::kDenseRank;
+    }
     return spec;
   }
 

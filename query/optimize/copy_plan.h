@@ -22,13 +22,13 @@ class PlanCopier {
 
   // The id that a column has in the copy. It is made on first use, unless it was chosen.
   ColumnId IdOf(ColumnId column);
+  std::vector<ColumnId> IdsOf(std::vector<ColumnId> columns);
   void ChooseId(ColumnId column, ColumnId id) { ids_[column] = id; }
 
   // `expr` over the copy. Columns that have no new id are left as they are.
   ExprPtr Renamed(const ExprPtr& expr) const;
 
  private:
-  std::vector<ColumnId> IdsOf(std::vector<ColumnId> columns);
   std::vector<ScanColumn> CopyColumns(std::vector<ScanColumn> columns);
   std::unique_ptr<ScanNode> CopyScan(const ScanNode& scan);
 

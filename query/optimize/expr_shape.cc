@@ -55,6 +55,16 @@ ExprPtr ReplaceColumn(const ExprPtr& expr, ColumnId column, const ExprPtr& repla
   });
 }
 
+ExprPtr WithDefinitions(const ExprPtr& expr, std::span<const NamedExpr> columns) {
+  return ReplaceNodes(expr, [&](const ExprPtr& node) -> ExprPtr {
+    if (node->kind != ExprKind::kColumn) return nullptr;
+    for (const NamedExpr& column : columns) {
+      if (column.id == node->column) return column.expr;
+    }
+    return node;
+  });
+}
+
 std::span<const ExprPtr> TermsOf(const ExprPtr& expr) {
   if (expr->kind == ExprKind::kAnd) return expr->args;
   return {&expr, 1};

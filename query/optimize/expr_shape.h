@@ -8,6 +8,7 @@
 
 #include "compute/expr.h"
 #include "query/plan/column_set.h"
+#include "query/plan/plan.h"
 
 namespace starbit {
 
@@ -28,6 +29,9 @@ std::optional<ColumnId> OnlyColumn(const Expr& expr);
 
 // `expr` with `replacement`, which has the same type, in place of a column.
 ExprPtr ReplaceColumn(const ExprPtr& expr, ColumnId column, const ExprPtr& replacement);
+
+// `expr` with each of these columns replaced by what computes it. Other columns stay.
+ExprPtr WithDefinitions(const ExprPtr& expr, std::span<const NamedExpr> columns);
 
 // The operands of an AND, or else the expression itself.
 std::span<const ExprPtr> TermsOf(const ExprPtr& expr);

@@ -1,9 +1,9 @@
 // Filter(row_number() <= n, Window) => Filter(row_number() <= n, Window of the first n rows of each
-// partition), and likewise for rank(). Both depend only on the rows that come earlier, so dropping
-// the later ones changes no number. Without partitions, that is a LIMIT on the window's input.
+// partition), and likewise for rank() and dense_rank(). All depend only on the rows that come
+// earlier, so dropping the later ones changes no number. Without partitions, row_number() needs
+// only a LIMIT on the window's input.
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -18,6 +18,13 @@ namespace {
 
 // With more, the top-N would gain little over the window's own sort.
 constexpr uint64_t kMaxRowsSortedAhead = 1 << 14;
+// Each row is compared with all the kept values of its partition.
+constexpr uint64_t kMaxDenseRanks = 64;
+
+bool Calls(const WindowNode& window, WindowFunction function) {
+  return absl::c_any_of(window.calls,
+                        [&](const WindowCall& call) { return call.function == function; });
+}
 
 // The greatest result of a call of `window` for which `conjunct` can be true.
 std::optional<uint64_t> LastWantedNumber(const Expr& conjunct, const WindowNode& window) {
@@ -39,26 +46,14 @@ std::optional<uint64_t> LastWantedNumber(const Expr& conjunct, const WindowNode&
 // Returns false unless the first rows of the whole input are the ones to keep.
 bool LimitInput(WindowNode& window, uint64_t rows) {
   const auto is_column = [](const OrderedExpr& key) { return key.expr->kind == ExprKind::kColumn; };
-  const auto is_rank = [](const WindowCall& call) {
-    return call.function == WindowFunction::kRank;
-  };
-  if (!window.partition_by.empty() || absl::c_any_of(window.calls, is_rank) ||
-      !absl::c_all_of(window.order_by, is_column) ||
+  if (!window.partition_by.empty() || Calls(window, WindowFunction::kRank) ||
+      Calls(window, WindowFunction::kDenseRank) || !absl::c_all_of(window.order_by, is_column) ||
       (rows > kMaxRowsSortedAhead && !window.order_by.empty())) {
     return false;
   }
-  PlanPtr& input = window.inputs[0];
-  if (!window.order_by.empty()) {
-    auto sort = std::make_unique<SortNode>();
-    for (const OrderedExpr& key : window.order_by)
-      sort->keys.push_back({key.expr->column, key.direction});
-    sort->inputs.push_back(std::move(input));
-    input = std::move(sort);
-  }
-  auto limit = std::make_unique<LimitNode>();
-  limit->limit = rows;
-  limit->inputs.push_back(std::move(input));
-  input = std::move(limit);
+  std::vector<SortKey> keys;
+  for (const OrderedExpr& key : window.order_by) keys.push_back({key.expr->column, key.direction});
+  window.inputs[0] = MakeFirstRows(std::move(window.inputs[0]), rows, std::move(keys));
   return true;
 }
 
@@ -68,15 +63,13 @@ void LimitWindows(PlanPtr& root, PlanContext& /*context*/) {
   ForEachNode(root, [](PlanPtr& node) {
     const auto* filter = node->As<FilterNode>();
     auto* window = filter != nullptr ? node->inputs[0]->As<WindowNode>() : nullptr;
-    const auto ranks = [](const WindowCall& call) {
-      return call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank;
-    };
-    if (window == nullptr || !absl::c_all_of(window->calls, ranks)) return;
+    if (window == nullptr || !OnlyRanks(*window)) return;
     uint64_t rows = UINT64_MAX;
     for (const ExprPtr& conjunct : filter->conjuncts) {
       rows = std::min(rows, LastWantedNumber(*conjunct, *window).value_or(UINT64_MAX));
     }
-    if (rows != UINT64_MAX && !LimitInput(*window, rows)) window->limit = rows;
+    if (rows > (Calls(*window, WindowFunction::kDenseRank) ? kMaxDenseRanks : INT64_MAX)) return;
+    if (!LimitInput(*window, rows)) window->limit = rows;
   });
 }
 

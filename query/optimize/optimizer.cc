@@ -57,6 +57,8 @@ constexpr auto kRewrites = std::to_array<Rule>({
     {"remove_unused_joins", RemoveUnusedJoins, kHasOuterJoin | kHasSubquery},
     {"push_joins_into_unions", PushJoinsIntoUnions, kHasUnion},
     {"absorb_dimensions", AbsorbDimensions, kHasJoin},
+    {"push_aggregates_into_unions", PushAggregatesIntoUnions, kHasUnion},
+    {"seek_extremes", SeekExtremes},
     {"split_conditional_aggregates", SplitConditionalAggregates},
     {"limit_windows", LimitWindows},
     {"limit_sorts", LimitSorts},

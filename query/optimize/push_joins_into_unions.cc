@@ -27,12 +27,7 @@ using KeyConditions = std::vector<ExprPtr>;
 std::optional<KeyConditions> KeysOverInput(KeyConditions keys,
                                            const std::vector<NamedExpr>& columns) {
   for (ExprPtr& key : keys) {
-    key = ReplaceNodes(key, [&](const ExprPtr& node) -> ExprPtr {
-      if (node->kind != ExprKind::kColumn) return nullptr;
-      const auto found = absl::c_find_if(
-          columns, [&](const NamedExpr& column) { return column.id == node->column; });
-      return found == columns.end() ? node : found->expr;
-    });
+    key = WithDefinitions(key, columns);
     if (!EquatedColumns(*key)) return std::nullopt;
   }
   return keys;

@@ -33,6 +33,8 @@ void AggregateBelowJoins(PlanPtr& root, PlanContext& context);
 void GroupByKeysFirst(PlanPtr& root, PlanContext& context);
 void LookUpKeys(PlanPtr& root, PlanContext& context);
 void OrderJoins(PlanPtr& root, PlanContext& context);
+void PushAggregatesIntoUnions(PlanPtr& root, PlanContext& context);
+void SeekExtremes(PlanPtr& root, PlanContext& context);
 void SplitConditionalAggregates(PlanPtr& root, PlanContext& context);
 void LimitWindows(PlanPtr& root, PlanContext& context);
 void LimitDistinct(PlanPtr& root, PlanContext& context);

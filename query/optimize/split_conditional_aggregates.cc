@@ -12,6 +12,7 @@
 // the first.
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -44,6 +45,23 @@ struct IdleResult {
 
 const ExprPtr& BelowCasts(const ExprPtr& expr) {
   return expr->kind == ExprKind::kCast ? BelowCasts(expr->args[0]) : expr;
+}
+
+// Whether `expr` only compares constants and stored columns that hold no NULL, given that none of
+// the columns is padded.
+bool IsDecidedForEveryRow(const ExprPtr& expr, const PlanContext& context) {
+  using enum ExprKind;
+  if (expr->kind == kConstant) return !expr->value.is_null();
+  if (expr->kind == kColumn) {
+    const std::optional<ColumnStatistics> stored = context.StatisticsOf(expr);
+    return stored && stored->null_fraction == 0;
+  }
+  const bool keeps_values =
+      expr->kind == kCompare || expr->kind == kAnd || expr->kind == kOr ||
+      (expr->kind == kIn && absl::c_none_of(expr->list, std::mem_fn(&Value::is_null)));
+  return keeps_values && absl::c_all_of(expr->args, [&](const ExprPtr& arg) {
+           return IsDecidedForEveryRow(arg, context);
+         });
 }
 
 // Also appends the conditions under which the call does anything else.
@@ -125,7 +143,10 @@ class ConditionalSplitter {
     std::vector<ExprPtr> conditions;
     for (const AggregateCall& call : node_.aggregates) {
       const Type type = context_.TypeOf(call.id);
-      const std::optional<IdleResult> idle = IdleResultOf(call, type, conditions);
+      const std::optional<IdleResult> idle =
+          IsPlainCountIf(call) ? IdleResult{Value::BigInt(0), AggregateKind::kMax, true}
+                               : IdleResultOf(call, type, conditions);
+      if (IsPlainCountIf(call)) conditions.push_back(call.argument);
       if (!idle || AggregateResultType(idle->merge, type).value_or(Type()) != type) return;
       idle_.push_back(*idle);
       needs_a_row_ |= idle->needs_a_row;
@@ -140,6 +161,16 @@ class ConditionalSplitter {
   }
 
  private:
+  // count_if skips NULL, so only then is it sure to give 0 for any row that it does not count.
+  bool IsPlainCountIf(const AggregateCall& call) const {
+    const auto is_unpadded = [&](ColumnId column) {
+      return FilterableScan(*node_.inputs[0], column) != nullptr;
+    };
+    return call.kind == AggregateKind::kCountIf && call.filter == nullptr &&
+           IsDecidedForEveryRow(call.argument, context_) &&
+           absl::c_all_of(ColumnsOf(*call.argument), is_unpadded);
+  }
+
   // The share of the rows that pass the scan's own filters on the column for which `predicate`
   // holds.
   double ShareOf(const ExprPtr& predicate, ColumnId column, const ScanNode& scan) const {
@@ -204,12 +235,7 @@ class ConditionalSplitter {
     std::vector<NamedExpr> columns;
     for (const ColumnId group : groups->Outputs())
       columns.push_back({group, context_.Column(group)});
-    if (node_.groups.empty()) {
-      auto first_row = std::make_unique<LimitNode>();
-      first_row->limit = 1;
-      first_row->inputs = std::move(groups->inputs);
-      groups = std::move(first_row);
-    }
+    if (node_.groups.empty()) groups = MakeFirstRows(std::move(groups->inputs[0]), 1);
     for (size_t i = 0; i < idle_.size(); ++i) {
       columns.push_back(
           {context_.CopyColumn(node_.aggregates[i].id), MakeConstant(idle_[i].value)});

@@ -103,12 +103,10 @@ class TreeChecker {
   bool IsSoundWindow(const WindowNode& window, const ColumnSet& input) const {
     const auto reads = [&](const ExprPtr& expr) { return Reads(*expr, &input); };
     const auto is_sound = [&](const WindowCall& call) {
-      const bool ranks =
-          call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank;
-      return absl::c_all_of(call.arguments, reads) && IsPredicateOrNull(call.filter, &input) &&
-             (ranks || !window.limit);
+      return absl::c_all_of(call.arguments, reads) && IsPredicateOrNull(call.filter, &input);
     };
-    return absl::c_all_of(window.partition_by, reads) && absl::c_all_of(window.calls, is_sound) &&
+    return (!window.limit || OnlyRanks(window)) && absl::c_all_of(window.partition_by, reads) &&
+           absl::c_all_of(window.calls, is_sound) &&
            absl::c_all_of(window.order_by, [&](const OrderedExpr& key) { return reads(key.expr); });
   }
 

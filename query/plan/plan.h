@@ -292,7 +292,7 @@ struct WindowNode final : PlanNodeOf<PlanKind::kWindow> {
   std::vector<ExprPtr> partition_by;
   std::vector<OrderedExpr> order_by;
   std::vector<WindowCall> calls;
-  // Only the rows that some call numbers up to this are needed. All are row_number() or rank().
+  // Only the rows that some call numbers up to this are needed. Requires: OnlyRanks.
   std::optional<uint64_t> limit;
 };
 

@@ -39,6 +39,20 @@ PlanPtr MakeProject(PlanPtr input, std::vector<NamedExpr> columns) {
   return project;
 }
 
+PlanPtr MakeFirstRows(PlanPtr input, uint64_t rows, std::vector<SortKey> keys) {
+  if (!keys.empty()) {
+    auto sort = std::make_unique<SortNode>();
+    sort->keys = std::move(keys);
+    sort->limit = rows;
+    sort->inputs.push_back(std::move(input));
+    input = std::move(sort);
+  }
+  auto limit = std::make_unique<LimitNode>();
+  limit->limit = rows;
+  limit->inputs.push_back(std::move(input));
+  return limit;
+}
+
 bool PadsSide(JoinKind kind, size_t side) {
   using enum JoinKind;
   return kind == kFull || (side == 0 ? kind == kRight : kind == kLeft || kind == kSingle);
@@ -80,6 +94,13 @@ bool HasDividedScan(const PlanNode& root) {
   if (const auto* scan = root.As<ScanNode>()) return scan->first_morsel.has_value();
   return std::any_of(root.inputs.begin(), root.inputs.end(),
                      [](const PlanPtr& input) { return HasDividedScan(*input); });
+}
+
+bool OnlyRanks(const WindowNode& window) {
+  return std::all_of(window.calls.begin(), window.calls.end(), [](const WindowCall& call) {
+    using enum WindowFunction;
+    return call.function == kRowNumber || call.function == kRank || call.function == kDenseRank;
+  });
 }
 
 std::vector<ExprPtr>* ConjunctsOf(PlanNode& node) {

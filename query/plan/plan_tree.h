@@ -22,6 +22,8 @@ PlanPtr MakeFilter(PlanPtr input, std::vector<ExprPtr> conjuncts);
 PlanPtr MakeJoin(JoinKind kind, PlanPtr left, PlanPtr right, std::vector<ExprPtr> conditions);
 
 PlanPtr MakeProject(PlanPtr input, std::vector<NamedExpr> columns);
+// A Limit, over a Sort if there are keys.
+PlanPtr MakeFirstRows(PlanPtr input, uint64_t rows, std::vector<SortKey> keys = {});
 
 // Whether a join of this kind emits rows with NULL for the columns of inputs[side].
 bool PadsSide(JoinKind kind, size_t side);
@@ -42,6 +44,9 @@ void ForEachScan(const ScanNode& scan, absl::FunctionRef<void(const ScanNode&)> 
 
 // Whether the tree has a scan that is divided among replicas.
 bool HasDividedScan(const PlanNode& root);
+
+// Whether all calls are of row_number(), rank() or dense_rank().
+bool OnlyRanks(const WindowNode& window);
 
 // The node's own list of conjuncts, or null if its kind has none.
 std::vector<ExprPtr>* ConjunctsOf(PlanNode& node);

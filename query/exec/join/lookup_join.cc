@@ -4,6 +4,7 @@
 
 #include "joinindex/dimension_image.h"
 #include "query/exec/build_operator.h"
+#include "query/exec/forward_offers.h"
 #include "query/exec/projection.h"
 #include "query/plan/lookup_join.h"
 
@@ -22,6 +23,10 @@ class LookupJoin final : public Operator {
   void OfferFilter(const ExprPtr& predicate) override {
     if (AreOfInput(ColumnsOf(*predicate))) input_->OfferFilter(predicate);
   }
+  void OfferBound(const BoundOffer& offer) override {
+    if (AreOfInput(ColumnsOf(*offer.key))) ForwardBoundPastFilter(offer, *input_);
+  }
+  std::optional<Value> BestKeyOf(size_t task) const override { return input_->BestKeyOf(task); }
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
     if (AreOfInput(columns)) input_->OfferKeys(columns, keys);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "compute/kernels/bitset.h"
-#include "compute/kernels/lists.h"
 #include "compute/sort_bound.h"
 #include "compute/top_rows.h"
 
@@ -164,15 +163,13 @@ Status BoundedSelector::Select(uint32_t begin_morsel, uint32_t end_morsel,
     }
     const Buffer memory(candidates.rows * sizeof(uint32_t));
     size_t count = 0;
-    const auto collect = [&](RowSpan found) {
-      std::copy(found.begin(), found.end(), memory.as<uint32_t>() + count);
-      count += found.size();
+    STARBIT_RETURN_IF_ERROR(selector_.Mark(morsel, scratch, [&](MorselBits& selected) {
+      scratch.rows_read += CountBits(selected.data(), selected.word_count);
+      if (bound) CombineBits(BitOp::kAnd, selected.data(), candidates.data(), selected.word_count);
+      count = BitsToRows(selected.data(), selected.word_count, selected.first_row(),
+                         memory.as<uint32_t>());
       return OkStatus();
-    };
-    STARBIT_RETURN_IF_ERROR(selector_.Select(morsel, morsel + 1, scratch, collect));
-    if (bound)
-      count = KeepRowsByBit(candidates.data(), true, candidates.first_row(), memory.as<uint32_t>(),
-                            count);
+    }));
     const RowSpan rows(memory.as<uint32_t>(), count);
     if (offer_.is_direct) STARBIT_RETURN_IF_ERROR(TightenFromTheEnd(rows));
     for (size_t first = 0; first < count; first += kChunkRows) {

@@ -6,7 +6,7 @@
 //
 //  1. A key that is a column tells, by its granules' bounds, the best key of each task. The top-N
 //     runs the tasks best first, and leaves out those that cannot matter.
-//  2. Such a key is tested on its packed ordinals, ahead of the scan's conditions.
+//  2. Such a key is tested on its packed ordinals. A morsel in which no row passes is skipped.
 //  3. Any key is computed for the selected rows, and compared.
 //
 // Rows are always passed on in the order in which they are stored, as ties depend on that.

@@ -41,6 +41,33 @@ class Aggregates(Shapes):
         calls = self.several(lambda: self.additive(scope), 0, 1, 2, 3)
         return self.totals(keys, calls, rest + self.where(scope, 0, 0, 1, subqueries=False))
 
+    def stacked_totals(self):
+        """Groups a UNION ALL of facts, with a constant that tells them apart."""
+        families = [self.rng.choice(["int", "text"]) for _ in range(2)]
+
+        def branch():
+            table = self.rng.choice([self.schema.fact] * 2 + [self.schema.other])
+            own = [("b", table)]
+            keys = ", ".join(
+                f"{self.column(own, [family])[0]} AS k{n}" for n, family in enumerate(families)
+            )
+            value = self.rng.choice(["b.id", "-b.id", "b.m0", "NULL"])
+            where = self.where(own, 0, 0, 1, subqueries=False)
+            return (
+                f"SELECT '{self.rng.choice('abc')}' AS kind, "
+                f"{keys}, {value} AS v FROM {table.name} b{where}"
+            )
+
+        branches = " UNION ALL ".join([branch(), *self.several(branch, 1, 1, 2)])
+        keys = self.keep(
+            self.rng.sample(["kind", "k0", "k1", "k1 IS NULL"], self.rng.choice([0, 1, 1, 2]))
+        )
+        calls = self.keep(
+            self.rng.sample(["count(*)", "count(v)", "sum(v)", "min(v)", "max(k1)"], 2)
+        )
+        terms = [[Term(sql, "int") for sql in items] for items in (keys, calls)]
+        return self.totals(*terms, f"FROM ({branches}) u")
+
     def many_to_many(self):
         fact, other = self.schema.fact, self.schema.other
         role = self.rng.choice(["cust", "prod"])
@@ -132,6 +159,7 @@ class Aggregates(Shapes):
                 * 2
                 + [
                     Term(f"count(*) FILTER (WHERE {test})", "int"),
+                    Term(f"count_if({test})", "int"),
                     Term(f"count(DISTINCT {case})", "int"),
                 ]
             )

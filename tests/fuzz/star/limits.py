@@ -68,6 +68,17 @@ class Limits(Shapes):
             )
         return rng.choice(options)
 
+    def extremes(self):
+        rest, scope = self.lookups(0, 0, 1)
+        ordered = [f"f.{column.name}" for column in self.schema.fact.order[:1]]
+
+        def call():
+            column = self.rng.choice([*ordered, self.column(scope[:1])[0]])
+            return f"{self.rng.choice(['min', 'max'])}({column})"
+
+        calls = ", ".join([call(), *self.several(call, 0, 0, 1, 3)])
+        return f"SELECT {calls} {rest}{self.where(scope, 0, 0, 1)}"
+
     def few_distinct(self):
         """Which rows a LIMIT keeps is open, but not how many, nor that they differ."""
         rest, scope = self.lookups(0, 1)

@@ -111,7 +111,8 @@ const ast::CallClauses* ParseCallClauses(Cursor& in) {
     clauses.filter = ParseExpr(in);
     in.Expect(")");
   }
-  clauses.ignore_nulls = clauses.ignore_nulls || AcceptIgnoreNulls(in);
+  // Before a parenthesis, these words belong to the call that this one is an argument of.
+  if (!in.At(")", 2)) clauses.ignore_nulls = clauses.ignore_nulls || AcceptIgnoreNulls(in);
   if (in.Accept("OVER")) {
     clauses.over = in.At("(") ? ParseWindow(in) : ast::Window{in.ExpectName("a window")};
   }

@@ -99,8 +99,20 @@ std::shared_ptr<const IntSet> IntSet::Of(std::span<const Vector> pieces) {
 }
 
 std::vector<IntRange>::const_iterator IntSet::FirstRangeReaching(int64_t value) const {
-  return std::partition_point(ranges_.begin(), ranges_.end(),
-                              [&](const IntRange& range) { return range.high < value; });
+  // Without branches, which the values of a column would take at random.
+  auto first = ranges_.begin();
+  for (auto count = std::ssize(ranges_); count > 1; count -= count / 2) {
+    first += count / 2 * int{first[count / 2 - 1].high < value};
+  }
+  return first + int{first->high < value};
+}
+
+std::optional<std::span<const IntRange>> IntSet::RangesMeeting(IntRange range) const {
+  if (ranges_.empty()) return empty() ? std::optional(std::span(ranges_)) : std::nullopt;
+  const auto first = FirstRangeReaching(range.low);
+  return std::span(first, std::partition_point(first, ranges_.end(), [&](const IntRange& own) {
+                     return own.low <= range.high;
+                   }));
 }
 
 bool IntSet::Contains(int64_t value) const {

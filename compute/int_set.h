@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,9 @@ class IntSet {
   // Bit i tells of bits_base() + i, and the last word is zero. Empty if there is no bitset.
   std::span<const uint64_t> bits() const { return bits_; }
   int64_t bits_base() const { return bits_base_; }
+
+  // Those of its ranges that overlap `range`. Nullopt if it is only a bitset.
+  std::optional<std::span<const IntRange>> RangesMeeting(IntRange range) const;
 
   bool Contains(int64_t value) const;
   // May say kSome when unsure.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <optional>
 #include <string>
 
 #include "compute/functions/function.h"
@@ -43,18 +44,6 @@ std::string FieldsOfFormat(std::string_view format) {
     if (std::string_view("FxcTX%").find(field) == std::string_view::npos) fields += field;
   }
   return fields;
-}
-
-std::optional<int64_t> GrainOfFormat(std::string_view format) {
-  const std::string fields = FieldsOfFormat(format);
-  std::string known = "-YyGmVUWdjwuAaBb";
-  for (const auto& [more, grain] :
-       {std::pair("", kMicrosPerDay), std::pair("HIp", kMicrosPerHour),
-        std::pair("M", kMicrosPerMinute), std::pair("S", kMicrosPerSecond)}) {
-    known += more;
-    if (fields.find_first_not_of(known) == std::string::npos) return grain;
-  }
-  return std::nullopt;
 }
 
 bool IsMonotonicCast(Type from, Type to) {
@@ -114,28 +103,6 @@ const Expr* MonotonicInput(const Expr& expr) {
                                 ? IsMonotonicCast(expr.args[0]->type, expr.type)
                                 : expr.kind == ExprKind::kCall && IsMonotonicCall(expr, *varying);
   return is_monotonic ? MonotonicInput(*expr.args[*varying]) : nullptr;
-}
-
-std::optional<int64_t> TimeUnitReadBy(const Expr& node) {
-  const std::optional<size_t> varying = VaryingOperand(node);
-  if (!varying || node.args[*varying]->type.id != TypeId::kTimestamp) return std::nullopt;
-  if (node.kind == ExprKind::kCast && node.type.id == TypeId::kDate) return kMicrosPerDay;
-  if (node.kind != ExprKind::kCall) return std::nullopt;
-  const std::string_view name = node.function->name;
-  if (name == "strftime") return GrainOfFormat(node.args[1]->value.As<std::string_view>());
-  if (IsOneOf(name, {"date_trunc", "date_diff"})) {
-    const TimeUnit* unit = FindTimeUnit(node.args[0]->value.As<std::string_view>());
-    if (unit == nullptr) return std::nullopt;
-    return unit->length.micros != 0 ? unit->length.micros : kMicrosPerDay;
-  }
-  if (name == "hour") return kMicrosPerHour;
-  if (name == "minute") return kMicrosPerMinute;
-  if (name == "second") return kMicrosPerSecond;
-  const bool reads_the_day =
-      IsOneOf(name, {"millennium", "century", "decade", "year", "isoyear", "quarter", "month",
-                     "week", "yearweek", "day", "dayofweek", "isodow", "dayofyear", "dayname",
-                     "monthname", "last_day"});
-  return reads_the_day ? std::optional(kMicrosPerDay) : std::nullopt;
 }
 
 }  // namespace starbit

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 #include "compute/kernels/packed.h"
 #include "compute/kernels/packed_filter.h"
 #include "index/costs.h"
@@ -113,16 +114,29 @@ double ColumnFilter::Selectivity() const {
 
 double ColumnFilter::DenseNanosPerRow() const {
   if (!tests_rows()) return cost::kDecodedRow;
-  const int width = PackedWidth(column_->directory().bounds.extent());
-  if (column_->directory().mostly_steps) return cost::kRowInRun;
-  if (!ordinals_->is_range()) {
-    return ordinals_->bits().empty() ? cost::kRowInManyRanges : cost::kRowInBitset;
+  const ColumnDirectory& directory = column_->directory();
+  const bool tests_only_nulls = ClassifyOrdinals(directory.bounds) != Overlap::kSome;
+  if (directory.mostly_steps || tests_only_nulls) return cost::kRowInRun;
+  // Where the column follows the order of the rows, a granule meets few of the ranges.
+  const Granule& typical = directory.granules[directory.granules.size() / 2];
+  const IntRange bounds = typical.width > 0 ? typical.bounds : directory.bounds;
+  const int width = PackedWidth(bounds.extent());
+  const double one_range = cost::kRowInRange + cost::kRowInRangePerBit * width;
+  if (ordinals_->is_range()) return one_range;
+  if (width <= kMaxWidthOfTable) return one_range + cost::kRowInFurtherRange;
+  if (const auto ranges = ordinals_->RangesMeeting(bounds);
+      ranges && ranges->size() <= kMaxRangesInLanes) {
+    return one_range + cost::kRowInFurtherRange * static_cast<double>(ranges->size());
   }
-  return width <= cost::kMaxWidthInLanes ? cost::kRowInRange + cost::kRowInRangePerBit * width
-                                         : cost::kWideRowInRange;
+  return ordinals_->bits().empty() ? cost::kRowInManyRanges : cost::kRowInBitset;
 }
 
 void ColumnFilter::KeepPassing(const GranuleView& view, std::span<uint64_t> bits) const {
+  if (view.granule.nulls > 0) {
+    const Overlap of_values = ClassifyOrdinals(view.granule.bounds);
+    if (of_values == Overlap::kNone) std::fill(bits.begin(), bits.end(), 0);
+    if (of_values != Overlap::kSome) return;
+  }
   if (!is_negated_) return KeepMembers(view.ordinals(), *ordinals_, bits);
   std::array<uint64_t, kMaxGranuleRows / 64> members;
   std::copy(bits.begin(), bits.end(), members.begin());
@@ -217,6 +231,14 @@ size_t ColumnFilter::KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t 
     return KeepMembers(view.ordinals(), *ordinals_, rows, first_row, kept);
   }
   const char* nulls = view.granule.nulls > 0 ? view.null_bits() : nullptr;
+  if (nulls != nullptr && ClassifyOrdinals(view.granule.bounds) != Overlap::kSome) {
+    std::memmove(kept, rows.data(), rows.size_bytes());
+    return KeepRowsByBit(nulls, keeps_null_, first_row, kept, rows.size());
+  }
+  if (nulls != nullptr && !keeps_null_ && !is_negated_) {
+    count = KeepMembers(view.ordinals(), *ordinals_, rows, first_row, kept);
+    return KeepRowsByBit(nulls, false, first_row, kept, count);
+  }
   const Packed ordinals = view.ordinals();
   for (const uint32_t row : rows) {
     kept[count] = row;

@@ -16,8 +16,7 @@ inline constexpr double kScan = 2000;
 inline constexpr double kRowInRun = 0.02;
 inline constexpr double kRowInRange = 0.03;
 inline constexpr double kRowInRangePerBit = 0.01;
-inline constexpr int kMaxWidthInLanes = 25;
-inline constexpr double kWideRowInRange = 1;
+inline constexpr double kRowInFurtherRange = 0.02;
 inline constexpr double kRowInBitset = 0.45;
 inline constexpr double kRowInManyRanges = 5;
 // Testing the packed value of a row from a list, in any of these ways.
@@ -62,6 +61,9 @@ inline constexpr size_t kMaxTriedAttributeValues = 65536;
 inline constexpr size_t kFewKeys = 1024;
 // Searching a dictionary for a key costs as much as testing so many of its entries.
 inline constexpr size_t kEntriesPerSearchedKey = 64;
+// The keys of a dimension's matching rows are hashed if the rows are this rare, and otherwise taken
+// by their slots.
+inline constexpr uint64_t kRowsPerHashedKey = 1024;
 // Rows sparser than this are listed. Roaring draws the same line.
 inline constexpr uint32_t kRowsPerListedRow = 16;
 // A predicate with more comparisons than this is evaluated as a whole.

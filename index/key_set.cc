@@ -34,6 +34,19 @@ ValueSet BoundsOfValues(const Vector& values) {
   });
 }
 
+// Bit i of the result is the bit of `bits` at positions[i].
+std::vector<uint64_t> GatherBits(std::span<const uint64_t> bits, RowSpan positions) {
+  std::vector<uint64_t> gathered(WordsFor(positions.size()));
+  for (size_t word = 0; word < gathered.size(); ++word) {
+    uint64_t some = 0;
+    for (size_t i = std::min(positions.size(), 64 * word + 64); i-- > 64 * word;) {
+      some = 2 * some + (bits[positions[i] / 64] >> (positions[i] % 64) & 1);
+    }
+    gathered[word] = some;
+  }
+  return gathered;
+}
+
 }  // namespace
 
 KeySet::KeySet(std::span<const Vector> keys, std::shared_ptr<const KeyLookup> superset)
@@ -52,8 +65,17 @@ KeySet::KeySet(std::span<const Vector> keys, std::shared_ptr<const KeyLookup> su
   }
 }
 
+KeySet::KeySet(std::shared_ptr<const KeySet> whole, std::vector<uint64_t> slots)
+    : keys_(whole->keys_),
+      whole_(std::move(whole)),
+      size_(CountBits(slots.data(), slots.size())),
+      bounds_(whole_->bounds_),
+      lookup_(whole_->lookup_),
+      member_slots_(std::move(slots)) {}
+
 const KeyLookup& KeySet::lookup() const {
   std::call_once(lookup_once_, [&] {
+    if (whole_ != nullptr) return;
     if (lookup_ == nullptr) lookup_ = std::make_shared<KeyLookup>(keys_);
     const Buffer slots(size_ * sizeof(uint32_t));
     lookup_->Find(keys_, slots.as<uint32_t>());
@@ -92,23 +114,31 @@ KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
     }
     if (const auto& dictionary = ordinals->dictionary()) {
       // Searching for a few keys beats testing every entry.
-      if (size_ < dictionary->size() / cost::kEntriesPerSearchedKey)
+      if (whole_ == nullptr && size_ < dictionary->size() / cost::kEntriesPerSearchedKey) {
         return {ColumnFilter(column, FirstColumnValues()), true};
-      const auto slots = lookup().FindEntries(dictionary);
-      std::vector<uint64_t> codes(WordsFor(slots->size()));
-      for (size_t i = 0; i < slots->size(); ++i) {
-        codes[i / 64] |= uint64_t{TestBit(member_slots_.data(), (*slots)[i])} << (i % 64);
       }
+      const auto slots = lookup().FindEntries(dictionary);
+      std::vector<uint64_t> codes = GatherBits(member_slots_, *slots);
       return {ColumnFilter(column, std::make_shared<IntSet>(0, std::move(codes)), false), true};
     }
   }
-  if (size_ > cost::kFewKeys) return {ColumnFilter(column, bounds_), false};
+  if (size_ > cost::kFewKeys || whole_ != nullptr) return {ColumnFilter(column, bounds_), false};
   return {ColumnFilter(column, FirstColumnValues()), keys_.size() == 1 && ordinals.has_value()};
 }
 
 const ValueSet& KeySet::FirstColumnValues() const {
   std::call_once(values_once_, [&] {
-    values_ = ValueSet::Of(keys_[0].Take(SortRows(std::span(keys_).first(1))));
+    Vector first = keys_[0];
+    if (whole_ != nullptr) {
+      std::vector<uint8_t> is_member(first.size());
+      Test(keys_, is_member.data());
+      std::vector<uint32_t> members;
+      for (uint32_t row = 0; row < first.size(); ++row) {
+        if (is_member[row] != 0) members.push_back(row);
+      }
+      first = first.Take(members);
+    }
+    values_ = ValueSet::Of(first.Take(SortRows({&first, 1})));
   });
   return values_;
 }

@@ -23,6 +23,10 @@ class KeySet {
   explicit KeySet(std::span<const Vector> keys,
                   std::shared_ptr<const KeyLookup> superset = nullptr);
 
+  // The keys of `whole` whose slots in its lookup are set in `slots`, which has a clear bit for the
+  // missing one. No key is read or hashed unless FirstColumnValues is called.
+  KeySet(std::shared_ptr<const KeySet> whole, std::vector<uint64_t> slots);
+
   // Whether keys of this one type need no KeyLookup, unless they are many and far apart.
   static bool SuitsBitset(Type type) { return type.representation() == Representation::kInt64; }
 
@@ -50,7 +54,8 @@ class KeySet {
  private:
   const KeyLookup& lookup() const;
 
-  std::vector<Vector> keys_;
+  std::vector<Vector> keys_;  // With `whole_`, they are that one's.
+  std::shared_ptr<const KeySet> whole_;
   size_t size_;
   ValueSet bounds_;                         // Of the first column.
   std::shared_ptr<const IntSet> integers_;  // The whole set, if it is of integers that suit one.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "compute/calendar.h"
+#include "compute/eval/date_shapes.h"
 #include "compute/exact_math.h"
 #include "compute/monotonic.h"
 
@@ -13,6 +15,20 @@ namespace {
 // A round of the search splits each range into so many, as one evaluation of a few values costs
 // little more than that of one.
 constexpr uint64_t kSearchFanOut = 8;
+// With more constants, it is quicker to try each day or hour, if the function tells no more apart.
+constexpr size_t kMaxSearchedMoments = 16;
+
+// The span of the values of `column`, an operand of `node`, that the node cannot tell apart.
+int64_t GrainOfOperand(const Expr& node, const Expr& column) {
+  return column.type.id == TypeId::kTimestamp ? TimeGrainOf(node) : 1;
+}
+
+bool ReadsWholeTimeUnits(const Expr& node) {
+  return std::any_of(node.args.begin(), node.args.end(), [&](const ExprPtr& arg) {
+    return arg->kind == ExprKind::kColumn ? GrainOfOperand(node, *arg) >= kMicrosPerHour
+                                          : ReadsWholeTimeUnits(*arg);
+  });
+}
 
 Vector ValuesOfOrdinals(const OrdinalMap& map, std::span<const int64_t> ordinals) {
   if (map.dictionary() != nullptr) {
@@ -58,6 +74,7 @@ bool Preimage::AddThresholds(const Expr& test, ColumnId column) {
   const ExprPtr& function = test.args[side];
   if (test.kind == kCompare && test.args[1 - side]->kind != kConstant) return false;
   if (MonotonicInput(*function) == nullptr) return false;
+  if (test.list.size() > kMaxSearchedMoments && ReadsWholeTimeUnits(*function)) return false;
   if (thresholds_.empty() || !SameExpr(*thresholds_.back().function, *function)) {
     thresholds_.push_back({function, Evaluator(function, {&column, 1})});
   }
@@ -74,7 +91,7 @@ void Preimage::FindCutsOf(const Expr& node, ColumnId column) {
   if (node.kind == ExprKind::kColumn) stride_ = 1;
   for (const ExprPtr& arg : node.args) {
     if (arg->kind == ExprKind::kColumn) {
-      stride_ = std::gcd(stride_, TimeUnitReadBy(node).value_or(1));
+      stride_ = std::gcd(stride_, GrainOfOperand(node, *arg));
     } else {
       FindCutsOf(*arg, column);
     }

@@ -1,6 +1,7 @@
 #include "compute/kernels/packed_filter.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "compute/kernels/targets.h"
@@ -17,6 +18,7 @@ namespace starbit::HWY_NAMESPACE {
 
 // The offsets from `base` that lie in `range`, as far as the width reaches.
 struct OffsetRange {
+  OffsetRange() = default;
   OffsetRange(Packed packed, IntRange range) {
     const Int128 first = std::max<Int128>(Int128{range.low} - packed.base, 0);
     const Int128 last = std::min<Int128>(Int128{range.high} - packed.base, packed.mask());
@@ -25,16 +27,41 @@ struct OffsetRange {
     extent = static_cast<uint64_t>(last - first);
   }
 
-  bool Contains(uint64_t offset) const { return offset - low <= extent; }
-  HWY_INLINE hn::Mask<D32> Contains(V32 offsets) const {
-    const D32 d;
-    return hn::Lt(hn::Sub(offsets, hn::Set(d, static_cast<uint32_t>(low))),
-                  hn::Set(d, static_cast<uint32_t>(extent + 1)));
+  template <typename V>
+  HWY_INLINE hn::Mask<hn::DFromV<V>> Contains(V offsets) const {
+    const hn::DFromV<V> d;
+    using Lane = hn::TFromV<V>;
+    return hn::Not(hn::Gt(hn::Sub(offsets, hn::Set(d, static_cast<Lane>(low))),
+                          hn::Set(d, static_cast<Lane>(extent))));
   }
 
   bool empty;
   uint64_t low;
   uint64_t extent;
+};
+
+// The ranges of a set that the offsets can reach, if they are few.
+struct OffsetRanges {
+  static std::optional<OffsetRanges> Of(Packed packed, const IntSet& set) {
+    const auto last =
+        static_cast<int64_t>(std::min<Int128>(Int128{packed.base} + packed.mask(), INT64_MAX));
+    const auto reached = set.RangesMeeting({packed.base, last});
+    if (!reached || reached->size() > kMaxRangesInLanes) return std::nullopt;
+    OffsetRanges few;
+    for (const IntRange& range : *reached) few.ranges[few.count++] = OffsetRange(packed, range);
+    return few;
+  }
+
+  // Requires: there are ranges.
+  template <typename V>
+  HWY_INLINE hn::Mask<hn::DFromV<V>> Contains(V offsets) const {
+    auto found = ranges[0].Contains(offsets);
+    for (size_t i = 1; i < count; ++i) found = hn::Or(found, ranges[i].Contains(offsets));
+    return found;
+  }
+
+  std::array<OffsetRange, kMaxRangesInLanes> ranges;
+  size_t count = 0;
 };
 
 // A set's bitset, tested by offsets from `base`.
@@ -130,38 +157,130 @@ void KeepWordsIn(Packed packed, const Offsets offsets, std::span<uint64_t> words
                  [&](size_t position) HWY_ATTR { return offsets.Contains(unpacker.At(position)); });
 }
 
-#endif
+// The bits of a set for all the offsets of a narrow width, held in vectors: a shuffle finds a bit's
+// word several times as fast as a gather.
+template <size_t kVectors>
+struct OffsetTable {
+  static constexpr size_t kWords = kVectors * hn::MaxLanes(D32());
 
-void KeepWordsInRange(Packed packed, OffsetRange range, std::span<uint64_t> words) {
-  if (range.empty) return std::fill(words.begin(), words.end(), 0);
-  if (packed.width == 0) return;
-#if STARBIT_HAS_SHUFFLES
-  if (packed.width <= kMaxNarrowWidth) return KeepNarrowRange(packed, range, words);
-  if (packed.width <= kMaxLaneWidth) return KeepWordsIn(packed, range, words);
-#endif
-  for (size_t i = 0; i < words.size(); ++i) {
-    uint64_t passed = 0;
-    for (int bit = 0, end = static_cast<int>(std::bit_width(words[i])); bit < end; ++bit) {
-      passed |= uint64_t{range.Contains(packed.Offset(64 * i + bit))} << bit;
+  explicit OffsetTable(const OffsetBitset& bitset) {
+    std::array<uint32_t, kWords> table;
+    const auto word_at = [&](int64_t word) -> uint64_t {
+      return word < 0 || word > bitset.outside / 32
+                 ? 0
+                 : LoadUnaligned<uint32_t>(reinterpret_cast<const char*>(bitset.words) + 4 * word);
+    };
+    const auto shift = static_cast<int32_t>(bitset.shift);
+    for (size_t i = 0; i < kWords; ++i) {
+      const int64_t word = (shift >> 5) + static_cast<int64_t>(i);
+      table[i] = static_cast<uint32_t>((word_at(word) | word_at(word + 1) << 32) >> (shift & 31));
     }
-    words[i] &= passed;
+    for (size_t i = 0; i < kVectors; ++i)
+      vectors[i] = hn::LoadU(D32(), &table[i * kWords / kVectors]);
   }
+
+  HWY_INLINE hn::Mask<D32> Contains(V32 offsets) const {
+    const D32 d;
+    constexpr uint32_t kLanes = hn::MaxLanes(D32());
+    const V32 position = hn::ShiftRight<5>(offsets);
+    const auto lane = hn::IndicesFromVec(d, hn::And(position, hn::Set(d, kLanes - 1)));
+    V32 word = hn::TableLookupLanes(vectors[0], lane);
+    for (uint32_t i = 1; i < kVectors; ++i) {
+      word = hn::IfThenElse(hn::Lt(position, hn::Set(d, i * kLanes)), word,
+                            hn::TableLookupLanes(vectors[i], lane));
+    }
+    return hn::TestBit(hn::Shr(word, hn::And(offsets, hn::Set(d, 31))), hn::Set(d, 1));
+  }
+
+  V32 vectors[kVectors];
+};
+
+template <size_t kVectors>
+bool KeepWordsInTable(Packed packed, const OffsetBitset& bitset, std::span<uint64_t> words) {
+  if (packed.mask() >= 32 * OffsetTable<kVectors>::kWords) return false;
+  KeepWordsIn(packed, OffsetTable<kVectors>(bitset), words);
+  return true;
 }
 
-void KeepWordsKernel(Packed packed, const IntSet& set, std::span<uint64_t> words) {
-  if (set.is_range()) return KeepWordsInRange(packed, OffsetRange(packed, set.bounds()), words);
-#if STARBIT_HAS_SHUFFLES
-  if (packed.width <= kMaxLaneWidth) {
-    if (const auto bitset = OffsetBitset::Of(packed, set)) {
-      return KeepWordsIn(packed, *bitset, words);
-    }
+// For values too wide for 32-bit lanes. It reads up to 63 values past the last, which is in the
+// same word of `words`, so that word is left to the caller.
+template <typename Offsets>
+void KeepWideWordsIn(Packed packed, const Offsets offsets, std::span<uint64_t> words) {
+  const hn::CappedTag<uint64_t, 8> d;
+  if (packed.width == 64) {
+    return KeepWordsWhere(d, packed, words, [&](size_t position) HWY_ATTR {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(packed.bytes) + 8 * position;
+      return offsets.Contains(
+          hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, decltype(d)>(), bytes)));
+    });
   }
+  const auto lane_bits =
+      hn::BitCast(d, hn::Mul(hn::BitCast(D32(), hn::Iota(d, 0)), hn::Set(D32(), packed.width)));
+  const auto mask = hn::Set(d, packed.mask());
+  KeepWordsWhere(d, packed, words, [&](size_t position) HWY_ATTR {
+    const char* bytes = packed.bytes + position / 8 * packed.width;
+#if HWY_TARGET == HWY_AVX3_DL
+    const auto bits = lane_bits;
+    const __m512i first_bytes =
+        _mm512_mullo_epi64(hn::ShiftRight<3>(bits).raw, _mm512_set1_epi8(1));
+    const decltype(mask) lanes = {_mm512_permutexvar_epi8(
+        _mm512_add_epi64(first_bytes, _mm512_set1_epi64(0x0706050403020100)),
+        _mm512_loadu_si512(bytes))};
+#else
+    const auto bits = hn::Add(lane_bits, hn::Set(d, position % 8 * packed.width));
+    const auto lanes = hn::GatherOffset(d, reinterpret_cast<const uint64_t*>(bytes),
+                                        hn::BitCast(hn::RebindToSigned<decltype(d)>(), hn::ShiftRight<3>(bits)));
 #endif
-  for (size_t i = 0; i < words.size(); ++i) {
+    return offsets.Contains(hn::And(hn::Shr(lanes, hn::And(bits, hn::Set(d, 7))), mask));
+  });
+}
+
+// Returns the number of words that it has dealt with.
+size_t KeepWordsByLanes(Packed packed, const IntSet& set, std::span<uint64_t> words) {
+  const std::optional<OffsetRanges> few = OffsetRanges::Of(packed, set);
+  if (few && few->count == 0) {
+    std::fill(words.begin(), words.end(), 0);
+    return words.size();
+  }
+  const bool is_range = few && few->count == 1;
+  if (packed.width > kMaxLaneWidth) {
+    if (!few || words.empty()) return 0;
+    words = words.first(words.size() - 1);
+    is_range ? KeepWideWordsIn(packed, few->ranges[0], words)
+             : KeepWideWordsIn(packed, *few, words);
+    return words.size();
+  }
+  if (is_range) {
+    if (packed.width == 0) return words.size();
+    packed.width <= kMaxNarrowWidth ? KeepNarrowRange(packed, few->ranges[0], words)
+                                    : KeepWordsIn(packed, few->ranges[0], words);
+    return words.size();
+  }
+  const std::optional<OffsetBitset> bitset = OffsetBitset::Of(packed, set);
+  if (bitset &&
+      (KeepWordsInTable<1>(packed, *bitset, words) || KeepWordsInTable<2>(packed, *bitset, words) ||
+       KeepWordsInTable<4>(packed, *bitset, words))) {
+    return words.size();
+  }
+  if (!few && !bitset) return 0;
+  few ? KeepWordsIn(packed, *few, words) : KeepWordsIn(packed, *bitset, words);
+  return words.size();
+}
+
+#endif
+
+void KeepWordsKernel(Packed packed, const IntSet& set, std::span<uint64_t> words) {
+  size_t i = 0;
+#if STARBIT_HAS_SHUFFLES
+  i = KeepWordsByLanes(packed, set, words);
+#endif
+  for (; i < words.size(); ++i) {
+    uint64_t dropped = 0;
     for (uint64_t rest = words[i]; rest != 0; rest &= rest - 1) {
       const int bit = std::countr_zero(rest);
-      words[i] ^= uint64_t{!set.Contains(packed[64 * i + bit])} << bit;
+      dropped |= uint64_t{!set.Contains(packed[64 * i + bit])} << bit;
     }
+    words[i] ^= dropped;
   }
 }
 

@@ -10,6 +10,11 @@
 
 namespace starbit {
 
+// On consecutive values, a set costs little more than one range if it has up to so many ranges that
+// the values can reach, or the values have up to so many bits.
+inline constexpr size_t kMaxRangesInLanes = 8;
+inline constexpr int kMaxWidthOfTable = 11;
+
 // Clears each bit of `words` whose value is not in `set`. Bits past the last value must be clear.
 void KeepMembers(Packed packed, const IntSet& set, std::span<uint64_t> words);
 

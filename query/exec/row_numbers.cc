@@ -28,7 +28,8 @@ class RowNumbersOperator final : public Operator {
       for (size_t first = 0; first < chunk.rows; first += kChunkRows) {
         STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
         Chunk rows = chunk.Slice(first, std::min(kChunkRows, chunk.rows - first));
-        rows.columns.insert(rows.columns.end(), node_.calls.size(), CountingVector(next, rows.rows));
+        rows.columns.insert(rows.columns.end(), node_.calls.size(),
+                            CountingVector(next, rows.rows));
         next += static_cast<int64_t>(rows.rows);
         STARBIT_RETURN_IF_ERROR(emit(rows));
       }
@@ -36,7 +37,9 @@ class RowNumbersOperator final : public Operator {
     });
   }
 
-  bool HasUnboundedTasks() const override { return input_tasks_ > 1 || input_->HasUnboundedTasks(); }
+  bool HasUnboundedTasks() const override {
+    return input_tasks_ > 1 || input_->HasUnboundedTasks();
+  }
 
  private:
   const WindowNode& node_;

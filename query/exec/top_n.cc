@@ -75,7 +75,8 @@ class TopNOperator final : public Operator {
     std::vector<Task> tasks;
     tasks.reserve(count);
     for (size_t task = 0; task < count; ++task) tasks.push_back({task, input_->BestKeyOf(task)});
-    std::sort(tasks.begin(), tasks.end(), [&](const Task& a, const Task& b) { return Precedes(a, b); });
+    std::sort(tasks.begin(), tasks.end(),
+              [&](const Task& a, const Task& b) { return Precedes(a, b); });
     return tasks;
   }
 

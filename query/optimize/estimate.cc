@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <vector>
 
 #include "query/optimize/expr_shape.h"
 #include "query/plan/plan_tree.h"
@@ -115,6 +117,18 @@ double Share(const Expr& predicate, const PlanContext& context) {
   }
 }
 
+// Whether it is true for just some constants in a bare column.
+bool ListsValues(const Expr& predicate) {
+  if (predicate.kind == ExprKind::kOr) {
+    return std::ranges::all_of(predicate.args,
+                               [](const ExprPtr& arg) { return ListsValues(*arg); });
+  }
+  const bool is_equality =
+      predicate.kind == ExprKind::kCompare && predicate.op == CompareOp::kEqual;
+  return (is_equality || predicate.kind == ExprKind::kIn) &&
+         predicate.args[0]->kind == ExprKind::kColumn;
+}
+
 // Whether the two bound one column from below and from above, as BETWEEN does.
 bool FormRange(const Expr& low, const Expr& high) {
   const auto is_bound = [](const Expr& expr, CompareOp strict, CompareOp loose) {
@@ -128,6 +142,8 @@ bool FormRange(const Expr& low, const Expr& high) {
 
 double ShareOfAll(std::span<const ExprPtr> conjuncts, const PlanContext& context) {
   double share = 1;
+  // Of two lists of one column's values, one tends to repeat the other.
+  std::map<ColumnId, double> listed;
   for (size_t i = 0; i < conjuncts.size(); ++i) {
     const Expr& conjunct = *conjuncts[i];
     double own = Share(conjunct, context);
@@ -136,8 +152,16 @@ double ShareOfAll(std::span<const ExprPtr> conjuncts, const PlanContext& context
       const double one_value = 1 / ComparedValues(conjunct.args[0], context);
       own = std::min(own * other, std::max(0.0, own + other - 1) + one_value);
     }
-    share *= own;
+    const std::optional<ColumnId> column =
+        ListsValues(conjunct) ? OnlyColumn(conjunct) : std::nullopt;
+    if (!column) {
+      share *= own;
+      continue;
+    }
+    double& least = listed.try_emplace(*column, own).first->second;
+    least = std::min(least, own);
   }
+  for (const auto& [column, own] : listed) share *= own;
   return share;
 }
 
@@ -176,6 +200,20 @@ double ShareOfScan(const ScanNode& scan, const PlanContext& context) {
 
 double KeyValues(const ExprPtr& key, double rows, const PlanContext& context) {
   return std::min(rows, DistinctValues(key, rows, context));
+}
+
+// Whether two of them bound one operand from both ends. Requires: their first operands are of one
+// input.
+bool HasBand(std::span<const ExprPtr> inequalities) {
+  const auto is_less = [](const ExprPtr& it) {
+    return it->op == CompareOp::kLess || it->op == CompareOp::kLessEqual;
+  };
+  return std::ranges::any_of(inequalities, [&](const ExprPtr& a) {
+    return is_less(a) && std::ranges::any_of(inequalities, [&](const ExprPtr& b) {
+             return !is_less(b) &&
+                    (SameExpr(*a->args[0], *b->args[0]) || SameExpr(*a->args[1], *b->args[1]));
+           });
+  });
 }
 
 // The share of the rows of inputs[side] that have a match.
@@ -313,10 +351,18 @@ double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& le
   double share = 1;
   double key_values = 1;
   double most_in_one_column = 1;
+  std::vector<ExprPtr> inequalities;
   for (const ExprPtr& condition : conditions) {
     const std::optional<size_t> left = LeftOperandOfKey(*condition, left_columns, right_columns);
     if (!left) {
-      share *= Share(*condition, context);
+      const auto operand = IsInequality(*condition)
+                               ? LeftOperandOf(*condition, left_columns, right_columns)
+                               : std::nullopt;
+      if (operand) {
+        inequalities.push_back(*operand == 0 ? condition : WithOperandsSwapped(*condition));
+      } else {
+        share *= Share(*condition, context);
+      }
       continue;
     }
     const double values = std::max(KeyValues(condition->args[*left], left_rows, context),
@@ -327,7 +373,12 @@ double EstimateJoinRows(double left_rows, double right_rows, const ColumnSet& le
   // The columns of a composite key are seldom independent: together they are often one side's key.
   key_values =
       std::clamp(key_values, 1.0, std::max(most_in_one_column, std::min(left_rows, right_rows)));
-  return std::clamp(left_rows * right_rows * share / key_values, 1.0, kMaxRows);
+  double pairs = left_rows * right_rows / key_values;
+  // Periods and bands are mostly narrow, so that a row of the larger input is within about one.
+  const bool is_band = HasBand(inequalities);
+  if (is_band) pairs = std::min(pairs, std::max(left_rows, right_rows));
+  share *= std::pow(kUnknownShare, static_cast<double>(inequalities.size() - (is_band ? 2 : 0)));
+  return std::clamp(pairs * share, 1.0, kMaxRows);
 }
 
 bool KeysLeaveManyPairs(JoinNode& join, const PlanContext& context) {

@@ -1,12 +1,16 @@
 // Join(a.x = b.y, Filter(p(a.x), a), b) => Join(a.x = b.y, Filter(p(a.x), a), Filter(p(b.y), b)):
 // a row of b without p matches nothing. That holds only if the join drops such rows of b. Repeated
 // through a tree of joins, it gives each column of a class of equal ones the predicates of all.
+//
+// An inequality passes on bounds: a.x < b.y and a.x >= 5 give b.y > 5.
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "compute/expr_builder.h"
 #include "query/optimize/expr_shape.h"
+#include "query/optimize/may_fail.h"
 #include "query/optimize/restate.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
@@ -64,12 +68,49 @@ void Transfer(PlanNode& source, ColumnId from, PlanNode& target, ColumnId to,
   }
 }
 
+// Requires: `inequality` has its operand of `target` first.
+void TransferBound(PlanNode& source, const Expr& inequality, PlanNode& target,
+                   const PlanContext& context, std::vector<ExprPtr>& inferred) {
+  const auto is_less = [](CompareOp op) {
+    return op == CompareOp::kLess || op == CompareOp::kLessEqual;
+  };
+  const ExprPtr& bounded = inequality.args[0];
+  const std::optional<ColumnId> to = OnlyColumn(*bounded);
+  if (inequality.args[1]->kind != ExprKind::kColumn || !to || MayFail(bounded, context)) return;
+  std::vector<ExprPtr> known;
+  std::vector<ExprPtr> present;
+  FindKnownPredicates(source, inequality.args[1]->column, known);
+  FindKnownPredicates(target, *to, present);
+  for (const ExprPtr& bound : known) {
+    if (bound->kind != ExprKind::kCompare || bound->args[0]->kind != ExprKind::kColumn ||
+        bound->args[1]->kind != ExprKind::kConstant ||
+        present.size() + inferred.size() >= kMaxPredicatesPerColumn) {
+      continue;
+    }
+    const bool agrees = IsInequality(*bound) && is_less(bound->op) == is_less(inequality.op);
+    if (!agrees && bound->op != CompareOp::kEqual) continue;
+    const ExprPtr implied = MakeCompare(inequality.op, bounded, bound->args[1]).value_or(nullptr);
+    if (implied != nullptr && !MayFail(implied, context) && !HasConjunct(present, *implied) &&
+        !HasConjunct(inferred, *implied)) {
+      inferred.push_back(implied);
+    }
+  }
+}
+
 // Returns whether inputs[side] has gained a filter.
 bool InferForSide(JoinNode& join, size_t side, PlanContext& context) {
   if (KeepsUnmatched(join.join_kind, side)) return false;
   PlanPtr& target = join.inputs[side];
   std::vector<ExprPtr> inferred;
   for (const ExprPtr& condition : join.conditions) {
+    if (IsInequality(*condition)) {
+      PlanNode& source = *join.inputs[1 - side];
+      if (const auto own =
+              LeftOperandOf(*condition, ProvidedColumns(*target), ProvidedColumns(source))) {
+        TransferBound(source, *(*own == 0 ? condition : WithOperandsSwapped(*condition)), *target,
+                      context, inferred);
+      }
+    }
     const auto columns = EquatedColumns(*condition);
     if (!columns) continue;
     Transfer(*join.inputs[1 - side], columns->first, *target, columns->second, context, inferred);

@@ -110,13 +110,18 @@ bool IsNeverNullBelow(const std::vector<NamedExpr>& columns, ColumnId id, const 
   });
 }
 
+bool StoresNoNull(ColumnId column, const PlanContext& context) {
+  const std::optional<ColumnStatistics> stored = context.StatisticsOf(context.Column(column));
+  return stored && stored->null_fraction == 0;
+}
+
 bool IsNeverNullColumn(const Expr& expr, const PlanNode& node, const PlanContext& context) {
   if (const auto* scan = node.As<ScanNode>()) {
     return absl::c_any_of(scan->columns, [&](const ScanColumn& column) {
       return column.id == expr.column &&
              (column.source == kRowLocatorColumn ||
               context.TableOf(*scan).schema.column(column.source).not_null ||
-              AnyRejectsNull(scan->filters, expr));
+              AnyRejectsNull(scan->filters, expr) || StoresNoNull(expr.column, context));
     });
   }
   if (const auto* numbers = node.As<NumbersNode>()) return numbers->column == expr.column;

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "compute/expr_builder.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/rules.h"
@@ -26,6 +28,56 @@ struct Inequality {
   size_t position;  // Among the conditions.
   ExprPtr expr;
 };
+
+// `NOT (a < b)` as `a >= b`. Any other condition as it is.
+ExprPtr WithoutNegation(const ExprPtr& condition) {
+  using enum CompareOp;
+  if (condition->kind != ExprKind::kNot || !IsInequality(*condition->args[0])) return condition;
+  auto opposite = std::make_shared<Expr>(*condition->args[0]);
+  const CompareOp op = opposite->op;
+  opposite->op = op == kLess        ? kGreaterEqual
+                 : op == kLessEqual ? kGreater
+                 : op == kGreater   ? kLessEqual
+                                    : kLess;
+  return opposite;
+}
+
+// An open end, `x < end OR end IS NULL`, implies `x <= coalesce(end, the greatest value)` if x is
+// not NULL, which one of the `conditions` must ensure. Null for any other `condition`.
+ExprPtr ImpliedByOpenEnd(const Expr& condition, std::span<const ExprPtr> conditions) {
+  if (condition.kind != ExprKind::kOr || condition.args.size() != 2) return nullptr;
+  const size_t null_test = condition.args[0]->kind == ExprKind::kIsNull ? 0 : 1;
+  ExprPtr inequality = condition.args[1 - null_test];
+  if (condition.args[null_test]->kind != ExprKind::kIsNull || !IsInequality(*inequality))
+    return nullptr;
+  const ExprPtr& end = condition.args[null_test]->args[0];
+  if (SameExpr(*inequality->args[0], *end)) inequality = WithOperandsSwapped(*inequality);
+  const ExprPtr& value = inequality->args[0];
+  const auto compares_value = [&](const ExprPtr& other) {
+    return IsInequality(*other) &&
+           (SameExpr(*other->args[0], *value) || SameExpr(*other->args[1], *value));
+  };
+  if (!SameExpr(*inequality->args[1], *end) || value->type != end->type ||
+      end->type.representation() != Representation::kInt64 ||
+      std::none_of(conditions.begin(), conditions.end(), compares_value)) {
+    return nullptr;
+  }
+  const bool is_upper =
+      inequality->op == CompareOp::kLess || inequality->op == CompareOp::kLessEqual;
+  const IntegerBounds bounds = BoundsOf(end->type);
+  const ExprPtr farthest = MakeConstant(Value::Of(end->type, is_upper ? bounds.max : bounds.min));
+  return *MakeCompare(is_upper ? CompareOp::kLessEqual : CompareOp::kGreaterEqual, value,
+                      *MakeCoalesce({end, farthest}));
+}
+
+void SpellOutInequalities(JoinNode& join) {
+  for (ExprPtr& condition : join.conditions) condition = WithoutNegation(condition);
+  for (size_t i = 0, written = join.conditions.size(); i < written; ++i) {
+    if (ExprPtr implied = ImpliedByOpenEnd(*join.conditions[i], join.conditions)) {
+      join.conditions.push_back(std::move(implied));
+    }
+  }
+}
 
 std::vector<Inequality> FindInequalities(const JoinNode& join) {
   const ColumnSet left = ProvidedColumns(*join.inputs[0]);
@@ -78,7 +130,9 @@ std::vector<Inequality> ChooseInequalities(const std::vector<Inequality>& all) {
 void SortRangeJoins(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     auto* join = node->As<JoinNode>();
-    if (join == nullptr || FindInequalities(*join).empty()) return;
+    if (join == nullptr) return;
+    SpellOutInequalities(*join);
+    if (FindInequalities(*join).empty()) return;
     // A streamed row stops at its first match, but a held one is met by all of its matches.
     if (!ShowsSide(join->join_kind, 0) && KeysLeaveManyPairs(*join, context)) SwapInputs(*join);
     for (const Inequality& inequality : ChooseInequalities(FindInequalities(*join))) {

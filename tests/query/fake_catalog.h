@@ -37,7 +37,8 @@ class FakeCatalog final : public Catalog {
     const Table& table = manifest_.table(id);
     const uint64_t values =
         table.schema.primary_key == std::vector{column} ? table.live_rows() : 100;
-    ColumnStatistics statistics = {.distinct_values = static_cast<double>(values)};
+    ColumnStatistics statistics = {.distinct_values = static_cast<double>(values),
+                                   .null_fraction = 0.01};
     if (const Type type = table.schema.column(column).type; type.is_integer()) {
       statistics.min = Value::Of(type, 0);
       statistics.max = Value::Of(type, values);

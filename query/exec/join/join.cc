@@ -7,6 +7,7 @@
 #include "query/exec/consume.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/join/held_side.h"
+#include "query/exec/join/read_ahead.h"
 #include "query/exec/join/runtime_filters.h"
 #include "query/exec/join/spilled_join.h"
 #include "query/exec/operators.h"
@@ -194,10 +195,23 @@ class JoinOperator final : public Operator {
   bool HasUnboundedTasks() const override { return method_->HasUnboundedTasks(); }
 
  private:
+  // The ranges of a fragment share their build side, which therefore must not depend on one.
+  Status ReadFewProbeRowsFirst() {
+    const size_t most_rows = ProbeRowsWorthReadingFirst(node_);
+    if (most_rows == 0 || context_.range || !context_.settings.Allows("probe_keys_to_build"))
+      return OkStatus();
+    auto ahead = std::make_unique<ReadAhead>(std::move(probe_), context_);
+    STARBIT_ASSIGN_OR_RETURN(const std::optional<std::vector<Chunk>> rows, ahead->Start(most_rows));
+    if (rows.has_value()) OfferKeysOfProbeRows(node_, *rows, *build_);
+    probe_ = std::move(ahead);
+    return OkStatus();
+  }
+
   StatusOr<OperatorPtr> ChooseMethod() {
     if (counts_pairs_ && node_.keys.empty() && node_.conditions.empty()) {
       return std::make_unique<CrossCount>(JoinInputs{*probe_, *build_}, context_);
     }
+    STARBIT_RETURN_IF_ERROR(ReadFewProbeRowsFirst());
     STARBIT_ASSIGN_OR_RETURN(held_, HoldBuildSide(node_, std::move(build_), context_));
     if (held_->side.table == nullptr) {
       return MakeSpilledJoin(held_->layout, std::move(held_->side), std::move(probe_), context_);

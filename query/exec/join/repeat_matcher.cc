@@ -2,37 +2,13 @@
 #include <utility>
 #include <vector>
 
-#include "base/bytes.h"
 #include "compute/expr_builder.h"
+#include "compute/runs.h"
 #include "query/exec/join/matcher.h"
 #include "query/exec/join/walk_runs.h"
 
 namespace starbit {
 namespace {
-
-template <typename Word, size_t kWords = 1>
-void NoteChanges(const void* data, size_t rows, uint8_t* __restrict changes) {
-  const auto* bytes = static_cast<const char*>(data);
-  for (size_t row = 1; row < rows; ++row) {
-    Word difference = 0;
-    for (size_t i = 0; i < kWords; ++i) {
-      const char* own = bytes + (row * kWords + i) * sizeof(Word);
-      difference |= LoadUnaligned<Word>(own) ^ LoadUnaligned<Word>(own - kWords * sizeof(Word));
-    }
-    changes[row] |= difference != 0 ? 1 : 0;
-  }
-}
-
-// Sets the byte of each row whose bits differ from those of the row before it.
-void NoteChanges(const Vector& column, size_t rows, uint8_t* changes) {
-  if (column.is_dictionary()) return NoteChanges<uint32_t>(column.codes(), rows, changes);
-  if (column.nulls() != nullptr) NoteChanges<uint8_t>(column.nulls(), rows, changes);
-  if (ValueBytes(column.type()) == sizeof(uint64_t)) {
-    NoteChanges<uint64_t>(column.data<char>(), rows, changes);
-  } else {
-    NoteChanges<uint64_t, 2>(column.data<char>(), rows, changes);
-  }
-}
 
 // Neighbouring probe rows often agree in all that the join tests, as the lines of an order do. Only
 // the first row of such a run goes to the matcher, and the others take its matches.
@@ -48,15 +24,13 @@ class RepeatMatcher final : public JoinMatcher {
   }
 
   Status Match(const Chunk& probe, const MatchState* states, PairConsumer consume) const override {
-    // A sample tells whether it is worth looking at all rows.
-    constexpr size_t kSampledRows = 96;
-    const Buffer buffer((probe.rows + 1) * sizeof(uint32_t));
+    std::vector<Vector> tested;
+    tested.reserve(tested_.size());
+    for (const size_t position : tested_) tested.push_back(probe.columns[position]);
+    if (!HasRuns(tested)) return matcher_->Match(probe, states, consume);
+    const Buffer buffer((2 * probe.rows + 1) * sizeof(uint32_t));
     auto* starts = buffer.as<uint32_t>();
-    const size_t sampled = std::min(kSampledRows, probe.rows);
-    if (5 * FindRunStarts(probe, sampled, starts) > 2 * sampled) {
-      return matcher_->Match(probe, states, consume);
-    }
-    const size_t count = FindRunStarts(probe, probe.rows, starts);
+    const size_t count = NumberRuns(tested, starts + probe.rows + 1, starts);
     starts[count] = static_cast<uint32_t>(probe.rows);
     // The rows of a run may differ in what a mark's test reads.
     const auto is_settled = [&](size_t run) {
@@ -94,21 +68,6 @@ class RepeatMatcher final : public JoinMatcher {
   size_t DistinctTexts(size_t key) const override { return matcher_->DistinctTexts(key); }
 
  private:
-  // Lists the first row of each run among the first `rows`, and returns their count.
-  size_t FindRunStarts(const Chunk& probe, size_t rows, uint32_t* starts) const {
-    const Buffer buffer(rows);
-    auto* changes = buffer.as<uint8_t>();
-    std::fill_n(changes, rows, 0);
-    changes[0] = 1;
-    for (const size_t position : tested_) NoteChanges(probe.columns[position], rows, changes);
-    size_t count = 0;
-    for (uint32_t row = 0; row < rows; ++row) {
-      starts[count] = row;
-      count += changes[row];
-    }
-    return count;
-  }
-
   const std::unique_ptr<JoinMatcher> matcher_;
   std::vector<size_t> tested_;  // Positions in a probe chunk.
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compute/expr_builder.h"
+#include "compute/monotonic.h"
 #include "compute/type_rules.h"
 #include "compute/value_set.h"
 #include "index/key_set.h"
@@ -12,6 +14,7 @@ namespace {
 // Making a set cannot be interrupted.
 constexpr size_t kMaxOfferedKeys = size_t{4} << 20;
 constexpr size_t kAlwaysOfferedKeys = 1024;
+constexpr size_t kMaxListedKeys = 4096;
 
 bool HasColumns(const PlanNode& input, std::span<const ColumnId> columns) {
   const std::vector<ColumnId> layout = input.Outputs();
@@ -45,11 +48,15 @@ double MostRowsUnder(const PlanNode& node) {
 }
 
 // A scan tests integers against a bitset at little cost, but must hash other keys as the join will.
-bool RepaysKeySet(const Vector& values, const PlanNode& probe) {
+// Several keys make a join slower for each row, and one of them often has few values.
+bool RepaysKeySet(const Vector& values, size_t keys, const PlanNode& probe) {
   if (values.size() <= kAlwaysOfferedKeys) return true;
   const bool is_cheap = values.type().is_integer() || KeySet::SuitsBitset(values.type());
   return values.size() <= kMaxOfferedKeys &&
-         static_cast<double>(values.size()) * (is_cheap ? 4 : 16) <= MostRowsUnder(probe);
+         static_cast<double>(values.size()) * (!is_cheap  ? 16
+                                               : keys > 1 ? 2
+                                                          : 4) <=
+             MostRowsUnder(probe);
 }
 
 // Whether so many values are likely to include those of most probe rows.
@@ -59,6 +66,24 @@ bool CoversMostValues(size_t held_values, const JoinKey& key) {
 
 bool HasNullValue(const Vector& flat) {
   return flat.nulls() != nullptr && std::count(flat.nulls(), flat.nulls() + flat.size(), 1) > 0;
+}
+
+// Whether a scan is likely to turn a filter on `expr` into one on the packed values of a column.
+bool IsInvertible(const ExprPtr& expr, const Plan& plan) {
+  const std::vector<ColumnId> columns = ColumnsOf(*expr);
+  if (columns.size() != 1 || CanFail(*expr)) return false;
+  const TypeId type = plan.columns[columns[0]].type.id;
+  return type == TypeId::kDate || type == TypeId::kTimestamp || MonotonicInput(*expr) != nullptr;
+}
+
+// For a key such as CAST(time AS DATE).
+void OfferKeysAsList(const ExprPtr& key, const Vector& values, Offers& offers) {
+  std::vector<ExprPtr> items;
+  for (size_t row = 0; row < values.size(); ++row)
+    items.push_back(MakeTypedConstant(values.Get(row)));
+  if (StatusOr<ExprPtr> filter = MakeIn(key, std::move(items)); filter.ok()) {
+    offers.filters.push_back(*std::move(filter));
+  }
 }
 
 void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& offers) {
@@ -72,10 +97,21 @@ void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& of
     });
     const std::vector<ColumnId> columns = ColumnsOf(*filter);
     // The join tests it again, so it pays only in the form that indexes and kernels take.
-    if (HasColumns(*layout.node.inputs[0], columns) && AsColumnPredicate(*filter).has_value()) {
+    if (HasColumns(*layout.node.inputs[0], columns) &&
+        (AsColumnPredicate(*filter).has_value() || IsInvertible(filter, layout.plan))) {
       offers.filters.push_back(filter);
     }
   }
+}
+
+// The keys in which a build row must equal a probe row to bear on its outcome, if they are columns.
+std::vector<JoinKey> KeysThatFilterBuildRows(const JoinNode& node) {
+  std::vector<JoinKey> keys = node.keys;
+  if (node.key_is_test) keys.resize(node.plain_keys);
+  std::erase_if(keys, [](const JoinKey& key) {
+    return key.nulls_match || !BareColumn(key.right) || CanFail(*key.left);
+  });
+  return keys;
 }
 
 }  // namespace
@@ -106,7 +142,11 @@ Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table) {
   for (size_t i = 0; i < node.keys.size(); ++i) {
     const std::optional<ColumnId> column = BareColumn(node.keys[i].left);
     const Vector& key = build.columns[layout.build.key_positions()[i]];
-    if (!column.has_value() || !RepaysKeySet(key, *node.inputs[0])) continue;
+    if (!column.has_value() && !node.keys[i].nulls_match && build.rows <= kMaxListedKeys &&
+        IsInvertible(node.keys[i].left, layout.plan)) {
+      OfferKeysAsList(node.keys[i].left, key, offers);
+    }
+    if (!column.has_value() || !RepaysKeySet(key, node.keys.size(), *node.inputs[0])) continue;
     if (build.rows > kAlwaysOfferedKeys && CoversMostValues(table.DistinctTexts(i), node.keys[i]))
       continue;
     const Vector values = key.Flatten();
@@ -115,6 +155,36 @@ Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table) {
   }
   if (build.rows == 1) OfferConditions(layout, build, offers);
   return offers;
+}
+
+size_t ProbeRowsWorthReadingFirst(const JoinNode& node) {
+  constexpr double kLeastBuildRowsPerProbeRow = 4;
+  const JoinKind kind = node.join_kind;
+  const double probe_rows = node.inputs[0]->estimated_rows;
+  const double most_rows = MostRowsUnder(*node.inputs[1]) / kLeastBuildRowsPerProbeRow;
+  if (!KeepsUnmatchedProbeRows(kind) || KeepsUnmatchedBuildRows(kind) || probe_rows < 0 ||
+      probe_rows > most_rows || KeysThatFilterBuildRows(node).empty()) {
+    return 0;
+  }
+  return static_cast<size_t>(std::min<double>(most_rows, kMaxOfferedKeys));
+}
+
+void OfferKeysOfProbeRows(const JoinNode& node, std::span<const Chunk> probe, Operator& build) {
+  if (probe.empty()) return;
+  const std::vector<ColumnId> layout = node.inputs[0]->Outputs();
+  for (const JoinKey& key : KeysThatFilterBuildRows(node)) {
+    const Evaluator evaluator(key.left, layout);
+    std::vector<Vector> pieces;
+    for (const Chunk& chunk : probe) {
+      StatusOr<Vector> piece = evaluator.Evaluate(chunk);
+      if (!piece.ok()) return;
+      pieces.push_back(*std::move(piece));
+    }
+    const Vector values = Concatenate(key.left->type, pieces);
+    if (!RepaysKeySet(values, node.keys.size(), *node.inputs[1])) continue;
+    build.OfferKeys({*BareColumn(key.right)},
+                    std::make_shared<const KeySet>(std::span(&values, 1)));
+  }
 }
 
 }  // namespace starbit

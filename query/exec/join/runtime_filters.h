@@ -3,6 +3,7 @@
 // What a join tells its inputs about the rows that it has no use for.
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "query/exec/join/join_table.h"
@@ -24,5 +25,11 @@ void OfferKeysToInputs(const JoinNode& node, const std::vector<ColumnId>& column
 // What follows for the probe side from the rows of the build side: the set of each key's values
 // where it is likely to repay making it, and a join's conditions if there is just one row.
 Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table);
+
+// The other way round, for a join that keeps its unmatched probe rows and so offers them nothing.
+// The most probe rows whose keys are likely to repay reading them before the build side, or 0.
+size_t ProbeRowsWorthReadingFirst(const JoinNode& node);
+// Offers `build` the keys of `probe`, which is all the rows of inputs[0].
+void OfferKeysOfProbeRows(const JoinNode& node, std::span<const Chunk> probe, Operator& build);
 
 }  // namespace starbit

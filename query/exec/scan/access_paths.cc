@@ -8,16 +8,24 @@
 namespace starbit {
 namespace {
 
+ReadForm NarrowestForm(const ColumnDirectory& column) {
+  if (!column.HasPlainIntegers() || column.nulls == column.rows) return {};
+  return {column.bounds, column.bounds.FitsInt32()};
+}
+
 // `predicate` is an Evaluator or a JoinedPredicate.
 template <typename Predicate>
 RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
                                        const Predicate& predicate, const ExecContext& context) {
-  return [columns = std::move(columns), &predicate, &context](uint32_t* rows,
-                                                              size_t count) -> StatusOr<size_t> {
+  const bool narrows = context.settings.Allows("narrow_lanes");
+  return [columns = std::move(columns), narrows, &predicate, &context](
+             uint32_t* rows, size_t count) -> StatusOr<size_t> {
     STARBIT_RETURN_IF_ERROR(context.CheckRunning());
     Chunk chunk{.rows = count};
+    const RowRuns runs({rows, count}, columns[0]->directory().granule_shift);
     for (const ColumnReaderPtr& column : columns) {
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), column->Read({rows, count}));
+      const ReadForm form = narrows ? NarrowestForm(column->directory()) : ReadForm();
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), column->Read(runs, form));
     }
     const Buffer passed(count * sizeof(uint32_t));
     STARBIT_ASSIGN_OR_RETURN(const size_t kept, predicate.Select(chunk, passed.as<uint32_t>()));
@@ -38,7 +46,7 @@ StatusOr<RowSelector::RowTest> MakeRowTest(const ScanInput& input, const Part& p
   }
   STARBIT_ASSIGN_OR_RETURN(auto columns, open(condition.columns));
   if (!condition.tests_keys()) {
-    return MakePredicateTest(std::move(columns), condition.evaluator(), input.context);
+    return MakePredicateTest(std::move(columns), condition.evaluator(input.context), input.context);
   }
   STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
   return MakeKeyTest(std::move(columns), *keys, condition.key_match);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/exec/scan/row_finder.h"
+#include "query/exec/scan/matching_keys.h"
 
 namespace starbit {
 

@@ -9,7 +9,7 @@
 #include "index/costs.h"
 #include "query/exec/scan/dimension_lookup.h"
 #include "query/exec/scan/joined_predicate.h"
-#include "query/exec/scan/row_finder.h"
+#include "query/exec/scan/matching_keys.h"
 #include "query/plan/plan_tree.h"
 #include "query/plan/scan_tree.h"
 
@@ -247,8 +247,10 @@ class ConditionMaker {
 Condition::Condition() = default;
 Condition::~Condition() = default;
 
-const Evaluator& Condition::evaluator() const {
-  std::call_once(once_, [&] { evaluator_.emplace(predicate, ColumnsOf(*predicate)); });
+const Evaluator& Condition::evaluator(const ExecContext& context) const {
+  std::call_once(once_, [&] {
+    evaluator_.emplace(predicate, ColumnsOf(*predicate), context.EvaluationMemory());
+  });
   return *evaluator_;
 }
 

@@ -31,7 +31,7 @@ class Condition {
   bool tests_keys() const { return key_source.has_value() || offered_keys != nullptr; }
 
   // These are made on first use. `keys` runs the dimension's scan, and `joined` loads images.
-  const Evaluator& evaluator() const;
+  const Evaluator& evaluator(const ExecContext& context) const;
   StatusOr<const JoinedPredicate*> joined(const ScanInput& input) const;
   StatusOr<const KeySet*> keys() const;
   // The dimension's scan, if `keys` has run one. Requires: no call to it is under way.

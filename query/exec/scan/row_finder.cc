@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "joinindex/dimension_image.h"
 #include "query/exec/scan/partition_pruning.h"
 
 namespace starbit {
@@ -235,40 +234,6 @@ MorselRange RowFinder::needed_morsels() const {
   const PartShare& first = parts_.front().share;
   const PartShare& last = parts_.back().share;
   return {first.first_number + first.begin, last.first_number + last.end};
-}
-
-StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimension,
-                                                         std::unique_ptr<RowFinder>* used_finder) {
-  const Table& table = dimension.table();
-  const std::vector<ColumnId>& key = table.schema.primary_key;
-  const bool needs_lookup =
-      key.size() > 1 || !KeySet::SuitsBitset(table.schema.column(key[0]).type);
-  const bool is_filtered = dimension.IsFiltered();
-  std::shared_ptr<const DimensionKeys> image;
-  if (needs_lookup || !is_filtered) {
-    STARBIT_ASSIGN_OR_RETURN(image, DimensionKeys::Get(dimension.snapshot(), table));
-    if (!is_filtered) return std::shared_ptr<const KeySet>(image, image->all.get());
-  }
-
-  STARBIT_ASSIGN_OR_RETURN(auto finder, RowFinder::Plan(dimension, key));
-  std::vector<std::vector<Chunk>> found(finder->tasks());
-  STARBIT_RETURN_IF_ERROR(
-      dimension.context.work.ParallelFor(found.size(), [&](size_t task, size_t worker) {
-        return finder->Run(task, worker, [&](const Chunk& chunk) {
-          found[task].push_back(chunk);
-          return OkStatus();
-        });
-      }));
-  if (used_finder != nullptr) *used_finder = std::move(finder);
-  std::vector<Vector> columns;
-  for (size_t i = 0; i < key.size(); ++i) {
-    std::vector<Vector> pieces;
-    for (const std::vector<Chunk>& chunks : found) {
-      for (const Chunk& chunk : chunks) pieces.push_back(chunk.columns[i]);
-    }
-    columns.push_back(Concatenate(table.schema.column(key[i]).type, pieces));
-  }
-  return std::make_shared<const KeySet>(columns, image != nullptr ? image->lookup : nullptr);
 }
 
 }  // namespace starbit

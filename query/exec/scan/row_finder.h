@@ -103,9 +103,4 @@ class RowFinder {
   std::vector<Worker> workers_;
 };
 
-// The primary keys of the rows of `dimension` that meet its conditions. If that takes a scan, it is
-// left in `used_finder`.
-StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(
-    const ScanInput& dimension, std::unique_ptr<RowFinder>* used_finder = nullptr);
-
 }  // namespace starbit

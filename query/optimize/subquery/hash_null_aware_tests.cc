@@ -28,8 +28,10 @@ std::vector<JoinKey> KeysOfTest(const ExprPtr& test, const JoinNode& join,
   const ColumnSet right = ProvidedColumns(*join.inputs[1]);
   std::vector<JoinKey> keys;
   for (const ExprPtr& term : TermsOf(test)) {
+    // Keys are computed for all rows, as only the first term of an uncorrelated test would be.
+    const bool is_guarded = !keys.empty() || !join.keys.empty();
     if (term->kind != ExprKind::kCompare || term->op != CompareOp::kEqual ||
-        MayFail(term, context)) {
+        (is_guarded && MayFail(term, context))) {
       return {};
     }
     const auto is_left = [&](size_t i) {

@@ -78,7 +78,7 @@ size_t CountKernel(const uint8_t* source, size_t word_count) {
   return count;
 }
 
-#if HWY_TARGET == HWY_AVX3_DL
+#if STARBIT_HAS_AVX512_DL
 
 // One instruction lists a word's bits, as bytes. Highway 1.0 has no name for it.
 HWY_INLINE uint32_t* CompressWords(const uint64_t* words, size_t count, uint32_t first,
@@ -146,7 +146,7 @@ size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, ui
   for (size_t at = 0; at < word_count; at += 64, first += 64 * 64) {
     const size_t count = std::min<size_t>(64, word_count - at);
     uint32_t* const start = next;
-#if HWY_TARGET == HWY_AVX3_DL
+#if STARBIT_HAS_AVX512_DL
     if (last_found >= 24) {
       next = CompressWords(words + at, count, first, next);
       last_found = next - start;

@@ -16,8 +16,6 @@
 // Byte shuffles need vectors of a known size, of at least 16 bytes.
 #undef STARBIT_HAS_SHUFFLES
 #define STARBIT_HAS_SHUFFLES (HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE)
-#undef STARBIT_HAS_AVX512
-#define STARBIT_HAS_AVX512 (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL)
 
 HWY_BEFORE_NAMESPACE();
 namespace starbit::HWY_NAMESPACE {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "compute/kernels/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/text/separator_map.cc"
 #include <hwy/foreach_target.h>

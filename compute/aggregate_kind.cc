@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/quantile.h"
 #include "compute/expr_builder.h"
 #include "compute/type_rules.h"
 
@@ -52,9 +53,11 @@ Typing IntegerToSame(Type type) {
 
 // A value between two others.
 Typing ToInterpolated(Type type) {
-  if (type.is_integer() || type.id == TypeId::kNull) return AnyToSame(TypeId::kDouble);
+  if (type.is_integer() || type == kWideInteger || type.id == TypeId::kNull) {
+    return AnyToSame(TypeId::kDouble);
+  }
   if (type.id == TypeId::kDate) return AnyToSame(TypeId::kTimestamp);
-  return type.is_numeric() || type.id == TypeId::kTimestamp ? AnyToSame(type) : std::nullopt;
+  return Interpolates(type) ? AnyToSame(type) : std::nullopt;
 }
 
 Typing ToMedian(Type type) { return ToInterpolated(type).value_or(AggregateTypes{type, type}); }
@@ -73,6 +76,7 @@ enum AggregateTraits : uint8_t {
   kOrderedSet = 4,
   kKeepsNulls = 8,
   kCounting = 16,
+  kInternal = 32,
 };
 
 struct AggregateEntry {
@@ -143,6 +147,8 @@ constexpr auto kAggregates = [] {
        kAny},
       {kArgMax, {"arg_max", "argmax", "max_by"}, AnyToSame, MakePickAccumulator, kDuplicateBlind,
        kAny},
+      {kInOrder, {"in_order"}, AnyToSame, MakeInOrderAccumulator, kOrderDependent | kInternal,
+       kSeparator},
   });
   // clang-format on
 }();
@@ -186,6 +192,7 @@ StatusOr<ExprPtr> ResolveSecondArgument(AggregateKind kind, ExprPtr argument) {
 
 std::optional<AggregateKind> FindAggregate(std::string_view name) {
   for (const AggregateEntry& entry : kAggregates) {
+    if (Has(entry.kind, kInternal)) continue;
     for (const std::string_view known : entry.names) {
       if (!known.empty() && SameName(name, known)) return entry.kind;
     }
@@ -198,6 +205,7 @@ std::string_view AggregateName(AggregateKind kind) { return EntryOf(kind).names[
 std::vector<std::string_view> AggregateNames() {
   std::vector<std::string_view> names;
   for (const AggregateEntry& entry : kAggregates) {
+    if (Has(entry.kind, kInternal)) continue;
     names.insert(names.end(), entry.names.begin(), entry.names.end());
   }
   std::erase(names, "");

@@ -45,6 +45,8 @@ enum class AggregateKind : uint8_t {
   kLast,
   kArgMin,
   kArgMax,
+  // Computes the aggregate that its parameter names, over its rows in order. SQL cannot name it.
+  kInOrder,
 };
 
 // By its name or an alias, in any letter case.

@@ -101,6 +101,7 @@ AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeStringAggAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeInOrderAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakePickAccumulator(const AggregateSpec& spec);
 
 // Calls `visit` with the array of a flat or narrow vector of integers.

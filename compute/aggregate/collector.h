@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -72,6 +74,15 @@ class Collector : public Base {
     }
     InSteps(bytes, [&](std::string_view step) { state += step; });
     state_bytes_ += state.capacity();
+  }
+
+  // Equal values get equal bytes.
+  template <typename T>
+  static T Canonical(T value) {
+    if constexpr (std::is_same_v<T, double>) {
+      return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+    }
+    return value;
   }
 
   template <typename T>

@@ -1,6 +1,7 @@
 // Variance, covariance and regression. The states hold means and sums of deviations from them
 // (Welford; Chan, Golub and LeVeque), which lose no digits when the mean is far from zero.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -61,11 +62,12 @@ struct JointSpread {
     if (count < (kind == kCovarSamp ? 2 : 1)) return std::nullopt;
     if (kind == kCovarPop || kind == kCovarSamp)
       return xy / (kind == kCovarPop ? count : count - 1);
-    if (kind == kCorr) return xy / (std::sqrt(xx) * std::sqrt(yy));
+    // Rounding can take corr and regr_r2 past their bounds.
+    if (kind == kCorr) return std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0);
     if (kind == kRegrSlope) return xy / xx;
     if (xx == 0) return std::nullopt;
     if (kind == kRegrIntercept) return mean_y - xy / xx * mean_x;
-    return yy == 0 ? 1 : xy / xx * (xy / yy);
+    return yy == 0 ? 1 : std::min(xy / xx * (xy / yy), 1.0);
   }
 
   double count = 0;

@@ -3,12 +3,12 @@
 #include "compute/aggregate/quantile.h"
 
 #include <array>
-#include <limits>
 
 #include <absl/container/flat_hash_map.h>
 
 #include "base/bytes.h"
 #include "compute/aggregate/collector.h"
+#include "compute/interval.h"
 
 namespace starbit {
 namespace {
@@ -52,14 +52,6 @@ class Quantile final : public Collector<Accumulator> {
  private:
   static constexpr bool kIsString = std::is_same_v<T, std::string_view>;
   static constexpr auto kLess = [](const T& a, const T& b) { return CompareScalars(a, b) < 0; };
-
-  // Equal values get equal bytes.
-  static T Canonical(T value) {
-    if constexpr (std::is_same_v<T, double>) {
-      return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
-    }
-    return value;
-  }
 
   Status Decode(std::string_view bytes, std::vector<T>& values) const {
     values.clear();
@@ -143,9 +135,7 @@ QuantilePlace PlaceQuantile(const AggregateSpec& spec, size_t count) {
   const bool is_median = spec.kind == AggregateKind::kMedian;
   const double fraction = is_median ? 0.5 : spec.parameter.As<double>();
   const bool descending = spec.descending && !is_median;
-  const bool interpolates = spec.kind != AggregateKind::kPercentileDisc &&
-                            (spec.argument.is_numeric() || spec.argument.id == TypeId::kTimestamp);
-  if (interpolates) {
+  if (spec.kind != AggregateKind::kPercentileDisc && Interpolates(spec.argument)) {
     const double place = (descending ? 1 - fraction : fraction) * static_cast<double>(count - 1);
     return {static_cast<size_t>(place), place - std::floor(place)};
   }
@@ -154,6 +144,16 @@ QuantilePlace PlaceQuantile(const AggregateSpec& spec, size_t count) {
   const double wanted = std::ceil(fraction * static_cast<double>(count) * (1 - 0x1p-50));
   const size_t rank = std::max<size_t>(static_cast<size_t>(wanted), 1) - 1;
   return {descending ? count - 1 - rank : rank, 0};
+}
+
+Int128 InterpolateIntervals(Int128 low, Int128 high, double weight) {
+  const int64_t length =
+      Interpolate(IntervalLength(low), IntervalLength(high), weight, TypeId::kTimestamp);
+  const int64_t days = length / kMicrosPerDay;
+  return Interval{days / Interval::kDaysPerMonth, days % Interval::kDaysPerMonth,
+                  length % kMicrosPerDay}
+      .ToStored()
+      .value_or(low);
 }
 
 AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec) {

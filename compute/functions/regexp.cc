@@ -9,6 +9,7 @@
 #include <re2/re2.h>
 
 #include "compute/functions/map_rows.h"
+#include "compute/text.h"
 
 namespace starbit {
 namespace {
@@ -19,6 +20,7 @@ struct Regexp {
   std::string pattern;
   std::string options;
   bool is_global = false;
+  bool may_split_characters = false;
   std::unique_ptr<const RE2> compiled;
 };
 
@@ -40,6 +42,8 @@ StatusOr<Regexp> CompileRegexp(std::string_view pattern, std::string_view option
           QuoteString(options));
     }
   }
+  regexp.may_split_characters = pattern.find("\\B") != std::string_view::npos ||
+                                pattern.find("\\C") != std::string_view::npos;
   regexp.compiled = std::make_unique<const RE2>(ToPiece(pattern), settings);
   if (regexp.compiled->ok()) return regexp;
   return InvalidArgument(QuoteString(pattern),
@@ -70,6 +74,14 @@ StatusOr<bool> MatchesRegexp(std::string_view text, std::string_view pattern,
   return regexp->compiled->Match(ToPiece(text), 0, text.size(), kAnchor, nullptr, 0);
 }
 
+// RE2 lets \B and \C match between the bytes of a character.
+Status CheckWholeCharacters(const Regexp& regexp, std::string_view text, std::string_view result) {
+  if (!regexp.may_split_characters || IsValidUtf8(result)) return OkStatus();
+  return InvalidArgument("the regular expression ", QuoteString(regexp.pattern),
+                         " matches within a character of ", QuoteString(text),
+                         ", so the result would not be valid UTF-8; \\B and \\C work on bytes");
+}
+
 StatusOr<std::string_view> ExtractRegexp(std::string_view text, std::string_view pattern,
                                          int64_t group, std::string_view options) {
   std::array<re2::StringPiece, 10> groups;
@@ -79,7 +91,10 @@ StatusOr<std::string_view> ExtractRegexp(std::string_view text, std::string_view
   STARBIT_ASSIGN_OR_RETURN(const Regexp* regexp, FindRegexp(pattern, options));
   const bool matches = regexp->compiled->Match(ToPiece(text), 0, text.size(), RE2::UNANCHORED,
                                                groups.data(), static_cast<int>(group) + 1);
-  return matches ? std::string_view(groups[group].data(), groups[group].size()) : "";
+  if (!matches) return "";
+  const std::string_view found(groups[group].data(), groups[group].size());
+  STARBIT_RETURN_IF_ERROR(CheckWholeCharacters(*regexp, text, found));
+  return found;
 }
 
 Status ReplaceRegexp(std::string_view text, std::string_view pattern, std::string_view replacement,
@@ -94,7 +109,7 @@ Status ReplaceRegexp(std::string_view text, std::string_view pattern, std::strin
   } else {
     RE2::Replace(&out, *regexp->compiled, ToPiece(replacement));
   }
-  return OkStatus();
+  return CheckWholeCharacters(*regexp, text, out);
 }
 
 // A group that is left out is the whole match, and options that are left out are none.

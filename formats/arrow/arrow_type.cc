@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
+
+#include "base/bytes.h"
 
 namespace starbit {
 namespace {
@@ -94,15 +97,41 @@ StatusOr<ArrowType> ParseArrowFormat(const char* text) {
                          ") is not supported");
 }
 
+// Metadata is a count of pairs, and then each key and value after its length.
+std::string_view ExtensionNameOf(const ArrowSchema& schema) {
+  const char* at = schema.metadata;
+  if (at == nullptr) return "";
+  const auto take_count = [&] {
+    return std::max(LoadUnaligned<int32_t>(std::exchange(at, at + sizeof(int32_t))), 0);
+  };
+  const auto take_text = [&] {
+    const size_t size = take_count();
+    return std::string_view(std::exchange(at, at + size), size);
+  };
+  for (int32_t pairs = take_count(); pairs > 0; --pairs) {
+    const std::string_view key = take_text();
+    const std::string_view value = take_text();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return "";
+}
+
+// An extension type is read as the type that stores it, unless that means nothing by itself.
+StatusOr<ArrowType> ParseStoredType(const ArrowSchema& schema) {
+  if (ExtensionNameOf(schema) != "pandas.period") return ParseArrowFormat(schema.format);
+  return InvalidArgument(
+      "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)");
+}
+
 }  // namespace
 
 StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema) {
-  STARBIT_ASSIGN_OR_RETURN(const ArrowType own, ParseArrowFormat(schema.format));
+  STARBIT_ASSIGN_OR_RETURN(const ArrowType own, ParseStoredType(schema));
   if (schema.dictionary == nullptr) return own;
   if (!own.type.is_integer() || schema.dictionary->dictionary != nullptr) {
     return InvalidArgument("an Arrow dictionary must have integer indices and plain values");
   }
-  STARBIT_ASSIGN_OR_RETURN(ArrowType values, ParseArrowFormat(schema.dictionary->format));
+  STARBIT_ASSIGN_OR_RETURN(ArrowType values, ParseStoredType(*schema.dictionary));
   values.indices = own.layout;
   return values;
 }

@@ -220,3 +220,12 @@ def test_a_late_error_keeps_its_class(db):
     cursor = db.execute("SELECT CAST(n AS USMALLINT) FROM t")
     with pytest.raises(starbit.DataError, match="65536"):
         cursor.to_arrow()
+
+
+@pytest.mark.parametrize("kind", [None, "category"])
+def test_period_is_refused(db, kind):
+    frame = pd.DataFrame(
+        {"month": pd.Series(pd.period_range("2024-01", periods=2, freq="M"), dtype=kind)}
+    )
+    with pytest.raises(starbit.ProgrammingError, match=r"month.*pandas period.*to_timestamp"):
+        db.append("t", frame, create=True)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "query/bind/aggregate_order.h"
 #include "query/bind/apply_operator.h"
 #include "query/bind/clock.h"
 #include "query/bind/expr_binder.h"
@@ -179,15 +180,12 @@ StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind
   if (!arguments.empty()) arguments[0] = WithStorableType(arguments[0]);
   STARBIT_ASSIGN_OR_RETURN(const Type type,
                            source.Locate(call.offset, ResolveAggregate(kind, arguments)));
-  if (is_ordered_set) {
-    bound.order_by[0].expr = arguments[0];
-  } else if (!DependsOnOrder(kind)) {
-    bound.order_by.clear();
-  }
+  if (is_ordered_set) bound.order_by[0].expr = arguments[0];
   if (!arguments.empty()) {
     bound.argument = arguments[0];
     bound.more_arguments.assign(arguments.begin() + 1, arguments.end());
   }
+  STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, FollowOrder(bound, type)));
   STARBIT_RETURN_IF_ERROR(context_.CountCall(call.offset));
   return grouping->AddAggregate(std::move(bound), type);
 }

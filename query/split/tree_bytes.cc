@@ -16,7 +16,7 @@ namespace {
 constexpr int kMaxTreeDepth = 4 * kMaxPlanDepth;
 
 constexpr JoinKind LastOf(JoinKind /*kind*/) { return JoinKind::kSingle; }
-constexpr AggregateKind LastOf(AggregateKind /*kind*/) { return AggregateKind::kArgMax; }
+constexpr AggregateKind LastOf(AggregateKind /*kind*/) { return AggregateKind::kInOrder; }
 constexpr AggregatePhase LastOf(AggregatePhase /*phase*/) { return AggregatePhase::kFinal; }
 
 // An expression that may be null.

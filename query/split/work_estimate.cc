@@ -51,7 +51,8 @@ double NanosOfAll(const std::vector<NamedExpr>& columns) {
 // Whether the state grows with the rows of its group.
 bool KeepsValues(const AggregateCall& call) {
   return (call.distinct && !IgnoresDuplicates(call.kind)) || IsOrderedSetAggregate(call.kind) ||
-         call.kind == AggregateKind::kMedian || call.kind == AggregateKind::kStringAgg;
+         call.kind == AggregateKind::kMedian || call.kind == AggregateKind::kStringAgg ||
+         call.kind == AggregateKind::kInOrder;
 }
 
 double NanosOfJoin(const JoinNode& join) {

@@ -5,8 +5,10 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "api/load_files.h"
+#include "formats/column_names.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/run_in_order.h"
+#include "storage/reserved_space.h"
 #include "table/batch_ids.h"
 #include "table/schema_changes.h"
 #include "table/table_writer.h"
@@ -60,7 +62,7 @@ struct Applier {
       return WriteChunk(write.kind, chunk, merged, writer);
     }));
     execution.ReportChanged(rows);
-    return writer.Finish();
+    return FinishWrite(write, writer, execution);
   }
 
   Status operator()(BoundTruncate& truncate) const {
@@ -145,9 +147,28 @@ struct Applier {
   Execution& execution;
 };
 
+bool DropsFiles(const BoundStatement& statement) {
+  return std::holds_alternative<BoundDropTable>(statement) ||
+         std::holds_alternative<BoundTruncate>(statement) ||
+         std::holds_alternative<BoundDropPartition>(statement) ||
+         std::holds_alternative<BoundDropIndex>(statement);
+}
+
 }  // namespace
 
+Status FinishWrite(const BoundWrite& write, TableWriter& writer, Execution& execution) {
+  STARBIT_RETURN_IF_ERROR(writer.Finish());
+  if (writer.has_replaced_rows() && !write.columns_left_out.empty()) {
+    execution.Warn(StrCat("INSERT OR REPLACE has replaced whole rows, and so has reset ",
+                          ListNames(write.columns_left_out),
+                          " to the default or NULL; to keep stored values, use INSERT ... ON "
+                          "CONFLICT DO UPDATE"));
+  }
+  return OkStatus();
+}
+
 Status ApplyStatement(BoundStatement statement, Edit& edit, Execution& execution) {
+  if (DropsFiles(statement)) ReleaseReservedSpace(edit.before.directory());
   return std::visit(Applier{edit, execution}, statement);
 }
 

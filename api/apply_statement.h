@@ -3,11 +3,15 @@
 #include "api/execution.h"
 #include "query/bind/bound_statement.h"
 #include "table/edit.h"
+#include "table/table_writer.h"
 
 namespace starbit {
 
 // Makes the change that `statement` stands for. Requires: it is one that writes, other than
 // OPTIMIZE, and was bound against `edit.before`.
 Status ApplyStatement(BoundStatement statement, Edit& edit, Execution& execution);
+
+// Finishes the writer of `write`, and warns if it has reset columns of stored rows.
+Status FinishWrite(const BoundWrite& write, TableWriter& writer, Execution& execution);
 
 }  // namespace starbit

@@ -2,6 +2,7 @@
 
 #include "starbit/connection.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "api/insert_many.h"
@@ -25,32 +26,45 @@ StatusOr<Result> RunText(Session& session, std::string_view sql, TextPosition st
   return session.Run(parsed, values);
 }
 
-StatusOr<uint64_t> RunOneByOne(Session& session, const ParsedStatement& parsed,
-                               std::span<const std::vector<Scalar>> sets) {
-  const Cancellation all_runs = session.WatchInterrupts();
+// What the runs of one statement add up to.
+struct ManyRuns {
+  void Add(std::optional<uint64_t> changed, std::span<const std::string> run_warnings) {
+    rows += changed.value_or(0);
+    for (const std::string& warning : run_warnings) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
+  }
+
   uint64_t rows = 0;
+  std::vector<std::string> warnings;
+};
+
+Status RunOneByOne(Session& session, const ParsedStatement& parsed,
+                   std::span<const std::vector<Scalar>> sets, ManyRuns& runs) {
+  const Cancellation all_runs = session.WatchInterrupts();
   const auto run = [&](const std::vector<Scalar>& parameters) -> Status {
     STARBIT_RETURN_IF_ERROR(all_runs.Check());
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(parameters));
     STARBIT_ASSIGN_OR_RETURN(const Result result, session.Run(parsed, values));
-    rows += result.rows_changed().value_or(0);
+    runs.Add(result.rows_changed(), result.warnings());
     return OkStatus();
   };
   for (size_t i = 0; i < sets.size(); ++i) STARBIT_RETURN_IF_ERROR(InParameterSet(run(sets[i]), i));
-  return rows;
+  return OkStatus();
 }
 
-StatusOr<uint64_t> RunMany(Session& session, const ParsedStatement& parsed,
-                           std::span<const std::vector<Scalar>> sets) {
+Status RunMany(Session& session, const ParsedStatement& parsed,
+               std::span<const std::vector<Scalar>> sets, ManyRuns& runs) {
   std::optional<uint64_t> rows;
   STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
     STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, sets, edit, execution));
+    runs.Add(rows, execution.warnings());
     return OkStatus();
   }));
-  return rows ? *rows : RunOneByOne(session, parsed, sets);
+  return rows ? OkStatus() : RunOneByOne(session, parsed, sets, runs);
 }
 
-Status ControlTransaction(const std::unique_ptr<Session>& owner, BoundTransaction action) {
+Status ControlTransaction(const std::unique_ptr<Session>& owner, ast::Transaction action) {
   return WithSession(owner, [&](Session& session) { return session.Control(action); });
 }
 
@@ -109,15 +123,22 @@ StatusOr<PreparedStatement> Connection::Prepare(std::string_view sql) const {
 
 StatusOr<uint64_t> Connection::ExecuteMany(const PreparedStatement& statement,
                                            std::span<const std::vector<Scalar>> parameter_sets) {
+  std::vector<std::string> warnings;
+  return ExecuteMany(statement, parameter_sets, warnings);
+}
+
+StatusOr<uint64_t> Connection::ExecuteMany(const PreparedStatement& statement,
+                                           std::span<const std::vector<Scalar>> parameter_sets,
+                                           std::vector<std::string>& warnings) {
   return WithSession(session_, [&](Session& session) -> StatusOr<uint64_t> {
     const ParsedStatement& parsed = *statement.parsed_->statement;
     if (!parsed.writes()) return InvalidArgument("only a statement that writes can run many times");
     if (parameter_sets.empty()) return 0;
-    if (session.in_transaction()) return RunMany(session, parsed, parameter_sets);
-    STARBIT_RETURN_IF_ERROR(Begin());
-    StatusOr<uint64_t> rows = Guard([&] { return RunMany(session, parsed, parameter_sets); });
-    STARBIT_RETURN_IF_ERROR(rows.ok() ? Commit() : Rollback());
-    return rows;
+    ManyRuns runs;
+    STARBIT_RETURN_IF_ERROR(
+        session.Atomically([&] { return RunMany(session, parsed, parameter_sets, runs); }));
+    warnings = std::move(runs.warnings);
+    return runs.rows;
   });
 }
 
@@ -137,11 +158,11 @@ Status Connection::Execute(std::string_view script) {
   });
 }
 
-Status Connection::Begin() { return ControlTransaction(session_, BoundTransaction::kBegin); }
+Status Connection::Begin() { return ControlTransaction(session_, ast::Transaction::kBegin); }
 
-Status Connection::Commit() { return ControlTransaction(session_, BoundTransaction::kCommit); }
+Status Connection::Commit() { return ControlTransaction(session_, ast::Transaction::kCommit); }
 
-Status Connection::Rollback() { return ControlTransaction(session_, BoundTransaction::kRollback); }
+Status Connection::Rollback() { return ControlTransaction(session_, ast::Transaction::kRollback); }
 
 bool Connection::in_transaction() const {
   return session_ != nullptr && session_->in_transaction();

@@ -1,7 +1,5 @@
 #include "starbit/database.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -10,6 +8,7 @@
 
 #include "api/guard.h"
 #include "api/session.h"
+#include "base/fork.h"
 #include "table/check.h"
 
 namespace starbit {
@@ -20,11 +19,10 @@ struct TemporaryStore {
   ~TemporaryStore() {
     store.reset();
     std::error_code ignored;
-    // The directory is not a forked child's to remove.
-    if (!path.empty() && getpid() == creator) std::filesystem::remove_all(path, ignored);
+    if (!path.empty() && !origin.is_inherited()) std::filesystem::remove_all(path, ignored);
   }
 
-  pid_t creator = getpid();
+  const Origin origin;
   std::string path;
   std::shared_ptr<Store> store;
 };

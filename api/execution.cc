@@ -136,6 +136,7 @@ Status Execution::Hold(size_t rows) {
 }
 
 StatusOr<std::optional<Chunk>> Execution::Next(size_t max_rows) {
+  STARBIT_RETURN_IF_ERROR(CheckNotInherited());
   const std::lock_guard lock(reading_);
   if (status_.ok()) status_ = CatchExceptions([&] { return Hold(1); });
   STARBIT_RETURN_IF_ERROR(status_);
@@ -148,6 +149,7 @@ StatusOr<std::optional<Chunk>> Execution::Next(size_t max_rows) {
 }
 
 StatusOr<Chunk> Execution::Peek(size_t rows) {
+  STARBIT_RETURN_IF_ERROR(CheckNotInherited());
   const std::lock_guard lock(reading_);
   if (status_.ok()) status_ = CatchExceptions([&] { return Hold(rows); });
   STARBIT_RETURN_IF_ERROR(status_);

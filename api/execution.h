@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/api_access.h"
+#include "base/fork.h"
 #include "query/exec/operator.h"
 #include "query/exec/row_stream.h"
 #include "query/settings.h"
@@ -31,7 +32,7 @@ struct Activity {
 };
 
 // One statement from its start until its result is destroyed. Its members point at each other, so
-// it never moves.
+// it never moves. A forked child can only read its fields, warnings and figures.
 class Execution {
  public:
   Execution(std::shared_ptr<Store> store, Settings settings,
@@ -39,6 +40,8 @@ class Execution {
 
   const std::shared_ptr<Activity>& activity() const { return activity_; }
   const WorkContext& work() const { return activity_->work; }
+
+  Status CheckNotInherited() const { return origin_.Check("the result"); }
 
   // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
   StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot);
@@ -59,7 +62,7 @@ class Execution {
   // The rows written so far, for progress.
   void ReportWritten(uint64_t rows) { activity_->rows_written = rows; }
   void ReportChanged(uint64_t rows) { rows_changed_ = rows; }
-  void ReportWarnings(std::vector<std::string> warnings) { warnings_ = std::move(warnings); }
+  void Warn(std::string warning) { warnings_.push_back(std::move(warning)); }
 
   // Lets go of the snapshot. Requires: no operator of the plan is left.
   void Release();
@@ -76,6 +79,7 @@ class Execution {
   // Makes `held_` hold `rows` unread rows, unless the result ends first.
   Status Hold(size_t rows);
 
+  const Origin origin_;
   const std::shared_ptr<Store> store_;
   const Settings settings_;
   const std::shared_ptr<Activity> activity_;

@@ -22,6 +22,10 @@ Settings SettingsOnReplica(Settings settings, const FragmentOptions& options) {
   return settings;
 }
 
+Status CheckNotInherited(const DatabaseSnapshot& snapshot) {
+  return ApiAccess::SnapshotOf(snapshot).directory().origin.Check("the snapshot");
+}
+
 }  // namespace
 
 struct Fragment::State {
@@ -45,9 +49,10 @@ Fragment::Fragment(std::shared_ptr<State> state) : state_(std::move(state)) {}
 StatusOr<Fragment> Fragment::Open(const DatabaseSnapshot& snapshot, const std::string& fragment,
                                   std::vector<std::string> inputs, const FragmentOptions& options) {
   return Guard([&]() -> StatusOr<Fragment> {
+    STARBIT_RETURN_IF_ERROR(CheckNotInherited(snapshot));
     STARBIT_ASSIGN_OR_RETURN(DecodedFragment decoded,
                              DecodeFragment(fragment, ApiAccess::SnapshotOf(snapshot).manifest()));
-    auto state = std::make_shared<State>(snapshot, std::move(decoded), options);
+    auto state = MakeUninherited<State>(snapshot, std::move(decoded), options);
     STARBIT_RETURN_IF_ERROR(ReceiveResults(*state->fragment.plan.root, state->fragment.query,
                                            std::move(inputs), state->context));
     return Fragment(std::move(state));
@@ -56,6 +61,7 @@ StatusOr<Fragment> Fragment::Open(const DatabaseSnapshot& snapshot, const std::s
 
 StatusOr<std::string> Fragment::Run(MorselRange range) const {
   return Guard([&]() -> StatusOr<std::string> {
+    STARBIT_RETURN_IF_ERROR(CheckNotInherited(state_->snapshot));
     const DecodedFragment& fragment = state_->fragment;
     const MorselRange all = fragment.step.morsels;
     if (range.begin < all.begin || range.begin > range.end || range.end > all.end) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "api/apply_statement.h"
 #include "compute/vector_builder.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
@@ -105,7 +106,7 @@ StatusOr<std::optional<uint64_t>> InsertMany(const ParsedStatement& parsed,
     }
   }
   STARBIT_RETURN_IF_ERROR(gatherer.Flush());
-  STARBIT_RETURN_IF_ERROR(writer.Finish());
+  STARBIT_RETURN_IF_ERROR(FinishWrite(*target, writer, execution));
   return rows;
 }
 

@@ -184,7 +184,7 @@ Status CopyFromFiles(const BoundCopyFrom& copy, Edit& edit, Execution& execution
   if (summary.repeated_batch) {
     notes.push_back(StrCat("batch ", QuoteString(*options.batch_id), " was loaded before"));
   }
-  execution.ReportWarnings(std::move(notes));
+  for (std::string& note : notes) execution.Warn(std::move(note));
   execution.ReportChanged(summary.rows);
   return OkStatus();
 }

@@ -12,7 +12,7 @@
 namespace starbit {
 
 std::string Session::SplitIfCommitted(const SplitOptions& options, Execution& execution) const {
-  const std::string reason = transaction_ && !transaction_->reading
+  const std::string reason = own().transaction && !own().transaction->reading
                                  ? "replicas cannot see the writes of an open transaction"
                                  : execution.Split(options);
   return reason.empty() ? "Distributed. Final step, on the coordinator" : "Local: " + reason;
@@ -38,15 +38,15 @@ Status Session::Explain(BoundExplain explain, const Snapshot& snapshot, const Sp
 }
 
 std::shared_ptr<Execution> Session::Start(Settings settings) {
-  auto execution = std::make_shared<Execution>(store_, std::move(settings), interrupts_);
-  const std::lock_guard lock(newest_mutex_);
-  newest_ = execution->activity();
+  auto execution = MakeUninherited<Execution>(store_, std::move(settings), interrupts_);
+  const std::lock_guard lock(own().newest_mutex);
+  own().newest = execution->activity();
   return execution;
 }
 
 QueryStats Session::Progress() const {
-  const std::lock_guard lock(newest_mutex_);
-  return newest_ == nullptr ? QueryStats() : newest_->Stats();
+  const std::lock_guard lock(own().newest_mutex);
+  return own().newest == nullptr ? QueryStats() : own().newest->Stats();
 }
 
 StatusOr<Result> Session::Run(const ParsedStatement& parsed, std::span<const Value> parameters,
@@ -68,7 +68,10 @@ StatusOr<Result> Session::RunOrSplit(const ParsedStatement& parsed,
         parsed.source.Locate(set.name.offset, settings.Set(set.name.text, set.value)));
   }
   std::shared_ptr<Execution> execution = Start(std::move(settings));
-  if (!parsed.writes() || std::holds_alternative<ast::Optimize>(parsed.statement)) {
+  const auto* action = std::get_if<ast::Transaction>(&parsed.statement);
+  if (action != nullptr && parameters.empty()) {
+    STARBIT_RETURN_IF_ERROR(Control(*action));
+  } else if (!parsed.writes() || std::holds_alternative<ast::Optimize>(parsed.statement)) {
     STARBIT_RETURN_IF_ERROR(
         RunWithoutLock(parsed, parameters, std::move(snapshot), split, *execution));
   } else {
@@ -88,6 +91,7 @@ Status Session::Write(absl::FunctionRef<Status(Edit&, Execution&)> change) {
 }
 
 Status Session::CheckMayWrite() const {
+  STARBIT_RETURN_IF_ERROR(CheckNotInherited());
   return fixed_ == nullptr ? OkStatus() : FailedPrecondition("a snapshot cannot be written to");
 }
 
@@ -99,9 +103,9 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
     execution.Release();
     return status;
   };
-  if (transaction_) {
+  if (own().transaction) {
     STARBIT_RETURN_IF_ERROR(BeginWriting(work.cancellation));
-    return apply(*transaction_->writing);
+    return apply(*own().transaction->writing);
   }
   STARBIT_ASSIGN_OR_RETURN(auto transaction, store_->Begin(work.cancellation));
   STARBIT_RETURN_IF_ERROR(apply(*transaction));
@@ -109,30 +113,32 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
 }
 
 StatusOr<Snapshot> Session::CurrentSnapshot() const {
+  STARBIT_RETURN_IF_ERROR(CheckNotInherited());
   if (fixed_ != nullptr) return *fixed_;
-  if (!transaction_) return store_->GetSnapshot();
-  return transaction_->reading ? *transaction_->reading : transaction_->writing->snapshot();
+  if (!own().transaction) return store_->GetSnapshot();
+  return own().transaction->reading ? *own().transaction->reading
+                                    : own().transaction->writing->snapshot();
 }
 
 Status Session::BeginWriting(const Cancellation& cancellation) {
-  if (!transaction_->reading) return OkStatus();
+  if (!own().transaction->reading) return OkStatus();
   STARBIT_ASSIGN_OR_RETURN(auto writing, store_->Begin(cancellation));
-  for (const TableId id : transaction_->tables_read) {
-    const Table& read = transaction_->reading->manifest().table(id);
+  for (const TableId id : own().transaction->tables_read) {
+    const Table& read = own().transaction->reading->manifest().table(id);
     const Table* newest = writing->snapshot().manifest().FindTable(id);
     if (newest != nullptr && newest->modified == read.modified) continue;
     return absl::AbortedError(StrCat("table ", QuoteName(read.schema.name),
                                      " has changed since this transaction read it, so the "
                                      "transaction cannot write; ROLLBACK and run it again"));
   }
-  transaction_ = OpenTransaction{.writing = std::move(writing)};
+  own().transaction = OpenTransaction{.writing = std::move(writing)};
   return OkStatus();
 }
 
 void Session::NoteReads(Plan& plan) {
-  if (!transaction_ || !transaction_->reading) return;
+  if (!own().transaction || !own().transaction->reading) return;
   const auto note = [&](const PlanPtr& node) {
-    if (const auto* scan = node->As<ScanNode>()) transaction_->tables_read.insert(scan->table);
+    if (const auto* scan = node->As<ScanNode>()) own().transaction->tables_read.insert(scan->table);
   };
   ForEachNode(plan.root, note);
   for (SharedPlan& shared : plan.shared) {
@@ -163,26 +169,57 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
     if (explain->analyze) NoteReads(explain->plan);
     return Explain(std::move(*explain), *snapshot, split, execution);
   }
-  if (const auto* set = std::get_if<BoundSet>(&bound)) return settings_.Set(set->name, set->value);
-  snapshot.reset();  // Or it would keep the files that a rollback or a merge leaves unused.
-  if (const auto* action = std::get_if<BoundTransaction>(&bound)) return Control(*action);
+  if (const auto* set = std::get_if<BoundSet>(&bound)) {
+    const DelayFork delay;  // A child takes the settings over.
+    return settings_.Set(set->name, set->value);
+  }
+  snapshot.reset();  // Or it would keep the files that a merge leaves unused.
   STARBIT_RETURN_IF_ERROR(CheckMayWrite());
-  if (transaction_) return FailedPrecondition("OPTIMIZE cannot run inside a transaction");
+  if (own().transaction) return FailedPrecondition("OPTIMIZE cannot run inside a transaction");
   return store_->Optimize(std::get<BoundOptimize>(bound).table, execution.work());
 }
 
-Status Session::Control(BoundTransaction action) {
-  if (action == BoundTransaction::kBegin) {
-    if (transaction_) return FailedPrecondition("a transaction is open already");
-    STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, CurrentSnapshot());
-    transaction_ = OpenTransaction{.reading = std::move(snapshot)};
+Status Session::CheckNotInherited() const {
+  if (fixed_ != nullptr) return fixed_->directory().origin.Check("the snapshot");
+  if (!begun_by_user_ || own().transaction) return OkStatus();
+  return FailedPrecondition(
+      "the transaction was inherited through a fork, and only the parent can use it; after "
+      "ROLLBACK, which leaves it to the parent, the connection works here too");
+}
+
+Status Session::Control(ast::Transaction action) {
+  if (action == ast::Transaction::kBegin) {
+    STARBIT_RETURN_IF_ERROR(Begin());
+    begun_by_user_ = true;
     return OkStatus();
   }
-  if (!transaction_) return FailedPrecondition("no transaction is open");
-  std::unique_ptr<Transaction> writing = std::move(transaction_->writing);
-  transaction_.reset();
-  if (writing == nullptr || action == BoundTransaction::kRollback) return OkStatus();
-  return store_->Commit(std::move(writing));
+  if (!std::exchange(begun_by_user_, false)) return FailedPrecondition("no transaction is open");
+  return End(action == ast::Transaction::kCommit);
+}
+
+Status Session::Atomically(absl::FunctionRef<Status()> statements) {
+  if (begun_by_user_) return statements();
+  STARBIT_RETURN_IF_ERROR(Begin());
+  Status status = CatchExceptions(statements);
+  status.Update(End(/*commit=*/status.ok()));
+  return status;
+}
+
+Status Session::Begin() {
+  if (own().transaction) return FailedPrecondition("a transaction is open already");
+  STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, CurrentSnapshot());
+  own().transaction = OpenTransaction{.reading = std::move(snapshot)};
+  return OkStatus();
+}
+
+Status Session::End(bool commit) {
+  std::optional<OpenTransaction> ended = std::exchange(own().transaction, std::nullopt);
+  if (!commit) return OkStatus();
+  if (!ended) {
+    return FailedPrecondition(
+        "the transaction was inherited through a fork, and only the parent can commit it");
+  }
+  return ended->writing == nullptr ? OkStatus() : store_->Commit(std::move(ended->writing));
 }
 
 }  // namespace starbit

@@ -21,11 +21,16 @@ namespace starbit {
 // BEGIN pins a snapshot and takes no lock, so a transaction that only reads blocks nobody. Its
 // first write takes the writer lock and moves it to the newest version. That is refused if a table
 // which it has read has changed meanwhile, so transactions are serializable.
+//
+// A forked child keeps the settings and starts afresh with the rest. If the user had a transaction
+// open, every statement fails there until ROLLBACK or COMMIT, which end it only for the child.
 class Session {
  public:
   // With a `fixed` snapshot, the session reads only that and never writes.
   explicit Session(std::shared_ptr<Store> store, std::shared_ptr<const Snapshot> fixed = nullptr)
-      : store_(std::move(store)), fixed_(std::move(fixed)) {}
+      : store_(std::move(store)), fixed_(std::move(fixed)) {
+    state_.Get();
+  }
 
   // What a statement that began now would read.
   StatusOr<Snapshot> CurrentSnapshot() const;
@@ -42,8 +47,10 @@ class Session {
   // Applies one change as a statement, and commits it unless a transaction is open.
   Status Write(absl::FunctionRef<Status(Edit&, Execution&)> change);
 
-  Status Control(BoundTransaction action);
-  bool in_transaction() const { return transaction_.has_value(); }
+  Status Control(ast::Transaction action);
+  bool in_transaction() const { return begun_by_user_; }
+  // Runs `statements` in the open transaction, or else in one that commits if they succeed.
+  Status Atomically(absl::FunctionRef<Status()> statements);
 
   // For any thread. Interrupt is also safe in a signal handler.
   void Interrupt() { ++*interrupts_; }
@@ -57,6 +64,16 @@ class Session {
     std::unique_ptr<Transaction> writing;
   };
 
+  struct ProcessState {
+    std::optional<OpenTransaction> transaction;
+    std::mutex newest_mutex;
+    std::shared_ptr<const Activity> newest;
+  };
+
+  ProcessState& own() const { return state_.Get(); }
+  Status CheckNotInherited() const;
+  Status Begin();
+  Status End(bool commit);
   std::shared_ptr<Execution> Start(Settings settings);
   // `split` may be null.
   StatusOr<Result> RunOrSplit(const ParsedStatement& parsed, std::span<const Value> parameters,
@@ -78,10 +95,9 @@ class Session {
   const std::shared_ptr<Cancellation::InterruptCount> interrupts_ =
       std::make_shared<Cancellation::InterruptCount>(0);
   Settings settings_;
-  std::optional<OpenTransaction> transaction_;
-
-  mutable std::mutex newest_mutex_;
-  std::shared_ptr<const Activity> newest_;
+  mutable PerProcess<ProcessState> state_;
+  // Without a transaction in `state_`, the transaction is that of the parent process.
+  bool begun_by_user_ = false;
 };
 
 // Calls `work(*session)` under Guard. A connection that was moved from has no session.

@@ -55,7 +55,8 @@ struct SplitQuery::State {
   }
 
   Status CheckUnfinished() const {
-    return result ? OkStatus() : FailedPrecondition("the query has been finished already");
+    if (!result) return FailedPrecondition("the query has been finished already");
+    return execution->CheckNotInherited();
   }
 
   Result TakeResult() {

@@ -10,6 +10,8 @@
 
 #include <absl/base/config.h>
 
+#include "base/fork.h"
+
 namespace starbit {
 namespace {
 
@@ -67,8 +69,7 @@ size_t RoundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * u
 class Mappings {
  public:
   static Mappings& Get() {
-    static auto* mappings = new Mappings;
-    return *mappings;
+    return MadeOnce<[] { return Mappings(); }>();
   }
 
   void* Take(size_t bytes) {

@@ -95,6 +95,9 @@ class FileSystem {
   virtual Status Rename(const std::string& from, const std::string& to) = 0;
   virtual Status Link(const std::string& existing, const std::string& link) = 0;
   virtual Status Remove(const std::string& path) = 0;
+  // Makes an empty file take up at least `bytes` of the disk, or with 0 gives them back. It stays
+  // empty. Not every file system can.
+  virtual Status Reserve(const std::string& path, uint64_t bytes) = 0;
 
   // AlreadyExists if it does.
   virtual Status CreateDirectory(const std::string& path) = 0;

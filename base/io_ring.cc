@@ -1,11 +1,12 @@
 #include "base/io_ring.h"
 
 #include <liburing.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+
+#include "base/fork.h"
 
 namespace starbit {
 namespace {
@@ -29,8 +30,7 @@ class Ring {
 
   // Requires: at most kRingEntries requests.
   bool Read(int fd, std::span<const ReadRequest> requests) {
-    // A forked child would share the queues with its parent.
-    if (!usable_ || getpid() != owner_) return false;
+    if (!usable_) return false;
     for (const ReadRequest& request : requests) {
       io_uring_sqe* entry = io_uring_get_sqe(&ring_);
       io_uring_prep_read(entry, fd, request.target.data(),
@@ -54,7 +54,6 @@ class Ring {
 
  private:
   io_uring ring_{};
-  const pid_t owner_ = getpid();
   const bool created_;
   bool usable_;
 };
@@ -62,7 +61,8 @@ class Ring {
 }  // namespace
 
 bool ReadThroughRing(int fd, std::span<const ReadRequest> requests) {
-  thread_local Ring ring;
+  thread_local PerProcess<Ring> own;  // A forked child would share the queues with its parent.
+  Ring& ring = own.Get();
   while (!requests.empty()) {
     const size_t count = std::min<size_t>(requests.size(), kRingEntries);
     if (!ring.Read(fd, requests.first(count))) return false;

@@ -1,24 +1,6 @@
 #include "base/memory_budget.h"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <fstream>
-
 namespace starbit {
-
-uint64_t AvailableMemoryBytes() {
-  static const uint64_t kBytes = [] {
-    uint64_t bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    for (const char* path :
-         {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-      uint64_t limit = 0;
-      if (std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
-    }
-    return bytes;
-  }();
-  return kBytes;
-}
 
 Status MemoryReservation::Resize(uint64_t bytes) {
   if (bytes == bytes_) return OkStatus();

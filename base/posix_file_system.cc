@@ -6,10 +6,10 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <mutex>
 #include <system_error>
 
 #include "base/file_system.h"
+#include "base/fork.h"
 #include "base/io_ring.h"
 
 namespace starbit {
@@ -109,21 +109,29 @@ class PosixFile final : public ReadableFile, public WritableFile {
 class PosixLockFile final : public LockFile {
  public:
   static StatusOr<std::unique_ptr<LockFile>> Open(const std::string& path, int flags) {
-    Registry& registry = GetRegistry();
-    const std::lock_guard lock(registry.mutex);
+    const DelayFork delay;
     STARBIT_ASSIGN_OR_RETURN(const int fd, OpenDescriptor(path, flags));
     auto file = std::make_unique<PosixLockFile>(fd, path);
-    registry.files.push_back(file.get());
+    OpenFiles().push_back(file.get());
     return file;
+  }
+
+  // Or a forked child would keep its parent's locks alive.
+  static void CloseAllInChild() {
+    for (PosixLockFile* file : OpenFiles()) close(std::exchange(file->fd_, -1));
+    OpenFiles().clear();
   }
 
   PosixLockFile(int fd, std::string path) : fd_(fd), path_(std::move(path)) {}
 
   ~PosixLockFile() override {
-    Registry& registry = GetRegistry();
-    const std::lock_guard lock(registry.mutex);
-    std::erase(registry.files, this);
-    if (fd_ >= 0) close(fd_);
+    if (fd_ < 0) return;
+    // A child that has not run yet still has the descriptor, so closing alone would not unlock.
+    struct flock everything = Request({0, 0}, F_UNLCK);
+    fcntl(fd_, F_OFD_SETLK, &everything);
+    const DelayFork delay;
+    std::erase(OpenFiles(), this);
+    close(fd_);
   }
 
   StatusOr<bool> TryLock(ByteRange range, Mode mode) override {
@@ -145,25 +153,9 @@ class PosixLockFile final : public LockFile {
   }
 
  private:
-  // The open lock files. A forked child closes them, or it would keep its parent's locks alive.
-  struct Registry {
-    std::mutex mutex;
-    std::vector<PosixLockFile*> files;
-  };
-
-  static Registry& GetRegistry() {
-    static Registry* const kRegistry = [] {
-      pthread_atfork([] { kRegistry->mutex.lock(); }, [] { kRegistry->mutex.unlock(); },
-                     [] {
-                       for (PosixLockFile* file : kRegistry->files) {
-                         close(std::exchange(file->fd_, -1));
-                       }
-                       kRegistry->files.clear();
-                       kRegistry->mutex.unlock();
-                     });
-      return new Registry;
-    }();
-    return *kRegistry;
+  // Requires: DelayFork.
+  static std::vector<PosixLockFile*>& OpenFiles() {
+    return MadeOnce<[] { return std::vector<PosixLockFile*>(); }>();
   }
 
   static struct flock Request(ByteRange range, int type) {
@@ -178,6 +170,9 @@ class PosixLockFile final : public LockFile {
   int fd_;
   const std::string path_;
 };
+
+[[maybe_unused]] const int kClosesLockFilesInChild =
+    pthread_atfork(nullptr, nullptr, PosixLockFile::CloseAllInChild);
 
 class PosixFileSystem final : public FileSystem {
  public:
@@ -224,6 +219,19 @@ class PosixFileSystem final : public FileSystem {
     return CheckCall(unlink(path.c_str()), "remove", path);
   }
 
+  Status Reserve(const std::string& path, uint64_t bytes) override {
+    constexpr uint64_t kStatBlockBytes = 512;
+    struct stat info {};
+    STARBIT_RETURN_IF_ERROR(CheckCall(stat(path.c_str(), &info), "examine", path));
+    if (bytes > 0 && info.st_blocks * kStatBlockBytes >= bytes) return OkStatus();
+    STARBIT_ASSIGN_OR_RETURN(const int fd, OpenDescriptor(path, O_WRONLY));
+    const PosixFile closer(fd, path, mode_);
+    const int result = bytes == 0
+                           ? ftruncate(fd, 0)
+                           : fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));
+    return CheckCall(result, "reserve space in", path);
+  }
+
   Status CreateDirectory(const std::string& path) override {
     return CheckCall(mkdir(path.c_str(), 0777), "create the directory", path);
   }
@@ -258,9 +266,12 @@ class PosixFileSystem final : public FileSystem {
 
 template <bool kSyncs>
 FileSystem& SharedFileSystem(bool use_io_uring) {
-  static auto* const kWithRing = new PosixFileSystem({true, kSyncs});
-  static auto* const kWithoutRing = new PosixFileSystem({false, kSyncs});
-  return use_io_uring ? *kWithRing : *kWithoutRing;
+  return use_io_uring ? MadeOnce<[] {
+    return PosixFileSystem({true, kSyncs});
+  }>()
+                      : MadeOnce<[] {
+                          return PosixFileSystem({false, kSyncs});
+                        }>();
 }
 
 }  // namespace

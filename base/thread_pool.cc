@@ -1,7 +1,5 @@
 #include "base/thread_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -10,6 +8,8 @@
 #include <system_error>
 #include <thread>
 #include <vector>
+
+#include "base/fork.h"
 
 namespace starbit {
 namespace {
@@ -91,13 +91,8 @@ class ThreadPool {
   size_t threads_ = 0;
 };
 
-// The pool is never destroyed. The child of a fork has none of its threads, and starts another.
 ThreadPool& ProcessPool() {
-  static ThreadPool* pool = [] {
-    pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
-    return new ThreadPool;
-  }();
-  return *pool;
+  return MadeOnce<[] { return PerProcess<ThreadPool>(); }>().Get();
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "base/work_context.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <exception>
 #include <mutex>
@@ -10,14 +8,6 @@
 #include "base/thread_pool.h"
 
 namespace starbit {
-
-size_t AvailableCores() {
-  static const size_t kCores = [] {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  }();
-  return kCores;
-}
 
 Status WorkContext::ParallelFor(size_t count, Task run) const {
   std::atomic<size_t> next = 0;

@@ -11,8 +11,10 @@
 #include <cstdint>
 #include <cstring>
 #include <cwctype>
+#include <vector>
 
 #include "base/bytes.h"
+#include "base/fork.h"
 #include "compute/text.h"
 
 namespace starbit {
@@ -61,11 +63,8 @@ class CaseMap {
  public:
   // Null without the locale.
   static const CaseMap* Of(LetterCase letter_case) {
-    static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    if (kUnicode == nullptr) return nullptr;
-    static const std::array kMaps = {CaseMap(kUnicode, LetterCase::kLower),
-                                     CaseMap(kUnicode, LetterCase::kUpper)};
-    return &kMaps[letter_case == LetterCase::kUpper ? 1 : 0];
+    const std::vector<CaseMap>& maps = MadeOnce<MakeBoth>();
+    return maps.empty() ? nullptr : &maps[letter_case == LetterCase::kUpper ? 1 : 0];
   }
 
   char32_t operator[](char32_t code) const {
@@ -73,6 +72,12 @@ class CaseMap {
   }
 
  private:
+  static std::vector<CaseMap> MakeBoth() {
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    if (unicode == nullptr) return {};
+    return {CaseMap(unicode, LetterCase::kLower), CaseMap(unicode, LetterCase::kUpper)};
+  }
+
   CaseMap(locale_t locale, LetterCase letter_case) : locale_(locale), letter_case_(letter_case) {
     for (char32_t code = 0; code < table_.size(); ++code) table_[code] = Ask(code);
   }

@@ -4,9 +4,11 @@
 #include <string_view>
 
 #include "base/file_system.h"
+#include "base/fork.h"
 #include "starbit/database.h"
 #include "storage/block_cache.h"
 #include "storage/file_name.h"
+#include "storage/merge_failures.h"
 #include "storage/object_cache.h"
 
 namespace starbit {
@@ -22,11 +24,13 @@ struct Directory {
   std::string PathOf(std::string_view name) const { return StrCat(path, "/", name); }
   std::string PathOf(const FileName& name) const { return PathOf(name.ToString()); }
 
+  const Origin origin;
   const std::string path;
   const DatabaseOptions options;
   FileSystem& file_system;
   BlockCache blocks;
   ObjectCache objects;
+  MergeFailures merge_failures;
 };
 
 }  // namespace starbit

@@ -13,6 +13,8 @@ constexpr ByteRange kWriterByte = {0, 1};
 // Held while waiting for the writer's byte, so that its holder must queue to get it again.
 constexpr ByteRange kTurnstileByte = {1, 1};
 
+constexpr char kLockTimeoutPayload[] = "starbit/lock-timeout";
+
 ByteRange TableByte(TableId table) { return {(uint64_t{1} << 32) + table, 1}; }
 
 // Polls, since a blocking lock call can be given neither a timeout nor a cancellation.
@@ -44,13 +46,19 @@ StatusOr<std::unique_ptr<LockFile>> LockForWriting(const Directory& directory,
   for (const ByteRange range : {kTurnstileByte, kWriterByte}) {
     STARBIT_ASSIGN_OR_RETURN(const bool locked, LockUntil(*file, range, deadline, cancellation));
     if (!locked) {
-      return absl::AbortedError(StrCat("the database ", directory.path,
-                                       " is locked by another writer; gave up after ",
-                                       static_cast<double>(timeout.count()) / 1000, " s"));
+      Status status = absl::UnavailableError(
+          StrCat("the database ", directory.path, " is locked by another writer; gave up after ",
+                 static_cast<double>(timeout.count()) / 1000, " s"));
+      status.SetPayload(kLockTimeoutPayload, {});
+      return status;
     }
   }
   STARBIT_RETURN_IF_ERROR(file->Unlock(kTurnstileByte));
   return file;
+}
+
+bool IsLockTimeout(const Status& status) {
+  return status.GetPayload(kLockTimeoutPayload).has_value();
 }
 
 StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory,

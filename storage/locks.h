@@ -24,7 +24,8 @@ StatusOr<std::unique_ptr<LockFile>> LockForWriting(const Directory& directory,
                                                    std::chrono::milliseconds timeout,
                                                    const Cancellation& cancellation);
 
-inline bool IsLockTimeout(const Status& status) { return absl::IsAborted(status); }
+// Whether it is the Unavailable of a lock that stayed taken, and not that of a failing disk.
+bool IsLockTimeout(const Status& status);
 
 // The one right to merge a table's parts or rebuild their indexes, or null if another holds it.
 StatusOr<std::unique_ptr<LockFile>> TryLockForMaintenance(const Directory& directory,

@@ -11,6 +11,7 @@ constexpr size_t kMaxUnsyncedFiles = 128;
 }  // namespace
 
 StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
+  STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the statement"));
   const std::lock_guard lock(mutex_);
   if (unsynced_.size() >= kMaxUnsyncedFiles) STARBIT_RETURN_IF_ERROR(Sync());
   const FileName name = FileName::New(kind, creator_);
@@ -31,18 +32,29 @@ Status NewFiles::Sync() {
   return sync_status_;
 }
 
-void NewFiles::AbandonAllBut(const Manifest& manifest) {
+void NewFiles::RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests) {
   absl::flat_hash_set<uint64_t> live;
-  for (const FileRef& file : manifest.LiveFiles()) live.insert(file.name.id);
-  std::erase_if(unsynced_, [&](const UnsyncedFile& file) { return !live.contains(file.name.id); });
+  for (const auto& manifest : manifests) {
+    for (const FileRef& file : manifest->LiveFiles()) {
+      if (file.name.creator == creator_) live.insert(file.name.id);
+    }
+  }
+  std::erase_if(names_, [&](const FileName& name) {
+    if (live.contains(name.id)) return false;
+    Remove(name);
+    return true;
+  });
 }
 
 void NewFiles::RemoveFrom(size_t count) {
-  for (; names_.size() > count; names_.pop_back()) {
-    if (!unsynced_.empty() && unsynced_.back().name == names_.back()) unsynced_.pop_back();
-    // What stays is swept later.
-    directory_->file_system.Remove(directory_->PathOf(names_.back())).IgnoreError();
-  }
+  for (; names_.size() > count; names_.pop_back()) Remove(names_.back());
+}
+
+// What stays is swept later.
+void NewFiles::Remove(const FileName& name) {
+  std::erase_if(unsynced_, [&](const UnsyncedFile& file) { return file.name == name; });
+  if (directory_->origin.is_inherited()) return;
+  directory_->file_system.Remove(directory_->PathOf(name)).IgnoreError();
 }
 
 }  // namespace starbit

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "storage/directory.h"
@@ -21,8 +22,8 @@ class NewFiles {
   // Makes durable the contents of those whose writer is gone. A failure is final.
   Status Sync();
 
-  // Spares the sync of the files that `manifest` does not name. Requires: no later one will.
-  void AbandonAllBut(const Manifest& manifest);
+  // Removes those that none of `manifests` names. Requires: no later one will.
+  void RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests);
 
   size_t size() const { return names_.size(); }
 
@@ -34,6 +35,8 @@ class NewFiles {
     FileName name;
     std::shared_ptr<WritableFile> file;  // Shared with its writer until that is finished.
   };
+
+  void Remove(const FileName& name);
 
   std::mutex mutex_;
   Directory* directory_;

@@ -19,7 +19,6 @@ Status LockShared(LockFile& file, ByteRange range) {
 
 StatusOr<std::shared_ptr<LockFile>> Pins::Take(ByteRange versions) {
   std::unique_ptr<LockFile> file = TakeIdle();
-  // An idle descriptor fails in a forked child, which has closed it.
   if (file == nullptr || !LockShared(*file, versions).ok()) {
     STARBIT_ASSIGN_OR_RETURN(
         file, directory_->file_system.OpenLockFile(directory_->PathOf(kLockName),

@@ -30,6 +30,8 @@ class Snapshot {
   }
 
   const Manifest& manifest() const { return *manifest_; }
+  // Expires with the last copy of this snapshot.
+  std::weak_ptr<const Manifest> WatchManifest() const { return manifest_; }
   Directory& directory() const { return *directory_; }
 
   StatusOr<std::shared_ptr<const SectionFile>> OpenFile(const FileRef& file) const;

@@ -7,6 +7,7 @@
 
 #include "storage/locks.h"
 #include "storage/manifest_format.h"
+#include "storage/reserved_space.h"
 #include "storage/unused_files.h"
 
 namespace starbit {
@@ -59,7 +60,7 @@ Status VersionSet::CreateIfMissing() {
   STARBIT_ASSIGN_OR_RETURN(exists, HoldsDatabase(directory));
   if (exists) return OkStatus();
   NewFiles none(*directory_, 0);
-  return Replace({.database_id = NewRandomId(), .version = kFirstVersion}, 0, none);
+  return Replace(nullptr, {.database_id = NewRandomId(), .version = kFirstVersion}, none);
 }
 
 Status VersionSet::FindAccess() {
@@ -148,6 +149,7 @@ StatusOr<Snapshot> VersionSet::Pin(Version version) {
 }
 
 Status VersionSet::CheckWritable() const {
+  STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the transaction"));
   if (!outcome_unknown_) return writable_;
   return FailedPrecondition("the database ", directory_->path,
                             " takes no writes after a failed sync; open it again");
@@ -156,7 +158,7 @@ Status VersionSet::CheckWritable() const {
 Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& files) {
   STARBIT_RETURN_IF_ERROR(CheckWritable());
   STARBIT_RETURN_IF_ERROR(RetireFiles(current, next));
-  return Replace(std::move(next), current.version, files);
+  return Replace(&current, std::move(next), files);
 }
 
 Status VersionSet::RetireFiles(const Manifest& current, Manifest& next) const {
@@ -181,7 +183,18 @@ Status VersionSet::RetireFiles(const Manifest& current, Manifest& next) const {
   return OkStatus();
 }
 
-Status VersionSet::Replace(Manifest manifest, Version creator, NewFiles& files) {
+Status VersionSet::CheckIsNewest(const Manifest& current) {
+  STARBIT_ASSIGN_OR_RETURN(const auto newest, Load());
+  if (newest->version == current.version && newest->database_id == current.database_id) {
+    return OkStatus();
+  }
+  return absl::AbortedError(StrCat(
+      "another writer has committed to ", directory_->path, " while this one held the lock, so ",
+      "nothing was committed; was its ", kLockName, " file removed or replaced?"));
+}
+
+Status VersionSet::Replace(const Manifest* current, Manifest manifest, NewFiles& files) {
+  const Version creator = current == nullptr ? 0 : current->version;
   FileSystem& file_system = directory_->file_system;
   const std::string bytes = EncodeManifest(manifest);
   // Made now, since nothing may throw once the commit has happened.
@@ -196,7 +209,8 @@ Status VersionSet::Replace(Manifest manifest, Version creator, NewFiles& files) 
     file->StartSync();
     STARBIT_RETURN_IF_ERROR(files.Sync());
     STARBIT_RETURN_IF_ERROR(file->Sync());
-    return file_system.SyncDirectory(directory_->path);
+    STARBIT_RETURN_IF_ERROR(file_system.SyncDirectory(directory_->path));
+    return current == nullptr ? OkStatus() : CheckIsNewest(*current);
   }();
   if (!status.ok()) {
     file_system.Remove(temporary).IgnoreError();
@@ -212,9 +226,14 @@ Status VersionSet::Replace(Manifest manifest, Version creator, NewFiles& files) 
                                      "; open the database again to see it"));
   }
   durable_version_ = written->manifest->version;
+  written_manifest_bytes_ = bytes.size();
   const std::lock_guard lock(mutex_);
   last_loaded_ = std::move(written);
   return OkStatus();
+}
+
+bool VersionSet::KeepSpaceInReserve() {
+  return !CheckWritable().ok() || starbit::KeepSpaceInReserve(*directory_, written_manifest_bytes_);
 }
 
 bool VersionSet::RemoveRetiredFiles() {

@@ -12,7 +12,7 @@
 namespace starbit {
 
 // The committed versions of a database: pins the newest for a reader, and adds one for a writer.
-// Thread-safe.
+// Thread-safe. It serves only the process that opened it.
 class VersionSet {
  public:
   // Opens the database in `directory`, or makes an empty one if the options allow it.
@@ -29,7 +29,8 @@ class VersionSet {
   Status CheckWritable() const;
 
   // Syncs `files`, makes `next` the newest version, durably, and retires the files that only
-  // `current` names. Requires: the writer lock is held, and `current` is the newest version.
+  // `current` names. Requires: the writer lock is held. Aborted: `current` is not the newest
+  // version all the same, as when LOCK has been replaced.
   // After an error nothing has changed, unless CheckWritable now fails.
   Status Commit(const Manifest& current, Manifest next, NewFiles& files);
 
@@ -37,6 +38,9 @@ class VersionSet {
   // sync, just after its rename, and then a power cut can still bring back the version before.
   bool IsKnownDurable(Version version) const { return version == durable_version_; }
   bool HasCommitted() const { return durable_version_ != 0; }
+
+  // See reserved_space.h. Requires: the writer lock is held.
+  bool KeepSpaceInReserve();
 
   // See unused_files.h. The first returns whether to call it again later.
   bool RemoveRetiredFiles();
@@ -59,7 +63,9 @@ class VersionSet {
   std::shared_ptr<const Loaded> LastLoaded();
   StatusOr<std::shared_ptr<const Manifest>> Load();
   Status RetireFiles(const Manifest& current, Manifest& next) const;
-  Status Replace(Manifest manifest, Version creator, NewFiles& files);
+  Status CheckIsNewest(const Manifest& current);
+  // `current` is null for the first version.
+  Status Replace(const Manifest* current, Manifest manifest, NewFiles& files);
 
   const std::shared_ptr<Directory> directory_;
   const std::shared_ptr<Pins> pins_;
@@ -67,6 +73,7 @@ class VersionSet {
   bool has_lock_file_ = true;
   std::atomic<bool> outcome_unknown_ = false;
   std::atomic<Version> durable_version_ = 0;
+  std::atomic<uint64_t> written_manifest_bytes_ = 0;
 
   std::mutex mutex_;
   std::shared_ptr<const Loaded> last_loaded_ = std::make_shared<Loaded>();

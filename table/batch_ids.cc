@@ -24,7 +24,14 @@ StatusOr<std::vector<std::string>> ReadBatchIds(const Snapshot& snapshot, const 
 StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id) {
   Table& loaded = edit.after.table(table);
   STARBIT_ASSIGN_OR_RETURN(const auto ids, ReadBatchIds(edit.before, loaded));
-  if (std::find(ids.begin(), ids.end(), id) != ids.end()) return false;
+  if (std::find(ids.begin(), ids.end(), id) != ids.end()) {
+    if (!edit.removed_from.contains(table)) return false;
+    edit.forbids_commit = true;
+    return FailedPrecondition(
+        "batch ", QuoteString(id), " was loaded before and would be skipped, ",
+        "but this transaction has removed rows of ", QuoteName(loaded.schema.name),
+        " and so cannot commit; to load it again, give it a new batch id");
+  }
 
   SectionData section;
   for (const std::string& earlier : ids) section.root.String(earlier);

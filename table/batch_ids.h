@@ -15,6 +15,8 @@ namespace starbit {
 StatusOr<std::vector<std::string>> ReadBatchIds(const Snapshot& snapshot, const Table& table);
 
 // Records `id` and returns true, or returns false and changes nothing if the table has it already.
+// If the transaction has removed rows of the table, the batch was likely to replace them, and
+// skipping it would lose them. That is an error, which forbids the commit.
 StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id);
 
 // For TRUNCATE, after which any batch may be loaded again.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/work_context.h"
 #include "storage/new_files.h"
 #include "storage/snapshot.h"
@@ -30,6 +32,11 @@ struct Edit {
   const WorkContext& work;
   bool changed = false;
   uint64_t rows_written = 0;
+  // The tables from which this statement, or an earlier one of its transaction, has removed rows.
+  // Rows that are updated or replaced do not count.
+  std::set<TableId> removed_from;
+  // Set by a statement that fails, if its transaction must not commit without it.
+  bool forbids_commit = false;
 };
 
 }  // namespace starbit

@@ -1,7 +1,5 @@
 #include "table/maintenance.h"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <memory>
@@ -40,8 +38,6 @@ class Maintenance::Worker {
     thread_.join();
   }
 
-  bool IsOfThisProcess() const { return process_ == getpid(); }
-
   void Wake(const WriteProfile& profile) {
     const std::lock_guard lock(mutex_);
     woken_ = true;
@@ -77,7 +73,12 @@ class Maintenance::Worker {
     while (!tables.empty()) {
       std::erase_if(tables, [&](TableId table) {
         if (HasDoneItsShare()) return true;
-        const uint64_t rows = RunOneChore(table).value_or(0);
+        uint64_t rows = 0;
+        const Status outcome = CatchExceptions([&]() -> Status {
+          STARBIT_ASSIGN_OR_RETURN(rows, RunOneChore(table));
+          return OkStatus();
+        });
+        versions_.directory().merge_failures.Note(table, outcome);
         if (IsClosing()) rows_since_closing_ += rows;
         return rows == 0;
       });
@@ -93,8 +94,11 @@ class Maintenance::Worker {
     if (!snapshot.ok()) return tables;
     const WorkContext work = Allowance();
     for (const Table& table : snapshot->manifest().tables) {
-      if (PickChore(*snapshot, table, Effort::kRoutine, work.memory).value_or(std::nullopt)) {
+      const auto chore = PickChore(*snapshot, table, Effort::kRoutine, work.memory);
+      if (chore.ok() && chore->has_value()) {
         tables.push_back(table.id);
+      } else {
+        versions_.directory().merge_failures.Note(table.id, chore.status());
       }
     }
     return tables;
@@ -139,7 +143,6 @@ class Maintenance::Worker {
   }
 
   VersionSet& versions_;
-  const pid_t process_ = getpid();
   uint64_t rows_since_closing_ = 0;
 
   std::mutex mutex_;
@@ -151,20 +154,15 @@ class Maintenance::Worker {
   std::thread thread_;
 };
 
-Maintenance::~Maintenance() {
-  const Worker* worker = worker_;
-  if (worker != nullptr && worker->IsOfThisProcess()) delete worker;
-}
+Maintenance::Maintenance(VersionSet& versions) : versions_(versions) {}
+Maintenance::~Maintenance() = default;
 
 void Maintenance::Wake(const WriteProfile& profile) {
   // The commit has happened, so a thread that cannot start is no error. The next one tries again.
   CatchExceptions([&] {
-    Worker* worker = worker_;
-    if (worker == nullptr || !worker->IsOfThisProcess()) {
-      auto started = std::make_unique<Worker>(versions_);
-      if (worker_.compare_exchange_strong(worker, started.get())) worker = started.release();
-    }
-    worker->Wake(profile);
+    const std::lock_guard lock(mutex_);
+    if (worker_ == nullptr) worker_ = std::make_unique<Worker>(versions_);
+    worker_->Wake(profile);
     return OkStatus();
   }).IgnoreError();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <atomic>
+#include <memory>
+#include <mutex>
 
 #include "base/work_context.h"
 #include "storage/version_set.h"
@@ -9,10 +10,11 @@
 namespace starbit {
 
 // Merges parts, rebuilds stale indexes and removes unused files, on a thread of its own that starts
-// with the first commit. A chore that fails is tried again after the next. Thread-safe.
+// with the first commit. A chore that fails is noted in the directory's MergeFailures, and tried
+// again after the next. Thread-safe.
 class Maintenance {
  public:
-  explicit Maintenance(VersionSet& versions) : versions_(versions) {}
+  explicit Maintenance(VersionSet& versions);
   Maintenance(const Maintenance&) = delete;
   Maintenance& operator=(const Maintenance&) = delete;
   // Does a share of what is left, so that short-lived writers keep up too: half a part's rows, and
@@ -26,8 +28,8 @@ class Maintenance {
   class Worker;
 
   VersionSet& versions_;
-  // Owned, but abandoned by a forked child, which has neither its thread nor a sound mutex.
-  std::atomic<Worker*> worker_ = nullptr;
+  std::mutex mutex_;
+  std::unique_ptr<Worker> worker_;
 };
 
 // Merges the table's parts as far as they fit, drops its deleted rows and rebuilds its stale

@@ -26,25 +26,57 @@ StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
   return std::make_shared<Store>(std::move(versions));
 }
 
+Store::Store(std::unique_ptr<VersionSet> versions)
+    : path_(versions->directory().path), options_(versions->directory().options) {
+  opened_.Get(std::move(versions));
+}
+
+StatusOr<Store::Opened*> Store::Own() {
+  if (Opened* opened = opened_.Find()) return opened;
+  DatabaseOptions options = options_;
+  options.create_if_missing = false;  // The parent may have removed a temporary one.
+  auto versions = VersionSet::Open(std::make_shared<Directory>(path_, options));
+  if (!versions.ok()) return WithContext(versions.status(), "after a fork");
+  return &opened_.Get(*std::move(versions));
+}
+
+StatusOr<Snapshot> Store::GetSnapshot() {
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  return own->versions->Pin();
+}
+
+StatusOr<Snapshot> Store::GetSnapshot(Version version) {
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  return own->versions->Pin(version);
+}
+
 StatusOr<std::unique_ptr<Transaction>> Store::Begin(const Cancellation& cancellation) {
-  return Transaction::Begin(*versions_, versions_->directory().options.lock_timeout, cancellation);
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  return Transaction::Begin(*own->versions, options_.lock_timeout, cancellation);
 }
 
 Status Store::Commit(std::unique_ptr<Transaction> transaction) {
+  STARBIT_ASSIGN_OR_RETURN(Opened * own, Own());
   STARBIT_RETURN_IF_ERROR(transaction->Commit());
   const WriteProfile profile = transaction->profile();
   const bool has_changes = transaction->has_changes();
   transaction.reset();
-  if (has_changes && versions_->directory().options.automatic_merges) maintenance_.Wake(profile);
+  if (has_changes && options_.automatic_merges) own->maintenance.Wake(profile);
   return OkStatus();
 }
 
+Status Store::Optimize(TableId table, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  return OptimizeTable(*own->versions, table, work);
+}
+
 StatusOr<SyncSummary> Store::SyncTo(const std::string& path, const Cancellation& cancellation) {
-  DatabaseOptions options = versions_->directory().options;
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  DatabaseOptions options = options_;
   options.create_if_missing = true;
   options.read_only = false;
   STARBIT_ASSIGN_OR_RETURN(const auto replica, Open(path, options));
-  return UpdateReplica(*versions_, *replica->versions_, cancellation);
+  return UpdateReplica(*own->versions, *replica->opened_.Find()->versions, cancellation);
 }
 
 }  // namespace starbit

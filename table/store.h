@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "base/fork.h"
 #include "starbit/database.h"
 #include "starbit/sync.h"
 #include "storage/version_set.h"
@@ -11,34 +12,44 @@
 
 namespace starbit {
 
-// An open database, below SQL. Thread-safe. It must outlive its transactions.
+// An open database, below SQL. Thread-safe. It must outlive its transactions. In a forked child,
+// the first call opens the directory again, and the parent's caches, locks and thread are left
+// alone.
 class Store {
  public:
   static StatusOr<std::shared_ptr<Store>> Open(const std::string& path,
                                                const DatabaseOptions& options);
 
-  explicit Store(std::unique_ptr<VersionSet> versions)
-      : versions_(std::move(versions)), maintenance_(*versions_) {}
+  explicit Store(std::unique_ptr<VersionSet> versions);
 
-  StatusOr<Snapshot> GetSnapshot() { return versions_->Pin(); }
+  StatusOr<Snapshot> GetSnapshot();
   // The newest version, or an older one that some process still has pinned. Otherwise NotFound.
-  StatusOr<Snapshot> GetSnapshot(Version version) { return versions_->Pin(version); }
+  StatusOr<Snapshot> GetSnapshot(Version version);
 
   // Waits for other writers, up to the lock timeout.
   StatusOr<std::unique_ptr<Transaction>> Begin(const Cancellation& cancellation);
   Status Commit(std::unique_ptr<Transaction> transaction);
 
   // Requires: the caller has no transaction open.
-  Status Optimize(TableId table, const WorkContext& work) {
-    return OptimizeTable(*versions_, table, work);
-  }
+  Status Optimize(TableId table, const WorkContext& work);
 
   // Creates or updates a replica in the directory `path`. See UpdateReplica.
   StatusOr<SyncSummary> SyncTo(const std::string& path, const Cancellation& cancellation);
 
  private:
-  const std::unique_ptr<VersionSet> versions_;
-  Maintenance maintenance_;
+  struct Opened {
+    explicit Opened(std::unique_ptr<VersionSet> opened)
+        : versions(std::move(opened)), maintenance(*versions) {}
+
+    const std::unique_ptr<VersionSet> versions;
+    Maintenance maintenance;
+  };
+
+  StatusOr<Opened*> Own();
+
+  const std::string path_;
+  const DatabaseOptions options_;
+  PerProcess<Opened> opened_;
 };
 
 }  // namespace starbit

@@ -113,6 +113,7 @@ Status TableWriter::DeleteReplacedRows(Table& table, size_t first_new_part) {
     }
   }
   for (size_t i = 0; i < replaced.size(); ++i) {
+    replaced_rows_ |= i < first_new_part && !replaced[i].empty();
     STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts[i], replaced[i], edit_.files));
   }
   return OkStatus();
@@ -121,6 +122,9 @@ Status TableWriter::DeleteReplacedRows(Table& table, size_t first_new_part) {
 Status TableWriter::Finish() {
   STARBIT_RETURN_IF_ERROR(Flush());
   if (new_parts_.empty() && !removes_rows_) return OkStatus();
+  if (new_parts_.empty() || std::ranges::count(dropped_, true) > 0) {
+    edit_.removed_from.insert(before_.id);
+  }
   Table& table = edit_.Modify(before_.id);
   STARBIT_RETURN_IF_ERROR(ApplyDeletions(table));
   DropEmptyParts(table);

@@ -28,6 +28,8 @@ class TableWriter {
 
   // Writes what is left, checks the keys, and logs the change for the join indexes that need it.
   Status Finish();
+  // After that, whether a new row has taken the place of a stored one with its key.
+  bool has_replaced_rows() const { return replaced_rows_; }
 
  private:
   Status Flush();
@@ -44,6 +46,7 @@ class TableWriter {
   std::vector<std::vector<uint64_t>> deleted_bits_;
   std::vector<bool> dropped_;
   bool removes_rows_ = false;
+  bool replaced_rows_ = false;
 };
 
 }  // namespace starbit

@@ -34,6 +34,10 @@ Transaction::~Transaction() {
   current_.reset();
   CatchExceptions([&] {
     versions_.RemoveUnlistedFiles();
+    if (!versions_.KeepSpaceInReserve()) {
+      versions_.RemoveRetiredFiles();
+      versions_.KeepSpaceInReserve();
+    }
     lock_.reset();  // Large files take long to remove.
     versions_.RemoveRetiredFiles();
     return OkStatus();
@@ -41,11 +45,19 @@ Transaction::~Transaction() {
 }
 
 Status Transaction::Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
-  if (++statements_ % kStatementsBetweenMerges == 0) {
-    MergeOwnParts(work);
-    files_.AbandonAllBut(current_->manifest());
-  }
+  if (++statements_ % kStatementsBetweenMerges == 0) MergeOwnParts(work);
+  if (statements_ > 1) RemoveSupersededFiles();
   return Change(work, statement);
+}
+
+// Only the unfinished results of earlier statements can still read them.
+void Transaction::RemoveSupersededFiles() {
+  std::vector<std::shared_ptr<const Manifest>> in_use;
+  for (const std::weak_ptr<const Manifest>& state : states_) {
+    if (auto manifest = state.lock()) in_use.push_back(std::move(manifest));
+  }
+  states_.assign(in_use.begin(), in_use.end());
+  files_.RemoveAllBut(in_use);
 }
 
 // Nobody else can see them, and each statement would be slower than the one before.
@@ -63,18 +75,24 @@ void Transaction::MergeOwnParts(const WorkContext& work) {
 Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
   const size_t earlier_files = files_.size();
   Edit edit{*current_, current_->manifest(), files_, work};
+  edit.removed_from = removed_from_;
   ++edit.after.version;
   Status status = CatchExceptions([&] { return statement(edit); });
   if (!status.ok()) {
+    if (edit.forbids_commit) may_commit_.Update(status);
     files_.RemoveFrom(earlier_files);
   } else if (edit.changed) {
-    current_ = current_->With(std::move(edit.after));
+    const Snapshot next = current_->With(std::move(edit.after));
+    states_.push_back(next.WatchManifest());
+    current_ = next;
+    removed_from_ = std::move(edit.removed_from);
     profile_ = {profile_.rows + edit.rows_written, work.threads, work.memory.limit_bytes()};
   }
   return status;
 }
 
 Status Transaction::Commit() {
+  STARBIT_RETURN_IF_ERROR(WithContext(may_commit_, "the transaction was rolled back"));
   const Manifest& base = base_->manifest();
   Manifest next = current_->manifest();
   if (!has_changes()) {
@@ -84,7 +102,7 @@ Status Transaction::Commit() {
     next.is_replica = false;
     next.database_id = NewRandomId();
   }
-  if (statements_ > 1) files_.AbandonAllBut(next);
+  if (statements_ > 1) RemoveSupersededFiles();
   return versions_.Commit(base, std::move(next), files_);
 }
 

@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
@@ -32,7 +34,8 @@ class Transaction {
   bool has_changes() const { return current_->manifest().version != base_->manifest().version; }
   const WriteProfile& profile() const { return profile_; }
 
-  // Runs one statement, under a version of its own. If it fails, the transaction is as before.
+  // Runs one statement, under a version of its own. If it fails, the transaction is as before,
+  // unless the statement forbids its commit.
   Status Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
 
   // Nothing else may be called afterwards. See VersionSet::Commit for what an error means.
@@ -43,12 +46,16 @@ class Transaction {
 
   Status Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
   void MergeOwnParts(const WorkContext& work);
+  void RemoveSupersededFiles();
 
   VersionSet& versions_;
   std::unique_ptr<LockFile> lock_;
   std::optional<Snapshot> base_;
   std::optional<Snapshot> current_;
+  std::vector<std::weak_ptr<const Manifest>> states_;  // After each statement, while in use.
   NewFiles files_;
+  std::set<TableId> removed_from_;
+  Status may_commit_;
   WriteProfile profile_;
   uint64_t statements_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/fork.h"
 #include "compute/functions/map_rows.h"
 #include "compute/interval.h"
 
@@ -13,8 +14,8 @@ namespace {
 constexpr int64_t kFirstMonday = DaysFromCivil({2000, 1, 3}) * kMicrosPerDay;
 
 StatusOr<int64_t> ToTimestamp(Int128 micros) {
-  static const IntegerBounds kBounds = BoundsOf(TypeId::kTimestamp);
-  if (IsWithin(micros, kBounds)) return static_cast<int64_t>(micros);
+  const IntegerBounds& bounds = MadeOnce<[] { return BoundsOf(TypeId::kTimestamp); }>();
+  if (IsWithin(micros, bounds)) return static_cast<int64_t>(micros);
   return OutOfRange("overflow: the result is out of range for TIMESTAMP");
 }
 

@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
+#include "base/fork.h"
 #include "compute/expr_builder.h"
 #include "compute/type_rules.h"
 
@@ -15,25 +16,23 @@ namespace {
 
 using FunctionsByName = absl::flat_hash_map<std::string_view, const Function*>;
 
-const FunctionsByName& Registry() {
-  static const FunctionsByName* const kRegistry = [] {
-    auto* registry = new FunctionsByName();
-    for (const auto family :
-         {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(), DateFormatFunctions(),
-          DateMathFunctions(), IntegerFunctions(), IntervalFunctions(), LikeFunctions(),
-          MathFunctions(), RealFunctions(), RegexpFunctions(), StringFunctions(),
-          StringEditFunctions()}) {
-      for (const Function& function : family) {
-        registry->emplace(function.name, &function);
-        for (const std::string_view alias : function.aliases) {
-          if (!alias.empty()) registry->emplace(alias, &function);
-        }
+FunctionsByName ListFunctions() {
+  FunctionsByName registry;
+  for (const auto family : {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(),
+                            DateFormatFunctions(), DateMathFunctions(), IntegerFunctions(),
+                            IntervalFunctions(), LikeFunctions(), MathFunctions(), RealFunctions(),
+                            RegexpFunctions(), StringFunctions(), StringEditFunctions()}) {
+    for (const Function& function : family) {
+      registry.emplace(function.name, &function);
+      for (const std::string_view alias : function.aliases) {
+        if (!alias.empty()) registry.emplace(alias, &function);
       }
     }
-    return registry;
-  }();
-  return *kRegistry;
+  }
+  return registry;
 }
+
+const FunctionsByName& Registry() { return MadeOnce<ListFunctions>(); }
 
 bool IsImplicitCast(const Expr& expr, Type to) {
   const Type from = expr.type;

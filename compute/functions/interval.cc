@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/fork.h"
 #include "compute/eval/cast.h"
 #include "compute/expr_builder.h"
 #include "compute/functions/map_rows.h"
@@ -38,11 +39,11 @@ StatusOr<Int128> AddIntervals(Int128 first, Int128 second) {
 
 template <int kSign>
 StatusOr<int64_t> ShiftTimestamp(int64_t timestamp, Int128 stored) {
-  static const IntegerBounds kBounds = BoundsOf(TypeId::kTimestamp);
+  const IntegerBounds& bounds = MadeOnce<[] { return BoundsOf(TypeId::kTimestamp); }>();
   const Interval by = Interval::FromStored(stored);
   const Int128 shifted =
       AddToTimestamp(timestamp, {kSign * by.months, kSign * by.days, kSign * by.micros});
-  if (IsWithin(shifted, kBounds)) return static_cast<int64_t>(shifted);
+  if (IsWithin(shifted, bounds)) return static_cast<int64_t>(shifted);
   return OutOfRange("overflow: ", ToSqlLiteral(Value::Of(TypeId::kTimestamp, timestamp)),
                     kSign > 0 ? " + " : " - ", ToSqlLiteral(Value::Of(TypeId::kInterval, stored)),
                     " is out of range for TIMESTAMP");

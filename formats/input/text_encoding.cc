@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/fork.h"
 #include "compute/text.h"
 #include "compute/utf8.h"
 
@@ -50,7 +51,9 @@ class Utf8Source final : public ByteSource {
   Utf8Source(ByteSourcePtr source, std::string name, std::function<void()> on_guess)
       : source_(std::move(source)), name_(std::move(name)), on_guess_(std::move(on_guess)) {}
   ~Utf8Source() override {
-    if (converter_.has_value()) iconv_close(*converter_);
+    if (!converter_.has_value()) return;
+    const DelayFork delay;
+    iconv_close(*converter_);
   }
 
   Status Start(const std::optional<std::string>& given) {
@@ -76,6 +79,7 @@ class Utf8Source final : public ByteSource {
 
  private:
   Status ConvertFrom(const std::string& encoding) {
+    const DelayFork delay;  // A child would find the C library's lock on its converters held.
     iconv_t converter = iconv_open("UTF-8", encoding.c_str());
     // After a slash come flags that make iconv drop or change characters.
     const bool is_open = reinterpret_cast<intptr_t>(converter) != -1;
@@ -119,15 +123,19 @@ class Utf8Source final : public ByteSource {
   }
 
   Status Convert() {
-    constexpr size_t kMaxGrowth = 4;
+    constexpr size_t kUsualGrowth = 4;
+    constexpr size_t kMaxLetterBytes = 64;
     STARBIT_ASSIGN_OR_RETURN(ended_, ReadOnto(*source_, kDecodeBytes, undecoded_));
-    decoded_.resize(kMaxGrowth * undecoded_.size());
+    decoded_.resize(kUsualGrowth * undecoded_.size() + 2 * kMaxLetterBytes);
     char* in = undecoded_.data();
     char* out = decoded_.data();
     size_t in_left = undecoded_.size();
-    size_t out_left = decoded_.size();
+    size_t out_left = decoded_.size() - kMaxLetterBytes;
     const bool stopped = iconv(*converter_, &in, &in_left, &out, &out_left) == SIZE_MAX;
     const bool failed = stopped && (errno == EILSEQ || (errno == EINVAL && ended_));
+    out_left += kMaxLetterBytes;
+    // Some converters hold a letter back, in case an accent follows.
+    if (ended_ && in_left == 0) iconv(*converter_, nullptr, nullptr, &out, &out_left);
     decoded_.resize(decoded_.size() - out_left);
     undecoded_.erase(0, undecoded_.size() - in_left);
     if (!failed) return OkStatus();

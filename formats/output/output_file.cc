@@ -24,6 +24,7 @@ StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path
 }
 
 OutputFile::~OutputFile() {
+  if (origin_.is_inherited()) return;
   if (fd_ >= 0) close(fd_);
   if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }
@@ -65,6 +66,7 @@ std::string OutputFile::working_path() const {
 }
 
 Status OutputFile::Append(std::string_view bytes) {
+  STARBIT_RETURN_IF_ERROR(origin_.Check(name_));
   while (!bytes.empty()) {
     const ssize_t count = write(fd_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return Failure();
@@ -74,6 +76,7 @@ Status OutputFile::Append(std::string_view bytes) {
 }
 
 Status OutputFile::Commit() {
+  STARBIT_RETURN_IF_ERROR(origin_.Check(name_));
   if (temporary_path_.empty()) return OkStatus();
   if (fsync(fd_) != 0 || rename(temporary_path_.c_str(), final_path_.c_str()) != 0)
     return Failure();

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/fork.h"
 #include "base/status.h"
 
 namespace starbit {
@@ -32,6 +33,7 @@ class OutputFile {
   Status Open();
   Status Failure() const;
 
+  const Origin origin_;
   const std::string name_;
   std::string final_path_;      // With links followed.
   std::string temporary_path_;  // Empty if there is none.

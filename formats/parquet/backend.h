@@ -4,10 +4,16 @@
 // in a Python process. Only C types cross it, so the two sides share no library.
 
 #include <cstddef>
+#include <cstdint>
 
 #include "starbit/arrow_abi.h"
 
 namespace starbit {
+
+// For every backend.
+inline constexpr int64_t kParquetRowGroupRows = int64_t{1} << 20;
+inline constexpr int64_t kParquetRowGroupBytes = int64_t{128} << 20;
+inline constexpr int64_t kParquetReadBufferBytes = int64_t{1} << 20;
 
 // Each function returns 0, or else writes a message of at most `error_size` bytes, with its NUL, to
 // `error`. They may be called on any thread, also at once.

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/fork.h"
+
 namespace starbit {
 namespace {
 
@@ -43,6 +45,7 @@ void SetParquetBackend(const ParquetBackend* backend) { parquet_backend = backen
 StatusOr<const ParquetBackend*> GetParquetBackend() {
   if (const ParquetBackend* backend = parquet_backend) return backend;
   STARBIT_ASSIGN_OR_RETURN(const std::string path, FindParquetModule());
+  const DelayFork delay;  // A child would get a library that is half loaded.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   const void* symbol = module == nullptr ? nullptr : dlsym(module, kParquetBackendSymbol);
   if (symbol == nullptr) {

@@ -48,6 +48,10 @@ class STARBIT_EXPORT PreparedStatement {
 // goes on. One that returns OK outside a transaction is committed and survives power loss. If a
 // commit fails in its last sync, the code is Unknown, as is the outcome, and writes fail until the
 // database is opened again.
+//
+// In the child of a fork, a connection starts afresh with its settings. A transaction, result or
+// snapshot stays the parent's, and fails with FailedPrecondition; Rollback leaves such a
+// transaction.
 class STARBIT_EXPORT Connection {
  public:
   // Calls on a connection that was moved from fail with FailedPrecondition.
@@ -71,6 +75,10 @@ class STARBIT_EXPORT Connection {
   // Outside a transaction, all runs commit or none. Inside one, runs before a failed one may stay.
   absl::StatusOr<uint64_t> ExecuteMany(const PreparedStatement& statement,
                                        std::span<const std::vector<Scalar>> parameter_sets);
+  // Also sets `warnings` to those of the runs, each once. See Result::warnings.
+  absl::StatusOr<uint64_t> ExecuteMany(const PreparedStatement& statement,
+                                       std::span<const std::vector<Scalar>> parameter_sets,
+                                       std::vector<std::string>& warnings);
 
   // Runs each statement of `script` and discards its rows. Stops at the first error; the
   // statements before it stay done.

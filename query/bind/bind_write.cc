@@ -1,5 +1,6 @@
 // INSERT, DELETE and UPDATE.
 
+#include <algorithm>
 #include <utility>
 
 #include "compute/expr_builder.h"
@@ -123,9 +124,17 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
     STARBIT_ASSIGN_OR_RETURN(row[schema.PositionOf(targets[i]->id)],
                              Assign(context, *targets[i], rows.columns[i].value, offset));
   }
-  if (!insert.on_conflict) return MakeWrite(context, kind, *table, std::move(rows.node), row);
-  return BindOnConflict(context, *insert.on_conflict, *table, std::move(rows.node), std::move(row),
-                        surroundings);
+  if (insert.on_conflict) {
+    return BindOnConflict(context, *insert.on_conflict, *table, std::move(rows.node),
+                          std::move(row), surroundings);
+  }
+  STARBIT_ASSIGN_OR_RETURN(BoundWrite write,
+                           MakeWrite(context, kind, *table, std::move(rows.node), row));
+  if (kind != BoundWrite::Kind::kReplace) return write;
+  for (const ColumnSchema& column : schema.columns) {
+    if (std::ranges::count(targets, &column) == 0) write.columns_left_out.push_back(column.name);
+  }
+  return write;
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Delete& statement) {

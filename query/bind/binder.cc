@@ -42,10 +42,9 @@ StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, const ast::Set&
   return BoundSet{std::string(set.name.text), set.value};
 }
 
-StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, ast::Transaction action) {
-  if (action == ast::Transaction::kBegin) return BoundTransaction::kBegin;
-  return action == ast::Transaction::kCommit ? BoundTransaction::kCommit
-                                             : BoundTransaction::kRollback;
+// It names nothing, so the session runs it from its syntax.
+StatusOr<BoundStatement> BindStatement(BindContext& /*context*/, ast::Transaction /*action*/) {
+  return BoundNothing();
 }
 
 }  // namespace

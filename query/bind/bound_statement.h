@@ -59,6 +59,7 @@ struct BoundWrite {
   Kind kind;
   TableId table;
   Plan plan;
+  std::vector<std::string> columns_left_out = {};  // By a kReplace. They get their defaults.
 };
 
 // Its columns have the ids 0, 1, 2 and so on.
@@ -144,8 +145,6 @@ struct BoundSet {
   std::string value;
 };
 
-enum class BoundTransaction : uint8_t { kBegin, kCommit, kRollback };
-
 // IF EXISTS or IF NOT EXISTS found nothing to do.
 struct BoundNothing {};
 
@@ -153,7 +152,7 @@ using BoundStatement =
     std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCopyFrom, BoundCopyTo, BoundCreateTable,
                  BoundCreateIndex, BoundDropTable, BoundDropIndex, BoundAddPrimaryKey,
                  BoundAddColumn, BoundDropColumn, BoundRenameColumn, BoundRenameTable,
-                 BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundTransaction,
-                 BoundCreateView, BoundDropView, BoundAddUniqueKey, BoundNothing>;
+                 BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundCreateView,
+                 BoundDropView, BoundAddUniqueKey, BoundNothing>;
 
 }  // namespace starbit

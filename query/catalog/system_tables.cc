@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
@@ -173,13 +174,33 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
   return std::move(rows).Finish();
 }
 
+StatusOr<SystemTable> FailedMerges(const Snapshot& snapshot) {
+  Rows rows({{"table_name", kText},
+             {"attempts", kCount},
+             {"last_time", TypeId::kTimestamp},
+             {"last_error", kText}});
+  for (const Table& table : snapshot.manifest().tables) {
+    const auto failure = snapshot.directory().merge_failures.Find(table.id);
+    if (!failure) continue;
+    // A path in the message need not be UTF-8.
+    const std::string_view error = MessageOf(failure->last_error);
+    rows.Add({Text(table.schema.name), Count(failure->attempts),
+              Value::Of(TypeId::kTimestamp, failure->last_time),
+              IsValidUtf8(error) ? Text(error) : Text(absl::CHexEscape(ToAbsl(error)))});
+  }
+  return std::move(rows).Finish();
+}
+
 struct Maker {
   const char* name;
   StatusOr<SystemTable> (*make)(const Snapshot&);
 };
 
-constexpr auto kMakers = std::to_array<Maker>(
-    {{"tables", Tables}, {"columns", Columns}, {"parts", Parts}, {"indexes", Indexes}});
+constexpr auto kMakers = std::to_array<Maker>({{"tables", Tables},
+                                               {"columns", Columns},
+                                               {"parts", Parts},
+                                               {"indexes", Indexes},
+                                               {"failed_merges", FailedMerges}});
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "base/fork.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/plan_context.h"
 #include "query/optimize/rules.h"
@@ -114,11 +115,10 @@ void EndWithProjection(PlanPtr& root, const PlanContext& context) {
 }
 
 bool ChecksPlans() {
-  static const bool checks = [] {
+  return MadeOnce<[] {
     const char* value = secure_getenv("STARBIT_CHECK_PLANS");
     return value != nullptr && std::string_view(value) == "1";
-  }();
-  return checks;
+  }>();
 }
 
 class Optimizer {

@@ -1,5 +1,6 @@
 #include "base/file_system.h"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,6 +88,17 @@ TEST_P(FileSystemTest, LocksBelongToTheirObject) {
   EXPECT_TRUE(second->IsLockedByOthers({0, 11}).value());
   first.reset();
   EXPECT_FALSE(second->IsLockedByOthers({0, 0}).value());
+}
+
+TEST_P(FileSystemTest, ReservesSpaceInAnEmptyFile) {
+  const std::string path = directory.Write("empty", "");
+  struct stat info {};
+  for (const uint64_t bytes : {1 << 20, 0}) {
+    ASSERT_EQ(files.Reserve(path, bytes), OkStatus());
+    ASSERT_EQ(stat(path.c_str(), &info), 0);
+    EXPECT_EQ(info.st_size, 0);
+    EXPECT_EQ(info.st_blocks * 512 >= 1 << 20, bytes > 0);
+  }
 }
 
 TEST_P(FileSystemTest, ForkedChildDoesNotKeepALockAlive) {

@@ -217,6 +217,9 @@ TEST_F(DelimitedReaderTest, OtherEncodingsBecomeUtf8) {
   EXPECT_THAT(Read(Repeated("1,a\n", 100'000) + "2,\xE9\n"), EndsWith("(1 'a')(2 'é')"));
   EXPECT_TRUE(Read(Repeated("1,\x80\n", 50'000)) == Repeated("(1 '€')", 50'000));
   Expect({{"1,\xB3\n", "(1 'ł')"}}, {.encoding = "ISO-8859-2"});
+  // These converters hold a letter back until they have seen the next.
+  Expect({{"1,Danang", "(1 'Danang')"}}, {.encoding = "WINDOWS-1258"});
+  Expect({{"1,\xE7\xE9\xF4\xE4", "(1 'חיפה')"}}, {.encoding = "WINDOWS-1255"});
   EXPECT_THAT(Read("1,a\n", {.encoding = "Klingon"}), StartsWith("there is no encoding 'Klingon'"));
 }
 

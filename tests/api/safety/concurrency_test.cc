@@ -121,7 +121,7 @@ TEST_F(ConcurrentTest, SecondWriterWaitsItsTurnUpToTheTimeout) {
   ASSERT_EQ(first.Execute("BEGIN; INSERT INTO shop VALUES (6, 'd')"), OkStatus());
   Connection impatient = Open("db", 20).Connect();
   EXPECT_THAT(impatient.Execute("DELETE FROM shop").ToString(),
-              HasSubstr("locked by another writer"));
+              testing::MatchesRegex("UNAVAILABLE: .* locked by another writer.*"));
   EXPECT_THAT(LinesOrError(impatient, "SELECT count(*) FROM shop"), ElementsAre("6"));
 
   std::jthread patient([&] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <utility>
 
 namespace starbit {
@@ -50,6 +51,7 @@ class SimulatedDisk::File final : public ReadableFile, public WritableFile {
 
   Status Append(std::string_view bytes) override {
     const std::lock_guard lock(disk_.mutex_);
+    STARBIT_RETURN_IF_ERROR(disk_.CheckRoom(bytes.size(), path_));
     Status status = disk_.Enter(Call::kGrow, path_);
     inode().bytes.append(status.ok() ? bytes : bytes.substr(0, bytes.size() / 2));
     return status;
@@ -149,7 +151,28 @@ void SimulatedDisk::Inject(Fault fault, size_t calls) {
 bool SimulatedDisk::Heal() {
   const std::lock_guard lock(mutex_);
   fault_.reset();
+  capacity_bytes_.reset();
   return std::exchange(has_struck_, false);
+}
+
+void SimulatedDisk::Fill() {
+  const std::lock_guard lock(mutex_);
+  capacity_bytes_ = UsedBytes();
+}
+
+size_t SimulatedDisk::UsedBytes() const {
+  std::set<size_t> named;
+  for (const auto& [name, inode] : names_) named.insert(inode);
+  size_t bytes = 0;
+  for (const size_t inode : named) {
+    bytes += inodes_[inode].bytes.size() + inodes_[inode].reserved_bytes;
+  }
+  return bytes;
+}
+
+Status SimulatedDisk::CheckRoom(size_t bytes, const std::string& path) const {
+  if (!capacity_bytes_ || UsedBytes() + bytes <= *capacity_bytes_) return OkStatus();
+  return absl::ResourceExhaustedError(path + ": no space left");
 }
 
 void SimulatedDisk::CutPower() {
@@ -257,6 +280,17 @@ Status SimulatedDisk::Remove(const std::string& path) {
   STARBIT_RETURN_IF_ERROR(Enter(Call::kWrite, path));
   STARBIT_RETURN_IF_ERROR(Find(path).status());
   Change({.removed = path});
+  return OkStatus();
+}
+
+Status SimulatedDisk::Reserve(const std::string& path, uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  STARBIT_ASSIGN_OR_RETURN(const size_t inode, Find(path));
+  size_t& reserved = inodes_[inode].reserved_bytes;
+  if (bytes > 0 && bytes <= reserved) return OkStatus();
+  STARBIT_RETURN_IF_ERROR(Enter(bytes == 0 ? Call::kWrite : Call::kGrow, path));
+  if (bytes > 0) STARBIT_RETURN_IF_ERROR(CheckRoom(bytes - reserved, path));
+  reserved = bytes;
   return OkStatus();
 }
 

@@ -33,6 +33,8 @@ class SimulatedDisk final : public FileSystem {
   void Inject(Fault fault, size_t calls);
   // Ends the fault, and returns whether it has struck.
   bool Heal();
+  // Until Heal, files can grow only by what others give back.
+  void Fill();
   // Requires: no file is open.
   void CutPower();
 
@@ -44,6 +46,7 @@ class SimulatedDisk final : public FileSystem {
   Status Rename(const std::string& from, const std::string& to) override;
   Status Link(const std::string& existing, const std::string& link) override;
   Status Remove(const std::string& path) override;
+  Status Reserve(const std::string& path, uint64_t bytes) override;
   Status CreateDirectory(const std::string& path) override;
   StatusOr<std::vector<std::string>> ListDirectory(const std::string& path) override;
   Status SyncDirectory(const std::string& path) override;
@@ -56,6 +59,7 @@ class SimulatedDisk final : public FileSystem {
   struct Inode {
     std::string bytes;
     size_t synced_bytes = 0;
+    size_t reserved_bytes = 0;
     // Linux then forgets the unwritten pages, so a second sync succeeds and writes nothing.
     bool has_failed_sync = false;
   };
@@ -80,6 +84,8 @@ class SimulatedDisk final : public FileSystem {
   };
 
   Status Enter(Call call, const std::string& path);
+  size_t UsedBytes() const;
+  Status CheckRoom(size_t bytes, const std::string& path) const;
   StatusOr<size_t> Find(const std::string& path) const;
   StatusOr<size_t> AddInode(const std::string& path);
   void Change(NameChange change);
@@ -92,6 +98,7 @@ class SimulatedDisk final : public FileSystem {
   std::vector<NameChange> unsynced_changes_;
   std::vector<HeldLock> locks_;
 
+  std::optional<size_t> capacity_bytes_;
   std::optional<Fault> fault_;
   size_t calls_left_ = 0;
   bool has_struck_ = false;

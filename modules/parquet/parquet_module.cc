@@ -1,5 +1,6 @@
 // The ParquetBackend on Apache Arrow C++. It is a module of its own, since loading Arrow takes
 // longer than most queries. It uses nothing else of Starbit, and no Abseil: Arrow has its own.
+// python/starbit/_parquet.py must have the same settings.
 
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
@@ -25,10 +26,6 @@
 
 namespace starbit {
 namespace {
-
-constexpr int64_t kRowGroupRows = int64_t{1} << 20;
-constexpr int64_t kRowGroupBytes = int64_t{128} << 20;
-constexpr int64_t kReadBufferBytes = int64_t{1} << 20;
 
 // Keeps the file open for as long as its batches are read.
 class FileBatches final : public arrow::RecordBatchReader {
@@ -71,7 +68,7 @@ arrow::Result<std::vector<int>> FindLeaves(const parquet::arrow::FileReader& fil
 arrow::Status Read(const char* path, std::span<const char* const> columns, ArrowArrayStream* out) {
   parquet::ReaderProperties properties;
   properties.enable_buffered_stream();  // Or a row group's size would set the memory.
-  properties.set_buffer_size(kReadBufferBytes);
+  properties.set_buffer_size(kParquetReadBufferBytes);
   properties.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties arrow_properties;
   arrow_properties.set_pre_buffer(false);
@@ -98,7 +95,7 @@ arrow::Status Write(const char* path, const std::string& compression, ArrowArray
                                      compression == "none" ? "uncompressed" : compression));
   }
   parquet::WriterProperties::Builder properties;
-  properties.compression(codec)->max_row_group_length(kRowGroupRows)->enable_page_checksum();
+  properties.compression(codec)->max_row_group_length(kParquetRowGroupRows)->enable_page_checksum();
   ARROW_ASSIGN_OR_RAISE(const auto file, arrow::io::FileOutputStream::Open(path));
   ARROW_ASSIGN_OR_RAISE(const auto writer, parquet::arrow::FileWriter::Open(
                                                *batches->schema(), arrow::default_memory_pool(),
@@ -106,7 +103,7 @@ arrow::Status Write(const char* path, const std::string& compression, ArrowArray
   int64_t group_bytes = 0;
   for (const auto& batch : *batches) {
     ARROW_RETURN_NOT_OK(batch.status());
-    if (group_bytes >= kRowGroupBytes) {
+    if (group_bytes >= kParquetRowGroupBytes) {
       ARROW_RETURN_NOT_OK(writer->NewBufferedRowGroup());
       group_bytes = 0;
     }

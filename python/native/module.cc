@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "python/native/interpreter_exit.h"
 #include "python/native/parquet.h"
 #include "python/native/rows.h"
 #include "python/native/shared_connection.h"
@@ -51,7 +52,8 @@ absl::StatusOr<Rows> StartRows(absl::StatusOr<Result> result) {
 
 // Runs each statement but the last, and returns that one.
 absl::StatusOr<ScriptStatement> RunAllButLast(const SharedConnection& shared,
-                                              Connection& connection, std::string_view script) {
+                                              Connection& connection, std::string_view script,
+                                              std::vector<std::string>& warnings) {
   const uint64_t interrupts = shared.interrupts();
   ScriptSplitter splitter;
   splitter.Append(script);
@@ -60,6 +62,7 @@ absl::StatusOr<ScriptStatement> RunAllButLast(const SharedConnection& shared,
   while (std::optional<ScriptStatement> next = splitter.Next()) {
     absl::StatusOr<Result> result = connection.Query(*statement);
     if (!result.ok()) return result.status();
+    warnings.insert(warnings.end(), result->warnings().begin(), result->warnings().end());
     for (auto batch = result->Next(); !batch.ok() || batch->has_value(); batch = result->Next()) {
       if (!batch.ok()) return batch.status();
     }
@@ -70,19 +73,29 @@ absl::StatusOr<ScriptStatement> RunAllButLast(const SharedConnection& shared,
   return statement.value_or(ScriptStatement());
 }
 
+void Warn(const std::vector<std::string>& warnings) {
+  if (!warnings.empty()) nb::module_::import_("starbit._cursor").attr("warn")(ToTexts(warnings));
+}
+
 Rows RunScript(SharedConnection& self, std::string_view script) {
-  return self.Run([&](Connection& connection) -> absl::StatusOr<Rows> {
-    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script);
+  std::vector<std::string> warnings;
+  Rows rows = self.Run([&](Connection& connection) -> absl::StatusOr<Rows> {
+    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script, warnings);
     return last.ok() ? StartRows(connection.Query(*last)) : last.status();
   });
+  Warn(warnings);
+  return rows;
 }
 
 SplitQuery SplitScript(SharedConnection& self, std::string_view script, bool force,
                        uint64_t max_broadcast_bytes) {
-  return self.Run([&](Connection& connection) -> absl::StatusOr<SplitQuery> {
-    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script);
+  std::vector<std::string> warnings;
+  SplitQuery query = self.Run([&](Connection& connection) -> absl::StatusOr<SplitQuery> {
+    const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script, warnings);
     return last.ok() ? connection.Split(*last, {force, max_broadcast_bytes}) : last.status();
   });
+  Warn(warnings);
+  return query;
 }
 
 SplitQuery SplitPrepared(SharedConnection& self, const PreparedStatement& statement,
@@ -108,12 +121,16 @@ uint64_t ExecuteMany(SharedConnection& self, const PreparedStatement& statement,
                      const nb::iterable& parameter_sets) {
   std::vector<std::vector<Scalar>> sets;
   for (const nb::handle parameters : parameter_sets) sets.push_back(ToParameters(parameters));
-  return self.Run([&](Connection& connection) { return connection.ExecuteMany(statement, sets); });
+  std::vector<std::string> warnings;
+  const uint64_t rows = self.Run(
+      [&](Connection& connection) { return connection.ExecuteMany(statement, sets, warnings); });
+  Warn(warnings);
+  return rows;
 }
 
 uint64_t WriteStream(SharedConnection& self, std::string_view table, nb::handle capsule,
                      bool overwrite, bool create) {
-  ArrowArrayStream stream = TakeStream(capsule);
+  ArrowArrayStream stream = Surround(TakeStream(capsule), CallPythonStream);
   const nb::capsule owner = ToCapsule(stream);
   auto* rows = static_cast<ArrowArrayStream*>(owner.data());
   const WriteOptions options = {.create_if_missing = create};
@@ -123,16 +140,17 @@ uint64_t WriteStream(SharedConnection& self, std::string_view table, nb::handle 
   });
 }
 
-nb::tuple LoadFiles(SharedConnection& self, std::string_view table,
-                    const std::vector<nb::bytes>& files,
-                    const std::vector<std::pair<std::string, std::string>>& named_options) {
+uint64_t LoadFiles(SharedConnection& self, std::string_view table,
+                   const std::vector<nb::bytes>& files,
+                   const std::vector<std::pair<std::string, std::string>>& named_options) {
   std::vector<std::string> paths;
   for (const nb::bytes& file : files) paths.push_back(FromBytes(file));
   LoadOptions options;
   for (const auto& [name, value] : named_options) Unwrap(options.Set(name, value));
   const LoadSummary summary =
       self.Run([&](Connection& connection) { return connection.Load(table, paths, options); });
-  return nb::make_tuple(summary.rows, ToTexts(summary.warnings));
+  Warn(summary.warnings);
+  return summary.rows;
 }
 
 int RunCommand(const std::vector<nb::bytes>& words) {
@@ -234,6 +252,7 @@ NB_MODULE(_native, module) {
   // A daemon thread may rightly hold a connection when the interpreter ends.
   nanobind::set_leak_warnings(false);
   python::ImportDatetime();
+  python::WatchInterpreterExit();
   python::UsePyarrowForParquet();
   module.attr("version") = starbit_version();
   module.def("run_command", python::RunCommand);

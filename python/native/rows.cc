@@ -14,33 +14,6 @@ namespace {
 
 constexpr size_t kRowsAhead = 2048;
 
-// A result's stream, for a reader that may hold the GIL and cannot see Ctrl-C.
-struct WaitingStream {
-  static WaitingStream& Of(ArrowArrayStream* stream) {
-    return *static_cast<WaitingStream*>(stream->private_data);
-  }
-  static int GetSchema(ArrowArrayStream* stream, ArrowSchema* out) {
-    return Of(stream).inner.get_schema(&Of(stream).inner, out);
-  }
-  static int GetNext(ArrowArrayStream* stream, ArrowArray* out) {
-    WaitingStream& self = Of(stream);
-    return Wait([&] { self.result->Cancel(); },
-                [&] { return self.inner.get_next(&self.inner, out); });
-  }
-  static const char* GetLastError(ArrowArrayStream* stream) {
-    return Of(stream).inner.get_last_error(&Of(stream).inner);
-  }
-  static void Release(ArrowArrayStream* stream) {
-    const WithoutGil released;
-    Of(stream).inner.release(&Of(stream).inner);
-    delete &Of(stream);
-    stream->release = nullptr;
-  }
-
-  std::shared_ptr<Result> result;
-  ArrowArrayStream inner = {};
-};
-
 }  // namespace
 
 absl::StatusOr<Rows> Rows::Start(Result result) {
@@ -106,13 +79,14 @@ nb::list Rows::Peek(size_t count) {
 }
 
 nb::capsule Rows::ToArrowStream() {
-  auto waiting = std::make_unique<WaitingStream>(WaitingStream{result_});
-  Unwrap(result_->ToArrowStream(&waiting->inner));
+  ArrowArrayStream stream = {};
+  Unwrap(result_->ToArrowStream(&stream));
   computed_rows_ = 0;
   finished_ = false;
-  ArrowArrayStream stream = {WaitingStream::GetSchema, WaitingStream::GetNext,
-                             WaitingStream::GetLastError, WaitingStream::Release,
-                             waiting.release()};
+  // Its reader may hold the GIL, and cannot see Ctrl-C.
+  stream = Surround(stream, [result = result_](absl::FunctionRef<int()> call) {
+    return Wait([&] { result->Cancel(); }, call);
+  });
   return ToCapsule(stream);
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -22,6 +26,7 @@ class SharedConnection {
   template <typename Call>
   auto Run(const Call& call) {
     using Outcome = std::invoke_result_t<Call, Connection&>;
+    Turns& turns = OwnTurns();
     std::atomic<bool> interrupted = false;
     std::atomic<bool> has_turn = false;
     const auto stop = [&] {
@@ -29,16 +34,16 @@ class SharedConnection {
       if (has_turn) Interrupt();
     };
     return Unwrap(Wait(stop, [&]() -> Outcome {
-      if (user_ == std::this_thread::get_id()) {
+      if (turns.user == std::this_thread::get_id()) {
         return absl::InvalidArgumentError(
             "the connection is busy with the call that led here; use a duplicate() of it");
       }
-      std::unique_lock lock(turn_, std::try_to_lock);
+      std::unique_lock lock(turns.mutex, std::try_to_lock);
       while (!lock.owns_lock() && !interrupted)
         (void)lock.try_lock_for(std::chrono::milliseconds(20));
       has_turn = lock.owns_lock();
       if (interrupted) return absl::CancelledError("the statement was interrupted");
-      const UserMark mark(user_);
+      const UserMark mark(turns.user);
       return call(connection_);
     }));
   }
@@ -61,10 +66,24 @@ class SharedConnection {
     std::atomic<std::thread::id>& user;
   };
 
+  struct Turns {
+    const pid_t process = getpid();
+    std::timed_mutex mutex;
+    std::atomic<std::thread::id> user;
+  };
+
+  // In a forked child, the turn may be that of a thread which is gone. Requires: the GIL.
+  Turns& OwnTurns() {
+    if (turns_->process != getpid()) {
+      std::ignore = turns_.release();
+      turns_ = std::make_unique<Turns>();
+    }
+    return *turns_;
+  }
+
   Connection connection_;
   std::atomic<uint64_t> interrupts_ = 0;
-  std::timed_mutex turn_;
-  std::atomic<std::thread::id> user_;
+  std::unique_ptr<Turns> turns_ = std::make_unique<Turns>();
 };
 
 }  // namespace starbit::python

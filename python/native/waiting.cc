@@ -6,23 +6,31 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 namespace starbit::python {
 namespace {
 
-std::atomic<const OnInterrupt*> innermost = nullptr;
+std::atomic<OnInterrupt*> innermost = nullptr;
 std::atomic<int> running_handlers = 0;
 struct sigaction replaced_action;
 
-// In a forked child, the thread that forked is the main one.
-bool IsMainThread() {
+bool& IsMainThread() {
   thread_local bool is_main = gettid() == getpid();
-  [[maybe_unused]] static const int kRegistered = pthread_atfork(nullptr, nullptr, [] {
-    is_main = true;
-    running_handlers = 0;
-  });
   return is_main;
 }
+
+// The thread that forked becomes the main one, and a call that another was in never ends.
+void ResetInterruptsInChild() {
+  if (!std::exchange(IsMainThread(), true) && innermost.exchange(nullptr) != nullptr) {
+    sigaction(SIGINT, &replaced_action, nullptr);
+  }
+  running_handlers = 0;
+}
+
+// The thread must know what it is before it forks.
+[[maybe_unused]] const int kResetsInterrupts =
+    pthread_atfork([] { IsMainThread(); }, nullptr, ResetInterruptsInChild);
 
 }  // namespace
 
@@ -41,15 +49,25 @@ WithoutGil::~WithoutGil() {
 
 void OnInterrupt::HandleSignal(int signal, siginfo_t* info, void* context) {
   ++running_handlers;
+  for (OnInterrupt* scope = innermost; scope != nullptr; scope = scope->outer_) {
+    scope->has_fired_ = true;
+  }
   // Python's flag comes first, so that it is set by the time the engine returns.
   if ((replaced_action.sa_flags & SA_SIGINFO) != 0) {
     replaced_action.sa_sigaction(signal, info, context);
   } else {
     replaced_action.sa_handler(signal);
   }
-  for (const OnInterrupt* scope = innermost; scope != nullptr; scope = scope->outer_)
+  for (OnInterrupt* scope = innermost; scope != nullptr; scope = scope->outer_) {
     scope->stop_();
+  }
   --running_handlers;
+}
+
+void OnInterrupt::NoteFailedCallback() {
+  if (OnInterrupt* scope = IsMainThread() ? innermost.load() : nullptr) {
+    scope->delivers_again_ = scope->has_fired_;
+  }
 }
 
 OnInterrupt::OnInterrupt(absl::FunctionRef<void()> stop) : stop_(stop) {
@@ -61,6 +79,7 @@ OnInterrupt::OnInterrupt(absl::FunctionRef<void()> stop) : stop_(stop) {
     struct sigaction action = replaced_action;
     action.sa_sigaction = HandleSignal;
     action.sa_flags |= SA_SIGINFO;
+    innermost = this;  // First, so that a forked child knows to take the handler out.
     sigaction(SIGINT, &action, nullptr);
   }
   innermost = this;
@@ -73,6 +92,7 @@ OnInterrupt::~OnInterrupt() {
   innermost = outer_;
   // The signal may have gone to another thread, which still reads this object.
   while (running_handlers > 0) std::this_thread::yield();
+  if (delivers_again_) PyErr_SetInterrupt();
 }
 
 }  // namespace starbit::python

@@ -4,6 +4,7 @@
 
 #include <Python.h>
 
+#include <atomic>
 #include <csignal>
 
 #include <absl/functional/function_ref.h>
@@ -32,11 +33,18 @@ class OnInterrupt {
   OnInterrupt& operator=(const OnInterrupt&) = delete;
   ~OnInterrupt();
 
+  // For when Python code that the engine called has failed. If that was after a SIGINT, the code
+  // has raised the handler's exception, of which the engine keeps only the text. So the signal is
+  // delivered again when the call into the engine ends.
+  static void NoteFailedCallback();
+
  private:
   static void HandleSignal(int signal, siginfo_t* info, void* context);
 
   absl::FunctionRef<void()> stop_;
-  const OnInterrupt* outer_ = nullptr;
+  OnInterrupt* outer_ = nullptr;
+  std::atomic<bool> has_fired_ = false;
+  bool delivers_again_ = false;
   bool active_ = false;
 };
 

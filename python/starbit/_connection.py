@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
 from starbit import _errors, _frames, _native
-from starbit._cursor import Cursor, Parameters, warn
+from starbit._cursor import Cursor, Parameters
 
 Path = str | os.PathLike[str]
 
@@ -105,9 +105,7 @@ class Connection:
     def load(self, table: str, *files: Path, **options: object) -> int:
         """Loads files as COPY does, with its options, and returns the count of rows."""
         texts = [(name, _option_text(value)) for name, value in options.items()]
-        rows, messages = self._open().load(table, [encode_path(file) for file in files], texts)
-        warn(messages)
-        return rows
+        return self._open().load(table, [encode_path(file) for file in files], texts)
 
     def begin(self) -> None:
         self._open().begin()

@@ -1,6 +1,5 @@
 """Threads, signals, Parquet and the command."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -44,13 +43,40 @@ def test_interrupt(numbers):
     assert numbers.execute("SELECT 1").fetchall() == [(1,)]
 
 
-def test_ctrl_c(numbers):
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    once_running(numbers, lambda: os.kill(os.getpid(), signal.SIGINT))
+def test_ctrl_c(numbers, ctrl_c):
+    once_running(numbers, ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         numbers.execute(ENDLESS)
-    signal.signal(signal.SIGINT, previous)
     assert numbers.execute("SELECT 1").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("raised", [KeyboardInterrupt, SystemExit])
+def test_ctrl_c_in_the_source_of_an_append(numbers, ctrl_c, raised):
+    def batches():
+        yield pa.record_batch({"n": [1]})
+        ctrl_c()
+        time.sleep(1000)
+
+    if raised is SystemExit:
+        signal.signal(signal.SIGINT, lambda *_: sys.exit())
+    with pytest.raises(raised):
+        numbers.append("t", pa.RecordBatchReader.from_batches(pa.schema({"n": "int64"}), batches()))
+    assert numbers.execute("SELECT COUNT(*) FROM t").fetchall() == [(100_000,)]
+
+
+def test_ctrl_c_in_an_export(numbers, ctrl_c, tmp_path):
+    once_running(numbers, ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        numbers.execute(f"COPY ({ENDLESS}) TO '{tmp_path}/t.parquet'")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_held_lock_is_no_conflict(tmp_path):
+    with starbit.connect(tmp_path, lock_timeout=0) as db, db.transaction():
+        db.execute("CREATE TABLE t (n INTEGER)")
+        with pytest.raises(starbit.OperationalError, match="locked") as caught:
+            db.duplicate().execute("CREATE TABLE u (n INTEGER)")
+        assert caught.type is starbit.OperationalError
 
 
 def test_dropping_a_cursor_stops_its_query(numbers):
@@ -101,6 +127,16 @@ def test_load_options_and_warnings(star, tmp_path):
     with pytest.warns(starbit.Warning, match="many") as caught:
         rows = star.load("sale", tmp_path / "sale.csv", delimiter=";", header=False, max_errors=1)
     assert (rows, caught[0].filename) == (1, __file__)
+
+
+def test_every_way_to_write_warns_of_reset_columns(db):
+    db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (1, 1)")
+    sql = "INSERT OR REPLACE INTO t (id) VALUES "
+    with pytest.warns(starbit.Warning, match="ON CONFLICT DO UPDATE") as caught:
+        db.execute(sql + "(1)")
+        db.execute(sql + "(1); SELECT 1")
+        db.executemany(sql + "(?)", [[1], [2]])
+    assert [warning.filename for warning in caught] == [__file__] * 3
 
 
 def test_a_query_warns_of_what_it_assumed_about_a_file(db, tmp_path):

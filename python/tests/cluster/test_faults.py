@@ -226,14 +226,16 @@ def test_death_of_the_only_current_replica(client, replicated, gate, background,
 
 
 @pytest.mark.parametrize("means", ["interrupt", "timeout", "ctrl-c"])
-def test_stopping_a_query_frees_the_workers(client, sales, means):
+def test_stopping_a_query_frees_the_workers(client, sales, ctrl_c, means):
     db = starbit.dask.connect(client, sales, force=True)
 
     earlier = open_queries(client)
 
     def stop():
-        wait_until(lambda: len(busy_workers(client)) == 2)
-        db.interrupt() if means == "interrupt" else os.kill(os.getpid(), signal.SIGINT)
+        try:
+            wait_until(lambda: len(busy_workers(client)) == 2)
+        finally:  # Or the query would never end.
+            db.interrupt() if means == "interrupt" else ctrl_c()
 
     if means != "timeout":
         threading.Thread(target=stop).start()

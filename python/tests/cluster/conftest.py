@@ -5,6 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import dask.config
 import pytest
 from distributed import Client, LocalCluster
 
@@ -18,6 +19,9 @@ PROGRAMS = Path(os.environ.get("STARBIT_PROGRAMS", ROOT / "build" / "release" / 
 def start_cluster(workers):
     """Wholly on loopback: Dask's defaults would listen on every interface."""
     with (
+        # Some time after a worker's death, Dask closes its nanny for good if the worker is missing
+        # then, as it may be if another test has just killed its successor.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "24h"}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

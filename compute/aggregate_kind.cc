@@ -251,6 +251,8 @@ Value AggregateOfNoRows(AggregateKind kind, Type result) {
   return Has(kind, kCounting) ? Value::Of(result, 0) : Value::Null(result);
 }
 
-AccumulatorPtr MakeAccumulator(const AggregateSpec& spec) { return EntryOf(spec.kind).make(spec); }
+AccumulatorPtr MakeAccumulator(const AggregateSpec& spec) {
+  return spec.is_weighted ? MakeWeightedQuantileAccumulator(spec) : EntryOf(spec.kind).make(spec);
+}
 
 }  // namespace starbit

@@ -71,7 +71,17 @@ void HashSlots::Clear() {
 
 void HashSlots::Grow() {
   const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
-  const size_t count = std::max(kFirstSlots, old_count * (old_count < kCachedSlots ? 4 : 2));
+  Rehash(std::max(kFirstSlots, old_count * (old_count < kCachedSlots ? 4 : 2)));
+}
+
+void HashSlots::Reserve(size_t words) {
+  if (words <= size_limit_) return;
+  const size_t sparse = std::bit_ceil(std::max(kFirstSlots, 4 * words));
+  Rehash(sparse <= 2 * kCachedSlots ? sparse : sparse / 2);
+}
+
+void HashSlots::Rehash(size_t count) {
+  const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
   const Buffer old = std::exchange(slots_, Buffer(count * sizeof(Slot)));
   std::memset(slots_.as<char>(), 0xff, count * sizeof(Slot));
   mask_ = count - 1;

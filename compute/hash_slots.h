@@ -19,6 +19,9 @@ class HashSlots {
   // Writes each word's number to `ids`, or kNoRow.
   void Find(std::span<const uint64_t> hashes, uint32_t* ids) const;
 
+  // Makes room for so many words in all.
+  void Reserve(size_t words);
+
   // Forgets the words and keeps the memory.
   void Clear();
 
@@ -34,6 +37,7 @@ class HashSlots {
   size_t Probe(uint64_t hash) const;
   void Prefetch(std::span<const uint64_t> hashes, size_t position) const;
   void Grow();
+  void Rehash(size_t count);
 
   Buffer slots_;
   size_t mask_ = 0;

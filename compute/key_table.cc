@@ -134,6 +134,8 @@ std::vector<Vector> KeyTable::Keys(size_t first, size_t count) const {
   return keys;
 }
 
+void KeyTable::Reserve(size_t keys) { impl_->slots.Reserve(keys); }
+
 void KeyTable::Clear() {
   for (VectorBuilder& column : impl_->columns)
     column = VectorBuilder(column.vector().type(), size());

@@ -31,6 +31,9 @@ class KeyTable {
   // One flat vector per column with the keys numbered from `first`. They may outlive the table.
   std::vector<Vector> Keys(size_t first, size_t count) const;
 
+  // Spares it growing step by step, up to so many keys.
+  void Reserve(size_t keys);
+
   // Forgets all keys, and keeps the room for as many.
   void Clear();
 

@@ -26,6 +26,7 @@ constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "dense_groups",
     "distinct_bitsets",
     "evaluate_by_value",
+    "mask_groups",
     "narrow_lanes",
     "join_repeats_once",
     "join_text_codes",

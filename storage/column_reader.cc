@@ -113,8 +113,7 @@ class Gatherer {
       SpreadBits(view.null_bits(), rows.front() - first_row, rows.size(), nulls);
       std::fill_n(nulls + rows.size(), 64, 0);  // For the rows that follow.
     } else {
-      const char* bits = view.null_bits();
-      for (size_t i = 0; i < rows.size(); ++i) nulls[i] = TestBit(bits, rows[i] - first_row);
+      GatherBits(view.null_bits(), rows, first_row, nulls);
     }
     if (values_.is_dictionary()) {
       const auto null_code = static_cast<uint32_t>(values_.dictionary()->size() - 1);

@@ -16,6 +16,8 @@
 
 namespace starbit {
 
+class GroupMasks;
+
 // Some groups: those listed, or else the first `count`.
 struct GroupList {
   uint32_t operator[](size_t i) const {
@@ -41,10 +43,12 @@ class Accumulator {
   // have any form.
   virtual void Update(const Vector& argument, RowSpan groups) = 0;
   // Adds all `rows` rows to one group.
-  virtual void UpdateSingle(const Vector& argument, size_t rows, uint32_t group) {
-    Update(argument, std::vector<uint32_t>(rows, group));
+  virtual void UpdateSingle(const Vector& argument, size_t rows, uint32_t group);
+  // Does what Update would, or returns false and does nothing.
+  virtual bool UpdateMasked(const Vector& /*argument*/, const GroupMasks& /*masks*/) {
+    return false;
   }
-  // Takes the place of both where AggregateSpec::second is set.
+  // Takes the place of these where AggregateSpec::second is set.
   virtual void UpdatePairs(const Vector& /*first*/, const Vector& /*second*/, RowSpan /*groups*/) {
     STARBIT_UNREACHABLE();
   }
@@ -83,6 +87,8 @@ struct AggregateSpec {
   bool descending = false;  // Of the order WITHIN GROUP.
   // If set, it can stop the finishing of a large group.
   const Cancellation* cancellation = nullptr;
+  bool is_weighted = false;  // The second argument says how many rows a row stands for.
+  bool takes_masks = true;
 };
 
 AccumulatorPtr MakeAccumulator(const AggregateSpec& spec);
@@ -100,6 +106,7 @@ AccumulatorPtr MakeFoldAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeWeightedQuantileAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeStringAggAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeInOrderAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakePickAccumulator(const AggregateSpec& spec);
@@ -110,12 +117,13 @@ auto VisitIntegers(const Vector& values, Visitor visit) {
   return values.is_narrow() ? visit(values.data<int32_t>()) : visit(values.data<int64_t>());
 }
 
-// A bit for each of 64 NULL bytes.
+// A bit for each of 64 NULL bytes. They may reach into the padding, which spoils no other bit.
 inline uint64_t PackNulls(const uint8_t* nulls) {
   constexpr uint64_t kLowBitsToTopByte = 0x0102'0408'1020'4080;
   uint64_t bits = 0;
   for (size_t at = 0; at < 64; at += 8) {
-    bits |= LoadUnaligned<uint64_t>(nulls + at) * kLowBitsToTopByte >> 56 << at;
+    bits |= (LoadUnaligned<uint64_t>(nulls + at) & 0x0101'0101'0101'0101) * kLowBitsToTopByte >>
+            56 << at;
   }
   return bits;
 }

@@ -12,6 +12,8 @@ namespace {
 
 // So few cost less to clear than a hash table costs to start.
 constexpr uint32_t kFreeSlots = 2048;
+// More are used only for at least twice as many rows.
+constexpr uint64_t kSlotsForAnyRows = uint64_t{1} << 22;
 // More than these miss the cache, which a cluster's table does not.
 constexpr uint64_t kMostSlotsWithClusters = uint64_t{1} << 18;
 constexpr size_t kMostClusterBytes = size_t{128} << 20;
@@ -42,6 +44,9 @@ Aggregation::Aggregation(AggregationSpec spec, const WorkContext& work, Aggregat
 void Aggregation::ChoosePacking(std::span<const Vector> keys) {
   uint64_t most_slots =
       hints_.uses_arrays ? DenseAggregation::MostSlots(spec_.aggregates, work_) : 0;
+  most_slots =
+      std::min(most_slots,
+               std::max(kSlotsForAnyRows, static_cast<uint64_t>(std::min(hints_.rows / 2, 1e9))));
   if (hints_.clustered_key) most_slots = std::min(most_slots, kMostSlotsWithClusters);
   packer_ = KeyPacker::For(keys, work_, most_slots, hints_.clustered_key);
   fitting_spec_ = {packer_ != nullptr ? packer_->types() : spec_.keys, spec_.aggregates};

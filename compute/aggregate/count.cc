@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/group_masks.h"
 #include "compute/aggregate/state_array.h"
 #include "compute/row_access.h"
 
@@ -30,14 +31,17 @@ class Count final : public Accumulator {
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector marked = NullsOf(argument);
     const uint8_t* nulls = marked.nulls();
-    uint64_t* counts = counts_.data();
-    const size_t rows = groups.size();
     if (nulls == nullptr) {
-#pragma GCC unroll 4
-      for (size_t row = 0; row < rows; ++row) ++counts[groups[row]];
+      counts_.ForEachRow(groups, [](uint64_t& count, size_t /*row*/) { ++count; });
     } else {
-      for (size_t row = 0; row < rows; ++row) counts[groups[row]] += 1 - nulls[row];
+      counts_.ForEachRow(groups, [=](uint64_t& count, size_t row) { count += 1 - nulls[row]; });
     }
+  }
+
+  bool UpdateMasked(const Vector& argument, const GroupMasks& masks) override {
+    masks.ForEach(NullsOf(argument).nulls(), [&](uint32_t group, const uint64_t* /*marks*/,
+                                                 size_t count) { counts_[group] += count; });
+    return true;
   }
 
   void UpdateSingle(const Vector& argument, size_t rows, uint32_t group) override {

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "compute/kernels/lists.h"
-
 namespace starbit {
 namespace {
 
-// Beyond this, rows miss the cache as they would in a hash table.
-constexpr uint64_t kMostDenseSlots = uint64_t{1} << 22;
+constexpr uint64_t kMostDenseSlots = uint64_t{1} << 24;
 constexpr size_t kMostStateBytes = 48;
 constexpr uint32_t kSlotsPerPiece = 2 * kChunkRows;
 
@@ -58,20 +55,8 @@ void DenseAggregation::MarkUsed(Worker& worker, RowSpan groups) const {
 Status DenseAggregation::Add(size_t worker, const Chunk& keys,
                              std::span<const AggregateInput> inputs) {
   Worker& own = StatesOf(worker);
-  RowSpan groups(keys.columns[0].data<uint32_t>(), keys.rows);
-  const Buffer striped(stripe_bits_ > 0 ? keys.rows * sizeof(uint32_t) : 0);
-  if (AreAllEqual(groups)) {
-    const uint32_t group = groups[0] << stripe_bits_;
-    own.states.UpdateSingle(inputs, keys.rows, group);
-    if (!own.states.NotesAllRows(inputs)) MarkUsed(own, {&group, 1});
-  } else {
-    if (stripe_bits_ > 0) {
-      AddStripes(groups, stripe_bits_, striped.as<uint32_t>());
-      groups = {striped.as<uint32_t>(), keys.rows};
-    }
-    own.states.Update(inputs, groups);
-    if (!own.states.NotesAllRows(inputs)) MarkUsed(own, groups);
-  }
+  own.states.UpdateStriped(inputs, {keys.columns[0].data<uint32_t>(), keys.rows}, stripe_bits_,
+                           [&](RowSpan used) { MarkUsed(own, used); });
   return own.memory.Resize(own.states.bytes() + own.used.bytes());
 }
 

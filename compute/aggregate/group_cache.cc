@@ -27,7 +27,11 @@ constexpr uint32_t kPending = kNoRow - 1;
 void GroupCache::Insert(std::span<const Vector> keys, KeyTable& table, uint32_t* groups) {
   const size_t rows = keys[0].size();
   rows_ += rows;
-  if (misses_ > kFreeMisses + rows_ / kRowsPerMiss || !Adapt(keys)) {
+  // Beside hashing a text, a miss in an array costs little.
+  const bool saves_texts = keys.size() == 1 && keys[0].is_dictionary() &&
+                           keys[0].type().id == TypeId::kVarchar &&
+                           keys[0].dictionary()->size() <= kMaxArrayCombinations;
+  if ((!saves_texts && misses_ > kFreeMisses + rows_ / kRowsPerMiss) || !Adapt(keys)) {
     return table.Insert(Widened(keys), groups);
   }
   rows_with_these_codes_ += rows;

@@ -1,5 +1,6 @@
 #include "compute/aggregate/group_states.h"
 
+#include "compute/aggregate/group_masks.h"
 #include "compute/kernels/lists.h"
 #include "compute/row_access.h"
 
@@ -7,6 +8,7 @@ namespace starbit {
 
 GroupStates::GroupStates(std::span<const AggregateSpec> aggregates) : first_columns_{0} {
   for (const AggregateSpec& aggregate : aggregates) {
+    takes_masks_ &= aggregate.takes_masks;
     accumulators_.push_back(MakeAccumulator(aggregate));
     first_columns_.push_back(first_columns_.back() + accumulators_.back()->Export({0}).size());
   }
@@ -21,16 +23,38 @@ void GroupStates::Clear() {
 }
 
 void GroupStates::Update(std::span<const AggregateInput> inputs, RowSpan groups) {
-  // Rows that are sorted by their keys would each wait for the state of the one before.
-  if (AreAllEqual(groups)) return UpdateSingle(inputs, groups.size(), groups[0]);
+  if (!accumulators_.empty()) UpdateStriped(inputs, groups, 0, [](RowSpan /*used*/) {});
+}
+
+void GroupStates::UpdateStriped(std::span<const AggregateInput> inputs, RowSpan groups,
+                                int stripe_bits, absl::FunctionRef<void(RowSpan)> note) {
+  if (AreAllEqual(groups)) {
+    const uint32_t state = groups[0] << stripe_bits;
+    UpdateSingle(inputs, groups.size(), state);
+    if (!NotesAllRows(inputs)) note({&state, 1});
+    return;
+  }
+  const std::optional<GroupMasks> masks =
+      takes_masks_ ? GroupMasks::Of(groups, stripe_bits) : std::nullopt;
+  Buffer striped;
+  const auto states_of_rows = [&] {
+    if (stripe_bits == 0) return groups;
+    if (striped.capacity() == 0) {
+      striped = Buffer(groups.size_bytes());
+      AddStripes(groups, stripe_bits, striped.as<uint32_t>());
+    }
+    return RowSpan(striped.as<uint32_t>(), groups.size());
+  };
   for (size_t i = 0; i < accumulators_.size(); ++i) {
     const auto [first, second] = inputs[i];
     if (second != nullptr) {
-      accumulators_[i]->UpdatePairs(*first, *second, groups);
-    } else if (first != nullptr) {
-      accumulators_[i]->Update(*first, groups);
+      accumulators_[i]->UpdatePairs(*first, *second, states_of_rows());
+    } else if (first != nullptr && !(masks && accumulators_[i]->UpdateMasked(*first, *masks))) {
+      accumulators_[i]->Update(*first, states_of_rows());
     }
   }
+  if (NotesAllRows(inputs)) return;
+  note(masks && striped.capacity() == 0 ? masks->groups() : states_of_rows());
 }
 
 void GroupStates::UpdateSingle(std::span<const AggregateInput> inputs, size_t rows,

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "compute/aggregate/accumulator.h"
 
 namespace starbit {
@@ -24,6 +26,10 @@ class GroupStates {
 
   // These take one input for each aggregate.
   void Update(std::span<const AggregateInput> inputs, RowSpan groups);
+  // For groups that each have 2^stripe_bits states in a row, any of which may take a row. Unless
+  // MarkUsed will find them, it passes to `note` the states that have had rows.
+  void UpdateStriped(std::span<const AggregateInput> inputs, RowSpan groups, int stripe_bits,
+                     absl::FunctionRef<void(RowSpan)> note);
   void UpdateSingle(std::span<const AggregateInput> inputs, size_t rows, uint32_t group);
 
   // These append to `columns`.
@@ -34,13 +40,15 @@ class GroupStates {
   // Where the state of an aggregate begins among the exported columns.
   size_t FirstColumnOf(size_t aggregate) const { return first_columns_[aggregate]; }
 
-  // Whether MarkUsed will find every group that gets a row of these inputs.
-  bool NotesAllRows(std::span<const AggregateInput> inputs) const;
   void MarkUsed(size_t first, std::span<uint8_t> used) const;
 
   size_t bytes() const;
 
  private:
+  // Whether MarkUsed will find every group that gets a row of these inputs.
+  bool NotesAllRows(std::span<const AggregateInput> inputs) const;
+
+  bool takes_masks_ = true;
   std::vector<AccumulatorPtr> accumulators_;
   std::vector<size_t> first_columns_;  // And one more, for the end.
 };

@@ -47,6 +47,8 @@ class GroupTable {
   // Writes the group of each row, and adds the new ones.
   void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
 
+  void Reserve(size_t groups) { keys_.Reserve(groups); }
+
   // Drops all groups, and keeps the room for as many.
   void Clear();
 

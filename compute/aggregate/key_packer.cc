@@ -18,6 +18,8 @@ constexpr double kMostCachedCombinations = 1 << 19;
 // A range is at least 2^6 times that of the sample, and takes what else its word has left.
 constexpr int kMarginBits = 6;
 constexpr int kMostSampledBits = 48;
+// The states of so many stay in the cache.
+constexpr double kMostCombinationsInAnyOrder = 1 << 16;
 
 IntRange RangeOfSample(const Vector& integers) {
   if (integers.bounds()) return *integers.bounds();
@@ -30,6 +32,19 @@ IntRange RangeOfSample(const Vector& integers) {
 
 bool IsFlatInteger(const Vector& key) {
   return !key.is_dictionary() && key.type().representation() == Representation::kInt64;
+}
+
+// One that seldom changes from row to row. If it leads, a chunk's slots lie close together.
+std::optional<size_t> FindSteadyKey(std::span<const Vector> sample) {
+  constexpr size_t kSteps = 16;
+  const size_t step = sample[0].size() / kSteps;
+  for (size_t key = 0; key < sample.size() && step > 1; ++key) {
+    size_t changes = 0;
+    for (size_t i = 1; i < kSteps; ++i)
+      changes += sample[key].Get(i * step) == sample[key].Get((i - 1) * step) ? 0 : 1;
+    if (changes <= kSteps / 4) return key;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -70,6 +85,10 @@ std::unique_ptr<KeyPacker> KeyPacker::For(std::span<const Vector> sample, const 
       field.bits = static_cast<int>(std::bit_width(field.count | 1));
     }
   }
+  const auto is_packed = [](const Field& field) { return field.bits > 0; };
+  if (!leading && std::ranges::all_of(packer->fields_, is_packed) &&
+      combinations > kMostCombinationsInAnyOrder)
+    leading = FindSteadyKey(sample);
   const bool saves_work = packer->PlaceFields(leading);
   if (packer->slots_ && *packer->slots_ > most_slots) packer->slots_.reset();
   return saves_work || packer->slots_ ? std::move(packer) : nullptr;

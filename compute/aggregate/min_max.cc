@@ -1,7 +1,9 @@
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/group_masks.h"
 #include "compute/aggregate/group_values.h"
 #include "compute/aggregate/state_array.h"
 #include "compute/kernels/lists.h"
+#include "compute/kernels/masked.h"
 
 namespace starbit {
 namespace {
@@ -67,22 +69,33 @@ class IntegerMinMax final : public Accumulator {
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
     VisitIntegers(plain, [&, ranks = ranks_.data(), present = present_.data()](const auto* values) {
-      ForEachPresentRow(plain, [=](size_t row) {
-        const uint32_t group = groups[row];
-        ranks[group] = std::max(ranks[group], static_cast<uint64_t>(values[row]) ^ kToRank);
-        present[group] = 1;
-      });
+      const auto offer = [=](uint64_t& rank, size_t row) {
+        rank = std::max(rank, static_cast<uint64_t>(values[row]) ^ kToRank);
+        present[groups[row]] = 1;
+      };
+      if (plain.nulls() == nullptr) return ranks_.ForEachRow(groups, offer);
+      ForEachPresentRow(plain, [=](size_t row) { offer(ranks[groups[row]], row); });
     });
+  }
+
+  bool UpdateMasked(const Vector& argument, const GroupMasks& masks) override {
+    const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
+    masks.ForEach(plain.nulls(), [&](uint32_t group, const uint64_t* marks, size_t /*count*/) {
+      OfferBest(VisitIntegers(plain,
+                              [&](const auto* values) {
+                                return BoundsWhere(std::span(values, plain.size()), marks);
+                              }),
+                group);
+    });
+    return true;
   }
 
   void UpdateSingle(const Vector& argument, size_t rows, uint32_t group) override {
     const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
     if (plain.nulls() != nullptr || rows == 0) return Accumulator::UpdateSingle(plain, rows, group);
-    const IntRange bounds =
-        VisitIntegers(plain, [=](const auto* values) { return BoundsOf(std::span(values, rows)); });
-    const auto best = static_cast<uint64_t>(kOrder > 0 ? bounds.high : bounds.low);
-    ranks_[group] = std::max(ranks_[group], best ^ kToRank);
-    present_[group] = 1;
+    OfferBest(
+        VisitIntegers(plain, [=](const auto* values) { return BoundsOf(std::span(values, rows)); }),
+        group);
   }
 
   std::vector<Vector> Export(GroupList groups) const override { return {Column(0, groups)}; }
@@ -100,6 +113,12 @@ class IntegerMinMax final : public Accumulator {
 
  private:
   static constexpr auto kToRank = static_cast<uint64_t>(kOrder > 0 ? INT64_MIN : INT64_MAX);
+
+  void OfferBest(IntRange bounds, uint32_t group) {
+    const auto best = static_cast<uint64_t>(kOrder > 0 ? bounds.high : bounds.low);
+    ranks_[group] = std::max(ranks_[group], best ^ kToRank);
+    present_[group] = 1;
+  }
 
   Vector Column(size_t first, GroupList groups) const {
     Vector column(type_, groups.count);

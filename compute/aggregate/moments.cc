@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/group_masks.h"
+#include "compute/kernels/masked.h"
 
 namespace starbit {
 namespace {
@@ -138,6 +140,21 @@ class Variance final : public Moments<Spread, Accumulator> {
   void Update(const Vector& argument, RowSpan groups) override {
     const Vector flat = argument.Flatten();
     ForEachPresentRow(flat, [&](size_t row) { state(groups[row]).Add(flat.data<double>()[row]); });
+  }
+
+  // Deviations from one of a chunk's values lose no more digits than its number of rows has.
+  bool UpdateMasked(const Vector& argument, const GroupMasks& masks) override {
+    const Vector flat = argument.Flatten();
+    const std::span values(flat.data<double>(), flat.size());
+    masks.ForEach(flat.nulls(), [&](uint32_t group, const uint64_t* marks, size_t rows) {
+      size_t word = 0;
+      while (marks[word] == 0) ++word;
+      const double first = values[64 * word + std::countr_zero(marks[word])];
+      const auto [sum, squares] = DeviationsWhere(values, first, marks);
+      const auto count = static_cast<double>(rows);
+      state(group).Merge({count, first + sum / count, std::max(squares - sum / count * sum, 0.0)});
+    });
+    return true;
   }
 };
 

@@ -64,7 +64,10 @@ Status PartitionedGroups::Drain(size_t partition, Visitor visit) {
 }
 
 Status PartitionedGroups::MergeUnmerged(Partition& partition) const {
-  if (partition.table == nullptr) partition.table = std::make_unique<GroupTable>(spec_);
+  if (partition.table == nullptr) {
+    partition.table = std::make_unique<GroupTable>(spec_);
+    partition.table->Reserve(std::min(partition.unmerged_rows, kMinMergedRows));
+  }
   partition.unmerged_rows = 0;
   partition.unmerged_bytes = 0;
   for (Chunk& partial : std::exchange(partition.unmerged, {})) {

@@ -8,7 +8,9 @@
 
 #include "base/bytes.h"
 #include "compute/aggregate/collector.h"
+#include "compute/aggregate/group_masks.h"
 #include "compute/interval.h"
+#include "compute/kernels/bitset.h"
 
 namespace starbit {
 namespace {
@@ -27,6 +29,20 @@ class Quantile final : public Collector<Accumulator> {
         AppendFixed(groups[row], Canonical(values[row]));
       }
     });
+  }
+
+  bool UpdateMasked(const Vector& argument, const GroupMasks& masks) override {
+    if (kIsString) return false;
+    const Vector flat = argument.Flatten();
+    const Buffer rows(flat.size() * sizeof(uint32_t));
+    const Buffer taken(flat.size() * sizeof(T));
+    masks.ForEach(flat.nulls(), [&](uint32_t group, const uint64_t* marks, size_t count) {
+      BitsToRows(marks, WordsFor(flat.size()), 0, rows.as<uint32_t>());
+      std::transform(rows.as<uint32_t>(), rows.as<uint32_t>() + count, taken.as<T>(),
+                     [values = flat.data<T>()](uint32_t row) { return Canonical(values[row]); });
+      Append(group, {taken.as<char>(), count * sizeof(T)});
+    });
+    return true;
   }
 
   StatusOr<Vector> Finish(size_t first, size_t count) const override {

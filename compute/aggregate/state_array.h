@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <span>
 
@@ -29,6 +30,24 @@ class StateArray {
   // Zero for a group beyond the size.
   T ValueOf(size_t group) const { return group < size_ ? data()[group] : T{}; }
   size_t bytes() const { return memory_.capacity(); }
+
+  // Calls `update(value, row)` for each row, with the value of its group.
+  template <typename Update>
+  void ForEachRow(std::span<const uint32_t> groups, Update update) const {
+    constexpr size_t kCachedBytes = size_t{512} << 10;
+    constexpr size_t kRowsAhead = 128;
+    T* const values = data();
+    const size_t rows = groups.size();
+    const size_t prefetching = bytes() > kCachedBytes ? rows - std::min(rows, kRowsAhead) : 0;
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < prefetching; ++row) {
+      __builtin_prefetch(values + groups[row + kRowsAhead]);
+      update(values[groups[row]], row);
+    }
+#pragma GCC unroll 4
+    for (; row < rows; ++row) update(values[groups[row]], row);
+  }
 
   // Sets the byte of each group from `first` to 1 if `is_used` holds for its value.
   template <typename IsUsed>

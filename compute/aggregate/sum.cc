@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/aggregate/group_masks.h"
 #include "compute/aggregate/state_array.h"
 #include "compute/exact_math.h"
 #include "compute/kernels/lists.h"
+#include "compute/kernels/masked.h"
 
 namespace starbit {
 namespace {
@@ -45,12 +47,24 @@ class PlainTotals {
 
   void AddRows(const Vector& argument, RowSpan groups) {
     const Vector flat = argument.Flatten();
+    const auto add = [values = flat.data<Sum>()](Total& total, size_t row) {
+      total.Add(values[row]);
+      ++total.count;
+    };
+    if (flat.nulls() == nullptr) return totals_.ForEachRow(groups, add);
     ForEachPresentRow(flat,
-                      [groups, values = flat.data<Sum>(), totals = totals_.data()](size_t row) {
-                        Total& total = totals[groups[row]];
-                        total.Add(values[row]);
-                        ++total.count;
-                      });
+                      [=, totals = totals_.data()](size_t row) { add(totals[groups[row]], row); });
+  }
+
+  bool AddMasked(const Vector& argument, const GroupMasks& masks) {
+    if constexpr (!kCanWrap) {
+      const Vector flat = argument.Flatten();
+      masks.ForEach(flat.nulls(), [&](uint32_t group, const uint64_t* marks, size_t count) {
+        Add(group,
+            {SumWhere({flat.data<double>(), flat.size()}, marks), static_cast<int64_t>(count)});
+      });
+    }
+    return !kCanWrap;
   }
 
   void AddAll(const Vector& argument, uint32_t group) {
@@ -118,7 +132,7 @@ class IntegerTotals {
     VisitIntegers(plain, [&](const auto* values) {
       const std::span all(values, groups.size());
       if (MakeRoom(plain.bounds() ? *plain.bounds() : BoundsOf(all), all.size())) {
-        return AddToWords(values, plain.nulls(), groups);
+        return AddToWords(values, plain, groups);
       }
       ResizeWide(groups_);
       ForEachPresentRow(plain, [=, sums = sums_.data(), counts = counts_.data()](size_t row) {
@@ -126,6 +140,17 @@ class IntegerTotals {
         ++counts[groups[row]];
       });
     });
+  }
+
+  bool AddMasked(const Vector& argument, const GroupMasks& masks) {
+    const Vector plain = argument.is_dictionary() ? argument.Flatten() : argument;
+    masks.ForEach(plain.nulls(), [&](uint32_t group, const uint64_t* marks, size_t count) {
+      const Int128 sum = VisitIntegers(plain, [&](const auto* values) {
+        return SumWhere(std::span(values, plain.size()), marks);
+      });
+      Add(group, {sum, static_cast<int64_t>(count)});
+    });
+    return true;
   }
 
   void AddAll(const Vector& argument, uint32_t group) {
@@ -205,19 +230,20 @@ class IntegerTotals {
   }
 
   template <typename T>
-  void AddToWords(const T* values, const uint8_t* nulls, RowSpan groups) {
-    auto* words = reinterpret_cast<uint64_t*>(words_.data());
+  void AddToWords(const T* values, const Vector& argument, RowSpan groups) {
     const auto term = [=](size_t row) {
-      return (static_cast<uint64_t>(values[row]) << kCountBits) + 1;
+      return static_cast<int64_t>((static_cast<uint64_t>(values[row]) << kCountBits) + 1);
     };
-    const size_t rows = groups.size();
+    const uint8_t* nulls = argument.nulls();
     if (nulls == nullptr) {
-#pragma GCC unroll 4
-      for (size_t row = 0; row < rows; ++row) words[groups[row]] += term(row);
+      words_.ForEachRow(groups, [=](int64_t& word, size_t row) { word += term(row); });
+    } else if (CountNulls(argument) > groups.size() / 2) {
+      ForEachPresentRow(
+          argument, [=, words = words_.data()](size_t row) { words[groups[row]] += term(row); });
     } else {
-#pragma GCC unroll 4
-      for (size_t row = 0; row < rows; ++row)
-        words[groups[row]] += term(row) & (uint64_t{nulls[row]} - 1);
+      words_.ForEachRow(groups, [=](int64_t& word, size_t row) {
+        word += term(row) & (int64_t{nulls[row]} - 1);
+      });
     }
   }
 
@@ -242,6 +268,9 @@ class Sum final : public Accumulator {
   }
   void UpdateSingle(const Vector& argument, size_t /*rows*/, uint32_t group) override {
     totals_.AddAll(argument, group);
+  }
+  bool UpdateMasked(const Vector& argument, const GroupMasks& masks) override {
+    return totals_.AddMasked(argument, masks);
   }
 
   std::vector<Vector> Export(GroupList groups) const override {

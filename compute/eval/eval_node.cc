@@ -39,12 +39,8 @@ void PropagateNulls(std::span<const Operand> args, Vector& result) {
 }
 
 Truths GatherTruths(const Truths& by_entry, const Vector& rows) {
-  const uint32_t* codes = rows.codes();
-  const uint8_t* in = by_entry.data();
-  if (AreAllEqual({codes, rows.size()})) return {rows.size(), in[codes[0]]};
   Truths result(rows.size());
-  uint8_t* out = result.data();
-  for (size_t i = 0, size = rows.size(); i < size; ++i) out[i] = in[codes[i]];
+  GatherBytes(by_entry.data(), {rows.codes(), rows.size()}, result.data());
   return result;
 }
 

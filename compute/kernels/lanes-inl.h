@@ -142,6 +142,83 @@ class Unpacker {
   Spreader<uint32_t> half_;  // Four values need not end on a whole byte.
 };
 
+using D64 = hn::Repartition<uint64_t, D32>;
+using V64 = hn::Vec<D64>;
+
+// The 32-bit words that lie in two vectors from `bytes`, at these positions among them.
+HWY_INLINE V32 PickWords(const char* bytes, V32 positions) {
+  const D32 d;
+  const hn::Repartition<uint8_t, D32> d8;
+  const auto* first = reinterpret_cast<const uint8_t*>(bytes);
+  const V32 low = hn::BitCast(d, hn::LoadU(d8, first));
+  const V32 high = hn::BitCast(d, hn::LoadU(d8, first + hn::Lanes(d8)));
+#if STARBIT_HAS_AVX512
+  return {_mm512_permutex2var_epi32(low.raw, positions.raw, high.raw)};
+#else
+  constexpr uint32_t kLanes = hn::MaxLanes(D32());
+  const auto lanes = hn::IndicesFromVec(d, hn::And(positions, hn::Set(d, kLanes - 1)));
+  return hn::IfThenElse(hn::TestBit(positions, hn::Set(d, kLanes)),
+                        hn::TableLookupLanes(high, lanes), hn::TableLookupLanes(low, lanes));
+#endif
+}
+
+// The 32 bits from each of `bits`, counted from `bytes`. Two shuffles cost a fraction of a gather.
+// Requires: all are below kPickedBits.
+inline constexpr uint32_t kPickedBits = 32 * (2 * hn::MaxLanes(D32()) - 1);
+HWY_INLINE V32 PickBits(const char* bytes, V32 bits) {
+  const D32 d;
+  const V32 word = hn::ShiftRight<5>(bits);
+  const V32 shift = hn::And(bits, hn::Set(d, 31));
+  const V32 above = hn::ShiftLeft<1>(PickWords(bytes, hn::Add(word, hn::Set(d, 1))));
+  return hn::Or(hn::Shr(PickWords(bytes, word), shift),
+                hn::Shl(above, hn::Xor(shift, hn::Set(d, 31))));
+}
+
+// As TestBits, and faster if the bits lie shortly after the first lane's. It may read the two
+// vectors that follow the byte of any bit below `limit`.
+HWY_INLINE hn::Mask<D32> TestCloseBits(const void* words, V32 bits, uint32_t limit) {
+  const D32 d;
+  const uint32_t first = hn::GetLane(bits) & ~7U;
+  const V32 after = hn::Sub(bits, hn::Set(d, first));
+  if (first >= limit || !hn::AllTrue(d, hn::Lt(after, hn::Set(d, kPickedBits))))
+    return TestBits(words, bits);
+  const V32 word = PickWords(static_cast<const char*>(words) + first / 8, hn::ShiftRight<5>(after));
+  return hn::TestBit(hn::Shr(word, hn::And(after, hn::Set(d, 31))), hn::Set(d, 1));
+}
+
+// Unpacks consecutive values of any width, as the two halves of 64-bit lanes.
+class WideUnpacker {
+ public:
+  explicit WideUnpacker(Packed packed) : packed_(packed) {
+    const D32 d;
+    const V32 half = hn::Iota(d, 0);
+    bits_ = hn::Add(hn::Mul(hn::ShiftRight<1>(half), hn::Set(d, packed.width)),
+                    hn::ShiftLeft<5>(hn::And(half, hn::Set(d, 1))));
+  }
+
+  // The offsets from `position` on, which is a multiple of the number of lanes.
+  HWY_INLINE V64 At(size_t position) const {
+    const size_t bit = position * packed_.width;
+    const char* bytes = packed_.bytes + bit / 8;
+    if (packed_.width == 64) {
+      return hn::BitCast(D64(), hn::LoadU(hn::Repartition<uint8_t, D32>(),
+                                          reinterpret_cast<const uint8_t*>(bytes)));
+    }
+    const V32 bits = hn::Lanes(D64()) < 8 ? hn::Add(bits_, hn::Set(D32(), bit % 8)) : bits_;
+    return hn::And(hn::BitCast(D64(), PickBits(bytes, bits)), hn::Set(D64(), packed_.mask()));
+  }
+
+ private:
+  Packed packed_;
+  V32 bits_;
+};
+
+#else
+
+HWY_INLINE hn::Mask<D32> TestCloseBits(const void* words, V32 bits, uint32_t /*limit*/) {
+  return TestBits(words, bits);
+}
+
 #endif
 
 }  // namespace starbit::HWY_NAMESPACE

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "compute/kernels/bitset.h"
 #include "compute/kernels/targets.h"
 
 // clang-format off
@@ -84,17 +85,57 @@ bool AllEqualKernel(RowSpan codes) {
   return differences == 0;
 }
 
+// Shuffles serve a block whose positions are close together. Returns whether they are.
+HWY_INLINE bool PickBytes([[maybe_unused]] const uint8_t* table, [[maybe_unused]] RowSpan block,
+                          [[maybe_unused]] uint32_t* out) {
+#if STARBIT_HAS_SHUFFLES
+  const D32 d;
+  constexpr uint32_t kLanes = hn::MaxLanes(D32());
+  constexpr uint32_t kWindow = 8 * kLanes;
+  constexpr uint32_t kReach = kWindow * (kLanes * kLanes / 32);
+  if (block.size() % kLanes != 0 || block.front() - block.back() + kReach > 2 * kReach)
+    return false;
+  uint32_t low = block[0];
+  uint32_t high = low;
+  for (const uint32_t position : block) {
+    low = std::min(low, position);
+    high = std::max(high, position);
+  }
+  if (high - low >= kReach) return false;
+  const char* bytes = reinterpret_cast<const char*>(table) + low;
+  for (size_t i = 0; i < block.size(); i += kLanes) {
+    const V32 at = hn::Sub(hn::LoadU(d, &block[i]), hn::Set(d, low));
+    const V32 word_at = hn::ShiftRight<2>(at);
+    V32 word = PickWords(bytes, word_at);
+    for (uint32_t start = kWindow; start <= high - low; start += kWindow) {
+      word = hn::IfThenElse(hn::Lt(at, hn::Set(d, start)), word, PickWords(bytes + start, word_at));
+    }
+    const V32 shift = hn::ShiftLeft<3>(hn::And(at, hn::Set(d, 3)));
+    hn::StoreU(hn::And(hn::Shr(word, shift), hn::Set(d, 0xff)), d, out + i);
+  }
+  return true;
+#else
+  return false;
+#endif
+}
+
+template <typename Code>
+HWY_INLINE bool PickBytes(const Code* /*table*/, RowSpan /*block*/, uint32_t* /*out*/) {
+  return false;
+}
+
+constexpr size_t kBlock = 256;
+
 // Plain loads are as fast as the gather instructions, and on AMD's processors faster.
 template <typename Code>
 HWY_INLINE uint32_t Gather(const Code* table, RowSpan positions, uint32_t* HWY_RESTRICT out) {
-  constexpr size_t kBlock = 256;
   uint32_t bits = 0;
   for (size_t first = 0; first < positions.size(); first += kBlock) {
     const RowSpan block = positions.subspan(first, std::min(kBlock, positions.size() - first));
     uint32_t* const target = out + first;
     if (AllEqualKernel(block)) {
       std::fill_n(target, block.size(), static_cast<uint32_t>(table[block[0]]));
-    } else {
+    } else if (!PickBytes(table, block, target)) {
       const size_t size = block.size();
 #pragma GCC unroll 8
       for (size_t i = 0; i < size; ++i) {
@@ -118,6 +159,28 @@ uint32_t Gather32(const uint32_t* table, RowSpan at, uint32_t* out) {
 
 uint32_t Gather64(const int64_t* table, RowSpan at, uint32_t* out) {
   return Gather(table, at, out);
+}
+
+void GatherBytesKernel(const uint8_t* table, RowSpan positions, uint8_t* HWY_RESTRICT out) {
+  std::array<uint32_t, kBlock> wide;
+  for (size_t first = 0; first < positions.size(); first += kBlock) {
+    const size_t count = std::min(kBlock, positions.size() - first);
+    Gather(table, positions.subspan(first, count), wide.data());
+    for (size_t i = 0; i < count; ++i) out[first + i] = static_cast<uint8_t>(wide[i]);
+  }
+}
+
+void GatherBitsKernel(const char* bits, RowSpan rows, uint32_t first_row,
+                      uint8_t* HWY_RESTRICT out) {
+  const D32 d;
+  const hn::Rebind<uint8_t, D32> narrow;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= rows.size(); i += hn::Lanes(d)) {
+    const V32 at = hn::Sub(hn::LoadU(d, &rows[i]), hn::Set(d, first_row));
+    const V32 found = hn::IfThenElseZero(TestCloseBits(bits, at, kNoRow), hn::Set(d, 1));
+    hn::StoreU(hn::U8FromU32(found), narrow, out + i);
+  }
+  for (; i < rows.size(); ++i) out[i] = TestBit(bits, rows[i] - first_row) ? 1 : 0;
 }
 
 void AppendDigitsKernel(RowSpan digits, uint32_t radix, uint32_t* HWY_RESTRICT numbers) {
@@ -214,6 +277,8 @@ HWY_EXPORT(Gather8);
 HWY_EXPORT(Gather16);
 HWY_EXPORT(Gather32);
 HWY_EXPORT(Gather64);
+HWY_EXPORT(GatherBytesKernel);
+HWY_EXPORT(GatherBitsKernel);
 HWY_EXPORT(AppendDigitsKernel);
 HWY_EXPORT(Place32);
 HWY_EXPORT(Place64);
@@ -273,6 +338,14 @@ uint32_t GatherCodes(const uint32_t* table, RowSpan positions, uint32_t* out) {
 
 uint32_t GatherCodes(const int64_t* table, RowSpan positions, uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(Gather64)(table, positions, out);
+}
+
+void GatherBytes(const uint8_t* table, RowSpan positions, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(GatherBytesKernel)(table, positions, out);
+}
+
+void GatherBits(const char* bits, RowSpan rows, uint32_t first_row, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(GatherBitsKernel)(bits, rows, first_row, out);
 }
 
 void AppendDigits(RowSpan digits, uint32_t radix, uint32_t* numbers) {

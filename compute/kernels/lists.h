@@ -35,12 +35,18 @@ void SetCodeOfNulls(const uint8_t* nulls, uint32_t code, std::span<uint32_t> cod
 bool AreAllEqual(RowSpan codes);
 
 // Writes table[i] for each i of `positions`, and is fastest where they come in long runs.
-// Returns the bitwise OR of all that it wrote.
+// Returns the bitwise OR of all that it wrote. A table of bytes is padded.
 uint32_t GatherCodes(const uint8_t* table, RowSpan positions, uint32_t* out);
 uint32_t GatherCodes(const uint16_t* table, RowSpan positions, uint32_t* out);
 uint32_t GatherCodes(const uint32_t* table, RowSpan positions, uint32_t* out);
 // Takes the low half of each value.
 uint32_t GatherCodes(const int64_t* table, RowSpan positions, uint32_t* out);
+
+void GatherBytes(const uint8_t* table, RowSpan positions, uint8_t* out);
+
+// Writes a byte, 0 or 1, for the bit of each row. Bit 0 of `bits`, which is padded, is that of
+// `first_row`.
+void GatherBits(const char* bits, RowSpan rows, uint32_t first_row, uint8_t* out);
 
 // Sets numbers[i] to numbers[i] * radix + digits[i].
 void AppendDigits(RowSpan digits, uint32_t radix, uint32_t* numbers);

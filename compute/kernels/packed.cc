@@ -49,6 +49,15 @@ HWY_INLINE void UnpackRun(Packed packed, size_t first, size_t count, T* HWY_REST
       __builtin_prefetch(packed.bytes + (first + i) * packed.width / 8 + 2048);
       StoreValues(unpacker.At(first + i), packed.base, out + i);
     }
+  } else if constexpr (sizeof(T) == 8) {
+    for (; i < count && (first + i) % 8 != 0; ++i) out[i] = packed[first + i];
+    const WideUnpacker unpacker(packed);
+    const V64 base = hn::Set(D64(), static_cast<uint64_t>(packed.base));
+    for (; i < count; i += hn::Lanes(D64())) {
+      __builtin_prefetch(packed.bytes + (first + i) * packed.width / 8 + 2048);
+      hn::StoreU(hn::Add(unpacker.At(first + i), base), D64(),
+                 reinterpret_cast<uint64_t*>(out + i));
+    }
   }
 #endif
   for (; i < count; ++i) out[i] = static_cast<T>(packed[first + i]);
@@ -87,6 +96,32 @@ bool IsConsecutive(RowSpan rows) {
   return rows.size() >= 32 && rows.back() - rows.front() == rows.size() - 1;
 }
 
+// Whether a vector of the rows tends to have its values within the reach of PickBits.
+bool AreClose([[maybe_unused]] RowSpan rows, [[maybe_unused]] int width) {
+#if STARBIT_HAS_SHUFFLES
+  return width <= kMaxLaneWidth && rows.size() >= 32 &&
+         3 * hn::Lanes(D32()) * (rows.back() - rows.front()) * width <=
+             2 * rows.size() * kPickedBits;
+#else
+  return false;
+#endif
+}
+
+HWY_INLINE V32 CloseOffsets(Packed packed, V32 positions) {
+#if STARBIT_HAS_SHUFFLES
+  const D32 d;
+  const uint32_t first_byte = hn::GetLane(positions) * packed.width / 8;
+  const V32 bits =
+      hn::Sub(hn::Mul(positions, hn::Set(d, packed.width)), hn::Set(d, 8 * first_byte));
+  __builtin_prefetch(packed.bytes + first_byte + 1024);
+  __builtin_prefetch(packed.bytes + first_byte + 1088);
+  if (HWY_LIKELY(hn::AllTrue(d, hn::Lt(bits, hn::Set(d, kPickedBits))))) {
+    return hn::And(PickBits(packed.bytes + first_byte, bits), hn::Set(d, (1U << packed.width) - 1));
+  }
+#endif
+  return GatherOffsets(packed, positions);
+}
+
 // Scattered rows wait on memory, and a run of prefetches keeps more loads in flight than gathers
 // do.
 constexpr uint32_t kRowsPrefetchedAhead = 32;
@@ -101,7 +136,8 @@ HWY_INLINE void UnpackStretches(std::span<const Stretch> stretches, const uint32
   for (const Stretch& stretch : stretches) {
     for (; ahead != stretches.end() && prefetched < stretch.end + kRowsPrefetchedAhead; ++ahead) {
       const RowSpan next(list + prefetched, ahead->end - prefetched);
-      if (!ahead->is_stepped && ahead->packed.width > 0 && !IsConsecutive(next)) {
+      if (!ahead->is_stepped && ahead->packed.width > 0 && !IsConsecutive(next) &&
+          !AreClose(next, ahead->packed.width)) {
         ahead->packed.Prefetch(next, ahead->first_row);
       }
       prefetched = ahead->end;
@@ -118,6 +154,9 @@ HWY_INLINE void UnpackStretches(std::span<const Stretch> stretches, const uint32
       UnpackEach(stretch, rows, list_end, target, [](V32) HWY_ATTR { return hn::Zero(D32()); });
     } else if (IsConsecutive(rows)) {
       UnpackRun(packed, rows.front() - stretch.first_row, rows.size(), target);
+    } else if (AreClose(rows, packed.width)) {
+      UnpackEach(stretch, rows, list_end, target,
+                 [&](V32 positions) HWY_ATTR { return CloseOffsets(packed, positions); });
     } else if (packed.width <= kMaxLaneWidth && rows.size() > 3) {
       UnpackEach(stretch, rows, list_end, target,
                  [&](V32 positions) HWY_ATTR { return GatherOffsets(packed, positions); });

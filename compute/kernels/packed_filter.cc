@@ -78,7 +78,9 @@ struct OffsetBitset {
 
   HWY_INLINE hn::Mask<D32> Contains(V32 offsets) const {
     const D32 d;
-    return TestBits(words, hn::Min(hn::Add(offsets, hn::Set(d, shift)), hn::Set(d, outside)));
+    constexpr uint32_t kUnpaddedBits = 1024;
+    return TestCloseBits(words, hn::Min(hn::Add(offsets, hn::Set(d, shift)), hn::Set(d, outside)),
+                         outside - std::min(outside, kUnpaddedBits));
   }
 
   const uint64_t* words;
@@ -206,33 +208,9 @@ bool KeepWordsInTable(Packed packed, const OffsetBitset& bitset, std::span<uint6
 // same word of `words`, so that word is left to the caller.
 template <typename Offsets>
 void KeepWideWordsIn(Packed packed, const Offsets offsets, std::span<uint64_t> words) {
-  const hn::CappedTag<uint64_t, 8> d;
-  if (packed.width == 64) {
-    return KeepWordsWhere(d, packed, words, [&](size_t position) HWY_ATTR {
-      const auto* bytes = reinterpret_cast<const uint8_t*>(packed.bytes) + 8 * position;
-      return offsets.Contains(
-          hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, decltype(d)>(), bytes)));
-    });
-  }
-  const auto lane_bits =
-      hn::BitCast(d, hn::Mul(hn::BitCast(D32(), hn::Iota(d, 0)), hn::Set(D32(), packed.width)));
-  const auto mask = hn::Set(d, packed.mask());
-  KeepWordsWhere(d, packed, words, [&](size_t position) HWY_ATTR {
-    const char* bytes = packed.bytes + position / 8 * packed.width;
-#if HWY_TARGET == HWY_AVX3_DL
-    const auto bits = lane_bits;
-    const __m512i first_bytes =
-        _mm512_mullo_epi64(hn::ShiftRight<3>(bits).raw, _mm512_set1_epi8(1));
-    const decltype(mask) lanes = {_mm512_permutexvar_epi8(
-        _mm512_add_epi64(first_bytes, _mm512_set1_epi64(0x0706050403020100)),
-        _mm512_loadu_si512(bytes))};
-#else
-    const auto bits = hn::Add(lane_bits, hn::Set(d, position % 8 * packed.width));
-    const auto lanes = hn::GatherOffset(d, reinterpret_cast<const uint64_t*>(bytes),
-                                        hn::BitCast(hn::RebindToSigned<decltype(d)>(), hn::ShiftRight<3>(bits)));
-#endif
-    return offsets.Contains(hn::And(hn::Shr(lanes, hn::And(bits, hn::Set(d, 7))), mask));
-  });
+  const WideUnpacker unpacker(packed);
+  KeepWordsWhere(D64(), packed, words,
+                 [&](size_t position) HWY_ATTR { return offsets.Contains(unpacker.At(position)); });
 }
 
 // Returns the number of words that it has dealt with.

@@ -18,6 +18,7 @@ namespace {
 
 // Fewer groups fit the cache.
 constexpr double kLeastStreamedGroups = 1 << 16;
+constexpr double kMostGroupsInArrays = 1 << 21;
 
 // A plain GROUP BY is one grouping set. A set within a larger one does not see the input: it merges
 // the partial groups of the larger, so that each level of a ROLLUP costs less than the one before.
@@ -168,8 +169,12 @@ class AggregateOperator final : public Operator {
       return spec.argument.representation() == Representation::kInt128 &&
              !IgnoresDuplicates(spec.kind);
     };
+    // Several keys must be hashed to be streamed, so arrays are better where they are well filled.
+    const bool suits_arrays =
+        keys.size() > 1 && hints_.of_groups.uses_arrays &&
+        node_.estimated_rows <= std::min(kMostGroupsInArrays, hints_.of_groups.rows / 4);
     if (arguments_.distinct().empty() && node_.estimated_rows >= kLeastStreamedGroups &&
-        std::ranges::none_of(arguments_.specs(), is_wide_sum)) {
+        !suits_arrays && std::ranges::none_of(arguments_.specs(), is_wide_sum)) {
       stream_ = FindClusters(*input_, keys);
       hints_.of_groups.clustered_key = key_of(stream_);
     }

@@ -35,6 +35,7 @@ AggregateInputs::AggregateInputs(const AggregateNode& node, const ExecContext& c
   const std::vector<AggregateCall>& calls = node.aggregates;
   std::vector<ExprPtr> exprs;
   for (const AggregateCall& call : calls) AddCall(call, exprs, context.work);
+  for (AggregateSpec& spec : specs_) spec.takes_masks = context.settings.Allows("mask_groups");
   if (node.phase != AggregatePhase::kFinal) {
     projection_.emplace(exprs, node.inputs[0]->Outputs(), context.EvaluationMemory());
   }
@@ -63,11 +64,11 @@ void AggregateInputs::AddCall(const AggregateCall& call, std::vector<ExprPtr>& e
     sources.first = add(call.argument != nullptr ? call.argument : present);
     spec.argument = exprs[*sources.first]->type;
   }
-  if (TakesParameter(call.kind)) {
-    spec.parameter = call.more_arguments[0]->value;
-  } else if (!call.more_arguments.empty()) {
-    sources.second = add(call.more_arguments[0]);
-    spec.second = call.more_arguments[0]->type;
+  spec.is_weighted = call.is_weighted;
+  if (TakesParameter(call.kind)) spec.parameter = call.more_arguments[0]->value;
+  if (call.more_arguments.size() > (TakesParameter(call.kind) ? 1 : 0)) {
+    sources.second = add(call.more_arguments.back());
+    spec.second = call.more_arguments.back()->type;
   }
   spec.descending = !call.order_by.empty() && call.order_by[0].direction.descending &&
                     call.argument != nullptr &&

@@ -80,6 +80,26 @@ ExprPtr PlanCopier::Renamed(const ExprPtr& expr) const {
   });
 }
 
+void PlanCopier::RenameInScan(ScanNode& scan) {
+  const auto rename = [&](ColumnId& column) {
+    if (ids_.contains(column)) column = IdOf(column);
+  };
+  for (ScanColumn& column : scan.columns) rename(column.id);
+  absl::c_for_each(scan.outputs, rename);
+  ForEachExpr(scan, [&](ExprPtr& expr) { expr = Renamed(expr); });
+  for (Dimension& dimension : scan.dimensions) {
+    absl::c_for_each(dimension.foreign_key, rename);
+    RenameInScan(*dimension.scan);
+  }
+}
+
+void PlanCopier::Rename(PlanPtr& root) {
+  ForEachNode(root, [&](PlanPtr& node) {
+    if (auto* scan = node->As<ScanNode>()) return RenameInScan(*scan);
+    ForEachExpr(*node, [&](ExprPtr& expr) { expr = Renamed(expr); });
+  });
+}
+
 std::unique_ptr<ScanNode> PlanCopier::CopyScan(const ScanNode& scan) {
   auto copy = std::make_unique<ScanNode>();
   copy->table = scan.table;

@@ -28,7 +28,12 @@ class PlanCopier {
   // `expr` over the copy. Columns that have no new id are left as they are.
   ExprPtr Renamed(const ExprPtr& expr) const;
 
+  // Gives the columns of scans their new ids, if they have any, in the tree itself. Requires: only
+  // filters and joins read them.
+  void Rename(PlanPtr& root);
+
  private:
+  void RenameInScan(ScanNode& scan);
   std::vector<ScanColumn> CopyColumns(std::vector<ScanColumn> columns);
   std::unique_ptr<ScanNode> CopyScan(const ScanNode& scan);
 

@@ -337,6 +337,17 @@ double EstimateValues(ColumnId column, double rows, const PlanContext& context) 
   return KeyValues(context.Column(column), rows, context);
 }
 
+double EstimateGroupValues(const ExprPtr& key, double rows, const PlanContext& context) {
+  constexpr double kValuesOfAFunction = 64;
+  if (key->args.empty()) return KeyValues(key, rows, context);
+  double values = 1;
+  for (const ColumnId column : ColumnsOf(*key)) values *= EstimateValues(column, rows, context);
+  const bool gives_labels =
+      key->kind == ExprKind::kCase && key->args[1]->kind == ExprKind::kConstant;
+  if (gives_labels) values = std::min(values, static_cast<double>(key->args.size() + 1) / 2);
+  return std::min(values, key->type.id == TypeId::kBoolean ? 2 : kValuesOfAFunction);
+}
+
 double EstimateCodes(ColumnId column, double rows, const PlanContext& context) {
   const std::optional<ColumnStatistics> stored = StatisticsLike(column, context);
   if (!stored) return rows;

@@ -15,8 +15,11 @@ double EstimateFilteredRows(const ScanNode& scan, const PlanContext& context);
 // The distinct values of a column among so many of the rows that have been estimated.
 double EstimateValues(ColumnId column, double rows, const PlanContext& context);
 
-// The codes that its values take, whichever rows are left: the integers within its bounds, or the
-// entries of its dictionary.
+// Likewise of an expression that rows are grouped by, which is mostly meant to have few.
+double EstimateGroupValues(const ExprPtr& key, double rows, const PlanContext& context);
+
+// The codes that a column's values take, whichever rows are left: the integers within its bounds,
+// or the entries of its dictionary.
 double EstimateCodes(ColumnId column, double rows, const PlanContext& context);
 
 // The pairs of an inner join.

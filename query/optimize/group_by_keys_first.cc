@@ -4,14 +4,14 @@
 // Attributes are then looked up, and expressions computed, once for each group of the first phase
 // and not for each row. That phase also has fewer keys, which may fit arrays where the attributes'
 // combinations do not. The scan keeps the dimension as a filter, so the join has no rows to drop.
-// Which dimensions and expressions wait is chosen by cost.
+// Which dimensions and expressions wait is chosen by cost. If the groups hold the keys of those,
+// the second phase would have one row for each group, and is a projection.
 
 #include <algorithm>
 #include <cmath>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "compute/expr_builder.h"
+#include "query/optimize/copy_plan.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/rules.h"
@@ -22,19 +22,27 @@ namespace starbit {
 namespace {
 
 // Estimated times.
-constexpr double kNanosPerAttribute = 0.4;
 constexpr double kNanosPerLookedUpResult = 0.2;
 constexpr double kNanosPerComputedKey = 8;
 constexpr double kNanosPerFirstGroup = 40;
 constexpr double kNanosPerPhase = 40'000;
 
-constexpr double kValuesOfAFunction = 64;
+constexpr double kRowsPerChunk = 8192;
 constexpr size_t kMostLateChoices = 6;
 
+// To read one of so many entries, at random.
+double LookUpNanos(double entries) {
+  return entries <= 1024 ? 0.25 : entries <= 1 << 17 ? 0.7 : 1.2;
+}
+
+// To add a row to one aggregate, if rows that come together have so many groups.
+double UpdateNanos(double groups) {
+  return groups <= 8 ? 0.25 : groups <= 1 << 14 ? 0.8 : groups <= 1 << 17 ? 1.2 : 2.5;
+}
+
 // To find the group of a row, among `groups` whose keys have so many `combinations`.
-double GroupingNanos(double combinations, double groups) {
-  if (combinations > 1 << 22) return groups <= 1 << 16 ? 4 : 12;
-  return groups <= 1 << 14 ? 0.35 : groups <= 1 << 17 ? 0.6 : 1.2;
+double HashingNanos(double combinations, double groups) {
+  return combinations <= 1 << 23 ? 0 : groups <= 1 << 16 ? 4 : 12;
 }
 
 // Whether left joins on the keys alone give the same attributes, for the rows that the scan keeps.
@@ -78,13 +86,15 @@ class KeysFirst {
     const NamedExpr* group;
   };
 
-  void ListChoices() {
-    ColumnSet needed_early = ColumnsOfCalls(aggregate_);
+  ColumnSet GroupedColumns() const {
     ColumnSet grouped;
-    for (const NamedExpr& group : aggregate_.groups) {
-      grouped.AddColumnsOf(*group.expr);
-      needed_early.Add(group.id);  // If it is the id of an attribute, only that can have it.
-    }
+    for (const NamedExpr& group : aggregate_.groups) grouped.AddColumnsOf(*group.expr);
+    return grouped;
+  }
+
+  void ListChoices() {
+    const ColumnSet needed_early = ColumnsOfCalls(aggregate_);
+    const ColumnSet grouped = GroupedColumns();
     for (const Dimension& dimension : scan_.dimensions) {
       ColumnSet columns = ProvidedColumns(*dimension.scan);
       if (columns.Intersects(grouped) && !columns.Intersects(needed_early) &&
@@ -139,94 +149,158 @@ class KeysFirst {
     return keys;
   }
 
-  // The lookups that lead from a row of `scan` to the column.
-  static int HopsTo(ColumnId column, const ScanNode& scan) {
+  bool IsGroup(ColumnId column) const {
+    return std::ranges::any_of(aggregate_.groups, [&](const NamedExpr& group) {
+      return group.expr->kind == ExprKind::kColumn && group.expr->column == column;
+    });
+  }
+
+  // Whether the groups tell the value of a foreign key, by holding the primary key that it equals.
+  bool GroupsHoldKeyFor(ColumnId column) const {
+    return std::ranges::any_of(scan_.dimensions, [&](const Dimension& dimension) {
+      const size_t position =
+          std::ranges::find(dimension.foreign_key, column) - dimension.foreign_key.begin();
+      if (position == dimension.foreign_key.size() || dimension.keeps_unmatched ||
+          dimension.null_key != nullptr)
+        return false;
+      const ColumnId key = context_.TableOf(*dimension.scan).schema.primary_key[position];
+      return std::ranges::any_of(dimension.scan->columns, [&](const ScanColumn& own) {
+        return own.source == key && IsGroup(own.id);
+      });
+    });
+  }
+
+  // Whether each group would have only one of the first phase.
+  bool NeedsNoMerging(uint32_t late) const {
+    const auto is_told = [&](const ExprPtr& key) {
+      return key->kind != ExprKind::kColumn || IsGroup(key->column) ||
+             GroupsHoldKeyFor(key->column);
+    };
+    return aggregate_.grouping_sets.empty() && std::ranges::all_of(FirstKeys(late), is_told);
+  }
+
+  // Whether the column is the first that the table is sorted by, or is reached through that one.
+  bool FollowsOrder(ColumnId column) const {
+    const std::vector<ColumnId>& order = context_.TableOf(scan_).schema.sort_key;
+    for (const Dimension& dimension : scan_.dimensions) {
+      if (ProvidedColumns(*dimension.scan).Contains(column)) column = dimension.foreign_key[0];
+    }
+    return !order.empty() && std::ranges::any_of(scan_.columns, [&](const ScanColumn& own) {
+      return own.id == column && own.source == order[0];
+    });
+  }
+
+  // Of the lookups that lead from a row of `scan` to the column.
+  double NanosToReach(ColumnId column, const ScanNode& scan) const {
     for (const Dimension& dimension : scan.dimensions) {
-      if (ProvidedColumns(*dimension.scan).Contains(column))
-        return 1 + HopsTo(column, *dimension.scan);
+      if (!ProvidedColumns(*dimension.scan).Contains(column)) continue;
+      const auto rows = static_cast<double>(context_.TableOf(*dimension.scan).live_rows());
+      return LookUpNanos(FollowsOrder(column) ? 1 : rows) + NanosToReach(column, *dimension.scan);
     }
     return 0;
   }
 
   double NanosWith(uint32_t late) const {
+    const bool merges = late != 0 && !NeedsNoMerging(late);
+    if (merges && !CanAggregateInTwoPhases(aggregate_)) return HUGE_VAL;
     double combinations = 1;
     double groups = 1;
+    double groups_at_once = 1;
     double nanos = 0;
     for (const ExprPtr& key : FirstKeys(late)) {
+      if (late != 0 && key->args.empty() && !CanGroupEarlyBy(key->type)) return HUGE_VAL;
       double codes = 1;
-      double values = 1;
       const std::vector<ColumnId> columns = ColumnsOf(*key);
       for (const ColumnId column : columns) {
-        if (late != 0 && key->args.empty() && !CanGroupEarlyBy(key->type)) return HUGE_VAL;
         codes *= EstimateCodes(column, rows_, context_);
-        values *= EstimateValues(column, rows_, context_);
-        nanos += kNanosPerAttribute * HopsTo(column, scan_);
+        nanos += NanosToReach(column, scan_);
       }
+      const double values = EstimateGroupValues(key, rows_, context_);
+      const bool is_steady = columns.size() == 1 && FollowsOrder(columns[0]);
       if (!key->args.empty()) {
-        nanos += columns.size() == 1 && codes <= 1 << 17 ? kNanosPerLookedUpResult
-                                                         : kNanosPerComputedKey;
+        const bool is_cheap =
+            columns.size() == 1 && (codes <= 1 << 17 || key->kind == ExprKind::kIsNull);
+        nanos += is_cheap ? kNanosPerLookedUpResult : kNanosPerComputedKey;
       }
-      combinations *= key->args.empty() ? codes : std::min(codes, kValuesOfAFunction);
-      groups *= key->args.empty() || late != 0 ? values : std::min(values, kValuesOfAFunction);
+      combinations *= key->args.empty() ? codes : values;
+      groups *= values;
+      groups_at_once *= is_steady ? 1 + values * std::min(1.0, kRowsPerChunk / rows_) : values;
     }
     groups = std::min(groups, rows_);
-    return rows_ * (nanos + GroupingNanos(combinations, groups)) +
-           (late != 0 ? kNanosPerPhase + groups * kNanosPerFirstGroup : 0);
+    double states = 0;
+    for (const AggregateCall& call : aggregate_.aggregates) {
+      states += merges && call.kind == AggregateKind::kAvg ? 2 : 1;
+    }
+    nanos += HashingNanos(combinations, groups) +
+             std::max(states, 0.5) * UpdateNanos(std::min(groups, groups_at_once));
+    const double per_group = merges ? kNanosPerFirstGroup : kNanosPerFirstGroup / 8;
+    return rows_ * nanos + (late != 0 ? kNanosPerPhase + groups * per_group : 0);
   }
 
-  // Joins a copy of the dimension's table, and of those beyond it, if the groups read them.
-  void JoinCopy(const Dimension& dimension, const ColumnSet& grouped, PlanPtr& input) {
+  // Joins the dimension's table, and those beyond it, if the groups read them. Their columns keep
+  // their ids.
+  void JoinAgain(const Dimension& dimension, const ColumnSet& grouped, PlanPtr& input) {
     if (!ProvidedColumns(*dimension.scan).Intersects(grouped)) return;
-    auto copy = std::make_unique<ScanNode>();
-    copy->table = dimension.scan->table;
-    copy->alias = dimension.scan->alias;
-    for (const ScanColumn& column : dimension.scan->columns) {
-      copy->columns.push_back({copies_[column.id] = context_.CopyColumn(column.id), column.source});
-    }
-    const TableSchema& schema = context_.TableOf(*copy).schema;
+    auto scan = std::make_unique<ScanNode>();
+    scan->table = dimension.scan->table;
+    scan->alias = dimension.scan->alias;
+    scan->columns = dimension.scan->columns;
+    const TableSchema& schema = context_.TableOf(*scan).schema;
     std::vector<ExprPtr> equalities;
     for (size_t i = 0; i < schema.primary_key.size(); ++i) {
-      const ColumnId key =
-          std::ranges::find(copy->columns, schema.primary_key[i], &ScanColumn::source)->id;
-      equalities.push_back(*MakeCompare(CompareOp::kEqual,
-                                        Copied(context_.Column(dimension.foreign_key[i])),
-                                        context_.Column(key)));
+      const ColumnId source = schema.primary_key[i];
+      auto key = std::ranges::find(scan->columns, source, &ScanColumn::source);
+      if (key == scan->columns.end()) {
+        const auto& column = schema.column(source);
+        key = scan->columns.insert(key,
+                                   {context_.plan().AddColumn(column.name, column.type), source});
+      }
+      equalities.push_back(*MakeCompare(
+          CompareOp::kEqual, context_.Column(dimension.foreign_key[i]), context_.Column(key->id)));
     }
-    EstimateRows(*copy, context_);
+    scan->estimated_rows = std::max(1.0, static_cast<double>(context_.TableOf(*scan).live_rows()));
     const double rows = input->estimated_rows;
-    input = MakeJoin(JoinKind::kLeft, std::move(input), std::move(copy), std::move(equalities));
+    input = MakeJoin(JoinKind::kLeft, std::move(input), std::move(scan), std::move(equalities));
     input->estimated_rows = rows;
-    for (const Dimension& next : dimension.scan->dimensions) JoinCopy(next, grouped, input);
+    for (const Dimension& next : dimension.scan->dimensions) JoinAgain(next, grouped, input);
   }
 
-  ExprPtr Copied(const ExprPtr& expr) const {
-    return ReplaceNodes(expr, [&](const ExprPtr& node) {
-      const auto copy =
-          node->kind == ExprKind::kColumn ? copies_.find(node->column) : copies_.end();
-      return copy != copies_.end() ? context_.Column(copy->second) : nullptr;
-    });
+  // Returns the aggregate, which is now under a projection of its former groups.
+  AggregateNode& GroupOnlyBy(std::vector<NamedExpr> keys) {
+    std::vector<NamedExpr> outputs = std::exchange(aggregate_.groups, std::move(keys));
+    for (const AggregateCall& call : aggregate_.aggregates)
+      outputs.push_back({call.id, context_.Column(call.id)});
+    node_ = MakeProject(std::move(node_), std::move(outputs));
+    node_->estimated_rows = std::exchange(aggregate_.estimated_rows, -1);
+    return aggregate_;
   }
 
   void Rewrite(uint32_t late) {
+    const bool merges = !NeedsNoMerging(late);
+    const ColumnSet grouped = GroupedColumns();
     std::vector<NamedExpr> keys;
     for (const ExprPtr& key : FirstKeys(late)) {
       keys.push_back(
           {key->kind == ExprKind::kColumn ? key->column : context_.AddColumnLike(*key), key});
     }
-    ColumnSet grouped;
     for (NamedExpr& group : aggregate_.groups) {
-      grouped.AddColumnsOf(*group.expr);
       if (IsLate(group, late)) continue;
       const auto is_same = [&](const NamedExpr& key) { return SameExpr(*key.expr, *group.expr); };
       group.expr = context_.Column(std::ranges::find_if(keys, is_same)->id);
     }
-    PlanPtr& input = aggregate_.inputs[0];
-    EstimateRows(AggregateInTwoPhases(node_, input, std::move(keys), context_), context_);
+    AggregateNode& first =
+        merges ? AggregateInTwoPhases(node_, aggregate_.inputs[0], std::move(keys), context_)
+               : GroupOnlyBy(std::move(keys));
+    EstimateRows(first, context_);
+    PlanPtr& above_first = merges ? aggregate_.inputs[0] : node_->inputs[0];
+    PlanCopier renamer(context_);
     for (size_t i = 0; i < choices_.size(); ++i) {
-      if ((late >> i & 1) != 0 && choices_[i].dimension != nullptr)
-        JoinCopy(*choices_[i].dimension, grouped, input);
+      const Dimension* dimension = choices_[i].dimension;
+      if ((late >> i & 1) == 0 || dimension == nullptr) continue;
+      JoinAgain(*dimension, grouped, above_first);
+      ForEachProvidedColumn(*dimension->scan, [&](ColumnId column) { renamer.IdOf(column); });
     }
-    for (NamedExpr& group : aggregate_.groups) group.expr = Copied(group.expr);
+    renamer.Rename(first.inputs[0]);
   }
 
   PlanPtr& node_;
@@ -235,7 +309,6 @@ class KeysFirst {
   PlanContext& context_;
   const double rows_;
   std::vector<Choice> choices_;
-  absl::flat_hash_map<ColumnId, ColumnId> copies_;
 };
 
 // The scan whose columns pass unchanged, through filters and the probe sides of joins.
@@ -254,7 +327,7 @@ void GroupByKeysFirst(PlanPtr& root, PlanContext& context) {
     auto* aggregate = node->As<AggregateNode>();
     if (aggregate == nullptr || aggregate->groups.empty()) return;
     ScanNode* scan = ScanBelow(*aggregate->inputs[0]);
-    if (scan == nullptr || !CanAggregateInTwoPhases(*aggregate)) return;
+    if (scan == nullptr) return;
     EstimateRows(*aggregate, context);
     KeysFirst(node, *scan, context).Run();
   });

@@ -82,6 +82,7 @@ constexpr auto kJoinMethods = std::to_array<Rule>({
 });
 
 constexpr auto kEarlyAggregation = std::to_array<Rule>({
+    {"weigh_quantiles", WeighQuantiles},
     {"aggregate_below_joins", AggregateBelowJoins, kHasJoin},
     {"group_by_keys_first", GroupByKeysFirst},
 });

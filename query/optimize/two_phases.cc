@@ -10,18 +10,6 @@
 namespace starbit {
 namespace {
 
-bool HasTwoPhases(const AggregateCall& call) {
-  using enum AggregateKind;
-  if (!call.order_by.empty() || !call.more_arguments.empty()) return false;
-  if (IgnoresDuplicates(call.kind)) return !DependsOnOrder(call.kind);
-  if (call.distinct) return false;
-  // A part of a sum of 128 bits can overflow where the whole does not.
-  if (call.kind == kSum || call.kind == kAvg) {
-    return call.argument->type.representation() != Representation::kInt128;
-  }
-  return call.kind == kCount || call.kind == kCountIf;
-}
-
 bool SameOrNull(const ExprPtr& a, const ExprPtr& b) {
   return a == nullptr || b == nullptr ? a == b : SameExpr(*a, *b);
 }
@@ -34,6 +22,7 @@ class PhaseSplitter {
   // The result of `call`, from the columns of the second phase.
   ExprPtr Split(const AggregateCall& call) {
     using enum AggregateKind;
+    if (TakesWeights(call)) return Weighted(call);
     if (call.kind == kAvg) {
       const ExprPtr sum = Merged(call, kSum, kSum);
       const ExprPtr count = *MakeCast(Merged(call, kCount, kSum), TypeId::kBigInt);
@@ -45,7 +34,23 @@ class PhaseSplitter {
     return call.kind == kCount ? *MakeCoalesce({count, MakeConstant(Value::BigInt(0))}) : count;
   }
 
+  void Finish() {
+    if (rows_ != nullptr)
+      first_.aggregates.push_back({rows_->column, AggregateKind::kCount, nullptr});
+    second_.aggregates.insert(second_.aggregates.end(), weighted_.begin(), weighted_.end());
+  }
+
  private:
+  ExprPtr Weighted(AggregateCall call) {
+    if (rows_ == nullptr) {
+      rows_ = context_.Column(context_.plan().AddColumn("count(*)", TypeId::kBigInt));
+    }
+    call.more_arguments.push_back(rows_);
+    call.is_weighted = true;
+    weighted_.push_back(std::move(call));
+    return context_.Column(weighted_.back().id);
+  }
+
   ExprPtr Merged(AggregateCall call, AggregateKind first_kind, AggregateKind second_kind) {
     for (size_t i = 0; i < first_.aggregates.size(); ++i) {
       const AggregateCall& other = first_.aggregates[i];
@@ -73,9 +78,23 @@ class PhaseSplitter {
   AggregateNode& first_;
   AggregateNode& second_;
   PlanContext& context_;
+  ExprPtr rows_;  // Of each first group, if there are weighted calls.
+  std::vector<AggregateCall> weighted_;
 };
 
 }  // namespace
+
+bool HasTwoPhases(const AggregateCall& call) {
+  using enum AggregateKind;
+  if (!call.order_by.empty() || !call.more_arguments.empty()) return false;
+  if (IgnoresDuplicates(call.kind)) return !DependsOnOrder(call.kind);
+  if (call.distinct) return false;
+  // A part of a sum of 128 bits can overflow where the whole does not.
+  if (call.kind == kSum || call.kind == kAvg) {
+    return call.argument->type.representation() != Representation::kInt128;
+  }
+  return call.kind == kCount || call.kind == kCountIf;
+}
 
 bool CanAggregateInTwoPhases(const AggregateNode& node) {
   return std::ranges::all_of(node.aggregates, HasTwoPhases);
@@ -88,6 +107,8 @@ ColumnSet ColumnsOfCalls(const AggregateNode& node) {
   for (const AggregateCall& call : node.aggregates) {
     if (call.argument != nullptr) columns.AddColumnsOf(*call.argument);
     if (call.filter != nullptr) columns.AddColumnsOf(*call.filter);
+    for (const ExprPtr& argument : call.more_arguments) columns.AddColumnsOf(*argument);
+    for (const OrderedExpr& key : call.order_by) columns.AddColumnsOf(*key.expr);
   }
   return columns;
 }
@@ -106,6 +127,7 @@ AggregateNode& AggregateInTwoPhases(PlanPtr& node, PlanPtr& below, std::vector<N
   PhaseSplitter splitter(first, second, context);
   for (const AggregateCall& call : std::exchange(second.aggregates, {}))
     output++->expr = splitter.Split(call);
+  splitter.Finish();
   node = MakeProject(std::move(node), std::move(outputs));
   node->estimated_rows = second.estimated_rows;
   return first;

@@ -11,7 +11,8 @@
 
 namespace starbit {
 
-// Whether every call of `node` gives the same result that way.
+// Whether the call, or every call of `node`, gives the same result that way.
+bool HasTwoPhases(const AggregateCall& call);
 bool CanAggregateInTwoPhases(const AggregateNode& node);
 
 // Whether rows that are equal in this column cannot be told apart by it, unlike -0 and 0.
@@ -22,7 +23,7 @@ ColumnSet ColumnsOfCalls(const AggregateNode& node);
 
 // Puts the first phase, by `groups`, above `below`, which is within the tree of the aggregate
 // `node`. The latter becomes the second phase, under a projection that has its outputs. Returns the
-// first phase.
+// first phase. A call that TakesWeights is served too, if `groups` pass on all that it reads.
 AggregateNode& AggregateInTwoPhases(PlanPtr& node, PlanPtr& below, std::vector<NamedExpr> groups,
                                     PlanContext& context);
 

@@ -260,6 +260,13 @@ class TreeChecker {
   // A call is sound if resolving it again changes nothing.
   bool IsSoundCall(const AggregateCall& call, const ColumnSet* input) const {
     std::vector<ExprPtr> arguments = call.more_arguments;
+    if (call.is_weighted) {
+      if (!TakesWeights(call) || arguments.empty() || arguments.back()->type != TypeId::kBigInt ||
+          !Reads(*arguments.back(), input)) {
+        return false;
+      }
+      arguments.pop_back();
+    }
     if (call.argument != nullptr) arguments.insert(arguments.begin(), call.argument);
     if (call.argument == nullptr && (call.distinct || !arguments.empty())) return false;
     std::vector<ExprPtr> resolved = arguments;

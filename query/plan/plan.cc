@@ -4,6 +4,14 @@
 
 namespace starbit {
 
+bool TakesWeights(const AggregateCall& call) {
+  using enum AggregateKind;
+  return (call.kind == kMedian || call.kind == kPercentileCont || call.kind == kPercentileDisc) &&
+         !call.distinct && call.argument != nullptr &&
+         call.argument->type.id != TypeId::kInterval && call.argument->type.id != TypeId::kNull &&
+         ValueBytes(call.argument->type) == sizeof(int64_t);
+}
+
 std::vector<ColumnId> IdsOf(const std::vector<ScanColumn>& columns) {
   std::vector<ColumnId> ids;
   ids.reserve(columns.size());

@@ -247,7 +247,13 @@ struct AggregateCall {
   ExprPtr filter = nullptr;                  // If set, only rows for which it is true count.
   // The order in which the rows count. With WITHIN GROUP, its one expression is also `argument`.
   std::vector<OrderedExpr> order_by = {};
+  // The last of `more_arguments` is a positive BIGINT: the number of rows that a row stands for.
+  // Requires: TakesWeights.
+  bool is_weighted = false;
 };
+
+// Whether it is a median or a percentile of numbers or times of 8 bytes, without DISTINCT.
+bool TakesWeights(const AggregateCall& call);
 
 // A split plan groups in two phases. Between them pass partial groups, which are no plan's columns.
 enum class AggregatePhase : uint8_t { kWhole, kPartial, kFinal };

@@ -47,7 +47,7 @@ void FieldsOfPlan(Io& io, T& it) {
     io(it.column, it.direction);
   } else if constexpr (std::is_same_v<Plain, AggregateCall>) {
     io(it.id, it.kind, IfSet{it.argument}, it.distinct, it.more_arguments, IfSet{it.filter},
-       it.order_by);
+       it.order_by, it.is_weighted);
   } else if constexpr (std::is_same_v<Plain, ScanNode>) {
     io(it.table, it.columns, it.filters, it.dimensions, it.joined_filters, it.outputs,
        it.first_morsel);

@@ -17,14 +17,26 @@ double TestNanos(const PathEstimate& estimate, double rows, double share) {
   return rows * estimate.unsure_share * share * estimate.test_nanos_per_row;
 }
 
-bool PrefersLookup(const PathEstimate& estimate, double rows, double share) {
-  if (!estimate.lookup) return false;
-  const PathEstimate::Lookup& lookup = *estimate.lookup;
-  const double rest =
-      lookup.suffices
-          ? 0
-          : NanosWithoutLookup(estimate, rows, share * lookup.selectivity) - cost::kScan;
-  return lookup.is_forced || lookup.nanos + rest < NanosWithoutLookup(estimate, rows, share);
+// Fills in the choices, for conditions that are settled in this order. Returns their time.
+double ChooseInOrder(std::span<const PathEstimate> estimates, double rows,
+                     std::span<PathChoice> choices) {
+  double share = 1;
+  double nanos = 0;
+  for (PathChoice& choice : choices) {
+    const PathEstimate& estimate = estimates[choice.estimate];
+    const double without = NanosWithoutLookup(estimate, rows, share);
+    double with = std::numeric_limits<double>::infinity();
+    if (const auto& lookup = estimate.lookup) {
+      with = lookup->nanos;
+      if (!lookup->suffices)
+        with += NanosWithoutLookup(estimate, rows, share * lookup->selectivity) - cost::kScan;
+    }
+    choice.looks_up = estimate.lookup && (estimate.lookup->is_forced || with < without);
+    choice.filters = FilterNanos(estimate, rows, share) <= TestNanos(estimate, rows, share);
+    nanos += choice.looks_up ? with : without;
+    share *= estimate.selectivity;
+  }
+  return nanos;
 }
 
 }  // namespace
@@ -41,12 +53,17 @@ std::vector<PathChoice> ChoosePaths(std::span<const PathEstimate> estimates, dou
     return std::pair(estimates[a.estimate].selectivity, a.estimate) <
            std::pair(estimates[b.estimate].selectivity, b.estimate);
   });
-  double share = 1;
-  for (PathChoice& choice : choices) {
-    const PathEstimate& estimate = estimates[choice.estimate];
-    choice.looks_up = PrefersLookup(estimate, rows, share);
-    choice.filters = FilterNanos(estimate, rows, share) <= TestNanos(estimate, rows, share);
-    share *= estimate.selectivity;
+  double least = ChooseInOrder(estimates, rows, choices);
+  // A costly lookup may lose against decoding the few rows that the other conditions leave.
+  for (size_t i = choices.size(); i-- > 0;) {
+    if (i + 1 == choices.size() || !choices[i].looks_up || estimates[choices[i].estimate].filter)
+      continue;
+    std::vector<PathChoice> later = choices;
+    std::rotate(&later[i], &later[i] + 1, later.data() + later.size());
+    if (const double nanos = ChooseInOrder(estimates, rows, later); nanos < least) {
+      least = nanos;
+      choices = std::move(later);
+    }
   }
   return choices;
 }

@@ -1,0 +1,72 @@
+// Aggregate(g; median(x)) => Aggregate(g; median(x weighted by n))(Aggregate(g, x; n = count(*)))
+//
+// A percentile holds all values of its group. Prices and quantities have few, so it pays to count
+// the rows of each first.
+
+#include <algorithm>
+
+#include "query/optimize/estimate.h"
+#include "query/optimize/rules.h"
+#include "query/optimize/two_phases.h"
+#include "query/plan/plan_tree.h"
+
+namespace starbit {
+namespace {
+
+constexpr double kLeastRowsPerWeight = 3;
+
+// The columns that the second phase reads. Nullopt if the rule does not apply.
+std::optional<ColumnSet> ColumnsToCountBy(AggregateNode& node) {
+  if (std::ranges::none_of(node.aggregates, TakesWeights)) return std::nullopt;
+  ColumnSet columns;
+  for (const AggregateCall& call : node.aggregates) {
+    if (HasTwoPhases(call)) continue;
+    if (!TakesWeights(call) || call.is_weighted) return std::nullopt;
+    columns.AddColumnsOf(*call.argument);
+    if (call.filter != nullptr) columns.AddColumnsOf(*call.filter);
+    for (const OrderedExpr& key : call.order_by) columns.AddColumnsOf(*key.expr);
+  }
+  for (const NamedExpr& group : node.groups) {
+    if (group.expr->args.empty()) columns.AddColumnsOf(*group.expr);
+  }
+  return columns;
+}
+
+void Weigh(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
+  AggregateNode& aggregate = *node->As<AggregateNode>();
+  PlanPtr& input = aggregate.inputs[0];
+  const double rows = EstimateRows(*input, context);
+  std::vector<NamedExpr> keys;
+  ForEachProvidedColumn(*input, [&](ColumnId column) {
+    if (columns.Contains(column)) keys.push_back({column, context.Column(column)});
+  });
+  std::vector<NamedExpr*> computed;
+  double weights = 1;
+  for (const NamedExpr& key : keys) {
+    if (!CanGroupEarlyBy(key.expr->type)) return;
+    weights *= EstimateValues(key.id, rows, context);
+  }
+  for (NamedExpr& group : aggregate.groups) {
+    if (group.expr->args.empty()) continue;
+    weights *= EstimateGroupValues(group.expr, rows, context);
+    computed.push_back(&group);
+  }
+  if (keys.empty() || weights * kLeastRowsPerWeight > rows) return;
+  for (NamedExpr* group : computed) {
+    keys.push_back({context.AddColumnLike(*group->expr), group->expr});
+    group->expr = context.Column(keys.back().id);
+  }
+  AggregateInTwoPhases(node, input, std::move(keys), context).estimated_rows = weights;
+}
+
+}  // namespace
+
+void WeighQuantiles(PlanPtr& root, PlanContext& context) {
+  ForEachNode(root, [&](PlanPtr& node) {
+    auto* aggregate = node->As<AggregateNode>();
+    const auto columns = aggregate != nullptr ? ColumnsToCountBy(*aggregate) : std::nullopt;
+    if (columns) Weigh(node, *columns, context);
+  });
+}
+
+}  // namespace starbit

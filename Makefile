@@ -3,6 +3,7 @@
 # make demo       time the Star Schema Benchmark with and without join indexes
 # make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks.md
 # make test       run the tests
+# make limits     check answers and resident memory under a memory limit
 # make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
 # make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
@@ -38,7 +39,7 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all python demo bench test fuzz sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test limits fuzz sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +59,9 @@ bench: all
 test: configure-tests
 	cmake --build $(RELEASE) -j $(JOBS)
 	$(run_tests) $(RELEASE)
+
+limits: python
+	$(PYTHON_TESTS)/bin/python tests/limits/memory_matrix.py $(RELEASE)/bin/starbit
 
 fuzz: python
 	@scripts/make-venv $(PYTHON_TESTS) $(FUZZ_ORACLE)

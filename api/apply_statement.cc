@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include <absl/container/flat_hash_set.h>
-
 #include "api/load_files.h"
 #include "formats/column_names.h"
 #include "query/exec/build_operator.h"
@@ -16,26 +14,19 @@
 namespace starbit {
 namespace {
 
-// Deletes the old rows of a kMerge. `seen` has those of its earlier chunks.
-Status DeleteMatched(const Vector& locators, absl::flat_hash_set<int64_t>& seen,
-                     TableWriter& writer) {
+// Deletes the old rows of a kMerge.
+Status DeleteMatched(const Vector& locators, TableWriter& writer) {
   std::vector<uint32_t> matched;
   for (uint32_t row = 0; row < locators.size(); ++row) {
-    const Value locator = locators.Get(row);
-    if (locator.is_null()) continue;
-    if (!seen.insert(locator.As<int64_t>()).second) {
-      return InvalidArgument("the statement would update a row twice, since several rows match it");
-    }
-    matched.push_back(row);
+    if (!locators.IsNull(row)) matched.push_back(row);
   }
-  if (!matched.empty()) writer.Delete(locators.Take(matched));
-  return OkStatus();
+  if (writer.Delete(locators.Take(matched))) return OkStatus();
+  return InvalidArgument("the statement would update a row twice, since several rows match it");
 }
 
-Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, absl::flat_hash_set<int64_t>& merged,
-                  TableWriter& writer) {
+Status WriteChunk(BoundWrite::Kind kind, Chunk chunk, TableWriter& writer) {
   if (kind == BoundWrite::Kind::kMerge) {
-    STARBIT_RETURN_IF_ERROR(DeleteMatched(chunk.columns.back(), merged, writer));
+    STARBIT_RETURN_IF_ERROR(DeleteMatched(chunk.columns.back(), writer));
     chunk.columns.pop_back();
   } else if (kind == BoundWrite::Kind::kDelete || kind == BoundWrite::Kind::kUpdate) {
     writer.Delete(chunk.columns.back());
@@ -56,10 +47,9 @@ struct Applier {
     const OperatorPtr source = BuildOperator(*context->plan.root, *context);
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, source->Prepare());
     uint64_t rows = 0;
-    absl::flat_hash_set<int64_t> merged;
     STARBIT_RETURN_IF_ERROR(RunInOrder(*source, tasks, edit.work, [&](const Chunk& chunk) {
       rows += chunk.rows;
-      return WriteChunk(write.kind, chunk, merged, writer);
+      return WriteChunk(write.kind, chunk, writer);
     }));
     execution.ReportChanged(rows);
     return FinishWrite(write, writer, execution);

@@ -138,7 +138,8 @@ class FileLoad {
                       added.parts.begin() + static_cast<ptrdiff_t>(kept_parts));
     for (const Part& part : added.parts) summary_.stored_bytes += part.file.bytes;
     for (const Index& index : added.indexes) {
-      STARBIT_ASSIGN_OR_RETURN(const IndexHealth health, MeasureIndex(loaded, added, index));
+      STARBIT_ASSIGN_OR_RETURN(const IndexHealth health,
+                               MeasureIndex(loaded, added, index, edit_.work));
       summary_.stored_bytes += health.bytes;
       if (index.schema.is_join_index()) {
         summary_.join_indexes.push_back({index.schema.name, health.orphan_rows});

@@ -38,6 +38,7 @@ Status Session::Explain(BoundExplain explain, const Snapshot& snapshot, const Sp
 }
 
 std::shared_ptr<Execution> Session::Start(Settings settings) {
+  store_->NoteMemoryLimit(own().cache_claim, settings.memory_limit_bytes);
   auto execution = MakeUninherited<Execution>(store_, std::move(settings), interrupts_);
   const std::lock_guard lock(own().newest_mutex);
   own().newest = execution->activity();
@@ -109,6 +110,9 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
   }
   STARBIT_ASSIGN_OR_RETURN(auto transaction, store_->Begin(work.cancellation));
   STARBIT_RETURN_IF_ERROR(apply(*transaction));
+  // Large files take long to sync, and the timeout may pass meanwhile.
+  if (work.cancellation.has_timeout())
+    STARBIT_RETURN_IF_ERROR(transaction->SyncFiles(work.cancellation));
   return store_->Commit(std::move(transaction));
 }
 

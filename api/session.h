@@ -66,6 +66,7 @@ class Session {
 
   struct ProcessState {
     std::optional<OpenTransaction> transaction;
+    CacheDemand::Claim cache_claim;
     std::mutex newest_mutex;
     std::shared_ptr<const Activity> newest;
   };

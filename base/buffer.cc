@@ -88,13 +88,18 @@ class Mappings {
     if (!kUsePool || !lock || bytes > Budget()) return UnmapMemory(memory, bytes);
     kept_[count_++] = {memory, bytes};
     bytes_ += bytes;
-    Trim();
+    Trim(Budget());
   }
 
   void AddUser() { ++users_; }
   void RemoveUser() {
     --users_;
-    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) Trim();
+    KeepWithin(Budget());
+  }
+
+  void KeepWithin(size_t bytes) {
+    if (bytes_ <= bytes) return;
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) Trim(bytes);
   }
 
  private:
@@ -114,8 +119,8 @@ class Mappings {
     return kept_[count_];
   }
 
-  void Trim() {
-    while (count_ == kept_.size() || bytes_ > Budget()) {
+  void Trim(size_t bytes) {
+    while (count_ == kept_.size() || bytes_ > bytes) {
       const Mapping oldest = Remove(0);
       UnmapMemory(oldest.memory, oldest.bytes);
     }
@@ -125,13 +130,15 @@ class Mappings {
   std::mutex mutex_;
   std::array<Mapping, 32> kept_;  // Oldest first.
   size_t count_ = 0;
-  size_t bytes_ = 0;
+  std::atomic<size_t> bytes_ = 0;
 };
 
 }  // namespace
 
 ReuseLargeBuffers::ReuseLargeBuffers() { Mappings::Get().AddUser(); }
 ReuseLargeBuffers::~ReuseLargeBuffers() { Mappings::Get().RemoveUser(); }
+
+void KeepFreedBuffersWithin(size_t bytes) { Mappings::Get().KeepWithin(bytes); }
 
 Buffer::Buffer(size_t bytes) {
   const size_t capacity = IsPooled(bytes) ? std::bit_ceil(std::max(bytes, kMinPooledBytes)) : bytes;

@@ -56,6 +56,9 @@ class ReuseLargeBuffers {
   ~ReuseLargeBuffers();
 };
 
+// Gives freed large buffers back to the system until no more than `bytes` of them are kept.
+void KeepFreedBuffersWithin(size_t bytes);
+
 inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 
 // Maps zeroed memory, on huge pages where the kernel has them. Throws std::bad_alloc, as new does.

@@ -21,6 +21,8 @@ class Cancellation {
 
   void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
 
+  bool has_timeout() const { return timeout_.count() > 0; }
+
   // Cancelled or DeadlineExceeded once the statement must stop. Cheap enough for every chunk.
   Status Check() const;
 

@@ -1,5 +1,7 @@
 #include "base/memory_budget.h"
 
+#include "base/buffer.h"
+
 namespace starbit {
 
 Status MemoryReservation::Resize(uint64_t bytes) {
@@ -13,12 +15,18 @@ Status MemoryReservation::Resize(uint64_t bytes) {
           StrCat("not enough memory for ", purpose_, ": the statement needs over ",
                  FormatBytes(budget_->limit_bytes_), "; raise it with SET memory_limit"));
     }
+    KeepFreedBuffersWithin(budget_->limit_bytes_ - used);
     uint64_t peak = budget_->peak_bytes();
     while (peak < used && !budget_->peak_bytes_.compare_exchange_weak(peak, used)) {
     }
   }
   bytes_ = bytes;
   return OkStatus();
+}
+
+void MemoryReservation::ResizeUpTo(uint64_t bytes) {
+  while (!Resize(std::min(bytes, bytes_ + budget_->free_bytes())).ok()) {
+  }
 }
 
 }  // namespace starbit

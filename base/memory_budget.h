@@ -27,6 +27,12 @@ class MemoryBudget {
   // doubling a table, and for the operators that start later.
   bool ShouldSpill(uint64_t held_bytes) const { return held_bytes > free_bytes(); }
 
+  // What work that can be cut into slices may hold at a time. Likewise half of what is free, but
+  // enough to make progress.
+  uint64_t RoomForSlices() const {
+    return std::max({free_bytes() / 2, limit_bytes_ / 8, uint64_t{4} << 20});
+  }
+
  private:
   friend class MemoryReservation;
 
@@ -49,6 +55,9 @@ class MemoryReservation {
   // ResourceExhausted if the budget cannot give more, and the share stays as it was.
   Status Resize(uint64_t bytes);
   Status Grow(uint64_t bytes) { return Resize(bytes_ + bytes); }
+  // Takes what is free if that is less. For work that has been sized to fit the limit, and goes on
+  // whatever others hold at the moment.
+  void ResizeUpTo(uint64_t bytes);
 
   uint64_t bytes() const { return bytes_; }
   const MemoryBudget& budget() const { return *budget_; }

@@ -190,6 +190,22 @@ size_t Vector::bytes() const {
   return total;
 }
 
+size_t SampleRowBytes(const Vector& values) {
+  constexpr size_t kSamples = 16;
+  const size_t samples = std::min(kSamples, values.size());
+  size_t text_bytes = 0;
+  if (values.type().representation() == Representation::kString && samples > 0) {
+    const bool is_coded = values.is_dictionary();
+    const auto* texts = (is_coded ? *values.dictionary() : values).data<std::string_view>();
+    for (size_t i = 0; i < samples; ++i) {
+      const size_t row = i * values.size() / samples;
+      text_bytes += texts[is_coded ? values.codes()[row] : row].size();
+    }
+    text_bytes /= samples;
+  }
+  return ValueBytes(values.type()) + text_bytes;
+}
+
 Vector Concatenate(Type type, std::span<const Vector> pieces) {
   if (pieces.size() == 1) return pieces[0].Flatten();
   size_t size = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -20,6 +21,14 @@ inline constexpr size_t kChunkRows = 2048;
 
 // Stands for "no row" in a list of rows.
 inline constexpr uint32_t kNoRow = std::numeric_limits<uint32_t>::max();
+
+// A chunk of long texts has fewer rows, so that it takes about this much.
+inline constexpr size_t kChunkBytes = size_t{2} << 20;
+
+// The rows of a chunk, if each takes `row_bytes`.
+inline size_t ChunkRowsFor(size_t row_bytes) {
+  return std::clamp<size_t>(kChunkBytes / std::max<size_t>(row_bytes, 1), 1, kChunkRows);
+}
 
 using RowSpan = std::span<const uint32_t>;
 
@@ -143,6 +152,9 @@ class Vector {
   std::shared_ptr<const Vector> dictionary_;
   std::shared_ptr<const void> owner_;
 };
+
+// What an average row of `values` takes in a flat vector, judged by a few of them.
+size_t SampleRowBytes(const Vector& values);
 
 // One flat vector with the rows of all `pieces`, whose strings it shares.
 Vector Concatenate(Type type, std::span<const Vector> pieces);

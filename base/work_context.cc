@@ -8,8 +8,10 @@
 #include "base/thread_pool.h"
 
 namespace starbit {
+namespace {
 
-Status WorkContext::ParallelFor(size_t count, Task run) const {
+Status RunTasks(size_t count, size_t threads, const Cancellation& cancellation,
+                WorkContext::Task run) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   size_t failed_task = count;
@@ -29,6 +31,25 @@ Status WorkContext::ParallelFor(size_t count, Task run) const {
   };
   RunOnThreadPool(std::min(threads, count), work);
   return failure;
+}
+
+}  // namespace
+
+Status WorkContext::ParallelFor(size_t count, Task run) const {
+  return RunTasks(count, threads, cancellation, run);
+}
+
+Status WorkContext::ParallelForWithin(
+    size_t count, uint64_t wanted_bytes,
+    absl::FunctionRef<Status(size_t task, Share& share)> run) const {
+  const uint64_t room = memory.RoomForSlices();
+  const uint64_t bytes = std::clamp<uint64_t>(wanted_bytes, 1, room);
+  const size_t workers = std::min<uint64_t>(room / bytes, threads);
+  return RunTasks(count, workers, cancellation, [&](size_t task, size_t /*worker*/) {
+    Share share{bytes, {memory, "a slice of rows"}};
+    share.memory.ResizeUpTo(bytes);
+    return run(task, share);
+  });
 }
 
 Status WorkContext::ParallelForRanges(

@@ -30,6 +30,16 @@ struct WorkContext {
   Status ParallelForRanges(size_t size, size_t step,
                            absl::FunctionRef<Status(size_t first, size_t count)> run) const;
 
+  // Likewise, for tasks that would each like `wanted_bytes` and can do with less. Only as many run
+  // at once as the budget has room for. Each gets its `bytes`, of which `memory` holds all that was
+  // free.
+  struct Share {
+    uint64_t bytes;
+    MemoryReservation memory;
+  };
+  Status ParallelForWithin(size_t count, uint64_t wanted_bytes,
+                           absl::FunctionRef<Status(size_t task, Share& share)> run) const;
+
   size_t threads = AvailableCores();
   mutable MemoryBudget memory{AvailableMemoryBytes()};
   Cancellation cancellation;

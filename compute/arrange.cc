@@ -18,9 +18,11 @@ void Scatter(const T* source, RowSpan places, T* __restrict target) {
   }
 }
 
-Vector ArrangeFlat(Type type, std::span<const Vector> pieces, RowSpan places) {
+StatusOr<Vector> ArrangeFlat(Type type, std::span<const Vector> pieces, RowSpan places,
+                             const Cancellation& cancellation) {
   Vector result(type, places.size());
   for (const Vector& piece : pieces) {
+    STARBIT_RETURN_IF_ERROR(cancellation.Check());
     const Vector flat = piece.Flatten();
     const RowSpan own = places.first(flat.size());
     VisitRepresentation(
@@ -36,12 +38,15 @@ Vector ArrangeFlat(Type type, std::span<const Vector> pieces, RowSpan places) {
 
 }  // namespace
 
-Vector Arrange(Type type, std::span<const Vector> pieces, RowSpan places) {
+StatusOr<Vector> Arrange(Type type, std::span<const Vector> pieces, RowSpan places,
+                         const Cancellation& cancellation) {
   // Strings are hashed while neighbouring rows still have neighbouring bytes.
   std::optional<Vector> interned;
-  if (type.representation() == Representation::kString) interned = InternIfRepetitive(type, pieces);
+  if (type.representation() == Representation::kString) {
+    STARBIT_ASSIGN_OR_RETURN(interned, InternIfRepetitive(type, pieces, cancellation));
+  }
   if (places.empty()) return interned ? *interned : Concatenate(type, pieces);
-  if (!interned) return ArrangeFlat(type, pieces, places);
+  if (!interned) return ArrangeFlat(type, pieces, places, cancellation);
   Vector result(interned->dictionary(), places.size());
   Scatter(interned->codes(), places, result.mutable_codes());
   return result;

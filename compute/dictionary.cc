@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
 #include <vector>
 
+#include "compute/hash_slots.h"
 #include "compute/kernels/lists.h"
 #include "compute/kernels/reals.h"
-#include "compute/key_table.h"
-#include "compute/sort.h"
+#include "compute/sorted_runs.h"
 
 namespace starbit {
 namespace {
@@ -33,60 +34,63 @@ Vector FromKeys(const Vector& keys, Type type) {
   return values;
 }
 
-// Gives each row of `codes` the position of its entry in `order`, or the last one, for NULL.
-Vector Renumber(const Vector& entries, std::vector<uint32_t> order, RowSpan codes) {
-  std::vector<uint32_t> positions(entries.size(), static_cast<uint32_t>(order.size()));
-  for (uint32_t i = 0; i < order.size(); ++i) positions[order[i]] = i;
-  order.push_back(kNoRow);
-  Vector result(AsDictionary(entries.TakeOrNull(order)), codes.size());
-  GatherCodes(positions.data(), codes, result.mutable_codes());
-  return result;
-}
-
 size_t RowsOfPieces(std::span<const Vector> pieces) {
   size_t rows = 0;
   for (const Vector& piece : pieces) rows += piece.size();
   return rows;
 }
 
-class Interner {
- public:
-  Interner(Type type, size_t rows)
-      : type_(type),
-        table_({IsDouble(type) ? Type(TypeId::kBigInt) : type}),
-        codes_(rows * sizeof(uint32_t)) {}
-
-  void Add(const Vector& piece) {
-    uint32_t* codes = codes_.as<uint32_t>() + rows_;
-    rows_ += piece.size();
-    if (!piece.is_dictionary() || piece.dictionary()->size() > piece.size()) {
-      return table_.Insert(std::array{AsKeys(piece.Flatten())}, codes);
-    }
-    std::vector<uint32_t> ids(piece.dictionary()->size());
-    table_.Insert(std::array{AsKeys(*piece.dictionary())}, ids.data());
-    GatherCodes(ids.data(), {piece.codes(), piece.size()}, codes);
-  }
-
-  size_t rows() const { return rows_; }
-  size_t distinct() const { return table_.size(); }
-
-  Vector Finish() const {
-    const Vector entries = FromKeys(table_.Keys(0, table_.size())[0], type_);
-    std::vector<uint32_t> order;
-    for (uint32_t i = 0; i < entries.size(); ++i) {
-      if (!entries.IsNull(i)) order.push_back(i);
-    }
-    return Renumber(entries, std::move(order), {codes_.as<uint32_t>(), rows_});
-  }
-
- private:
-  Type type_;
-  KeyTable table_;
-  Buffer codes_;
-  size_t rows_ = 0;
-};
-
 }  // namespace
+
+GrowingDictionary::GrowingDictionary(Type type)
+    : type_(type), table_({IsDouble(type) ? Type(TypeId::kBigInt) : type}), doubles_(type) {}
+
+Status GrowingDictionary::Reserve(size_t values, const Cancellation& cancellation) {
+  return table_.Reserve(values + 1, cancellation);
+}
+
+size_t GrowingDictionary::BytesFor(size_t values, size_t value_bytes) {
+  return HashSlots::BytesFor(values + 1) + values * (value_bytes + 1);
+}
+
+void GrowingDictionary::AddNull() {
+  uint32_t code = 0;
+  if (size() == 0) table_.Insert(std::array{AsKeys(Vector::Repeat(Value::Null(type_), 1))}, &code);
+}
+
+Status GrowingDictionary::Add(const Vector& values, uint32_t* codes,
+                              const Cancellation& cancellation) {
+  AddNull();
+  if (values.is_dictionary() && values.dictionary()->size() <= values.size()) {
+    std::vector<uint32_t> of_entries(values.dictionary()->size());
+    STARBIT_RETURN_IF_ERROR(Add(*values.dictionary(), of_entries.data(), cancellation));
+    GatherCodes(of_entries.data(), {values.codes(), values.size()}, codes);
+    return OkStatus();
+  }
+  return ForEachStep({&values, 1}, cancellation, [&](size_t first, std::span<const Vector> step) {
+    table_.Insert(std::array{AsKeys(step[0].Flatten())}, codes + first);
+    return OkStatus();
+  });
+}
+
+const std::shared_ptr<const Vector>& GrowingDictionary::Entries() {
+  AddNull();
+  const size_t known = entries_ == nullptr ? 0 : entries_->size();
+  if (known == size()) return entries_;
+  Vector entries = table_.Keys(0, size())[0];
+  if (IsDouble(type_)) {
+    std::vector<uint32_t> rows(size() - known);
+    std::iota(rows.begin(), rows.end(), 0);
+    doubles_.Append(FromKeys(entries.Slice(known, rows.size()), type_), rows);
+    entries = doubles_.vector();
+  } else if (type_.representation() == Representation::kInt64 && size() > 1) {
+    const IntRange added =
+        BoundsOf(std::span(entries.data<int64_t>(), size()).subspan(std::max<size_t>(known, 1)));
+    entries.set_bounds(known > 1 ? entries_->bounds()->Hull(added) : added);
+  }
+  entries.set_traits({.unique = !IsDouble(type_), .only_null = kNullCode});
+  return entries_ = std::make_shared<const Vector>(std::move(entries));
+}
 
 std::shared_ptr<const Vector> AsDictionary(Vector entries) {
   const auto values = static_cast<uint32_t>(entries.size() - 1);
@@ -97,55 +101,75 @@ std::shared_ptr<const Vector> AsDictionary(Vector entries) {
   return std::make_shared<const Vector>(std::move(entries));
 }
 
-Vector Intern(Type type, std::span<const Vector> pieces) {
-  Interner interner(type, RowsOfPieces(pieces));
-  for (const Vector& piece : pieces) interner.Add(piece);
-  return interner.Finish();
+StatusOr<Vector> Intern(Type type, std::span<const Vector> pieces,
+                        const Cancellation& cancellation) {
+  GrowingDictionary dictionary(type);
+  Vector coded(dictionary.Entries(), RowsOfPieces(pieces));
+  uint32_t* codes = coded.mutable_codes();
+  for (const Vector& piece : pieces) {
+    STARBIT_RETURN_IF_ERROR(dictionary.Add(piece, codes, cancellation));
+    codes += piece.size();
+  }
+  return coded.WithDictionary(dictionary.Entries());
 }
 
-std::optional<Vector> InternIfRepetitive(Type type, std::span<const Vector> pieces) {
-  constexpr size_t kStep = 65536;
+StatusOr<std::optional<Vector>> InternIfRepetitive(Type type, std::span<const Vector> pieces,
+                                                   const Cancellation& cancellation) {
+  // So few repeats in a sample this large mean many millions of values.
+  constexpr size_t kSampleRows = 65536;
   const size_t rows = RowsOfPieces(pieces);
-  Interner interner(type, rows);
+  GrowingDictionary dictionary(type);
+  Vector coded(dictionary.Entries(), rows);
+  size_t seen = 0;
+  const auto add = [&](const Vector& values) {
+    return dictionary.Add(values, coded.mutable_codes() + std::exchange(seen, seen + values.size()),
+                          cancellation);
+  };
+  const auto is_too_large = [&] {
+    return dictionary.bytes() > kMaxLongTextDictionaryBytes &&
+           dictionary.bytes() > kLongTextBytes * dictionary.size();
+  };
   for (const Vector& piece : pieces) {
     if (piece.is_dictionary() && piece.dictionary()->size() <= piece.size() / 2) {
-      interner.Add(piece);
+      STARBIT_RETURN_IF_ERROR(add(piece));
+      if (is_too_large()) return std::nullopt;
       continue;
     }
-    for (size_t first = 0; first < piece.size(); first += kStep) {
-      interner.Add(piece.Slice(first, std::min(kStep, piece.size() - first)));
-      // So few repeats in a sample this large mean many millions of values.
-      const size_t seen = interner.rows();
-      const bool nearly_unique = seen >= kStep && interner.distinct() > seen - seen / 256;
-      if (nearly_unique || interner.distinct() > rows / 2) return std::nullopt;
+    const size_t step = std::min(kSampleRows, 2 * kChunkBytes / SampleRowBytes(piece) + 1);
+    for (size_t first = 0; first < piece.size(); first += step) {
+      STARBIT_RETURN_IF_ERROR(add(piece.Slice(first, std::min(step, piece.size() - first))));
+      const size_t distinct = dictionary.size() - 1;
+      const bool nearly_unique = seen >= kSampleRows && distinct > seen - seen / 256;
+      if (nearly_unique || distinct > rows / 2 || is_too_large()) return std::nullopt;
     }
   }
-  return interner.Finish();
+  return coded.WithDictionary(dictionary.Entries());
 }
 
-Vector JoinPieces(Type type, std::span<const Vector> pieces) {
-  const bool coded = std::all_of(pieces.begin(), pieces.end(),
-                                 [](const Vector& piece) { return piece.is_dictionary(); });
-  return coded && type.id == TypeId::kVarchar ? Intern(type, pieces) : Concatenate(type, pieces);
-}
-
-void SortCodes(const Vector& dictionary, std::vector<uint32_t>& codes) {
-  std::vector<uint32_t> order = SortRows(std::array{AsKeys(dictionary.Take(codes))});
+Status SortCodes(const Vector& dictionary, std::vector<uint32_t>& codes, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> order,
+                           SortRowsInSteps(std::array{AsKeys(dictionary.Take(codes))}, work));
   for (uint32_t& position : order) position = codes[position];
   codes = std::move(order);
+  return OkStatus();
 }
 
-Vector SortDictionary(const Vector& interned) {
+StatusOr<Vector> SortDictionary(const Vector& interned, const WorkContext& work) {
   const Vector& entries = *interned.dictionary();
   const RowSpan codes(interned.codes(), interned.size());
   std::vector<uint8_t> is_used(entries.size());
   for (const uint32_t code : codes) is_used[code] = 1;
   std::vector<uint32_t> used;
-  for (uint32_t i = 0; i + 1 < entries.size(); ++i) {
-    if (is_used[i] != 0) used.push_back(i);
+  for (uint32_t i = 0; i < entries.size(); ++i) {
+    if (is_used[i] != 0 && !entries.IsNull(i)) used.push_back(i);
   }
-  SortCodes(entries, used);
-  return Renumber(entries, std::move(used), codes);
+  STARBIT_RETURN_IF_ERROR(SortCodes(entries, used, work));
+  std::vector<uint32_t> positions(entries.size(), static_cast<uint32_t>(used.size()));
+  for (uint32_t i = 0; i < used.size(); ++i) positions[used[i]] = i;
+  used.push_back(kNoRow);
+  Vector result(AsDictionary(entries.TakeOrNull(used)), codes.size());
+  GatherCodes(positions.data(), codes, result.mutable_codes());
+  return result;
 }
 
 }  // namespace starbit

@@ -15,6 +15,18 @@ constexpr size_t kFirstSlots = 64;
 constexpr size_t kCachedSlots = size_t{1} << 14;
 constexpr size_t kPrefetchDistance = 24;
 
+size_t MostWordsIn(size_t slots) { return slots <= kCachedSlots ? slots / 4 : slots / 2; }
+
+size_t SlotsAfter(size_t slots) {
+  return std::max(kFirstSlots, slots * (slots < kCachedSlots ? 4 : 2));
+}
+
+size_t SlotsFor(size_t words) {
+  size_t slots = kFirstSlots;
+  while (MostWordsIn(slots) < words) slots = SlotsAfter(slots);
+  return slots;
+}
+
 }  // namespace
 
 // The slot that holds `hash`, or else the free one that would.
@@ -69,24 +81,33 @@ void HashSlots::Clear() {
   size_ = 0;
 }
 
-void HashSlots::Grow() {
-  const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
-  Rehash(std::max(kFirstSlots, old_count * (old_count < kCachedSlots ? 4 : 2)));
+size_t HashSlots::BytesFor(size_t count) { return SlotsFor(count) * sizeof(Slot); }
+
+Status HashSlots::Reserve(size_t count, const Cancellation& cancellation) {
+  constexpr size_t kStepBytes = size_t{8} << 20;
+  const size_t bytes = BytesFor(count);
+  Buffer slots(bytes);
+  for (size_t done = 0; done < bytes; done += kStepBytes) {
+    STARBIT_RETURN_IF_ERROR(cancellation.Check());
+    std::memset(slots.as<char>() + done, 0xff, std::min(kStepBytes, bytes - done));
+  }
+  slots_ = std::move(slots);
+  SetSlotCount(SlotsFor(count));
+  return OkStatus();
 }
 
-void HashSlots::Reserve(size_t words) {
-  if (words <= size_limit_) return;
-  const size_t sparse = std::bit_ceil(std::max(kFirstSlots, 4 * words));
-  Rehash(sparse <= 2 * kCachedSlots ? sparse : sparse / 2);
-}
-
-void HashSlots::Rehash(size_t count) {
-  const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
-  const Buffer old = std::exchange(slots_, Buffer(count * sizeof(Slot)));
-  std::memset(slots_.as<char>(), 0xff, count * sizeof(Slot));
+void HashSlots::SetSlotCount(size_t count) {
   mask_ = count - 1;
   shift_ = std::countl_zero(mask_);
-  size_limit_ = count <= kCachedSlots ? count / 4 : count / 2;
+  size_limit_ = MostWordsIn(count);
+}
+
+void HashSlots::Grow() {
+  const size_t old_count = size_limit_ == 0 ? 0 : mask_ + 1;
+  const size_t count = SlotsAfter(old_count);
+  const Buffer old = std::exchange(slots_, Buffer(count * sizeof(Slot)));
+  std::memset(slots_.as<char>(), 0xff, count * sizeof(Slot));
+  SetSlotCount(count);
   for (const Slot& slot : std::span(old.as<Slot>(), old_count)) {
     if (slot.id != kNoRow) slots_.as<Slot>()[Probe(slot.hash)] = slot;
   }

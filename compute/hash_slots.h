@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "base/cancellation.h"
 
 namespace starbit {
 
@@ -19,8 +20,9 @@ class HashSlots {
   // Writes each word's number to `ids`, or kNoRow.
   void Find(std::span<const uint64_t> hashes, uint32_t* ids) const;
 
-  // Makes room for so many words in all.
-  void Reserve(size_t words);
+  // Makes room for `count` words, so that no insert stops to move them all. Requires: it is empty.
+  Status Reserve(size_t count, const Cancellation& cancellation);
+  static size_t BytesFor(size_t count);
 
   // Forgets the words and keeps the memory.
   void Clear();
@@ -36,8 +38,8 @@ class HashSlots {
 
   size_t Probe(uint64_t hash) const;
   void Prefetch(std::span<const uint64_t> hashes, size_t position) const;
+  void SetSlotCount(size_t count);
   void Grow();
-  void Rehash(size_t count);
 
   Buffer slots_;
   size_t mask_ = 0;

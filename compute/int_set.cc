@@ -15,10 +15,6 @@ constexpr uint64_t kLargestBitset = uint64_t{1} << 31;
 // Binary search stays quick up to here.
 constexpr size_t kMaxRanges = 1024;
 
-bool SuitsBitset(IntRange bounds, uint64_t members) {
-  return bounds.extent() < std::clamp(members * 256, kSmallBitset, kLargestBitset);
-}
-
 // The first bit from `at` on that equals `value`, or the number of bits.
 size_t NextBit(std::span<const uint64_t> bits, size_t at, bool value) {
   const uint64_t flip = value ? 0 : ~uint64_t{0};
@@ -31,6 +27,10 @@ size_t NextBit(std::span<const uint64_t> bits, size_t at, bool value) {
 }
 
 }  // namespace
+
+bool IntSet::SuitsBitset(IntRange bounds, uint64_t members) {
+  return bounds.extent() < std::clamp(members * 256, kSmallBitset, kLargestBitset);
+}
 
 IntSet::IntSet(std::span<const IntRange> ranges) {
   for (const IntRange& range : ranges) {

@@ -24,6 +24,8 @@ class IntSet {
   // The values of flat kInt64 vectors, or null if they are many and too far apart for a bitset.
   static std::shared_ptr<const IntSet> Of(std::span<const Vector> pieces);
 
+  static bool SuitsBitset(IntRange bounds, uint64_t members);
+
   bool empty() const { return count_ == 0; }
   double count() const { return count_; }
   // Requires: not empty.

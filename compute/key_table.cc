@@ -107,6 +107,20 @@ void KeyTable::Insert(std::span<const Vector> keys, uint32_t* ids) {
   }
 }
 
+Status KeyTable::Insert(std::span<const Vector> keys, uint32_t* ids,
+                        const Cancellation& cancellation) {
+  return ForEachStep(keys, cancellation, [&](size_t first, std::span<const Vector> step) {
+    Insert(step, ids + first);
+    return OkStatus();
+  });
+}
+
+Status KeyTable::Reserve(size_t count, const Cancellation& cancellation) {
+  for (VectorBuilder& column : impl_->columns)
+    column = VectorBuilder(column.vector().type(), count);
+  return impl_->slots.Reserve(count, cancellation);
+}
+
 void KeyTable::Find(std::span<const Vector> keys, uint32_t* ids) const {
   const size_t rows = keys[0].size();
   if (IsOneSmallDictionary(keys)) {
@@ -134,8 +148,6 @@ std::vector<Vector> KeyTable::Keys(size_t first, size_t count) const {
   return keys;
 }
 
-void KeyTable::Reserve(size_t keys) { impl_->slots.Reserve(keys); }
-
 void KeyTable::Clear() {
   for (VectorBuilder& column : impl_->columns)
     column = VectorBuilder(column.vector().type(), size());
@@ -148,6 +160,24 @@ size_t KeyTable::bytes() const {
   size_t total = impl_->slots.bytes();
   for (const VectorBuilder& column : impl_->columns) total += column.bytes();
   return total;
+}
+
+Status ForEachStep(std::span<const Vector> columns, const Cancellation& cancellation,
+                   absl::FunctionRef<Status(size_t first, std::span<const Vector> step)> visit) {
+  constexpr size_t kChunksPerStep = 16;
+  const size_t rows = columns[0].size();
+  size_t row_bytes = 0;
+  for (const Vector& column : columns) row_bytes += SampleRowBytes(column);
+  const size_t step_rows = kChunksPerStep * ChunkRowsFor(4 * row_bytes);
+  for (size_t first = 0; first < rows; first += step_rows) {
+    STARBIT_RETURN_IF_ERROR(cancellation.Check());
+    std::vector<Vector> step;
+    for (const Vector& column : columns) {
+      step.push_back(column.Slice(first, std::min(step_rows, rows - first)));
+    }
+    STARBIT_RETURN_IF_ERROR(visit(first, step));
+  }
+  return OkStatus();
 }
 
 }  // namespace starbit

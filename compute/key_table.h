@@ -6,6 +6,9 @@
 #include <span>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
+#include "base/cancellation.h"
 #include "base/vector.h"
 
 namespace starbit {
@@ -25,14 +28,17 @@ class KeyTable {
   // Writes each row's number to `ids`, adding the keys that are new. Takes any number of rows.
   void Insert(std::span<const Vector> keys, uint32_t* ids);
 
+  // Likewise, in steps between which it can stop.
+  Status Insert(std::span<const Vector> keys, uint32_t* ids, const Cancellation& cancellation);
+
+  // Makes room for `count` keys, so that no insert stops to move them all. Requires: it is empty.
+  Status Reserve(size_t count, const Cancellation& cancellation);
+
   // Writes each row's number to `ids`, or kNoRow.
   void Find(std::span<const Vector> keys, uint32_t* ids) const;
 
   // One flat vector per column with the keys numbered from `first`. They may outlive the table.
   std::vector<Vector> Keys(size_t first, size_t count) const;
-
-  // Spares it growing step by step, up to so many keys.
-  void Reserve(size_t keys);
 
   // Forgets all keys, and keeps the room for as many.
   void Clear();
@@ -44,5 +50,9 @@ class KeyTable {
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+// Calls `visit` with stretches of the rows of `columns` that take a few milliseconds to hash.
+Status ForEachStep(std::span<const Vector> columns, const Cancellation& cancellation,
+                   absl::FunctionRef<Status(size_t first, std::span<const Vector> step)> visit);
 
 }  // namespace starbit

@@ -27,31 +27,6 @@ int Compare(const T& a, bool a_is_null, const T& b, bool b_is_null, SortDirectio
   return direction.descending ? CompareScalars(b, a) : CompareScalars(a, b);
 }
 
-bool IsSorted(std::span<const Vector> keys, std::span<const SortDirection> directions) {
-  const size_t rows = keys[0].size();
-  for (size_t first = 1; first < rows; first += kBlockRows) {
-    const size_t count = std::min(kBlockRows, rows - first);
-    std::array<int, kBlockRows> orders{};  // Of each row against the one before it.
-    for (size_t key = 0; key < keys.size(); ++key) {
-      const SortDirection direction = DirectionOf(directions, key);
-      int least = 1;
-      VisitRows(keys[key], [&](const auto* values, const uint8_t* nulls, auto at) {
-        for (size_t i = 0; i < count && least >= 0; ++i) {
-          if (orders[i] != 0) continue;
-          const size_t a = at(first + i);
-          const size_t b = at(first + i - 1);
-          orders[i] = Compare(values[a], nulls != nullptr && nulls[a] != 0, values[b],
-                              nulls != nullptr && nulls[b] != 0, direction);
-          least = std::min(least, orders[i]);
-        }
-      });
-      if (least < 0) return false;
-      if (least > 0) break;
-    }
-  }
-  return true;
-}
-
 // Sorts by the bits of all fields in a row. As many of them as fit share one word with the row's
 // number, and only the rows that tie on those go on to the next bits.
 class FieldSorter {
@@ -95,10 +70,35 @@ class FieldSorter {
 
 }  // namespace
 
+bool AreRowsSorted(std::span<const Vector> keys, std::span<const SortDirection> directions) {
+  const size_t rows = keys[0].size();
+  for (size_t first = 1; first < rows; first += kBlockRows) {
+    const size_t count = std::min(kBlockRows, rows - first);
+    std::array<int, kBlockRows> orders{};  // Of each row against the one before it.
+    for (size_t key = 0; key < keys.size(); ++key) {
+      const SortDirection direction = DirectionOf(directions, key);
+      int least = 1;
+      VisitRows(keys[key], [&](const auto* values, const uint8_t* nulls, auto at) {
+        for (size_t i = 0; i < count && least >= 0; ++i) {
+          if (orders[i] != 0) continue;
+          const size_t a = at(first + i);
+          const size_t b = at(first + i - 1);
+          orders[i] = Compare(values[a], nulls != nullptr && nulls[a] != 0, values[b],
+                              nulls != nullptr && nulls[b] != 0, direction);
+          least = std::min(least, orders[i]);
+        }
+      });
+      if (least < 0) return false;
+      if (least > 0) break;
+    }
+  }
+  return true;
+}
+
 std::vector<uint32_t> SortRows(std::span<const Vector> keys,
                                std::span<const SortDirection> directions) {
   std::vector<uint32_t> rows(keys[0].size());
-  if (IsSorted(keys, directions)) {
+  if (AreRowsSorted(keys, directions)) {
     std::iota(rows.begin(), rows.end(), 0);
     return rows;
   }

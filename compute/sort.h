@@ -20,6 +20,9 @@ struct SortDirection {
 std::vector<uint32_t> SortRows(std::span<const Vector> keys,
                                std::span<const SortDirection> directions = {});
 
+// Whether that is the order that they have.
+bool AreRowsSorted(std::span<const Vector> keys, std::span<const SortDirection> directions = {});
+
 // How a row of the keys `a` sorts against one of the keys `b`: -1, 0 or 1.
 int CompareRows(std::span<const Vector> a, size_t a_row, std::span<const Vector> b, size_t b_row,
                 std::span<const SortDirection> directions = {});

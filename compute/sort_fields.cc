@@ -37,6 +37,21 @@ void AppendField(Vector words, bool descending, std::vector<SortField>& fields) 
                     .bits = static_cast<int>(std::bit_width(extent))});
 }
 
+// The length of the prefix that `texts` share, given that they agree in `known` bytes.
+template <typename Texts>
+size_t SharedPrefix(std::span<const uint64_t> words, Texts text_of, size_t known) {
+  std::string_view shared = text_of(words[0]);
+  for (const uint64_t word : words) {
+    const std::string_view text = text_of(word);
+    shared = shared.substr(0, text.size());
+    if (shared.size() <= known) return known;
+    if (text.substr(known).starts_with(shared.substr(known))) continue;
+    const auto ends = std::mismatch(shared.begin() + known, shared.end(), text.begin() + known);
+    shared = shared.substr(0, ends.first - shared.begin());
+  }
+  return shared.size();
+}
+
 // Numbers the strings in ascending order, equal ones alike. Sorts by four bytes at a time, and
 // then each group of ties by the bytes that follow.
 std::vector<uint32_t> RankStrings(std::span<const std::string_view> strings) {
@@ -72,6 +87,11 @@ std::vector<uint32_t> RankStrings(std::span<const std::string_view> strings) {
     }
     uint64_t varying = 0;
     for (const uint64_t word : members) varying |= word ^ members[0];
+    if (varying >> 32 == 0) {
+      pending.push_back(
+          {group.first, group.count, SharedPrefix(members, text_of, group.depth + 4)});
+      continue;
+    }
     RadixSort(members, scratch.data(), 32, std::max(32, static_cast<int>(std::bit_width(varying))));
     for (size_t start = 0, end = 1; start < members.size(); start = end++) {
       while (end < members.size() && (members[end] ^ members[start]) >> 32 == 0) ++end;

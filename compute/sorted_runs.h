@@ -48,7 +48,7 @@ class SortedRuns {
   SortedRuns(SortOrder order, const WorkContext& work) : order_(std::move(order)), work_(&work) {}
 
   StatusOr<Chunk> SortTogether(std::span<const Chunk> chunks) const;
-  Status ChooseSplitters();
+  Status ChooseSplitters(size_t run_rows);
   // The first row of a run that belongs to `piece` or a later one.
   size_t PieceStart(size_t piece, size_t run) const;
 
@@ -61,5 +61,9 @@ class SortedRuns {
 // All pieces of SortedRuns::Sort together. Requires: there is a chunk.
 StatusOr<Chunk> SortIntoOneChunk(std::vector<Chunk> chunks, SortOrder order,
                                  const WorkContext& work);
+
+// As SortRows, in steps between which it can stop.
+StatusOr<std::vector<uint32_t>> SortRowsInSteps(std::span<const Vector> keys,
+                                                const WorkContext& work);
 
 }  // namespace starbit

@@ -16,7 +16,7 @@ StatusOr<SpilledRun> WriteRun(const Chunk& rows, const SortOrder& order, size_t 
   Chunk flat{.rows = rows.rows};
   for (const Vector& column : rows.columns) flat.columns.push_back(column.Flatten());
   const size_t block_rows =
-      std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), 1, kChunkRows);
+      std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), kMinSpilledBlockRows, kChunkRows);
   std::vector<Chunk> blocks;
   std::vector<uint32_t> starts;
   for (size_t first = 0; first < flat.rows; first += block_rows) {

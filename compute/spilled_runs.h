@@ -14,6 +14,9 @@ struct SpilledRun {
   std::vector<Chunk> first_keys;  // Together, a row for each block. They own their strings.
 };
 
+// The first key of each block stays in memory, so a block has this many rows however long they are.
+inline constexpr size_t kMinSpilledBlockRows = 16;
+
 // Writes the sorted `rows` as a run, in blocks of about `block_bytes`.
 StatusOr<SpilledRun> WriteRun(const Chunk& rows, const SortOrder& order, size_t block_bytes,
                               SpillFile& file);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compute/dictionary.h"
 #include "compute/vector_builder.h"
 
 namespace starbit {
@@ -36,6 +37,11 @@ Status TopRows::Add(const Chunk& chunk) {
                                             order_.directions[0], rows.as<uint32_t>());
     if (count == 0) return OkStatus();
     candidates_.push_back(chunk.Take({rows.as<uint32_t>(), count}));
+    // A few rows must not keep the long texts of all the others alive.
+    for (Vector& column : candidates_.back().columns) {
+      if (!column.is_dictionary() && SampleRowBytes(column) > kLongTextBytes)
+        column = CopyOf(column);
+    }
   } else {
     candidates_.push_back(chunk);
   }
@@ -52,6 +58,12 @@ Status TopRows::Add(const Chunk& chunk) {
 StatusOr<std::vector<Chunk>> TopRows::Finish() {
   STARBIT_RETURN_IF_ERROR(Prune());
   return std::move(candidates_);
+}
+
+std::vector<Chunk> TopRows::TakeRows() {
+  memory_.ResizeUpTo(0);
+  candidate_rows_ = 0;
+  return std::exchange(candidates_, {});
 }
 
 Status TopRows::Prune() {

@@ -24,6 +24,11 @@ class TopRows {
   // The first `limit` rows, sorted.
   StatusOr<std::vector<Chunk>> Finish();
 
+  uint64_t bytes() const { return memory_.bytes(); }
+
+  // Hands over the rows that it holds, in no order but that of ties, and goes on without them.
+  std::vector<Chunk> TakeRows();
+
  private:
   // Sorts the candidates and drops those beyond the limit.
   Status Prune();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "compute/row_access.h"
@@ -55,6 +56,15 @@ void VectorBuilder::Reserve(size_t capacity) {
               rows_.size() * ValueBytes(rows_.type()));
   if (rows_.nulls() != nullptr) std::memcpy(larger.mutable_nulls(), rows_.nulls(), rows_.size());
   storage_ = std::move(larger);
+}
+
+Vector CopyOf(const Vector& values) {
+  if (values.type().representation() != Representation::kString) return values.Flatten();
+  std::vector<uint32_t> rows(values.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  VectorBuilder copy(values.type(), rows.size());
+  copy.Append(values, rows);
+  return copy.vector();
 }
 
 }  // namespace starbit

@@ -31,4 +31,7 @@ class VectorBuilder {
   std::shared_ptr<StringArena> strings_;
 };
 
+// The same values, flat and with a copy of their text, so that they keep nothing else alive.
+Vector CopyOf(const Vector& values);
+
 }  // namespace starbit

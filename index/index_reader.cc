@@ -159,6 +159,11 @@ StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
   return std::move(nanos(first) <= nanos(second) ? first : second);
 }
 
+StatusOr<IndexMatch> IndexReader::FindUnmatched() const {
+  return Match(
+      std::array{EntryRange{value_count() + 1, value_count() + Postings::kSpecialEntries}});
+}
+
 StatusOr<IndexMatch> IndexReader::FindAll() const {
   return Match(std::array{EntryRange{0, value_count() + Postings::kSpecialEntries}});
 }

@@ -31,6 +31,9 @@ class IndexReader {
   // The rows whose value is in `wanted`. No row without a dimension row is.
   StatusOr<IndexMatch> Find(const ValueSet& wanted) const;
 
+  // The rows without a dimension row.
+  StatusOr<IndexMatch> FindUnmatched() const;
+
   // All rows, so the positions of its bitmaps are 0, 1 and so on.
   StatusOr<IndexMatch> FindAll() const;
   uint32_t EntryOfBitmap(uint32_t position) const { return bitmaps_[position].entry; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "storage/column_writer.h"
 #include "storage/roaring.h"
 
 namespace starbit {
@@ -18,41 +17,76 @@ size_t MinBitmapRows(const Part& part) {
   return std::max({2U, part.granule_rows / 64, part.rows / kMorselRows * 16});
 }
 
+// Short lists are handed to their column this many rows at a time.
+constexpr size_t kHeldListRows = 32 * kPageRows;
+
+Vector AsNumbers(RowSpan rows) {
+  Vector numbers(TypeId::kUInteger, rows.size());
+  std::ranges::copy(rows, numbers.mutable_data<int64_t>());
+  return numbers;
+}
+
 }  // namespace
 
-StatusOr<SectionData> WriteIndex(const Postings& postings, const Part& part) {
-  SectionData section;
-  const size_t min_bitmap_rows = MinBitmapRows(part);
-  ByteWriter bitmaps;
-  size_t bitmap_count = 0;
-  Vector listed(TypeId::kUInteger, part.rows);
-  Vector starts(TypeId::kUInteger, postings.entries() + 1);
-  int64_t listed_count = 0;
-  for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
-    starts.mutable_data<int64_t>()[entry] = listed_count;
-    const RowSpan rows = postings.RowsOf(entry, entry + 1);
-    if (rows.size() < min_bitmap_rows) {
-      for (const uint32_t row : rows) listed.mutable_data<int64_t>()[listed_count++] = row;
-      continue;
-    }
-    bitmaps.Varint(entry);
-    bitmaps.Varint(rows.size());
-    AppendBlock(MakeBitmap(rows), {Codec::Kind::kNone}, section.blocks).Write(bitmaps);
-    ++bitmap_count;
-  }
-  starts.mutable_data<int64_t>()[postings.entries()] = listed_count;
-  listed.Truncate(listed_count);
+IndexWriter::IndexWriter(const Part& part, Type type, size_t value_bytes, SectionData& section,
+                         const WorkContext& work)
+    : section_(section),
+      work_(work),
+      min_bitmap_rows_(MinBitmapRows(part)),
+      page_rows_(GranuleRowsFor(value_bytes, std::min(kPageRows, part.granule_rows))),
+      values_(type, page_rows_, section, work),
+      starts_(TypeId::kUInteger, page_rows_, section, work),
+      listed_(TypeId::kUInteger, page_rows_, section, work),
+      page_firsts_(type) {}
 
-  const uint32_t page_rows = std::min(kPageRows, part.granule_rows);
+Status IndexWriter::AddValues(const Vector& values) {
   std::vector<uint32_t> page_starts;
-  for (uint32_t i = 0; i < postings.values.size(); i += page_rows) page_starts.push_back(i);
-  section.root.WriteVector(postings.values.Take(page_starts));
-  for (const Vector* column : {&postings.values, &std::as_const(starts), &std::as_const(listed)}) {
-    STARBIT_RETURN_IF_ERROR(WriteColumn(*column, page_rows, Codec(), section));
+  for (size_t i = -value_count_ % page_rows_; i < values.size(); i += page_rows_) {
+    page_starts.push_back(static_cast<uint32_t>(i));
   }
-  section.root.Varint(bitmap_count);
-  section.root.Raw(bitmaps.bytes());
-  return section;
+  page_firsts_.Append(values, page_starts);
+  value_count_ += values.size();
+  return values_.Append(values);
+}
+
+Status IndexWriter::AddEntry(RowSpan rows) {
+  const size_t entry = entries_++;
+  new_starts_.push_back(listed_count_);
+  if (rows.size() < min_bitmap_rows_) {
+    new_listed_.insert(new_listed_.end(), rows.begin(), rows.end());
+    listed_count_ += rows.size();
+    return new_listed_.size() < kHeldListRows ? OkStatus() : FlushLists();
+  }
+  bitmaps_.Varint(entry);
+  bitmaps_.Varint(rows.size());
+  section_.AddBlock(MakeBitmap(rows), {Codec::Kind::kNone}).Write(bitmaps_);
+  ++bitmap_count_;
+  return section_.Drain(work_);
+}
+
+Status IndexWriter::FlushLists() {
+  STARBIT_RETURN_IF_ERROR(starts_.Append(AsNumbers(std::exchange(new_starts_, {}))));
+  return listed_.Append(AsNumbers(std::exchange(new_listed_, {})));
+}
+
+Status IndexWriter::Finish() {
+  new_starts_.push_back(listed_count_);
+  STARBIT_RETURN_IF_ERROR(FlushLists());
+  section_.root.WriteVector(page_firsts_.vector());
+  for (ColumnWriter* column : {&values_, &starts_, &listed_}) {
+    STARBIT_RETURN_IF_ERROR(column->Finish());
+  }
+  section_.root.Varint(bitmap_count_);
+  section_.root.Raw(bitmaps_.bytes());
+  return OkStatus();
+}
+
+Status IndexWriter::Write(const Postings& postings) {
+  STARBIT_RETURN_IF_ERROR(AddValues(postings.values));
+  for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
+    STARBIT_RETURN_IF_ERROR(AddEntry(postings.RowsOf(entry, entry + 1)));
+  }
+  return Finish();
 }
 
 }  // namespace starbit

@@ -1,21 +1,29 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "index/key_set.h"
+#include "index/row_set.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
 
-enum class DeletedRows : uint8_t { kSkip, kInclude };
+// The rows of a part that a search looks at.
+struct SearchedRows {
+  bool includes_deleted = false;
+  uint32_t end = kMaxPartRows;       // Only those before this one, which starts a granule.
+  std::optional<RowSet> among = {};  // Only these.
+};
 
 // The rows of `part` whose `columns` hold one of `keys`, ascending. They are found through a bitmap
 // index if there is one and the keys are few, and by a scan otherwise.
 StatusOr<std::vector<uint32_t>> FindRowsWithKeys(const Snapshot& snapshot, const Table& table,
                                                  const Part& part,
                                                  std::span<const ColumnId> columns,
-                                                 const KeySet& keys, DeletedRows deleted_rows);
+                                                 const KeySet& keys, SearchedRows searched,
+                                                 const Cancellation& cancellation);
 
 }  // namespace starbit

@@ -50,7 +50,10 @@ std::vector<uint64_t> GatherBits(std::span<const uint64_t> bits, RowSpan positio
 }  // namespace
 
 KeySet::KeySet(std::span<const Vector> keys, std::shared_ptr<const KeyLookup> superset)
-    : keys_(WithoutNulls(keys)), size_(keys_[0].size()), lookup_(std::move(superset)) {
+    : keys_(WithoutNulls(keys)),
+      columns_(keys.size()),
+      size_(keys_[0].size()),
+      lookup_(std::move(superset)) {
   const Type type = keys_[0].type();
   if (keys_.size() == 1 &&
       (SuitsBitset(type) || type.representation() == Representation::kInt128)) {
@@ -65,22 +68,43 @@ KeySet::KeySet(std::span<const Vector> keys, std::shared_ptr<const KeyLookup> su
   }
 }
 
-KeySet::KeySet(std::shared_ptr<const KeySet> whole, std::vector<uint64_t> slots)
-    : keys_(whole->keys_),
-      whole_(std::move(whole)),
+KeySet::KeySet(std::shared_ptr<const KeyLookup> lookup, std::vector<uint64_t> slots,
+               ValueSet bounds, std::shared_ptr<const IntSet> integers)
+    : columns_(lookup->types().size()),
       size_(CountBits(slots.data(), slots.size())),
-      bounds_(whole_->bounds_),
-      lookup_(whole_->lookup_),
+      bounds_(std::move(bounds)),
+      integers_(std::move(integers)),
+      lookup_(std::move(lookup)),
       member_slots_(std::move(slots)) {}
+
+StatusOr<std::unique_ptr<const KeySet>> KeySet::Hashed(std::span<const Vector> keys,
+                                                       std::vector<uint32_t>& slots,
+                                                       const Cancellation& cancellation) {
+  slots.resize(keys[0].size());
+  STARBIT_ASSIGN_OR_RETURN(KeyLookup lookup, KeyLookup::Of(keys, slots.data(), cancellation));
+  STARBIT_RETURN_IF_ERROR(cancellation.Check());
+  auto set = std::make_unique<const KeySet>(keys, std::make_shared<KeyLookup>(std::move(lookup)));
+  std::call_once(set->lookup_once_, [&] { set->SetMembers(slots); });
+  return set;
+}
+
+void KeySet::SetMembers(RowSpan slots) const {
+  member_slots_.resize(WordsFor(size_t{lookup_->missing()} + 1));
+  for (const uint32_t slot : slots) SetBit(member_slots_.data(), slot);
+  ClearBit(member_slots_.data(), lookup_->missing());
+}
 
 const KeyLookup& KeySet::lookup() const {
   std::call_once(lookup_once_, [&] {
-    if (whole_ != nullptr) return;
-    if (lookup_ == nullptr) lookup_ = std::make_shared<KeyLookup>(keys_);
-    const Buffer slots(size_ * sizeof(uint32_t));
-    lookup_->Find(keys_, slots.as<uint32_t>());
-    member_slots_.resize(WordsFor(size_t{lookup_->missing()} + 1));
-    for (size_t i = 0; i < size_; ++i) SetBit(member_slots_.data(), slots.as<uint32_t>()[i]);
+    if (keys_.empty()) return;
+    const Buffer memory(size_ * sizeof(uint32_t));
+    auto* slots = memory.as<uint32_t>();
+    if (lookup_ == nullptr) {
+      lookup_ = std::make_shared<KeyLookup>(*KeyLookup::Of(keys_, slots, {}));
+    } else {
+      lookup_->Find(keys_, slots);
+    }
+    SetMembers({slots, size_});
   });
   return *lookup_;
 }
@@ -108,13 +132,13 @@ bool KeySet::Contains(const Value& key) const {
 
 KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
   const std::optional<OrdinalMap>& ordinals = column->directory().ordinals;
-  if (keys_.size() == 1 && ordinals) {
+  if (columns_ == 1 && ordinals) {
     if (integers_ != nullptr && ordinals->kind() == OrdinalMap::Kind::kInteger) {
       return {ColumnFilter(column, integers_, false), true};
     }
     if (const auto& dictionary = ordinals->dictionary()) {
       // Searching for a few keys beats testing every entry.
-      if (whole_ == nullptr && size_ < dictionary->size() / cost::kEntriesPerSearchedKey) {
+      if (!keys_.empty() && size_ < dictionary->size() / cost::kEntriesPerSearchedKey) {
         return {ColumnFilter(column, FirstColumnValues()), true};
       }
       const auto slots = lookup().FindEntries(dictionary);
@@ -122,21 +146,19 @@ KeySet::Filter KeySet::FilterOn(const ColumnReaderPtr& column) const {
       return {ColumnFilter(column, std::make_shared<IntSet>(0, std::move(codes)), false), true};
     }
   }
-  if (size_ > cost::kFewKeys || whole_ != nullptr) return {ColumnFilter(column, bounds_), false};
-  return {ColumnFilter(column, FirstColumnValues()), keys_.size() == 1 && ordinals.has_value()};
+  if (size_ > cost::kFewKeys || keys_.empty()) return {ColumnFilter(column, bounds_), false};
+  return {ColumnFilter(column, FirstColumnValues()), columns_ == 1 && ordinals.has_value()};
 }
 
 const ValueSet& KeySet::FirstColumnValues() const {
   std::call_once(values_once_, [&] {
-    Vector first = keys_[0];
-    if (whole_ != nullptr) {
-      std::vector<uint8_t> is_member(first.size());
-      Test(keys_, is_member.data());
-      std::vector<uint32_t> members;
-      for (uint32_t row = 0; row < first.size(); ++row) {
-        if (is_member[row] != 0) members.push_back(row);
-      }
-      first = first.Take(members);
+    Vector first;
+    if (keys_.empty()) {
+      const Buffer slots(size_ * sizeof(uint32_t));
+      BitsToRows(member_slots_.data(), member_slots_.size(), 0, slots.as<uint32_t>());
+      first = lookup_->FirstColumnAt({slots.as<uint32_t>(), size_});
+    } else {
+      first = keys_[0];
     }
     values_ = ValueSet::Of(first.Take(SortRows({&first, 1})));
   });
@@ -145,6 +167,7 @@ const ValueSet& KeySet::FirstColumnValues() const {
 
 size_t KeySet::bytes() const {
   size_t total = integers_ == nullptr ? 0 : integers_->bits().size_bytes();
+  if (keys_.empty()) total += member_slots_.size() * sizeof(uint64_t);
   for (const Vector& column : keys_) total += column.bytes();
   return total;
 }

@@ -23,14 +23,24 @@ class KeySet {
   explicit KeySet(std::span<const Vector> keys,
                   std::shared_ptr<const KeyLookup> superset = nullptr);
 
-  // The keys of `whole` whose slots in its lookup are set in `slots`, which has a clear bit for the
-  // missing one. No key is read or hashed unless FirstColumnValues is called.
-  KeySet(std::shared_ptr<const KeySet> whole, std::vector<uint64_t> slots);
+  // The same set, hashed now and in steps between which it can stop, rather than on first use.
+  // Leaves the slot of each row in `slots`.
+  static StatusOr<std::unique_ptr<const KeySet>> Hashed(std::span<const Vector> keys,
+                                                        std::vector<uint32_t>& slots,
+                                                        const Cancellation& cancellation);
+
+  // The keys whose slots in `lookup` are set in `slots`, which has a clear bit for the missing one.
+  // No key is read or hashed unless FirstColumnValues is called. Their first column lies within
+  // `bounds`. `integers`, if given, is the same set.
+  KeySet(std::shared_ptr<const KeyLookup> lookup, std::vector<uint64_t> slots, ValueSet bounds,
+         std::shared_ptr<const IntSet> integers = nullptr);
 
   // Whether keys of this one type need no KeyLookup, unless they are many and far apart.
   static bool SuitsBitset(Type type) { return type.representation() == Representation::kInt64; }
 
   size_t size() const { return size_; }
+  const ValueSet& bounds() const { return bounds_; }
+  const KeyLookup& lookup() const;
 
   // Writes 1 for each row whose key is in the set, and 0 for the others.
   void Test(std::span<const Vector> keys, uint8_t* found) const;
@@ -52,10 +62,10 @@ class KeySet {
   size_t bytes() const;
 
  private:
-  const KeyLookup& lookup() const;
+  void SetMembers(RowSpan slots) const;
 
-  std::vector<Vector> keys_;  // With `whole_`, they are that one's.
-  std::shared_ptr<const KeySet> whole_;
+  std::vector<Vector> keys_;  // None if the set was given by slots.
+  size_t columns_;
   size_t size_;
   ValueSet bounds_;                         // Of the first column.
   std::shared_ptr<const IntSet> integers_;  // The whole set, if it is of integers that suit one.

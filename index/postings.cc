@@ -28,19 +28,20 @@ void VisitInLanes(RowSpan codes, uint32_t* cells, Visitor visit) {
 
 // A counting sort of the rows by their values, with NULL last.
 template <uint32_t kLanes>
-Postings SortByValue(const Vector& dictionary, RowSpan codes) {
+StatusOr<Postings> SortByValue(const Vector& dictionary, RowSpan codes, const WorkContext& work) {
   std::vector<uint32_t> cells(dictionary.size() * kLanes);
   const auto cells_of = [&](size_t code) {
     return std::span(cells).subspan(code * kLanes, kLanes);
   };
   VisitInLanes<kLanes>(codes, cells.data(), [](uint32_t /*row*/, uint32_t& count) { ++count; });
 
-  const auto null_code = static_cast<uint32_t>(dictionary.size() - 1);
+  const uint32_t null_code = dictionary.traits().only_null.value_or(dictionary.size() - 1);
   std::vector<uint32_t> used;
-  for (uint32_t code = 0; code < null_code; ++code) {
-    if (std::reduce(cells_of(code).begin(), cells_of(code).end()) > 0) used.push_back(code);
+  for (uint32_t code = 0; code < dictionary.size(); ++code) {
+    if (code != null_code && std::reduce(cells_of(code).begin(), cells_of(code).end()) > 0)
+      used.push_back(code);
   }
-  SortCodes(dictionary, used);
+  STARBIT_RETURN_IF_ERROR(SortCodes(dictionary, used, work));
   Postings postings{dictionary.Take(used), {}, Buffer(codes.size_bytes())};
   used.push_back(null_code);
   uint32_t start = 0;
@@ -48,6 +49,7 @@ Postings SortByValue(const Vector& dictionary, RowSpan codes) {
     postings.starts.push_back(start);
     for (uint32_t& cell : cells_of(code)) start += std::exchange(cell, start);
   }
+  STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
   VisitInLanes<kLanes>(
       codes, cells.data(),
       [rows = postings.rows.as<uint32_t>()](uint32_t row, uint32_t& next) { rows[next++] = row; });
@@ -56,13 +58,21 @@ Postings SortByValue(const Vector& dictionary, RowSpan codes) {
 
 }  // namespace
 
-Postings Postings::Build(const Vector& values, RowSpan unmatched) {
+StatusOr<Postings> Postings::Build(const Vector& values, RowSpan unmatched,
+                                   const WorkContext& work) {
   constexpr size_t kFewValues = 64;
-  const Vector coded = values.is_dictionary() ? values : Intern(values.type(), {&values, 1});
+  constexpr size_t kEntriesPerHashedRow = 16;
+  Vector coded = values;
+  if (!values.is_dictionary() ||
+      values.dictionary()->size() / kEntriesPerHashedRow > values.size()) {
+    STARBIT_ASSIGN_OR_RETURN(coded, Intern(values.type(), {&values, 1}, work.cancellation));
+  }
   const Vector& dictionary = *coded.dictionary();
   const RowSpan codes(coded.codes(), coded.size());
-  Postings postings = dictionary.size() <= kFewValues ? SortByValue<4>(dictionary, codes)
-                                                      : SortByValue<1>(dictionary, codes);
+  STARBIT_ASSIGN_OR_RETURN(Postings postings, dictionary.size() <= kFewValues
+                                                  ? SortByValue<4>(dictionary, codes, work)
+                                                  : SortByValue<1>(dictionary, codes, work));
+
   const std::span nulls =
       std::span(postings.rows.as<uint32_t>(), codes.size()).subspan(postings.starts.back());
   std::vector<uint32_t> matched;

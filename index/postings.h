@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/vector.h"
+#include "base/work_context.h"
 #include "compute/value_set.h"
 
 namespace starbit {
@@ -16,7 +17,7 @@ struct Postings {
   // `values` has a value for each row. The rows of `unmatched`, which ascend and are NULL, go to
   // the last entry. Requires: `values` is flat, or has a dictionary as compute/dictionary.h makes
   // them.
-  static Postings Build(const Vector& values, RowSpan unmatched = {});
+  static StatusOr<Postings> Build(const Vector& values, RowSpan unmatched, const WorkContext& work);
 
   uint32_t entries() const { return static_cast<uint32_t>(starts.size() - 1); }
   // The rows of the entries `begin` to `end` - 1. They ascend within each entry.

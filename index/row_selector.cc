@@ -230,7 +230,8 @@ Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& 
 Status RowSelector::Test(uint32_t* rows, size_t row_count, Consume consume) const {
   for (size_t done = 0; done < row_count;) {
     uint32_t* batch = rows + done;
-    size_t count = row_count - done < batch_rows + kChunkRows ? row_count - done : batch_rows;
+    const size_t slack = batch_rows < kChunkRows ? 0 : kChunkRows;
+    size_t count = row_count - done < batch_rows + slack ? row_count - done : batch_rows;
     done += count;
     for (size_t i = 0; i < tests.size() && count > 0; ++i) {
       STARBIT_ASSIGN_OR_RETURN(count, tests[i](batch, count));

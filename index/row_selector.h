@@ -61,7 +61,7 @@ struct RowSelector {
   std::shared_ptr<const Deletions> deletions;
   std::vector<ColumnFilter> filters;  // Classified. Their kNone granules must be `skipped`.
   std::vector<RowTest> tests;
-  size_t batch_rows = kChunkRows;  // What dense morsels are cut into.
+  size_t batch_rows = kChunkRows;  // What dense morsels are cut into. Less for long texts.
 
   // Adds the kNone granules of a classified filter to `skipped`.
   void SkipRuledOut(const ColumnFilter& filter);

@@ -1,39 +1,188 @@
 #include "joinindex/build_indexes.h"
 
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "compute/dictionary.h"
+#include "index/external_postings.h"
 #include "index/index_writer.h"
-#include "joinindex/dimension_image.h"
+#include "joinindex/image_size.h"
+#include "joinindex/path_reader.h"
 
 namespace starbit {
+namespace {
+
+// One index of one part. It reads the indexed values a slice of rows at a time.
+class IndexBuild {
+ public:
+  static StatusOr<IndexBuild> Plan(const Snapshot& snapshot, const Table& table, const Part& part,
+                                   const IndexSchema& index, const WorkContext& work) {
+    IndexBuild build(part, work);
+    STARBIT_ASSIGN_OR_RETURN(build.readers_, snapshot.OpenColumns(table, part, index.OwnColumns()));
+    if (!index.is_join_index()) {
+      build.type_ = build.readers_[0]->directory().type;
+      build.value_bytes_ = build.readers_[0]->directory().RowBytes();
+      STARBIT_ASSIGN_OR_RETURN(build.values_,
+                               EstimateDistinct(snapshot, table, {&part, 1}, index.column));
+      return build;
+    }
+    const Table& last = snapshot.manifest().table(index.path.back().dimension);
+    build.type_ = last.schema.column(index.column).type;
+    STARBIT_ASSIGN_OR_RETURN(build.value_bytes_, snapshot.RowBytes(last, {&index.column, 1}));
+    STARBIT_ASSIGN_OR_RETURN(build.values_,
+                             EstimateDistinct(snapshot, last, last.parts, index.column));
+    build.values_ = std::min<uint64_t>(build.values_, part.rows);
+    STARBIT_ASSIGN_OR_RETURN(build.path_, PathReader::Plan(snapshot, index, part.rows, work));
+    return build;
+  }
+
+  // What it takes to do all in memory and at once.
+  uint64_t WantedBytes() const { return PostingsBytes() + part_->rows * SearchRowBytes(); }
+
+  // `slice_bytes` is for the rows on their way.
+  StatusOr<Postings> Collect(uint64_t slice_bytes) {
+    GrowingDictionary dictionary(type_);
+    Vector coded(dictionary.Entries(), part_->rows);
+    std::shared_ptr<const Vector> given;
+    std::vector<uint32_t> unmatched;
+    STARBIT_RETURN_IF_ERROR(
+        ForEachSlice(slice_bytes, [&](uint32_t first, const ReachedAttribute& some) -> Status {
+          for (const uint32_t row : some.unmatched) unmatched.push_back(first + row);
+          given = some.values.dictionary();
+          if (given != nullptr) {
+            std::copy_n(some.values.codes(), some.values.size(), coded.mutable_codes() + first);
+            return OkStatus();
+          }
+          if (first == 0 && values_ > kMorselRows) {
+            dictionary = GrowingDictionary(type_);
+            STARBIT_RETURN_IF_ERROR(dictionary.Reserve(values_, work_->cancellation));
+          }
+          const Buffer codes(some.values.size() * sizeof(uint32_t));
+          STARBIT_RETURN_IF_ERROR(
+              dictionary.Add(some.values, codes.as<uint32_t>(), work_->cancellation));
+          std::copy_n(codes.as<uint32_t>(), some.values.size(), coded.mutable_codes() + first);
+          return OkStatus();
+        }));
+    coded = coded.WithDictionary(given != nullptr ? given : dictionary.Entries());
+    dictionary = GrowingDictionary(type_);  // Frees its hash table.
+    return Postings::Build(coded, unmatched, *work_);
+  }
+
+  Status Write(WorkContext::Share& share, SectionData& section) {
+    IndexWriter writer(*part_, type_, value_bytes_, section, *work_);
+    if (PostingsBytes() <= (SearchRowBytes() == 0 ? share.bytes : share.bytes / 2) ||
+        WantedBytes() <= share.bytes) {
+      STARBIT_ASSIGN_OR_RETURN(const Postings postings, Collect(share.bytes - PostingsBytes()));
+      return writer.Write(postings);
+    }
+    // The sort finds its own memory.
+    const uint64_t slice_bytes = SearchRowBytes() == 0 ? 0 : share.bytes / 2;
+    share.memory.ResizeUpTo(slice_bytes);
+    ExternalPostings postings(*work_);
+    STARBIT_RETURN_IF_ERROR(ForEachSlice(slice_bytes, [&](uint32_t, const ReachedAttribute& some) {
+      return postings.Add(some.values, some.unmatched);
+    }));
+    share.memory.ResizeUpTo(0);
+    return postings.WriteTo(writer);
+  }
+
+ private:
+  IndexBuild(const Part& part, const WorkContext& work) : part_(&part), work_(&work) {}
+
+  uint64_t SearchRowBytes() const { return path_ ? path_->search_row_bytes() : 0; }
+
+  // A code and a place for each row, and the values in a hash table and then in a sort.
+  uint64_t PostingsBytes() const {
+    constexpr uint64_t kBytesPerValue = 112;
+    return uint64_t{part_->rows} * 2 * sizeof(uint32_t) +
+           values_ * (kBytesPerValue + 2 * value_bytes_);
+  }
+
+  Status ForEachSlice(uint64_t bytes,
+                      absl::FunctionRef<Status(uint32_t first, const ReachedAttribute&)> visit) {
+    const SliceSize size =
+        SearchRowBytes() == 0 ? SliceSize{kChunkBytes} : SliceSize{bytes, 0, SearchRowBytes()};
+    for (const RowSlice slice : CutIntoSlices(readers_, size)) {
+      std::vector<Vector> columns;
+      for (const ColumnReaderPtr& reader : readers_) {
+        STARBIT_ASSIGN_OR_RETURN(columns.emplace_back(),
+                                 reader->ReadSlice(slice, work_->cancellation));
+      }
+      STARBIT_ASSIGN_OR_RETURN(
+          const ReachedAttribute reached,
+          path_ ? path_->Follow(std::move(columns)) : ReachedAttribute{columns[0]});
+      STARBIT_RETURN_IF_ERROR(visit(slice.begin, reached));
+    }
+    return OkStatus();
+  }
+
+  const Part* part_;
+  const WorkContext* work_;
+  std::vector<ColumnReaderPtr> readers_;
+  std::optional<PathReader> path_;
+  Type type_;
+  uint64_t values_ = 0;  // Distinct ones, estimated.
+  uint64_t value_bytes_ = 0;
+};
+
+// The file of one part's new indexes, which the last of them finishes.
+struct IndexFile {
+  std::once_flag created;
+  StatusOr<std::unique_ptr<SectionFileWriter>> writer;
+  std::atomic<size_t> sections = 0;
+  FileRef finished;
+};
+
+}  // namespace
 
 StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table, const Part& part,
-                                   const IndexSchema& index) {
-  STARBIT_ASSIGN_OR_RETURN(const auto readers,
-                           snapshot.OpenColumns(table, part, index.OwnColumns()));
-  std::vector<Vector> columns;
-  for (const ColumnReaderPtr& reader : readers) {
-    STARBIT_ASSIGN_OR_RETURN(columns.emplace_back(), reader->ReadAll());
-  }
-  if (!index.is_join_index()) return Postings::Build(columns[0]);
-  STARBIT_ASSIGN_OR_RETURN(const ReachedAttribute reached,
-                           FollowPath(snapshot, index, std::move(columns)));
-  return Postings::Build(reached.values, reached.unmatched);
+                                   const IndexSchema& index, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(IndexBuild build, IndexBuild::Plan(snapshot, table, part, index, work));
+  return build.Collect(work.memory.RoomForSlices());
 }
 
-Status BuildIndexes(const Snapshot& snapshot, const Table& table, Part& part,
+Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
                     std::span<const Index> indexes, NewFiles& files, const WorkContext& work) {
-  if (indexes.empty()) return OkStatus();
-  STARBIT_ASSIGN_OR_RETURN(const auto writer, files.Create(FileKind::kIndex));
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(indexes.size(), [&](size_t i, size_t) -> Status {
-    const IndexSchema& index = indexes[i].schema;
-    STARBIT_ASSIGN_OR_RETURN(const Postings postings,
-                             ComputePostings(snapshot, table, part, index));
-    STARBIT_ASSIGN_OR_RETURN(SectionData section, WriteIndex(postings, part));
-    return writer->Add(index.id, std::move(section));
+  const size_t tasks = parts.size() * indexes.size();
+  if (tasks == 0) return OkStatus();
+  const auto plan = [&](size_t task) {
+    return IndexBuild::Plan(snapshot, table, parts[task / indexes.size()],
+                            indexes[task % indexes.size()].schema, work);
+  };
+  std::vector<uint64_t> wanted(tasks);
+  STARBIT_RETURN_IF_ERROR(work.ParallelFor(tasks, [&](size_t task, size_t) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(const IndexBuild build, plan(task));
+    wanted[task] = build.WantedBytes();
+    return OkStatus();
   }));
-  STARBIT_ASSIGN_OR_RETURN(const FileRef file, writer->Finish());
-  for (const Index& index : indexes) {
-    std::erase_if(part.indexes, [&](const PartIndex& old) { return old.index == index.schema.id; });
-    part.indexes.push_back({index.schema.id, file, snapshot.manifest().version});
+  std::vector<IndexFile> outputs(parts.size());
+  STARBIT_RETURN_IF_ERROR(work.ParallelForWithin(
+      tasks, std::ranges::max(wanted), [&](size_t task, WorkContext::Share& share) -> Status {
+        IndexFile& file = outputs[task / indexes.size()];
+        std::call_once(file.created, [&] { file.writer = files.Create(FileKind::kIndex); });
+        STARBIT_RETURN_IF_ERROR(file.writer.status());
+        SectionFileWriter& writer = **file.writer;
+        SectionData section{&writer};
+        STARBIT_ASSIGN_OR_RETURN(IndexBuild build, plan(task));
+        STARBIT_RETURN_IF_ERROR(build.Write(share, section));
+        STARBIT_RETURN_IF_ERROR(writer.Add(indexes[task % indexes.size()].schema.id,
+                                           std::move(section), work.cancellation));
+        if (++file.sections < indexes.size()) return OkStatus();
+        STARBIT_ASSIGN_OR_RETURN(file.finished, writer.Finish());
+        file.writer->reset();
+        return OkStatus();
+      }));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    for (const Index& index : indexes) {
+      std::erase_if(parts[i].indexes,
+                    [&](const PartIndex& old) { return old.index == index.schema.id; });
+      parts[i].indexes.push_back(
+          {index.schema.id, outputs[i].finished, snapshot.manifest().version});
+    }
   }
   return OkStatus();
 }

@@ -13,10 +13,11 @@ namespace starbit {
 // What an index holds for all rows of a part, deleted ones too, by the dimensions of `snapshot`.
 // The part need not be in the snapshot.
 StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table, const Part& part,
-                                   const IndexSchema& index);
+                                   const IndexSchema& index, const WorkContext& work);
 
-// Writes `indexes` of the part into one new file, and lists them in the part.
-Status BuildIndexes(const Snapshot& snapshot, const Table& table, Part& part,
+// For each of `parts`, writes `indexes` into one new file, and lists them in the part. An index
+// whose distinct values do not fit the memory limit is sorted on disk.
+Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
                     std::span<const Index> indexes, NewFiles& files, const WorkContext& work);
 
 }  // namespace starbit

@@ -4,8 +4,11 @@
 #include <memory>
 #include <optional>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "compute/key_table.h"
 #include "index/key_search.h"
+#include "joinindex/build_indexes.h"
 #include "joinindex/table_diff.h"
 
 namespace starbit {
@@ -13,6 +16,9 @@ namespace {
 
 // A log with more entries than this has its neighbours joined, so that readers open few files.
 constexpr size_t kMaxSeparateEntries = 16;
+constexpr uint64_t kMaxJoinedKeys = uint64_t{1} << 16;
+// May follow an entry's keys. A reader that ignores it only searches more rows.
+constexpr uint64_t kOnlyAdditions = 1;
 
 std::vector<Type> KeyTypes(const Table& dimension) {
   std::vector<Type> types;
@@ -22,45 +28,114 @@ std::vector<Type> KeyTypes(const Table& dimension) {
   return types;
 }
 
-// The keys of the rows of `table` whose `foreign_key` is one of `keys`.
-StatusOr<std::vector<Vector>> FindReferrers(const Snapshot& snapshot, const Table& table,
-                                            std::span<const ColumnId> foreign_key,
-                                            std::span<const Vector> keys) {
-  const KeySet wanted(keys);
-  RowsByPart found;
-  for (const Part& part : table.parts) {
-    STARBIT_ASSIGN_OR_RETURN(
-        std::vector<uint32_t> rows,
-        FindRowsWithKeys(snapshot, table, part, foreign_key, wanted, DeletedRows::kSkip));
-    if (!rows.empty()) found.emplace_back(&part, std::move(rows));
-  }
-  return ReadColumns(snapshot, table, found, table.schema.primary_key);
-}
+// A key is held as a vector or two, in a hash table, and in the log's block.
+uint64_t HeldKeyBytes(uint64_t key_bytes) { return 96 + 4 * key_bytes; }
 
-// A chain of rows that gives another answer than before has a first changed row. The links up to
-// it are unchanged, so it is enough to follow them backwards in the new state.
-StatusOr<std::vector<Vector>> WalkBack(const Snapshot& after, const IndexSchema& index, size_t hop,
-                                       std::vector<Vector> keys) {
-  for (; hop > 0 && keys[0].size() > 0; --hop) {
-    const Table& referrer = after.manifest().table(index.path[hop - 1].dimension);
-    STARBIT_ASSIGN_OR_RETURN(keys,
-                             FindReferrers(after, referrer, index.path[hop].foreign_key, keys));
+// Finds the keys that one statement has changed for each join index, as far as they fit in memory.
+class ChangeFinder {
+ public:
+  ChangeFinder(const Snapshot& before, const Snapshot& after, TableId changed,
+               const WorkContext& work)
+      : before_(before),
+        after_(after),
+        changed_(after.manifest().table(changed)),
+        work_(work),
+        room_(work.memory.RoomForSlices()),
+        memory_(work.memory, "the changes to a dimension") {}
+
+  bool only_additions() const { return diff_->OnlyAddsRows(); }
+
+  // Nullopt if they do not fit.
+  StatusOr<std::optional<KeyTable>> ChangedKeys(const IndexSchema& index) {
+    KeyTable all(KeyTypes(after_.manifest().table(index.path[0].dimension)));
+    const uint64_t rows = TableDiff::CountRows(before_.manifest().table(changed_.id), changed_);
+    wanted_bytes_ = 0;
+    for (size_t hop = 0; hop < index.path.size(); ++hop) {
+      if (index.path[hop].dimension != changed_.id) continue;
+      STARBIT_ASSIGN_OR_RETURN(const bool fits, Admit(rows, changed_, index.ColumnsNeededAt(hop)));
+      if (!fits) return std::nullopt;
+      if (!diff_) {
+        STARBIT_ASSIGN_OR_RETURN(
+            diff_, TableDiff::Compute(before_, after_, changed_.id, work_.cancellation));
+      }
+      STARBIT_ASSIGN_OR_RETURN(std::optional<std::vector<Vector>> keys,
+                               diff_->KeysWithChangesIn(index.ColumnsNeededAt(hop)));
+      // A chain of rows that gives another answer than before has a first changed row. The links up
+      // to it are unchanged, so it is enough to follow them backwards in the new state.
+      for (size_t link = hop; link > 0 && keys && (*keys)[0].size() > 0; --link) {
+        const Table& referrer = after_.manifest().table(index.path[link - 1].dimension);
+        STARBIT_ASSIGN_OR_RETURN(keys,
+                                 FindReferrers(referrer, index.path[link].foreign_key, *keys));
+      }
+      if (!keys) return std::nullopt;
+      std::vector<uint32_t> ids((*keys)[0].size());
+      if (ids.empty()) continue;
+      if (all.size() == 0) STARBIT_RETURN_IF_ERROR(all.Reserve(ids.size(), work_.cancellation));
+      STARBIT_RETURN_IF_ERROR(all.Insert(*keys, ids.data(), work_.cancellation));
+    }
+    return all;
   }
-  return keys;
-}
+
+ private:
+  // Charges for so many rows of a table's key and `columns`, unless they are too many.
+  StatusOr<bool> Admit(uint64_t rows, const Table& table, std::span<const ColumnId> columns) {
+    // The rows that went may have been longer than those that are there now.
+    uint64_t row_bytes = 0;
+    for (const Snapshot* snapshot : {&before_, &after_}) {
+      const Table& state = snapshot->manifest().table(table.id);
+      STARBIT_ASSIGN_OR_RETURN(const uint64_t key_bytes,
+                               snapshot->RowBytes(state, state.schema.primary_key));
+      STARBIT_ASSIGN_OR_RETURN(const uint64_t value_bytes, snapshot->RowBytes(state, columns));
+      row_bytes = std::max(row_bytes, HeldKeyBytes(key_bytes) + value_bytes);
+    }
+    wanted_bytes_ += rows * row_bytes;
+    if (wanted_bytes_ > room_) return false;
+    memory_.ResizeUpTo(wanted_bytes_);
+    return true;
+  }
+
+  // The keys of the rows of `table` whose `foreign_key` is one of `keys`.
+  StatusOr<std::optional<std::vector<Vector>>> FindReferrers(const Table& table,
+                                                             std::span<const ColumnId> foreign_key,
+                                                             std::span<const Vector> keys) {
+    std::vector<uint32_t> slots;
+    STARBIT_ASSIGN_OR_RETURN(const auto wanted, KeySet::Hashed(keys, slots, work_.cancellation));
+    RowsByPart found;
+    for (const Part& part : table.parts) {
+      STARBIT_ASSIGN_OR_RETURN(
+          std::vector<uint32_t> rows,
+          FindRowsWithKeys(after_, table, part, foreign_key, *wanted, {}, work_.cancellation));
+      if (rows.empty()) continue;
+      STARBIT_ASSIGN_OR_RETURN(const bool fits, Admit(rows.size(), table, {}));
+      if (!fits) return std::nullopt;
+      found.emplace_back(&part, std::move(rows));
+    }
+    return ReadColumns(after_, table, found, table.schema.primary_key, work_.cancellation);
+  }
+
+  const Snapshot& before_;
+  const Snapshot& after_;
+  const Table& changed_;
+  const WorkContext& work_;
+  const uint64_t room_;
+  uint64_t wanted_bytes_ = 0;
+  MemoryReservation memory_;
+  std::optional<TableDiff> diff_;
+};
 
 // Collects the entries of one statement in one file, with a section per index.
 class LogWriter {
  public:
   LogWriter(const Snapshot& snapshot, NewFiles& files) : snapshot_(snapshot), files_(files) {}
 
-  Status Add(const Table& fact, Index& index, KeyTable keys) {
-    STARBIT_RETURN_IF_ERROR(AbsorbEarlierEntries(fact, index, keys));
+  Status Add(const Table& fact, Index& index, KeyTable keys, bool only_additions) {
+    STARBIT_RETURN_IF_ERROR(AbsorbEarlierEntries(fact, index, keys, only_additions));
     if (writer_ == nullptr) {
       STARBIT_ASSIGN_OR_RETURN(writer_, files_.Create(FileKind::kLog));
     }
     SectionData section;
     for (const Vector& column : keys.Keys(0, keys.size())) section.root.WriteVector(column);
+    if (only_additions) section.root.Varint(kOnlyAdditions);
     added_.push_back(
         &index.log.emplace_back(LogEntry{snapshot_.manifest().version, {}, keys.size()}));
     return writer_->Add(index.schema.id, std::move(section));
@@ -76,14 +151,21 @@ class LogWriter {
  private:
   // Logging a key again at a later version is always safe. It is also free for the entries that no
   // part reflects yet.
-  Status AbsorbEarlierEntries(const Table& fact, Index& index, KeyTable& keys) const {
+  Status AbsorbEarlierEntries(const Table& fact, Index& index, KeyTable& keys,
+                              bool& only_additions) const {
     size_t count = index.log.size();
     for (const Part& part : fact.parts) count = std::min(count, PendingEntries(index, part).size());
+    uint64_t joined_keys = 0;
+    for (size_t i = 0; i < count; ++i) {
+      joined_keys += index.log[index.log.size() - 1 - i].keys;
+      if (joined_keys > kMaxJoinedKeys) count = i;
+    }
     if (count < kMaxSeparateEntries) return OkStatus();
-    STARBIT_ASSIGN_OR_RETURN(const std::vector<Vector> earlier,
+    STARBIT_ASSIGN_OR_RETURN(const LoggedChanges earlier,
                              ReadLog(snapshot_, index, std::span(index.log).last(count)));
-    std::vector<uint32_t> ids(earlier[0].size());
-    keys.Insert(earlier, ids.data());
+    std::vector<uint32_t> ids(earlier.keys[0].size());
+    keys.Insert(earlier.keys, ids.data());
+    only_additions &= earlier.only_additions;
     index.log.resize(index.log.size() - count);
     return OkStatus();
   }
@@ -94,37 +176,41 @@ class LogWriter {
   std::vector<LogEntry*> added_;
 };
 
-StatusOr<KeyTable> ChangedKeys(const Snapshot& after, const IndexSchema& index, TableId changed,
-                               const TableDiff& diff) {
-  KeyTable all(KeyTypes(after.manifest().table(index.path[0].dimension)));
-  for (size_t hop = 0; hop < index.path.size(); ++hop) {
-    if (index.path[hop].dimension != changed) continue;
-    STARBIT_ASSIGN_OR_RETURN(std::vector<Vector> keys,
-                             diff.KeysWithChangesIn(index.ColumnsNeededAt(hop)));
-    STARBIT_ASSIGN_OR_RETURN(keys, WalkBack(after, index, hop, std::move(keys)));
-    std::vector<uint32_t> ids(keys[0].size());
-    if (!ids.empty()) all.Insert(keys, ids.data());
+// Returns the indexes, by fact, whose changed keys did not fit.
+using IndexesByFact = absl::flat_hash_map<TableId, std::vector<Index>>;
+StatusOr<IndexesByFact> WriteEntries(const Snapshot& before, const Snapshot& now, Manifest& after,
+                                     TableId changed, NewFiles& files, const WorkContext& work) {
+  ChangeFinder finder(before, now, changed, work);
+  LogWriter writer(now, files);
+  IndexesByFact unlogged;
+  for (Table& fact : after.tables) {
+    for (Index& index : fact.indexes) {
+      if (fact.parts.empty() || !index.schema.PassesThrough(changed)) continue;
+      STARBIT_ASSIGN_OR_RETURN(std::optional<KeyTable> keys, finder.ChangedKeys(index.schema));
+      if (!keys) {
+        unlogged[fact.id].push_back({index.schema});
+      } else if (keys->size() > 0) {
+        STARBIT_RETURN_IF_ERROR(writer.Add(fact, index, *std::move(keys), finder.only_additions()));
+      }
+    }
   }
-  return all;
+  STARBIT_RETURN_IF_ERROR(writer.Finish());
+  return unlogged;
 }
 
 }  // namespace
 
-Status LogChanges(const Snapshot& before, Manifest& after, TableId changed, NewFiles& files) {
+Status LogChanges(const Snapshot& before, Manifest& after, TableId changed, NewFiles& files,
+                  const WorkContext& work) {
   const Snapshot now = before.With(after);
-  std::optional<TableDiff> diff;
-  LogWriter writer(now, files);
-  for (Table& fact : after.tables) {
-    for (Index& index : fact.indexes) {
-      if (fact.parts.empty() || !index.schema.PassesThrough(changed)) continue;
-      if (!diff) {
-        STARBIT_ASSIGN_OR_RETURN(diff, TableDiff::Compute(before, now, changed));
-      }
-      STARBIT_ASSIGN_OR_RETURN(KeyTable keys, ChangedKeys(now, index.schema, changed, *diff));
-      if (keys.size() > 0) STARBIT_RETURN_IF_ERROR(writer.Add(fact, index, std::move(keys)));
-    }
+  STARBIT_ASSIGN_OR_RETURN(const IndexesByFact unlogged,
+                           WriteEntries(before, now, after, changed, files, work));
+  for (const auto& [id, indexes] : unlogged) {
+    Table& fact = after.table(id);
+    STARBIT_RETURN_IF_ERROR(BuildIndexes(now, fact, fact.parts, indexes, files, work));
+    TrimLogs(fact);
   }
-  return writer.Finish();
+  return OkStatus();
 }
 
 std::span<const LogEntry> PendingEntries(const Index& index, const Part& part) {
@@ -135,10 +221,11 @@ std::span<const LogEntry> PendingEntries(const Index& index, const Part& part) {
           index.log.end()};
 }
 
-StatusOr<std::vector<Vector>> ReadLog(const Snapshot& snapshot, const Index& index,
-                                      std::span<const LogEntry> entries) {
+StatusOr<LoggedChanges> ReadLog(const Snapshot& snapshot, const Index& index,
+                                std::span<const LogEntry> entries) {
   const std::vector<Type> types =
       KeyTypes(snapshot.manifest().table(index.schema.path[0].dimension));
+  LoggedChanges changes;
   std::vector<std::vector<Vector>> pieces(types.size());
   for (const LogEntry& entry : entries) {
     STARBIT_ASSIGN_OR_RETURN(const Section section,
@@ -149,11 +236,12 @@ StatusOr<std::vector<Vector>> ReadLog(const Snapshot& snapshot, const Index& ind
       const Vector& keys = pieces[i].emplace_back(in.ReadVector());
       in.Expect(keys.type() == types[i] && keys.size() == entry.keys);
     }
+    changes.only_additions &= !in.rest().empty() && in.Varint() == kOnlyAdditions;
     if (!in.ok()) return section.Damaged("its keys are malformed");
   }
-  std::vector<Vector> keys;
-  for (size_t i = 0; i < types.size(); ++i) keys.push_back(Concatenate(types[i], pieces[i]));
-  return keys;
+  for (size_t i = 0; i < types.size(); ++i)
+    changes.keys.push_back(Concatenate(types[i], pieces[i]));
+  return changes;
 }
 
 void TrimLogs(Table& table) {

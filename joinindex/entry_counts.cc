@@ -38,7 +38,8 @@ size_t CountCommonRows(const BitmapView::Container& container, MorselBits& selec
 }  // namespace
 
 StatusOr<EntryCounter> EntryCounter::Open(const Snapshot& snapshot, const Table& table,
-                                          const Part& part, const Index& index) {
+                                          const Part& part, const Index& index,
+                                          const WorkContext& work) {
   EntryCounter counter(part, index);
   STARBIT_ASSIGN_OR_RETURN(counter.reader_, IndexReader::Open(snapshot, part, index.schema.id));
   STARBIT_ASSIGN_OR_RETURN(const Chunk sizes, counter.reader_->ReadSizes());
@@ -50,7 +51,7 @@ StatusOr<EntryCounter> EntryCounter::Open(const Snapshot& snapshot, const Table&
   counter.stored_sizes_ = sizes.columns[1];
   counter.indexed_entries_ = static_cast<uint32_t>(sizes.rows);
 
-  STARBIT_ASSIGN_OR_RETURN(auto stale, StaleRows::Get(snapshot, table, part, index));
+  STARBIT_ASSIGN_OR_RETURN(auto stale, StaleRows::Get(snapshot, table, part, index, work));
   if (stale == nullptr || stale->rows.size() == 0) return counter;
   const Type type = counter.values_.type();
   counter.values_ =
@@ -140,7 +141,7 @@ StatusOr<Vector> EntryCounter::LiveSizes(const Snapshot& snapshot, const WorkCon
   const IndexId id = index_->schema.id;
   STARBIT_ASSIGN_OR_RETURN(const auto corrected,
                            snapshot.directory().objects.Get<CorrectedSizes>(
-                               {part_->index(id).file.name.id, id, Checksum(corrections.bytes())},
+                               {part_->index(id).file.name.id, id}, Checksum(corrections.bytes()),
                                [&]() -> StatusOr<CorrectedSizes> {
                                  STARBIT_ASSIGN_OR_RETURN(Vector sizes,
                                                           CountLiveRows(snapshot, work));

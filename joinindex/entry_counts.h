@@ -21,7 +21,7 @@ namespace starbit {
 class EntryCounter {
  public:
   static StatusOr<EntryCounter> Open(const Snapshot& snapshot, const Table& table, const Part& part,
-                                     const Index& index);
+                                     const Index& index, const WorkContext& work);
 
   // Each entry's value, which is NULL also for "no dimension row".
   const Vector& values() const { return values_; }

@@ -1,42 +1,52 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "joinindex/table_diff.h"
+#include "storage/snapshot.h"
 
 namespace starbit {
 
-// The rows and columns that a piece of a dimension image was made from, so that the piece for
-// another state of the table can be patched from it. It needs none of their files. The other state
-// may be earlier or later, or follow a rollback.
+// The rows that a dimension's image was made from, so that the image for another state of the table
+// can be patched from it. It needs none of their files. The other state may be earlier or later, or
+// follow a rollback.
 class ImageSource {
  public:
-  static StatusOr<ImageSource> Of(const Snapshot& snapshot, const Table& table,
-                                  std::span<const ColumnId> columns);
+  // How one part differs between two states.
+  struct PartChange {
+    // Its positions in them. A part that only one of them has comes or goes with all its live rows.
+    std::optional<size_t> was;
+    std::optional<size_t> is;
+    std::vector<uint32_t> deleted = {};
+    std::vector<uint32_t> revived = {};
+  };
 
-  // The live rows of `table` that `base` lacks. Nullopt if it is better to start afresh: most rows
-  // are new, or patches have left many unused values behind. Requires: this is of `table`.
-  StatusOr<std::optional<RowsByPart>> RowsAddedTo(const ImageSource& base, const Snapshot& snapshot,
-                                                  const Table& table);
+  static StatusOr<ImageSource> Of(const Snapshot& snapshot, const Table& table);
 
-  uint64_t live_rows() const { return live_rows_; }
+  // One for each part of either state, those that have gone first.
+  std::vector<PartChange> ChangesSince(const ImageSource& base) const;
+
+  uint32_t RowsOf(size_t part) const { return parts_[part].rows; }
+  std::vector<uint32_t> LiveRows(size_t part, RowSlice slice) const {
+    return ListLiveRows(parts_[part].deletions.get(), slice.begin, slice.end);
+  }
 
  private:
   struct PartState {
     uint64_t file_id;
+    uint32_t rows;
+    uint64_t deletions_id;
     std::shared_ptr<const Deletions> deletions;
   };
 
-  bool HasSameColumns(const ImageSource& other) const;
-
-  std::vector<ColumnSchema> columns_;
   std::vector<PartState> parts_;
-  uint64_t live_rows_ = 0;
-  uint64_t patched_rows_ = 0;  // Since the last fresh start.
 };
+
+// Whether two columns read the same from the same parts. After a rollback, an id may go to a column
+// with another type or default.
+inline bool ReadAlike(const ColumnSchema& a, const ColumnSchema& b) {
+  return a.id == b.id && a.type == b.type && a.default_value == b.default_value;
+}
 
 }  // namespace starbit

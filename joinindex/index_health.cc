@@ -8,10 +8,10 @@ namespace {
 
 // The live rows that have a dimension row.
 StatusOr<uint64_t> CountMatched(const Snapshot& snapshot, const Table& table, const Part& part,
-                                const Index& index) {
+                                const Index& index, const WorkContext& work) {
   RowSelector selector(part);
   STARBIT_ASSIGN_OR_RETURN(RowSet rows,
-                           LookUp(snapshot, table, part, index, ValueSet::Everything()));
+                           LookUp(snapshot, table, part, index, ValueSet::Everything(), work));
   STARBIT_RETURN_IF_ERROR(selector.row_sets.emplace_back(std::move(rows)).Load());
   STARBIT_ASSIGN_OR_RETURN(selector.deletions, snapshot.OpenDeletions(part));
   RowSelector::Scratch scratch;
@@ -19,8 +19,8 @@ StatusOr<uint64_t> CountMatched(const Snapshot& snapshot, const Table& table, co
 }
 
 StatusOr<uint64_t> CountStale(const Snapshot& snapshot, const Table& table, const Part& part,
-                              const Index& index) {
-  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index));
+                              const Index& index, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index, work));
   if (stale == nullptr) return 0;
   STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> deleted, snapshot.DeletedRows(part));
   const RowSpan rows = stale->current.RowsOf(0, stale->current.entries());
@@ -31,8 +31,8 @@ StatusOr<uint64_t> CountStale(const Snapshot& snapshot, const Table& table, cons
 
 }  // namespace
 
-StatusOr<IndexHealth> MeasureIndex(const Snapshot& snapshot, const Table& table,
-                                   const Index& index) {
+StatusOr<IndexHealth> MeasureIndex(const Snapshot& snapshot, const Table& table, const Index& index,
+                                   const WorkContext& work) {
   const IndexId id = index.schema.id;
   IndexHealth health;
   for (const LogEntry& entry : index.log) health.logged_keys += entry.keys;
@@ -40,8 +40,9 @@ StatusOr<IndexHealth> MeasureIndex(const Snapshot& snapshot, const Table& table,
     STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenSection(part.index(id).file, id));
     health.bytes += section.bytes();
     if (!index.schema.is_join_index()) continue;
-    STARBIT_ASSIGN_OR_RETURN(const uint64_t matched, CountMatched(snapshot, table, part, index));
-    STARBIT_ASSIGN_OR_RETURN(const uint64_t stale, CountStale(snapshot, table, part, index));
+    STARBIT_ASSIGN_OR_RETURN(const uint64_t matched,
+                             CountMatched(snapshot, table, part, index, work));
+    STARBIT_ASSIGN_OR_RETURN(const uint64_t stale, CountStale(snapshot, table, part, index, work));
     health.orphan_rows += part.live_rows() - matched;
     health.stale_rows += stale;
   }

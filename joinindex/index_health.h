@@ -14,7 +14,7 @@ struct IndexHealth {
   uint64_t logged_keys = 0;
 };
 
-StatusOr<IndexHealth> MeasureIndex(const Snapshot& snapshot, const Table& table,
-                                   const Index& index);
+StatusOr<IndexHealth> MeasureIndex(const Snapshot& snapshot, const Table& table, const Index& index,
+                                   const WorkContext& work);
 
 }  // namespace starbit

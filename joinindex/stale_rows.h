@@ -17,7 +17,8 @@ struct StaleRows {
   // Null if no log entry is pending.
   static StatusOr<std::shared_ptr<const StaleRows>> Get(const Snapshot& snapshot,
                                                         const Table& table, const Part& part,
-                                                        const Index& index);
+                                                        const Index& index,
+                                                        const WorkContext& work);
   // Null also if nobody has asked for them yet.
   static std::shared_ptr<const StaleRows> FindCached(const Snapshot& snapshot, const Part& part,
                                                      const Index& index);
@@ -28,9 +29,13 @@ struct StaleRows {
   Postings current;
 };
 
+// Whether the stale rows of all parts of `table` are likely to fit a memory limit.
+bool StaleRowsFit(const Manifest& manifest, const Table& table, const Index& index,
+                  uint64_t memory_limit_bytes);
+
 // The rows of `part` whose indexed value is in `values`, exactly, with deleted rows left in:
 // (bitmaps - stale) + (stale rows that match now). For either kind of index.
 StatusOr<RowSet> LookUp(const Snapshot& snapshot, const Table& table, const Part& part,
-                        const Index& index, const ValueSet& values);
+                        const Index& index, const ValueSet& values, const WorkContext& work);
 
 }  // namespace starbit

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "index/key_lookup.h"
 
@@ -28,14 +29,14 @@ void FlagDifferences(const Vector& earlier, const Vector& now, RowSpan pairs,
 }  // namespace
 
 StatusOr<std::vector<Vector>> ReadColumns(const Snapshot& snapshot, const Table& table,
-                                          const RowsByPart& rows,
-                                          std::span<const ColumnId> columns) {
+                                          const RowsByPart& rows, std::span<const ColumnId> columns,
+                                          const Cancellation& cancellation) {
   std::vector<Vector> result;
   for (const ColumnId column : columns) {
     std::vector<Vector> pieces;
     for (const auto& [part, part_rows] : rows) {
       STARBIT_ASSIGN_OR_RETURN(pieces.emplace_back(),
-                               snapshot.ReadRows(table, *part, column, part_rows));
+                               snapshot.ReadRows(table, *part, column, part_rows, cancellation));
     }
     result.push_back(Concatenate(table.schema.column(column).type, pieces));
   }
@@ -53,9 +54,18 @@ StatusOr<std::vector<uint32_t>> NewlyDeletedRows(const Snapshot& snapshot, const
   return rows;
 }
 
-StatusOr<TableDiff> TableDiff::Compute(const Snapshot& before, const Snapshot& after,
-                                       TableId table) {
-  TableDiff diff(after, after.manifest().table(table));
+uint64_t TableDiff::CountRows(const Table& before, const Table& after) {
+  absl::flat_hash_set<uint64_t> earlier;
+  for (const Part& part : before.parts) earlier.insert(part.file.name.id);
+  uint64_t kept = 0;
+  for (const Part& part : after.parts)
+    kept += earlier.contains(part.file.name.id) ? part.live_rows() : 0;
+  return before.live_rows() + after.live_rows() - 2 * kept;
+}
+
+StatusOr<TableDiff> TableDiff::Compute(const Snapshot& before, const Snapshot& after, TableId table,
+                                       const Cancellation& cancellation) {
+  TableDiff diff(after, after.manifest().table(table), cancellation);
   absl::flat_hash_map<uint64_t, const Part*> unseen;
   for (const Part& part : diff.table_->parts) unseen[part.file.name.id] = &part;
   for (const Part& part : before.manifest().table(table).parts) {
@@ -76,16 +86,16 @@ StatusOr<TableDiff> TableDiff::Compute(const Snapshot& before, const Snapshot& a
 
 Status TableDiff::PairByKey() {
   const std::vector<ColumnId>& key = table_->schema.primary_key;
-  STARBIT_ASSIGN_OR_RETURN(removed_keys_, ReadColumns(*snapshot_, *table_, removed_, key));
-  STARBIT_ASSIGN_OR_RETURN(added_keys_, ReadColumns(*snapshot_, *table_, added_, key));
-  const KeyLookup lookup(removed_keys_);
+  STARBIT_ASSIGN_OR_RETURN(removed_keys_, Read(removed_, key));
+  STARBIT_ASSIGN_OR_RETURN(added_keys_, Read(added_, key));
   std::vector<uint32_t> slots(removed_keys_[0].size());
-  lookup.Find(removed_keys_, slots.data());
+  STARBIT_ASSIGN_OR_RETURN(const KeyLookup lookup,
+                           KeyLookup::Of(removed_keys_, slots.data(), *cancellation_));
   std::vector<uint32_t> row_of_slot(size_t{lookup.missing()} + 1, kNoRow);
   for (uint32_t row = 0; row < slots.size(); ++row) row_of_slot[slots[row]] = row;
 
   replaced_.resize(added_keys_[0].size());
-  lookup.Find(added_keys_, replaced_.data());
+  STARBIT_RETURN_IF_ERROR(lookup.Find(added_keys_, replaced_.data(), *cancellation_));
   for (uint32_t& slot : replaced_) slot = std::exchange(row_of_slot[slot], kNoRow);
   for (uint32_t row = 0; row < slots.size(); ++row) {
     if (row_of_slot[slots[row]] != kNoRow) vanished_.push_back(row);
@@ -97,10 +107,10 @@ StatusOr<std::vector<Vector>> TableDiff::KeysWithChangesIn(
     std::span<const ColumnId> columns) const {
   std::vector<uint8_t> differs(replaced_.size());
   if (vanished_.size() < removed_keys_[0].size()) {
-    STARBIT_ASSIGN_OR_RETURN(const auto earlier,
-                             ReadColumns(*snapshot_, *table_, removed_, columns));
-    STARBIT_ASSIGN_OR_RETURN(const auto now, ReadColumns(*snapshot_, *table_, added_, columns));
+    STARBIT_ASSIGN_OR_RETURN(const auto earlier, Read(removed_, columns));
+    STARBIT_ASSIGN_OR_RETURN(const auto now, Read(added_, columns));
     for (size_t i = 0; i < columns.size(); ++i) {
+      STARBIT_RETURN_IF_ERROR(cancellation_->Check());
       FlagDifferences(earlier[i], now[i], replaced_, differs);
     }
   }

@@ -38,6 +38,7 @@ constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "keys_by_slot",
     "shared_codes",
     "stream_row_numbers",
+    "stream_windows",
     "top_n_bound",
 });
 

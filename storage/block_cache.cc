@@ -43,9 +43,10 @@ BlockCache::Guard::Guard(BlockCache& cache) {
   }
 }
 
-BlockCache::BlockCache(uint64_t capacity_bytes)
+BlockCache::BlockCache(uint64_t capacity_bytes, std::function<uint64_t()> growth_limit)
     : capacity_bytes_(capacity_bytes),
-      segment_bytes_(std::clamp<size_t>(capacity_bytes / 8, 4096, kHugePageBytes)) {}
+      segment_bytes_(std::clamp<size_t>(capacity_bytes / 8, 4096, kHugePageBytes)),
+      growth_limit_(std::move(growth_limit)) {}
 
 BlockCache::~BlockCache() = default;
 
@@ -88,8 +89,8 @@ void BlockCache::AddSegment(size_t bytes) {
   }
   // Two segments are usually on their way from eviction to reuse.
   const uint64_t reserve = 2 * segment_bytes_;
-  const uint64_t limit =
-      std::min(capacity_bytes_, std::max(growth_limit_bytes_.load(), live_bytes_ + reserve));
+  const uint64_t allowed = growth_limit_ ? growth_limit_() : capacity_bytes_;
+  const uint64_t limit = std::min(capacity_bytes_, std::max(allowed, live_bytes_ + reserve));
   while (!segments_.empty() && live_bytes_ + bytes + reserve > limit) Evict(0);
   SegmentPtr segment = ReclaimEvicted(bytes);
   segments_.push_back(segment != nullptr ? std::move(segment) : std::make_shared<Segment>(bytes));

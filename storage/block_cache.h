@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -36,16 +37,15 @@ class BlockCache {
     std::atomic<uint32_t>* readers_;
   };
 
-  explicit BlockCache(uint64_t capacity_bytes);
+  // If there is a `growth_limit`, the cache does not grow beyond what that returns at the time. A
+  // lower one drops nothing.
+  explicit BlockCache(uint64_t capacity_bytes, std::function<uint64_t()> growth_limit = nullptr);
   ~BlockCache();
 
   // Lets `fill` write a block of `bytes`, and puts it in a slot. Returns the block, which has
   // kPaddingBytes readable ones after it, or null if `fill` returns false.
   const char* Insert(const Guard& guard, const std::shared_ptr<Slots>& slots, size_t slot,
                      size_t bytes, absl::FunctionRef<bool(char*)> fill);
-
-  // Stops the cache from growing beyond this, if it is below the capacity. It drops nothing.
-  void LimitGrowth(uint64_t bytes) { growth_limit_bytes_.store(bytes, std::memory_order_relaxed); }
 
   // The memory held now. It passes the capacity only by segments that guards are holding up.
   uint64_t bytes() const;
@@ -65,7 +65,7 @@ class BlockCache {
 
   const uint64_t capacity_bytes_;
   const size_t segment_bytes_;
-  std::atomic<uint64_t> growth_limit_bytes_ = UINT64_MAX;
+  const std::function<uint64_t()> growth_limit_;
   std::array<Readers, 16> readers_;
   std::atomic<uint64_t> epoch_ = 0;
 

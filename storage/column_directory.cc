@@ -102,6 +102,18 @@ void ColumnDirectory::Summarize() {
   for (const Granule& granule : granules) nulls += granule.nulls;
   bounds = BoundsIn(0, static_cast<uint32_t>(granules.size()));
   if (bounds == kNoIntegers) bounds = {0, 0};
+  all_block_bytes = largest_block_bytes = 0;
+  if (ordinals) return;
+  for (const BlockRef& block : blocks) {
+    all_block_bytes += block.raw_bytes;
+    largest_block_bytes = std::max(largest_block_bytes, block.raw_bytes);
+  }
+}
+
+size_t ColumnDirectory::RowBytes() const {
+  if (ordinals && ordinals->dictionary() != nullptr) return SampleRowBytes(*ordinals->dictionary());
+  return ValueBytes(type) +
+         (type.id == TypeId::kVarchar ? all_block_bytes / std::max(rows, 1U) : 0);
 }
 
 IntRange ColumnDirectory::BoundsIn(uint32_t begin, uint32_t end) const {

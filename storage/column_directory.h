@@ -39,7 +39,7 @@ struct ColumnDirectory {
   static ColumnDirectory Read(ByteReader& in);
   void Write(ByteWriter& out) const;
 
-  // Sets `bounds`, `nulls` and `mostly_steps` from the granules.
+  // Sets the members from `bounds` on, from the granules.
   void Summarize();
 
   uint32_t FirstRow(uint32_t granule) const { return granule << granule_shift; }
@@ -58,6 +58,9 @@ struct ColumnDirectory {
   // Bounds on the values, or NULL if there are none.
   Value Min() const;
   Value Max() const;
+
+  // What an average row takes in a flat vector, with its text.
+  size_t RowBytes() const;
 
   // Such as "dictionary, packed".
   std::string DescribeEncodings() const;
@@ -80,6 +83,9 @@ struct ColumnDirectory {
   IntRange bounds{0, 0};
   uint32_t nulls = 0;
   bool mostly_steps = false;  // Or constants.
+  // Of the blocks that hold bytes and not ordinals, as they are read.
+  uint64_t all_block_bytes = 0;
+  uint32_t largest_block_bytes = 0;
 };
 
 }  // namespace starbit

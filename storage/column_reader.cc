@@ -15,6 +15,9 @@ namespace {
 // The block of every constant granule.
 constexpr std::array<char, kPaddingBytes> kNoBlock = {};
 
+// Blocks cannot leave the cache while they are read, so a read holds this much of text at a time.
+constexpr size_t kMaxHeldBytes = size_t{2} << 20;
+
 // Collects the values of rows, granule by granule.
 class Gatherer {
  public:
@@ -187,7 +190,8 @@ Status ColumnReader::Prefetch(std::span<const ColumnReaderPtr> columns,
   std::vector<Section::Request> requests;
   std::vector<std::pair<const ColumnReader*, uint32_t>> wanted;
   for (const ColumnReaderPtr& column : columns) {
-    if (column == nullptr) continue;
+    // Text could push out of the cache what was just brought in.
+    if (column == nullptr || column->HoldsTooMuchFor(runs.size())) continue;
     const BlockCache::Slot* slots = column->slots_->data();
     for (const RowRuns::Run& run : runs) {
       if (slots[run.granule].load(std::memory_order_relaxed) != nullptr) continue;
@@ -219,14 +223,32 @@ Status ColumnReader::Fetch(const BlockCache::Guard& guard, std::span<const RowRu
   });
 }
 
+bool ColumnReader::HoldsTooMuchFor(size_t granules) const {
+  return granules > 1 && granules * directory_.largest_block_bytes > kMaxHeldBytes;
+}
+
 StatusOr<Vector> ColumnReader::Read(const RowRuns& rows, ReadForm form) const {
   const std::span<const RowRuns::Run> runs = rows.runs();
   const Buffer scratch(runs.size() * sizeof(char*));
   const auto** blocks = scratch.as<const char*>();
-  const BlockCache::Guard guard(*cache_);
-  STARBIT_RETURN_IF_ERROR(Fetch(guard, runs, blocks));
   Gatherer gatherer(directory_, rows.rows().size(), form);
-  gatherer.Add(rows, [&](size_t i) { return View(runs[i].granule, blocks[i]); });
+  const auto gather = [&](const RowRuns& some) -> Status {
+    const BlockCache::Guard guard(*cache_);
+    STARBIT_RETURN_IF_ERROR(Fetch(guard, some.runs(), blocks));
+    gatherer.Add(some, [&](size_t i) { return View(some.runs()[i].granule, blocks[i]); });
+    return OkStatus();
+  };
+  if (!HoldsTooMuchFor(runs.size())) {
+    STARBIT_RETURN_IF_ERROR(gather(rows));
+    return gatherer.Finish();
+  }
+  const size_t step = std::max<size_t>(kMaxHeldBytes / directory_.largest_block_bytes, 1);
+  for (size_t first = 0; first < runs.size(); first += step) {
+    const uint32_t begin = runs[first].begin;
+    const uint32_t end = runs[std::min(first + step, runs.size()) - 1].end;
+    STARBIT_RETURN_IF_ERROR(
+        gather({rows.rows().subspan(begin, end - begin), directory_.granule_shift}));
+  }
   return gatherer.Finish();
 }
 
@@ -240,39 +262,77 @@ StatusOr<Vector> ColumnReader::ReadRange(uint32_t first, uint32_t count) const {
   return Read(RowSpan(rows.as<uint32_t>(), count));
 }
 
-StatusOr<Vector> ColumnReader::ReadAll() const {
-  constexpr uint32_t kGranulesPerRead = 32;
+StatusOr<Vector> ColumnReader::ReadSlice(RowSlice slice, const Cancellation& cancellation) const {
+  Gatherer gatherer(directory_, slice.size());
+  if (slice.size() == 0) return gatherer.Finish();
+  const int shift = directory_.granule_shift;
   const Buffer row_memory(directory_.RowsIn(0) * sizeof(uint32_t));
   auto* rows = row_memory.as<uint32_t>();
-  Gatherer gatherer(directory_, directory_.rows);
-  const auto granules = static_cast<uint32_t>(directory_.granules.size());
-  for (uint32_t first = 0; first < granules; first += kGranulesPerRead) {
-    const uint32_t end = std::min(granules, first + kGranulesPerRead);
-    std::vector<Section::Request> requests;
-    for (uint32_t i = first; i < end; ++i) {
-      if (directory_.granules[i].encoding == GranuleEncoding::kConstant) continue;
-      requests.push_back({&section_, directory_.blocks[i]});
-    }
-    STARBIT_ASSIGN_OR_RETURN(const std::vector<BlockData> read, Section::Read(requests));
-    for (uint32_t i = first, next = 0; i < end; ++i) {
-      GranuleView view = View(i, kNoBlock.data());
-      Buffer expanded;
-      if (view.granule.encoding != GranuleEncoding::kConstant) {
-        const std::string_view disk = read[next++].bytes;
-        expanded = Buffer(ExpandedBytes(view.granule, view.rows, disk.size()));
-        if (!Expand(directory_, i, disk, expanded.as<char>())) return Malformed(section_, i);
-        view.block = expanded.as<char>();
-      }
-      ListRange(directory_.FirstRow(i), view.rows, rows);
-      gatherer.Add(RowRuns({rows, view.rows}, directory_.granule_shift),
-                   [&](size_t) { return view; });
-    }
+  uint32_t next = slice.begin >> shift;
+  const uint32_t end = ((slice.end - 1) >> shift) + 1;
+  const auto gather_next = [&](const char* block) {
+    const uint32_t first = std::max(slice.begin, directory_.FirstRow(next));
+    const uint32_t count = std::min(slice.end, directory_.FirstRow(next + 1)) - first;
+    ListRange(first, count, rows);
+    gatherer.Add(RowRuns({rows, count}, shift), [&](size_t) { return View(next, block); });
+    ++next;
+  };
+  const auto has_block = [&](uint32_t granule) {
+    return directory_.granules[granule].encoding != GranuleEncoding::kConstant;
+  };
+  std::vector<Section::Request> requests;
+  for (uint32_t granule = next; granule < end; ++granule) {
+    if (has_block(granule)) requests.push_back({&section_, directory_.blocks[granule]});
   }
+  STARBIT_RETURN_IF_ERROR(Section::ReadEach(requests, [&](size_t, std::string_view disk) {
+    while (!has_block(next)) gather_next(kNoBlock.data());
+    const Buffer expanded(
+        ExpandedBytes(directory_.granules[next], directory_.RowsIn(next), disk.size()));
+    if (!Expand(directory_, next, disk, expanded.as<char>())) return Malformed(section_, next);
+    gather_next(expanded.as<char>());
+    return cancellation.Check();
+  }));
+  while (next < end) gather_next(kNoBlock.data());
   return gatherer.Finish();
 }
 
 size_t ColumnReader::bytes() const {
   return directory_.MemoryBytes() + slots_->size() * sizeof(BlockCache::Slot);
+}
+
+size_t ChunkRowsOf(std::span<const ColumnReaderPtr> columns) {
+  size_t row_bytes = 0;
+  for (const ColumnReaderPtr& column : columns) {
+    if (column == nullptr) continue;
+    row_bytes += column->directory().largest_block_bytes / column->directory().RowsIn(0);
+  }
+  return ChunkRowsFor(row_bytes);
+}
+
+std::vector<RowSlice> CutIntoSlices(std::span<const ColumnReaderPtr> columns, SliceSize size) {
+  uint64_t row_bytes = size.extra_row_bytes;
+  for (const ColumnReaderPtr& column : columns) {
+    const ColumnDirectory& directory = column->directory();
+    row_bytes +=
+        size.copies * (directory.ordinals ? directory.RowBytes() : ValueBytes(directory.type));
+  }
+  const ColumnDirectory& first = columns[0]->directory();
+  std::vector<RowSlice> slices;
+  uint64_t bytes = 0;
+  for (uint32_t granule = 0; granule < first.granules.size(); ++granule) {
+    uint64_t own = row_bytes * first.RowsIn(granule);
+    for (const ColumnReaderPtr& column : columns) {
+      const ColumnDirectory& directory = column->directory();
+      if (!directory.ordinals) own += size.copies * directory.blocks[granule].raw_bytes;
+    }
+    if (slices.empty() || bytes + own > size.bytes) {
+      slices.push_back({first.FirstRow(granule), first.FirstRow(granule)});
+      bytes = 0;
+    }
+    slices.back().end += first.RowsIn(granule);
+    bytes += own;
+  }
+  return slices;
 }
 
 }  // namespace starbit

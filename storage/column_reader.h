@@ -19,6 +19,14 @@ struct ReadForm {
   bool narrow = false;             // Requires: there are bounds, and they fit 32 bits.
 };
 
+// The rows of a part from `begin` to `end` - 1.
+struct RowSlice {
+  uint32_t size() const { return end - begin; }
+
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
 // One column of a part. Thread-safe. A column with a dictionary gives dictionary vectors.
 class ColumnReader {
  public:
@@ -42,8 +50,9 @@ class ColumnReader {
   StatusOr<Vector> Read(RowSpan ascending_rows) const;
   StatusOr<Vector> ReadRange(uint32_t first, uint32_t count) const;
 
-  // Reads from disk, and leaves the cache as it is.
-  StatusOr<Vector> ReadAll() const;
+  // These read from disk, and leave the cache as it is.
+  StatusOr<Vector> ReadSlice(RowSlice slice, const Cancellation& cancellation) const;
+  StatusOr<Vector> ReadAll() const { return ReadSlice({0, directory_.rows}, {}); }
 
   // Writes the expanded block of each run's granule to `blocks`.
   Status Fetch(const BlockCache::Guard& guard, std::span<const RowRuns::Run> runs,
@@ -57,6 +66,7 @@ class ColumnReader {
  private:
   ColumnReader(Section section, ColumnDirectory directory, BlockCache& cache);
 
+  bool HoldsTooMuchFor(size_t granules) const;
   StatusOr<const char*> Admit(const BlockCache::Guard& guard, uint32_t granule,
                               std::string_view disk) const;
 
@@ -67,5 +77,19 @@ class ColumnReader {
 };
 
 using ColumnReaderPtr = std::shared_ptr<const ColumnReader>;
+
+// The rows of a chunk of these columns, of one part, that even its longest texts keep within a
+// chunk's bytes. Null columns are skipped.
+size_t ChunkRowsOf(std::span<const ColumnReaderPtr> columns);
+
+// Cuts the rows of the columns, of one part, into slices of whole granules. Each takes up to
+// `bytes` as a flat vector, if that is multiplied by `copies` and each row takes `extra_row_bytes`
+// more.
+struct SliceSize {
+  uint64_t bytes;
+  uint64_t copies = 1;
+  uint64_t extra_row_bytes = 0;
+};
+std::vector<RowSlice> CutIntoSlices(std::span<const ColumnReaderPtr> columns, SliceSize size);
 
 }  // namespace starbit

@@ -4,7 +4,8 @@
 #include <bit>
 #include <vector>
 
-#include "storage/column_directory.h"
+#include "compute/key_table.h"
+#include "compute/vector_builder.h"
 #include "storage/granule_codec.h"
 
 namespace starbit {
@@ -25,19 +26,6 @@ bool IsSorted(const Vector& values) {
 
 const uint8_t* NullsFrom(const Vector& values, size_t row) {
   return values.nulls() == nullptr ? nullptr : values.nulls() + row;
-}
-
-void WriteOrdinalBlocks(const Vector& ordinals, Codec codec, ColumnDirectory& column,
-                        std::string& blocks) {
-  column.sorted = IsSorted<int64_t>(ordinals);
-  blocks.reserve(blocks.size() + size_t{3} * column.rows);
-  for (uint32_t i = 0; column.FirstRow(i) < column.rows; ++i) {
-    const uint32_t first = column.FirstRow(i);
-    const std::string block =
-        EncodeOrdinals({ordinals.data<int64_t>() + first, column.RowsIn(i)},
-                       NullsFrom(ordinals, first), column.granules.emplace_back());
-    column.blocks.push_back(AppendBlock(block, codec, blocks));
-  }
 }
 
 // The same distinct values. Marking the ordinals that occur is cheaper than hashing every row.
@@ -73,66 +61,130 @@ std::string_view BytesOf(const Int128& value, bool /*is_null*/) {
 
 std::string_view BytesOf(std::string_view value, bool is_null) { return is_null ? "" : value; }
 
+}  // namespace
+
+uint32_t GranuleRowsFor(size_t value_bytes, uint32_t most) {
+  while (most > 2 && most * value_bytes > kChunkBytes) most /= 2;
+  return most;
+}
+
+ColumnWriter::ColumnWriter(Type type, uint32_t granule_rows, SectionData& section,
+                           const WorkContext& work)
+    : section_(section),
+      work_(work),
+      column_{.type = type, .granule_shift = std::countr_zero(granule_rows)} {}
+
+Codec ColumnWriter::CodecOr(Codec::Kind usual) const {
+  return codec_.kind == Codec::Kind::kDefault ? Codec{usual} : codec_;
+}
+
+Status ColumnWriter::WriteOrdinals(const Vector& ordinals) {
+  const size_t granule_rows = size_t{1} << column_.granule_shift;
+  for (size_t first = 0; first < ordinals.size(); first += granule_rows) {
+    const size_t rows = std::min(granule_rows, ordinals.size() - first);
+    const std::string block =
+        EncodeOrdinals({ordinals.data<int64_t>() + first, rows}, NullsFrom(ordinals, first),
+                       column_.granules.emplace_back());
+    column_.blocks.push_back(section_.AddBlock(block, CodecOr(Codec::Kind::kNone)));
+    STARBIT_RETURN_IF_ERROR(section_.Drain(work_));
+  }
+  column_.rows += ordinals.size();
+  return OkStatus();
+}
+
 template <typename T>
-Status WriteByteBlocks(const Vector& values, Codec codec, ColumnDirectory& column,
-                       std::string& blocks) {
-  column.sorted = IsSorted<T>(values);
-  std::vector<Value> lows;
-  std::vector<Value> highs;
+Status ColumnWriter::WriteBytes(const Vector& values) {
+  const size_t granule_rows = size_t{1} << column_.granule_shift;
+  const Type type = column_.type;
   std::vector<std::string_view> pieces;
-  for (uint32_t i = 0; column.FirstRow(i) < column.rows; ++i) {
-    const uint32_t first = column.FirstRow(i);
+  for (size_t first = 0; first < values.size(); first += granule_rows) {
     const T* low = nullptr;
     const T* high = nullptr;
     pieces.clear();
-    for (uint32_t row = first; row < first + column.RowsIn(i); ++row) {
+    for (size_t row = first; row < std::min(first + granule_rows, values.size()); ++row) {
       const T& value = values.data<T>()[row];
       pieces.push_back(BytesOf(value, values.IsNull(row)));
       if (values.IsNull(row)) continue;
       if (low == nullptr || value < *low) low = &value;
       if (high == nullptr || value > *high) high = &value;
     }
-    lows.push_back(low == nullptr ? Value::Null(column.type) : Bound(column.type, *low, false));
-    highs.push_back(high == nullptr ? Value::Null(column.type) : Bound(column.type, *high, true));
+    lows_.push_back(low == nullptr ? Value::Null(type) : Bound(type, *low, false));
+    highs_.push_back(high == nullptr ? Value::Null(type) : Bound(type, *high, true));
     const std::string block =
-        EncodeBytes(pieces, NullsFrom(values, first), column.granules.emplace_back());
+        EncodeBytes(pieces, NullsFrom(values, first), column_.granules.emplace_back());
     if (block.size() > kMaxBlockBytes) {
       return OutOfRange("the strings of ", pieces.size(), " neighbouring rows take over ",
                         FormatBytes(kMaxBlockBytes));
     }
-    column.blocks.push_back(AppendBlock(block, codec, blocks));
+    column_.blocks.push_back(section_.AddBlock(block, CodecOr(Codec::Kind::kLz4)));
+    STARBIT_RETURN_IF_ERROR(section_.Drain(work_));
   }
-  column.lows = Vector::Of(column.type, lows);
-  column.highs = Vector::Of(column.type, highs);
+  column_.rows += values.size();
   return OkStatus();
 }
 
-}  // namespace
-
-Status WriteColumn(const Vector& values, uint32_t granule_rows, Codec codec, SectionData& section) {
-  ColumnDirectory column{.type = values.type(),
-                         .rows = static_cast<uint32_t>(values.size()),
-                         .granule_shift = std::countr_zero(granule_rows)};
-  const std::optional<OrdinalMap::Encoding> encoding = OrdinalMap::Encode(values);
-  if (codec.kind == Codec::Kind::kDefault) {
-    codec.kind = encoding ? Codec::Kind::kNone : Codec::Kind::kLz4;
+Status ColumnWriter::WriteGranules(const Vector& values) {
+  if (const auto encoding = OrdinalMap::EncodePiece(values)) {
+    column_.ordinals = encoding->map;
+    return WriteOrdinals(encoding->ordinals);
   }
+  return column_.type.id == TypeId::kVarchar ? WriteBytes<std::string_view>(values)
+                                             : WriteBytes<Int128>(values);
+}
+
+Status ColumnWriter::Append(const Vector& values) {
+  pending_.push_back(values);
+  pending_rows_ += values.size();
+  const size_t whole = pending_rows_ >> column_.granule_shift << column_.granule_shift;
+  if (whole == 0) return OkStatus();
+  const Vector all = Concatenate(column_.type, pending_);
+  pending_rows_ -= whole;
+  // A copy, or each rest would keep all earlier text alive.
+  pending_ = {CopyOf(all.Slice(whole, pending_rows_))};
+  return WriteGranules(all.Slice(0, whole));
+}
+
+void ColumnWriter::WriteDirectory() {
+  if (!column_.ordinals) {
+    column_.lows = Vector::Of(column_.type, lows_);
+    column_.highs = Vector::Of(column_.type, highs_);
+  }
+  column_.Write(section_.root);
+}
+
+Status ColumnWriter::Finish() {
+  STARBIT_RETURN_IF_ERROR(WriteGranules(Concatenate(column_.type, pending_)));
+  WriteDirectory();
+  return OkStatus();
+}
+
+Status WriteColumn(const Vector& values, uint32_t granule_rows, Codec codec, SectionData& section,
+                   const WorkContext& work) {
+  ColumnWriter writer(values.type(), granule_rows, section, work);
+  writer.codec_ = codec;
+  ColumnDirectory& column = writer.column_;
+  STARBIT_ASSIGN_OR_RETURN(const auto encoding, OrdinalMap::Encode(values, work));
+  Vector sketched;
   if (encoding) {
     column.ordinals = encoding->map;
-    const auto& dictionary = encoding->map.dictionary();
-    WriteOrdinalBlocks(encoding->ordinals, codec, column, section.blocks);
+    column.sorted = IsSorted<int64_t>(encoding->ordinals);
+    section.blocks.reserve(section.blocks.size() + 3 * values.size());
+    STARBIT_RETURN_IF_ERROR(writer.WriteOrdinals(encoding->ordinals));
     column.Summarize();
-    column.sketch.Add(dictionary != nullptr ? *dictionary
-                                            : FewerRepeats(*encoding, values, column));
+    const auto& dictionary = encoding->map.dictionary();
+    sketched = dictionary != nullptr ? *dictionary : FewerRepeats(*encoding, values, column);
   } else {
-    const Vector flat = values.Flatten();
-    column.sketch.Add(flat);
-    STARBIT_RETURN_IF_ERROR(
-        column.type.id == TypeId::kVarchar
-            ? WriteByteBlocks<std::string_view>(flat, codec, column, section.blocks)
-            : WriteByteBlocks<Int128>(flat, codec, column, section.blocks));
+    sketched = values.Flatten();
+    column.sorted = column.type.id == TypeId::kVarchar ? IsSorted<std::string_view>(sketched)
+                                                       : IsSorted<Int128>(sketched);
+    STARBIT_RETURN_IF_ERROR(writer.WriteGranules(sketched));
   }
-  column.Write(section.root);
+  STARBIT_RETURN_IF_ERROR(
+      ForEachStep({&sketched, 1}, work.cancellation, [&](size_t, std::span<const Vector> step) {
+        column.sketch.Add(step[0]);
+        return OkStatus();
+      }));
+  writer.WriteDirectory();
   return OkStatus();
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "storage/roaring.h"
 #include "storage/section.h"
@@ -30,5 +31,8 @@ class Deletions {
 
   BlockData data_;
 };
+
+// The rows from `begin` to `end` - 1 that are not among `deletions`, which may be null.
+std::vector<uint32_t> ListLiveRows(const Deletions* deletions, uint32_t begin, uint32_t end);
 
 }  // namespace starbit

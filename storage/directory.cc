@@ -17,6 +17,18 @@ uint64_t BlockCacheBytes(uint64_t all) {
   return all / 4 * 3 - std::min(all / 8, kMostInTransit);
 }
 
+// Under a small limit, what a process takes in any case weighs more.
+uint64_t BlocksUnder(uint64_t limit) { return limit / 2 - std::min(limit / 4, uint64_t{32} << 20); }
+
+// Room for a statement's images, after a quarter has been freed.
+uint64_t ObjectsUnder(uint64_t limit) { return limit / 3; }
+
+// Null if somebody chose the caches' size.
+std::function<uint64_t()> ShareOfDemand(Directory& directory, uint64_t (*share_of)(uint64_t)) {
+  if (directory.options.cache_bytes != 0) return nullptr;
+  return [&directory, share_of] { return share_of(directory.demand.LargestLimit()); };
+}
+
 }  // namespace
 
 Directory::Directory(std::string directory_path, const DatabaseOptions& database_options)
@@ -24,7 +36,7 @@ Directory::Directory(std::string directory_path, const DatabaseOptions& database
       options(database_options),
       file_system(options.file_system != nullptr ? *options.file_system
                                                  : FileSystem::Real(options.use_io_uring)),
-      blocks(BlockCacheBytes(CacheBytes(options))),
-      objects(CacheBytes(options) / 4) {}
+      blocks(BlockCacheBytes(CacheBytes(options)), ShareOfDemand(*this, BlocksUnder)),
+      objects(CacheBytes(options) / 4, ShareOfDemand(*this, ObjectsUnder)) {}
 
 }  // namespace starbit

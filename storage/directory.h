@@ -7,6 +7,7 @@
 #include "base/fork.h"
 #include "starbit/database.h"
 #include "storage/block_cache.h"
+#include "storage/cache_demand.h"
 #include "storage/file_name.h"
 #include "storage/merge_failures.h"
 #include "storage/object_cache.h"
@@ -28,6 +29,7 @@ struct Directory {
   const std::string path;
   const DatabaseOptions options;
   FileSystem& file_system;
+  CacheDemand demand;
   BlockCache blocks;
   ObjectCache objects;
   MergeFailures merge_failures;

@@ -14,6 +14,12 @@ const PartIndex& Part::index(IndexId id) const {
   STARBIT_UNREACHABLE();
 }
 
+uint64_t Table::stored_rows() const {
+  uint64_t rows = 0;
+  for (const Part& part : parts) rows += part.rows;
+  return rows;
+}
+
 uint64_t Table::live_rows() const {
   uint64_t rows = 0;
   for (const Part& part : parts) rows += part.live_rows();

@@ -65,6 +65,7 @@ struct Index {
 
 struct Table {
   uint64_t live_rows() const;
+  uint64_t stored_rows() const;  // Deleted ones included.
 
   TableId id = 0;
   TableSchema schema;

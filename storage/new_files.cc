@@ -22,14 +22,16 @@ StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
   return std::make_unique<SectionFileWriter>(name, std::move(file));
 }
 
-Status NewFiles::Sync() {
+Status NewFiles::Sync(const Cancellation& cancellation) {
   for (const UnsyncedFile& unsynced : unsynced_) unsynced.file->StartSync();
+  Status running;
   std::erase_if(unsynced_, [&](const UnsyncedFile& unsynced) {
-    if (unsynced.file.use_count() != 1) return false;
+    running.Update(cancellation.Check());
+    if (unsynced.file.use_count() != 1 || !running.ok()) return false;
     if (sync_status_.ok()) sync_status_ = unsynced.file->Sync();
     return true;
   });
-  return sync_status_;
+  return sync_status_.ok() ? running : sync_status_;
 }
 
 void NewFiles::RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests) {

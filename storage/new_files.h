@@ -20,7 +20,7 @@ class NewFiles {
   StatusOr<std::unique_ptr<SectionFileWriter>> Create(FileKind kind);
 
   // Makes durable the contents of those whose writer is gone. A failure is final.
-  Status Sync();
+  Status Sync(const Cancellation& cancellation = {});
 
   // Removes those that none of `manifests` names. Requires: no later one will.
   void RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests);

@@ -47,12 +47,25 @@ bool TryScale(const Vector& values, int exponent, int64_t* ordinals) {
 
 }  // namespace
 
-std::optional<OrdinalMap::Encoding> OrdinalMap::Encode(const Vector& values) {
+std::optional<OrdinalMap::Encoding> OrdinalMap::EncodePiece(const Vector& values) {
+  const Type type = values.type();
+  const Vector flat = values.Flatten();
+  if (type.representation() == Representation::kInt64)
+    return Encoding{{type, Kind::kInteger}, flat};
+  if (type.representation() != Representation::kDouble) return std::nullopt;
+  Vector ordinals(TypeId::kBigInt, flat.size());
+  ordinals.ShareNulls(flat);
+  std::transform(flat.data<double>(), flat.data<double>() + flat.size(),
+                 ordinals.mutable_data<int64_t>(),
+                 type.id == TypeId::kFloat ? OrderedFloatBits : OrderedBits);
+  return Encoding{{type, Kind::kFloatBits}, std::move(ordinals)};
+}
+
+StatusOr<std::optional<OrdinalMap::Encoding>> OrdinalMap::Encode(const Vector& values,
+                                                                 const WorkContext& work) {
   const Type type = values.type();
   const Representation representation = type.representation();
-  if (representation == Representation::kInt64) {
-    return Encoding{{type, Kind::kInteger}, values.Flatten()};
-  }
+  if (representation == Representation::kInt64) return EncodePiece(values);
   if (representation == Representation::kDouble) return EncodeDoubles(values.Flatten());
 
   if (representation == Representation::kInt128) {
@@ -67,9 +80,10 @@ std::optional<OrdinalMap::Encoding> OrdinalMap::Encode(const Vector& values) {
     return Encoding{{type, Kind::kInteger}, std::move(ordinals)};
   }
 
-  const std::optional<Vector> interned = InternIfRepetitive(type, {&values, 1});
+  STARBIT_ASSIGN_OR_RETURN(const auto interned,
+                           InternIfRepetitive(type, {&values, 1}, work.cancellation));
   if (!interned) return std::nullopt;
-  const Vector coded = SortDictionary(*interned);
+  STARBIT_ASSIGN_OR_RETURN(const Vector coded, SortDictionary(*interned, work));
   const auto null_code = static_cast<uint32_t>(coded.dictionary()->size() - 1);
   Vector ordinals(TypeId::kBigInt, coded.size());
   std::copy_n(coded.codes(), coded.size(), ordinals.mutable_data<int64_t>());
@@ -90,9 +104,7 @@ OrdinalMap::Encoding OrdinalMap::EncodeDoubles(const Vector& values) {
       return {{values.type(), Kind::kScaled, exponent}, std::move(ordinals)};
     }
   }
-  std::transform(values.data<double>(), values.data<double>() + values.size(), out,
-                 values.type().id == TypeId::kFloat ? OrderedFloatBits : OrderedBits);
-  return {{values.type(), Kind::kFloatBits}, std::move(ordinals)};
+  return *EncodePiece(values);
 }
 
 OrdinalMap OrdinalMap::ForDictionary(std::shared_ptr<const Vector> dictionary) {

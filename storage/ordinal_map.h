@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/vector.h"
+#include "base/work_context.h"
 #include "compute/int_set.h"
 #include "compute/value_set.h"
 
@@ -25,7 +26,11 @@ class OrdinalMap {
   struct Encoding;
 
   // Nullopt for strings that hardly repeat, and for integers that need over 64 bits.
-  static std::optional<Encoding> Encode(const Vector& values);
+  static StatusOr<std::optional<Encoding>> Encode(const Vector& values, const WorkContext& work);
+
+  // By a map that suits any values of their type, for a column that is not at hand as a whole.
+  // Nullopt for strings and 128-bit integers.
+  static std::optional<Encoding> EncodePiece(const Vector& values);
   // `dictionary` ascends, and ends with NULL.
   static OrdinalMap ForDictionary(std::shared_ptr<const Vector> dictionary);
 

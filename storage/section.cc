@@ -19,18 +19,48 @@ StatusOr<std::unique_ptr<ReadableFile>> OpenDataFile(FileSystem& file_system,
 
 }  // namespace
 
-Status SectionFileWriter::Add(uint32_t key, SectionData section) {
+BlockRef SectionData::AddBlock(std::string_view raw, Codec codec) {
+  BlockRef block = AppendBlock(raw, codec, blocks);
+  block.offset += drained_bytes;
+  return block;
+}
+
+Status SectionData::Drain(const WorkContext& work) {
+  constexpr uint64_t kLeastBytes = uint64_t{256} << 10;
+  constexpr uint64_t kMostBytes = uint64_t{64} << 20;
+  const uint64_t share = work.memory.limit_bytes() / 16 / work.threads;
+  if (file == nullptr || blocks.size() < std::clamp(share, kLeastBytes, kMostBytes)) {
+    return work.cancellation.Check();
+  }
+  return file->WriteBlocks(*this, work.cancellation);
+}
+
+Status SectionFileWriter::WriteBlocks(SectionData& section, const Cancellation& cancellation) {
+  constexpr size_t kStepBytes = size_t{8} << 20;
+  if (!section.turn) section.turn = std::unique_lock(mutex_);
+  for (size_t done = 0; done < section.blocks.size(); done += kStepBytes) {
+    STARBIT_RETURN_IF_ERROR(cancellation.Check());
+    const std::string_view step = std::string_view(section.blocks).substr(done, kStepBytes);
+    ref_.bytes += step.size();
+    checksum_.Add(step);
+    STARBIT_RETURN_IF_ERROR(file_->Append(step));
+  }
+  section.drained_bytes += section.blocks.size();
+  section.blocks.clear();
+  return OkStatus();
+}
+
+Status SectionFileWriter::Add(uint32_t key, SectionData section, const Cancellation& cancellation) {
   if (section.root.bytes().size() > kMaxBlockBytes) {
     return OutOfRange("the strings of one column are too long to store together");
   }
-  const BlockRef root = AppendBlock(section.root.bytes(), {Codec::Kind::kLz4}, section.blocks);
-  const std::lock_guard lock(mutex_);
+  const BlockRef root = section.AddBlock(section.root.bytes(), {Codec::Kind::kLz4});
+  STARBIT_RETURN_IF_ERROR(WriteBlocks(section, cancellation));
   footer_.Varint(key);
-  footer_.Varint(ref_.bytes);
+  footer_.Varint(ref_.bytes - section.drained_bytes);
   root.Write(footer_);
-  ref_.bytes += section.blocks.size();
-  checksum_.Add(section.blocks);
-  return file_->Append(section.blocks);
+  section.turn.unlock();
+  return OkStatus();
 }
 
 StatusOr<FileRef> SectionFileWriter::Finish() {

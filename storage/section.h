@@ -17,16 +17,29 @@
 
 #include "base/buffer.h"
 #include "base/file_system.h"
+#include "base/work_context.h"
 #include "storage/block.h"
 #include "storage/file_checksum.h"
 #include "storage/manifest.h"
 
 namespace starbit {
 
-// A section being built in memory.
+class SectionFileWriter;
+
+// A section being built.
 struct SectionData {
-  std::string blocks;  // Filled by AppendBlock.
+  BlockRef AddBlock(std::string_view raw, Codec codec);
+
+  // To be called between blocks. Fails once the work is cancelled. If the blocks have grown too
+  // large for its memory limit, it moves them to the file, where other sections then wait for this
+  // one.
+  Status Drain(const WorkContext& work);
+
+  SectionFileWriter* file = nullptr;  // Null if the section stays in memory until it is added.
+  std::string blocks;                 // Those that are not in the file.
   ByteWriter root;
+  uint64_t drained_bytes = 0;
+  std::unique_lock<std::mutex> turn;  // Held from the first drain.
 };
 
 // Writes one file. Add is thread-safe.
@@ -35,12 +48,16 @@ class SectionFileWriter {
   SectionFileWriter(FileName name, std::shared_ptr<WritableFile> file)
       : ref_{.name = name}, file_(std::move(file)) {}
 
-  Status Add(uint32_t key, SectionData section);
+  Status Add(uint32_t key, SectionData section, const Cancellation& cancellation = {});
 
   // Writes the footer. It does not sync.
   StatusOr<FileRef> Finish();
 
  private:
+  friend struct SectionData;
+
+  Status WriteBlocks(SectionData& section, const Cancellation& cancellation);
+
   std::mutex mutex_;
   FileRef ref_;
   std::shared_ptr<WritableFile> file_;

@@ -66,33 +66,55 @@ StatusOr<std::vector<uint32_t>> Snapshot::DeletedRows(const Part& part) const {
   return deleted;
 }
 
-StatusOr<std::vector<uint32_t>> Snapshot::LiveRows(const Part& part) const {
-  STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> deleted, DeletedRows(part));
-  deleted.push_back(part.rows);
-  std::vector<uint32_t> live;
-  live.reserve(part.live_rows());
-  uint32_t row = 0;
-  for (const uint32_t gap : deleted) {
-    while (row < gap) live.push_back(row++);
-    ++row;
-  }
-  return live;
+StatusOr<std::vector<uint32_t>> Snapshot::LiveRows(const Part& part, RowSlice slice) const {
+  STARBIT_ASSIGN_OR_RETURN(const auto deletions, OpenDeletions(part));
+  return ListLiveRows(deletions.get(), slice.begin, slice.end);
 }
 
-StatusOr<Vector> Snapshot::ReadLive(const Table& table, const Part& part, ColumnId column) const {
+StatusOr<Vector> Snapshot::ReadLive(const Table& table, const Part& part, ColumnId column,
+                                    RowSlice slice, const Cancellation& cancellation) const {
   STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr reader, OpenColumn(table, part, column));
-  STARBIT_ASSIGN_OR_RETURN(Vector values, reader->ReadAll());
+  STARBIT_ASSIGN_OR_RETURN(Vector values, reader->ReadSlice(slice, cancellation));
   if (part.deleted_rows == 0) return values;
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> live, LiveRows(part));
+  STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> live, LiveRows(part, slice));
+  for (uint32_t& row : live) row -= slice.begin;
   return values.Take(live);
 }
 
 StatusOr<Vector> Snapshot::ReadRows(const Table& table, const Part& part, ColumnId column,
-                                    RowSpan rows) const {
+                                    RowSpan rows, const Cancellation& cancellation) const {
   STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr reader, OpenColumn(table, part, column));
-  if (rows.size() < part.rows / 4) return reader->Read(rows);
-  STARBIT_ASSIGN_OR_RETURN(Vector values, reader->ReadAll());
-  return rows.size() == part.rows ? values : values.Take(rows);
+  if (rows.size() < std::min<size_t>(part.rows, kMorselRows) / 4 + 1) return reader->Read(rows);
+  const RowSlice slice{rows.front(), rows.back() + 1};
+  if (rows.size() == slice.size()) return reader->ReadSlice(slice, cancellation);
+  std::vector<Vector> pieces;
+  for (size_t first = 0; first < rows.size(); first += kMorselRows) {
+    STARBIT_RETURN_IF_ERROR(cancellation.Check());
+    STARBIT_ASSIGN_OR_RETURN(
+        pieces.emplace_back(),
+        reader->Read(rows.subspan(first, std::min<size_t>(kMorselRows, rows.size() - first))));
+  }
+  return Concatenate(reader->directory().type, pieces);
+}
+
+StatusOr<uint64_t> Snapshot::RowBytes(const Table& table, std::span<const ColumnId> columns) const {
+  uint64_t bytes = 0;
+  for (const ColumnId column : columns) {
+    const Type type = table.schema.column(column).type;
+    if (type.id != TypeId::kVarchar || table.parts.empty()) {
+      bytes += ValueBytes(type);
+      continue;
+    }
+    uint64_t all_bytes = 0;
+    uint64_t rows = 0;
+    for (const Part& part : table.parts) {
+      STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr reader, OpenColumn(table, part, column));
+      all_bytes += uint64_t{part.rows} * reader->directory().RowBytes();
+      rows += part.rows;
+    }
+    bytes += all_bytes / std::max<uint64_t>(rows, 1);
+  }
+  return bytes;
 }
 
 }  // namespace starbit

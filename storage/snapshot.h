@@ -46,14 +46,21 @@ class Snapshot {
 
   // The part's rows that are deleted, and those that are not, ascending.
   StatusOr<std::vector<uint32_t>> DeletedRows(const Part& part) const;
-  StatusOr<std::vector<uint32_t>> LiveRows(const Part& part) const;
+  StatusOr<std::vector<uint32_t>> LiveRows(const Part& part, RowSlice slice) const;
+  StatusOr<std::vector<uint32_t>> LiveRows(const Part& part) const {
+    return LiveRows(part, {0, part.rows});
+  }
 
-  // The values of the live rows, read past the block cache.
-  StatusOr<Vector> ReadLive(const Table& table, const Part& part, ColumnId column) const;
+  // The values of the live rows of a slice, read past the block cache.
+  StatusOr<Vector> ReadLive(const Table& table, const Part& part, ColumnId column, RowSlice slice,
+                            const Cancellation& cancellation) const;
 
-  // The values of some rows, which ascend. Many are read past the block cache.
-  StatusOr<Vector> ReadRows(const Table& table, const Part& part, ColumnId column,
-                            RowSpan rows) const;
+  // The values of some rows, which ascend. A long stretch is read past the block cache.
+  StatusOr<Vector> ReadRows(const Table& table, const Part& part, ColumnId column, RowSpan rows,
+                            const Cancellation& cancellation) const;
+
+  // What a row of these columns takes as flat vectors, on average over the table.
+  StatusOr<uint64_t> RowBytes(const Table& table, std::span<const ColumnId> columns) const;
 
  private:
   std::shared_ptr<Directory> directory_;

@@ -61,12 +61,12 @@ bool AssignRows(const Postings& postings, const Postings& expected,
 }
 
 Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part,
-                  const Index& index) {
+                  const Index& index, const WorkContext& work) {
   STARBIT_ASSIGN_OR_RETURN(const auto reader, IndexReader::Open(snapshot, part, index.schema.id));
   STARBIT_ASSIGN_OR_RETURN(const Postings stored, reader->ReadAll());
-  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index));
+  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index, work));
   STARBIT_ASSIGN_OR_RETURN(const Postings expected,
-                           ComputePostings(snapshot, table, part, index.schema));
+                           ComputePostings(snapshot, table, part, index.schema, work));
   std::vector<uint32_t> found(part.rows, kNoRow);
   std::vector<uint32_t> wanted(part.rows);
   if (AssignRows(expected, expected, wanted) && AssignRows(stored, expected, found) &&
@@ -103,7 +103,7 @@ std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext&
     for (const Part& part : table.parts) {
       checks.emplace_back([&] { return CheckPart(snapshot, table, part); });
       for (const Index& index : table.indexes) {
-        checks.emplace_back([&] { return CheckIndex(snapshot, table, part, index); });
+        checks.emplace_back([&] { return CheckIndex(snapshot, table, part, index, work); });
       }
     }
     for (const Index& index : table.indexes) {

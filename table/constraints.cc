@@ -1,6 +1,7 @@
 #include "table/constraints.h"
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "compute/kernels/bitset.h"
 #include "compute/text.h"
 #include "index/key_search.h"
+#include "joinindex/table_diff.h"
 #include "starbit/status.h"
 
 namespace starbit {
@@ -34,24 +36,72 @@ Status DuplicateKey(const TableSchema& schema, std::span<const ColumnId> key,
                                     QuoteName(schema.name)));
 }
 
-StatusOr<std::vector<Vector>> ReadKeys(const Snapshot& snapshot, const Table& table,
-                                       const Part& part, std::span<const ColumnId> key) {
+// The keys of the live rows of one slice of a part.
+struct KeySlice {
+  size_t part;
+  RowSlice rows;
   std::vector<Vector> values;
-  for (const ColumnId column : key) {
-    STARBIT_ASSIGN_OR_RETURN(values.emplace_back(), snapshot.ReadLive(table, part, column));
+  std::vector<uint32_t> slots;
+  std::unique_ptr<const KeySet> keys;
+};
+
+// Hashes the keys of the parts from `first_part` on, in slices that fit the memory limit, and
+// visits those in parallel.
+Status ForEachKeySlice(const Snapshot& snapshot, const Table& table, size_t first_part,
+                       std::span<const ColumnId> key, const WorkContext& work,
+                       absl::FunctionRef<Status(const KeySlice&)> visit) {
+  // A key is in a vector and in a hash table.
+  const SliceSize size{work.memory.RoomForSlices(), 2, 64};
+  std::vector<std::pair<size_t, RowSlice>> slices;
+  uint64_t most_bytes = 0;
+  for (size_t part = first_part; part < table.parts.size(); ++part) {
+    STARBIT_ASSIGN_OR_RETURN(const auto readers,
+                             snapshot.OpenColumns(table, table.parts[part], key));
+    uint64_t row_bytes = size.extra_row_bytes;
+    for (const ColumnReaderPtr& reader : readers)
+      row_bytes += size.copies * reader->directory().RowBytes();
+    for (const RowSlice rows : CutIntoSlices(readers, size)) {
+      slices.emplace_back(part, rows);
+      most_bytes = std::max(most_bytes, rows.size() * row_bytes);
+    }
   }
-  return values;
+  return work.ParallelForWithin(
+      slices.size(), most_bytes, [&](size_t task, WorkContext::Share&) -> Status {
+        KeySlice slice{slices[task].first, slices[task].second};
+        for (const ColumnId column : key) {
+          STARBIT_ASSIGN_OR_RETURN(slice.values.emplace_back(),
+                                   snapshot.ReadLive(table, table.parts[slice.part], column,
+                                                     slice.rows, work.cancellation));
+        }
+        STARBIT_ASSIGN_OR_RETURN(slice.keys,
+                                 KeySet::Hashed(slice.values, slice.slots, work.cancellation));
+        return visit(slice);
+      });
 }
 
-std::optional<size_t> FindRepeat(std::span<const Vector> keys) {
-  const KeyLookup lookup(keys);
-  std::vector<uint32_t> slots(keys[0].size());
-  lookup.Find(keys, slots.data());
-  std::vector<uint64_t> seen(WordsFor(size_t{lookup.missing()} + 1));
-  for (size_t row = 0; row < slots.size(); ++row) {
-    if (slots[row] == lookup.missing()) continue;
-    if (TestBit(seen.data(), slots[row])) return row;
-    SetBit(seen.data(), slots[row]);
+// Visits, in parallel, each part's live rows that come before the slice and have one of its keys.
+Status FindEarlierRows(const Snapshot& snapshot, const Table& table, std::span<const ColumnId> key,
+                       const KeySlice& slice, const WorkContext& work,
+                       absl::FunctionRef<Status(size_t part, RowSpan rows)> visit) {
+  return work.ParallelFor(
+      slice.part + (slice.rows.begin > 0 ? 1 : 0), [&](size_t part, size_t) -> Status {
+        STARBIT_ASSIGN_OR_RETURN(
+            const std::vector<uint32_t> rows,
+            FindRowsWithKeys(snapshot, table, table.parts[part], key, *slice.keys,
+                             {.end = part == slice.part ? slice.rows.begin : kMaxPartRows},
+                             work.cancellation));
+        return rows.empty() ? OkStatus() : visit(part, rows);
+      });
+}
+
+std::optional<size_t> FindRepeat(const KeySlice& slice) {
+  const uint32_t missing = slice.keys->lookup().missing();
+  std::vector<uint64_t> seen(WordsFor(size_t{missing} + 1));
+  for (size_t row = 0; row < slice.slots.size(); ++row) {
+    const uint32_t slot = slice.slots[row];
+    if (slot == missing) continue;
+    if (TestBit(seen.data(), slot)) return row;
+    SetBit(seen.data(), slot);
   }
   return std::nullopt;
 }
@@ -84,41 +134,38 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
   return OkStatus();
 }
 
-StatusOr<std::vector<std::vector<uint32_t>>> FindEarlierKeys(const Snapshot& snapshot,
-                                                             const Table& table, size_t position,
-                                                             std::span<const ColumnId> key,
-                                                             const WorkContext& work) {
-  std::vector<std::vector<uint32_t>> found(position);
-  if (position == 0) return found;
-  STARBIT_ASSIGN_OR_RETURN(const auto values,
-                           ReadKeys(snapshot, table, table.parts[position], key));
-  const KeySet keys(values);
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(position, [&](size_t i, size_t) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(
-        found[i], FindRowsWithKeys(snapshot, table, table.parts[i], key, keys, DeletedRows::kSkip));
-    return OkStatus();
-  }));
-  return found;
+StatusOr<std::vector<std::vector<uint32_t>>> FindReplacedRows(const Snapshot& snapshot,
+                                                              const Table& table, size_t first_part,
+                                                              const WorkContext& work) {
+  const std::vector<ColumnId>& key = table.schema.primary_key;
+  std::vector<std::vector<uint32_t>> replaced(table.parts.size());
+  std::mutex mutex;
+  STARBIT_RETURN_IF_ERROR(ForEachKeySlice(
+      snapshot, table, std::max<size_t>(first_part, 1), key, work, [&](const KeySlice& slice) {
+        return FindEarlierRows(snapshot, table, key, slice, work, [&](size_t part, RowSpan rows) {
+          const std::lock_guard lock(mutex);
+          std::vector<uint32_t> both;
+          both.reserve(replaced[part].size() + rows.size());
+          std::ranges::set_union(replaced[part], rows, std::back_inserter(both));
+          replaced[part] = std::move(both);
+          return OkStatus();
+        });
+      }));
+  return replaced;
 }
 
 Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_part,
                    std::span<const ColumnId> key, const WorkContext& work) {
-  return work.ParallelFor(table.parts.size() - first_part, [&](size_t task, size_t) -> Status {
-    const size_t position = first_part + task;
-    STARBIT_ASSIGN_OR_RETURN(auto values, ReadKeys(snapshot, table, table.parts[position], key));
-    if (const auto row = FindRepeat(values)) return DuplicateKey(table.schema, key, values, *row);
-
-    STARBIT_ASSIGN_OR_RETURN(const auto found,
-                             FindEarlierKeys(snapshot, table, position, key, work));
-    for (size_t i = 0; i < found.size(); ++i) {
-      if (found[i].empty()) continue;
-      for (size_t k = 0; k < key.size(); ++k) {
-        STARBIT_ASSIGN_OR_RETURN(values[k], snapshot.ReadRows(table, table.parts[i], key[k],
-                                                              RowSpan(found[i]).first(1)));
-      }
-      return DuplicateKey(table.schema, key, values, 0);
-    }
-    return OkStatus();
+  return ForEachKeySlice(snapshot, table, first_part, key, work, [&](const KeySlice& slice) {
+    if (const auto row = FindRepeat(slice))
+      return DuplicateKey(table.schema, key, slice.values, *row);
+    return FindEarlierRows(
+        snapshot, table, key, slice, work, [&](size_t part, RowSpan rows) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(const auto values,
+                                   ReadColumns(snapshot, table, {{&table.parts[part], {rows[0]}}},
+                                               key, work.cancellation));
+          return DuplicateKey(table.schema, key, values, 0);
+        });
   });
 }
 

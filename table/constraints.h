@@ -14,12 +14,11 @@ namespace starbit {
 // Checks NOT NULL and declared lengths. `rows` has all of the table's columns.
 Status CheckRows(const TableSchema& schema, const Chunk& rows);
 
-// For each part of `table` before the one at `position`, its live rows that share a `key` with a
-// live row of that one. A key with a NULL in it equals none.
-StatusOr<std::vector<std::vector<uint32_t>>> FindEarlierKeys(const Snapshot& snapshot,
-                                                             const Table& table, size_t position,
-                                                             std::span<const ColumnId> key,
-                                                             const WorkContext& work);
+// For each part of `table`, its live rows that share their primary key with a live row of a later
+// part, from `first_part` on. They ascend.
+StatusOr<std::vector<std::vector<uint32_t>>> FindReplacedRows(const Snapshot& snapshot,
+                                                              const Table& table, size_t first_part,
+                                                              const WorkContext& work);
 
 // Checks that no live row of the parts from `first_part` on shares its `key` with any other. The
 // error names the value.

@@ -20,7 +20,7 @@ StatusOr<std::optional<Chore>> PickChoreOf(const Snapshot& snapshot, TableId id,
                                            const WorkContext& work) {
   const Table* table = snapshot.manifest().FindTable(id);
   if (table == nullptr) return std::nullopt;
-  return PickChore(snapshot, *table, effort, work.memory);
+  return PickChore(snapshot, *table, effort, work);
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ class Maintenance::Worker {
     if (!snapshot.ok()) return tables;
     const WorkContext work = Allowance();
     for (const Table& table : snapshot->manifest().tables) {
-      const auto chore = PickChore(*snapshot, table, Effort::kRoutine, work.memory);
+      const auto chore = PickChore(*snapshot, table, Effort::kRoutine, work);
       if (chore.ok() && chore->has_value()) {
         tables.push_back(table.id);
       } else {

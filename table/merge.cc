@@ -4,7 +4,6 @@
 #include <numeric>
 #include <optional>
 
-#include "compute/dictionary.h"
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
 #include "joinindex/table_diff.h"
@@ -40,22 +39,18 @@ class ChoreRun {
   Status Write(const WorkContext& work) {
     const Part& first = table_.parts[chore_.parts[0]];
     if (!is_merge()) {
-      output_.part = first;
-      return BuildIndexes(snapshot_, table_, output_.part, chore_.stale_indexes, files_, work);
+      outputs_ = {first};
+      return BuildIndexes(snapshot_, table_, outputs_, chore_.stale_indexes, files_, work);
     }
-    uint32_t rows = 0;
-    for (const size_t i : chore_.parts) rows += table_.parts[i].live_rows();
-    const auto read = [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
-      std::vector<Vector> pieces;
-      for (const size_t i : chore_.parts) {
-        STARBIT_ASSIGN_OR_RETURN(pieces.emplace_back(),
-                                 snapshot_.ReadLive(table_, table_.parts[i], column.id));
-      }
-      return pieces;
-    };
-    STARBIT_ASSIGN_OR_RETURN(output_, WritePart(snapshot_, table_, rows, read, files_, work));
-    output_.part.partition = first.partition;
-    return OkStatus();
+    for (const RowSlice slice : chore_.slices)
+      STARBIT_RETURN_IF_ERROR(WriteOutput({{&first, slice}}, work));
+    if (chore_.slices.empty()) {
+      std::vector<Input> inputs;
+      for (const size_t i : chore_.parts)
+        inputs.push_back({&table_.parts[i], {0, table_.parts[i].rows}});
+      STARBIT_RETURN_IF_ERROR(WriteOutput(inputs, work));
+    }
+    return BuildIndexes(snapshot_, table_, outputs_, table_.indexes, files_, work);
   }
 
   // Leaves `edit` unchanged if the inputs are not as they were.
@@ -72,27 +67,69 @@ class ChoreRun {
       // The rows are the same, so images of the table stay good.
       edit.changed = true;
       Table& table = edit.after.table(table_.id);
-      table.parts[positions[0]].indexes = output_.part.indexes;
+      table.parts[positions[0]].indexes = outputs_[0].indexes;
       TrimLogs(table);
       return OkStatus();
     }
     STARBIT_ASSIGN_OR_RETURN(const auto deleted,
                              RowsDeletedMeanwhile(edit.before, *newest, positions));
-    STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, output_.part, deleted, edit.files));
+    RowSpan rest = deleted;
+    uint32_t first = 0;
+    for (size_t i = 0; i < outputs_.size(); first += outputs_[i++].rows) {
+      const size_t count = std::ranges::lower_bound(rest, first + outputs_[i].rows) - rest.begin();
+      STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, outputs_[i],
+                                         RowsOfOutput(i, first, rest.first(count)), edit.files));
+      rest = rest.subspan(count);
+    }
     Table& table = edit.Rearrange(table_.id);
     for (const size_t i : positions) table.parts[i].deleted_rows = table.parts[i].rows;
-    table.parts[positions[0]] = output_.part;
+    table.parts.insert(table.parts.begin() + static_cast<ptrdiff_t>(positions[0]), outputs_.begin(),
+                       outputs_.end());
     DropEmptyParts(table);
     return OkStatus();
   }
 
  private:
+  struct Input {
+    const Part* part;
+    RowSlice slice;
+  };
+
   bool is_merge() const { return chore_.stale_indexes.empty(); }
 
-  // As rows of the merged part.
+  Status WriteOutput(const std::vector<Input>& inputs, const WorkContext& work) {
+    std::vector<ColumnId> ids;
+    for (const ColumnSchema& column : table_.schema.columns) ids.push_back(column.id);
+    uint32_t rows = 0;
+    PartShape shape;
+    for (const auto& [part, slice] : inputs) {
+      STARBIT_ASSIGN_OR_RETURN(const auto live, snapshot_.LiveRows(*part, slice));
+      rows += live.size();
+      STARBIT_ASSIGN_OR_RETURN(const auto columns, snapshot_.OpenColumns(table_, *part, ids));
+      shape.Add(columns, slice);
+    }
+    if (rows == 0) return OkStatus();
+    const auto read = [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
+      std::vector<Vector> pieces;
+      for (const auto& [part, slice] : inputs) {
+        STARBIT_ASSIGN_OR_RETURN(
+            pieces.emplace_back(),
+            snapshot_.ReadLive(table_, *part, column.id, slice, work.cancellation));
+      }
+      return pieces;
+    };
+    STARBIT_ASSIGN_OR_RETURN(WrittenPart written,
+                             WritePart(snapshot_, table_, rows, shape, read, files_, work));
+    written.part.partition = inputs[0].part->partition;
+    outputs_.push_back(std::move(written.part));
+    orders_.push_back(std::move(written.order));
+    return OkStatus();
+  }
+
+  // As ascending positions among the inputs' live rows.
   StatusOr<std::vector<uint32_t>> RowsDeletedMeanwhile(const Snapshot& now, const Table& newest,
                                                        std::span<const size_t> positions) const {
-    std::vector<uint32_t> sources;  // Positions among the inputs' live rows.
+    std::vector<uint32_t> sources;
     uint32_t first = 0;
     for (size_t i = 0; i < positions.size(); ++i) {
       const Part& input = table_.parts[chore_.parts[i]];
@@ -107,12 +144,18 @@ class ChoreRun {
       }
       first += input.live_rows();
     }
-    if (sources.empty() || output_.order.empty()) return sources;
-    std::vector<bool> is_deleted(first);
-    for (const uint32_t source : sources) is_deleted[source] = true;
+    return sources;
+  }
+
+  // The rows of an output that came from `sources`, given that its own begin at `first`.
+  std::vector<uint32_t> RowsOfOutput(size_t output, uint32_t first, RowSpan sources) const {
     std::vector<uint32_t> rows;
-    for (uint32_t row = 0; row < first; ++row) {
-      if (is_deleted[output_.order[row]]) rows.push_back(row);
+    if (sources.empty()) return rows;
+    const std::vector<uint32_t>& order = orders_[output];
+    std::vector<bool> is_source(outputs_[output].rows);
+    for (const uint32_t source : sources) is_source[source - first] = true;
+    for (uint32_t row = 0; row < is_source.size(); ++row) {
+      if (is_source[order.empty() ? row : order[row]]) rows.push_back(row);
     }
     return rows;
   }
@@ -121,7 +164,8 @@ class ChoreRun {
   const Table& table_;
   const Chore& chore_;
   NewFiles& files_;
-  WrittenPart output_;
+  std::vector<Part> outputs_;
+  std::vector<std::vector<uint32_t>> orders_;  // For each, as in WrittenPart.
 };
 
 }  // namespace
@@ -135,7 +179,7 @@ Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const Work
   ChoreRun run(pinned, table, chore, files);
   Status status = CatchExceptions([&]() -> Status {
     STARBIT_RETURN_IF_ERROR(run.Write(work));
-    STARBIT_RETURN_IF_ERROR(files.Sync());
+    STARBIT_RETURN_IF_ERROR(files.Sync(work.cancellation));
     STARBIT_ASSIGN_OR_RETURN(transaction, begin());
     return transaction->Apply(work, [&](Edit& edit) { return run.Install(edit); });
   });

@@ -32,9 +32,12 @@ struct PartLimits {
   Version min_creator = 0;  // Older parts are left alone.
 };
 
-PartLimits LimitsFor(const Snapshot& snapshot, const MemoryBudget& memory) {
-  return {snapshot.directory().options.max_part_rows,
-          std::max(kMinMergedBytes, MaxPartBytes(memory))};
+PartLimits LimitsFor(const Snapshot& snapshot, const Table& table, const MemoryBudget& memory) {
+  const uint64_t rows =
+      std::max(kMinMergedBytes, memory.limit_bytes() / 2) / (ScratchBytesPerRow(table.schema) + 16);
+  return {
+      static_cast<uint32_t>(std::min<uint64_t>(snapshot.directory().options.max_part_rows, rows)),
+      std::max(kMinMergedBytes, MaxPartBytes(memory))};
 }
 
 // How much of the largest allowed part the live rows take.
@@ -103,6 +106,21 @@ bool Exceeds(uint64_t rows, const Part& part, double share) {
          rows > uint64_t{kNegligibleGranules} * part.granule_rows;
 }
 
+// None if the part can be rewritten whole.
+StatusOr<std::vector<RowSlice>> SlicesToRewrite(const Snapshot& snapshot, const Table& table,
+                                                const Part& part, const MemoryBudget& memory) {
+  std::vector<ColumnId> ids;
+  for (const ColumnSchema& column : table.schema.columns) ids.push_back(column.id);
+  STARBIT_ASSIGN_OR_RETURN(const auto columns, snapshot.OpenColumns(table, part, ids));
+  const ColumnReaderPtr& widest = *std::ranges::max_element(
+      columns, {}, [](const ColumnReaderPtr& column) { return column->directory().RowBytes(); });
+  std::vector<RowSlice> slices = CutIntoSlices(
+      {&widest, 1},
+      {std::max(kMinMergedBytes, memory.limit_bytes() / 2), 1, ScratchBytesPerRow(table.schema)});
+  if (slices.size() == 1) slices.clear();
+  return slices;
+}
+
 uint64_t CountKeys(std::span<const LogEntry> entries) {
   uint64_t keys = 0;
   for (const LogEntry& entry : entries) keys += entry.keys;
@@ -110,18 +128,19 @@ uint64_t CountKeys(std::span<const LogEntry> entries) {
 }
 
 StatusOr<bool> NeedsRebuild(const Snapshot& snapshot, const Table& table, const Part& part,
-                            const Index& index, Effort effort) {
+                            const Index& index, Effort effort, const WorkContext& work) {
   const std::span<const LogEntry> pending = PendingEntries(index, part);
   if (pending.empty()) return false;
   const uint64_t keys = CountKeys(pending);
-  if (effort == Effort::kThorough || pending.size() > kMaxLogEntries || keys > kMaxLogKeys) {
+  if (effort == Effort::kThorough || pending.size() > kMaxLogEntries || keys > kMaxLogKeys ||
+      !StaleRowsFit(snapshot.manifest(), table, index, work.memory.limit_bytes())) {
     return true;
   }
   // Counting takes a scan, so it waits for evenly spread keys to suggest it, or for a query.
   std::shared_ptr<const StaleRows> stale = StaleRows::FindCached(snapshot, part, index);
   const uint64_t all_keys = snapshot.manifest().table(index.schema.path[0].dimension).live_rows();
   if (stale == nullptr && Exceeds(keys * part.rows / (all_keys + 1), part, kMaxStaleShare)) {
-    STARBIT_ASSIGN_OR_RETURN(stale, StaleRows::Get(snapshot, table, part, index));
+    STARBIT_ASSIGN_OR_RETURN(stale, StaleRows::Get(snapshot, table, part, index, work));
   }
   return stale != nullptr && Exceeds(stale->rows.size(), part, kMaxStaleShare);
 }
@@ -134,19 +153,20 @@ uint64_t MaxPartBytes(const MemoryBudget& memory) {
 }
 
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort, const MemoryBudget& memory) {
-  Chore chore{PickMerge(table, LimitsFor(snapshot, memory), effort)};
+                                         Effort effort, const WorkContext& work) {
+  Chore chore{PickMerge(table, LimitsFor(snapshot, table, work.memory), effort)};
   if (!chore.parts.empty()) return chore;
   for (size_t i = 0; i < table.parts.size(); ++i) {
     const Part& part = table.parts[i];
     chore.parts = {i};
     if (effort == Effort::kThorough ? part.deleted_rows > 0
                                     : Exceeds(part.deleted_rows, part, kMaxDeletedShare)) {
+      STARBIT_ASSIGN_OR_RETURN(chore.slices, SlicesToRewrite(snapshot, table, part, work.memory));
       return chore;
     }
     for (const Index& index : table.indexes) {
       STARBIT_ASSIGN_OR_RETURN(const bool stale,
-                               NeedsRebuild(snapshot, table, part, index, effort));
+                               NeedsRebuild(snapshot, table, part, index, effort, work));
       if (stale) chore.stale_indexes.push_back(index);
     }
     if (!chore.stale_indexes.empty()) return chore;
@@ -156,7 +176,7 @@ StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& 
 
 std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,
                                          const MemoryBudget& memory) {
-  PartLimits limits = LimitsFor(snapshot, memory);
+  PartLimits limits = LimitsFor(snapshot, table, memory);
   limits.min_creator = base;
   Chore chore{PickMerge(table, limits, Effort::kRoutine)};
   if (chore.parts.empty()) return std::nullopt;

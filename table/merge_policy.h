@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/memory_budget.h"
+#include "base/work_context.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
@@ -16,6 +16,9 @@ struct Chore {
   std::vector<size_t> parts;
   // Otherwise these are rebuilt, for the one part.
   std::vector<Index> stale_indexes;
+  // If the one part to be rewritten is too large for the memory limit, each of these slices of it
+  // becomes a part.
+  std::vector<RowSlice> slices = {};
 };
 
 enum class Effort : uint8_t {
@@ -28,7 +31,7 @@ uint64_t MaxPartBytes(const MemoryBudget& memory);
 
 // Nullopt if there is nothing worth doing.
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort, const MemoryBudget& memory);
+                                         Effort effort, const WorkContext& work);
 
 // A routine merge among the parts that a transaction has written since it began at version `base`.
 std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,

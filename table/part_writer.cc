@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 
 #include "compute/arrange.h"
-#include "compute/sort.h"
-#include "joinindex/build_indexes.h"
+#include "compute/sorted_runs.h"
 #include "joinindex/change_log.h"
 #include "storage/column_writer.h"
 
@@ -20,20 +20,32 @@ StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSour
   STARBIT_RETURN_IF_ERROR(work.ParallelFor(keys.size(), [&](size_t i, size_t) -> Status {
     const ColumnSchema& column = schema.column(schema.sort_key[i]);
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Vector> pieces, source(column));
-    keys[i] = Arrange(column.type, pieces, {});
+    STARBIT_ASSIGN_OR_RETURN(keys[i], Arrange(column.type, pieces, {}, work.cancellation));
     return OkStatus();
   }));
-  order = SortRows(keys);
+  MemoryReservation memory(work.memory, "the rows being written");
+  memory.ResizeUpTo(keys[0].size() * ScratchBytesPerRow(schema));
+  STARBIT_ASSIGN_OR_RETURN(order, SortRowsInSteps(keys, work));
   if (std::is_sorted(order.begin(), order.end())) order = {};
   return order;
 }
 
 }  // namespace
 
+uint64_t ScratchBytesPerRow(const TableSchema& schema) {
+  uint64_t bytes = schema.sort_key.empty() ? 16 : 32;
+  for (const ColumnId key : schema.sort_key)
+    bytes += schema.column(key).type.id == TypeId::kVarchar ? 64 : 16;
+  return bytes;
+}
+
 StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, uint32_t rows,
-                                ColumnSource source, NewFiles& files, const WorkContext& work) {
-  const ReuseLargeBuffers reuse;
-  WrittenPart written{{.rows = rows, .granule_rows = snapshot.directory().options.granule_rows}};
+                                const PartShape& shape, ColumnSource source, NewFiles& files,
+                                const WorkContext& work) {
+  std::optional<ReuseLargeBuffers> reuse;
+  if (work.memory.free_bytes() > kMaxPartMemoryBytes) reuse.emplace();
+  WrittenPart written{
+      {.rows = rows, .granule_rows = shape.GranuleRows(snapshot.directory().options.granule_rows)}};
   Part& part = written.part;
   STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(table.schema, source, work));
 
@@ -43,17 +55,20 @@ StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, ui
   for (uint32_t row = 0; row < places.size(); ++row) places[written.order[row]] = row;
   std::atomic<uint64_t> memory_bytes = 0;
   const std::vector<ColumnSchema>& columns = table.schema.columns;
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(columns.size(), [&](size_t i, size_t) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(std::vector<Vector> pieces, source(columns[i]));
-    for (const Vector& piece : pieces) memory_bytes += piece.bytes();
-    const Vector values = Arrange(columns[i].type, std::exchange(pieces, {}), places);
-    SectionData section;
-    STARBIT_RETURN_IF_ERROR(WriteColumn(values, part.granule_rows, columns[i].codec, section));
-    return file->Add(columns[i].id, std::move(section));
-  }));
+  STARBIT_RETURN_IF_ERROR(work.ParallelForWithin(
+      columns.size(), 2 * shape.ColumnBytes(), [&](size_t i, WorkContext::Share&) -> Status {
+        STARBIT_ASSIGN_OR_RETURN(std::vector<Vector> pieces, source(columns[i]));
+        for (const Vector& piece : pieces) memory_bytes += piece.bytes();
+        STARBIT_ASSIGN_OR_RETURN(
+            const Vector values,
+            Arrange(columns[i].type, std::exchange(pieces, {}), places, work.cancellation));
+        SectionData section{file.get()};
+        STARBIT_RETURN_IF_ERROR(
+            WriteColumn(values, part.granule_rows, columns[i].codec, section, work));
+        return file->Add(columns[i].id, std::move(section), work.cancellation);
+      }));
   STARBIT_ASSIGN_OR_RETURN(part.file, file->Finish());
   part.memory_bytes = memory_bytes;
-  STARBIT_RETURN_IF_ERROR(BuildIndexes(snapshot, table, part, table.indexes, files, work));
   return written;
 }
 

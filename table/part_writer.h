@@ -7,6 +7,7 @@
 #include "base/work_context.h"
 #include "storage/new_files.h"
 #include "storage/snapshot.h"
+#include "table/part_shape.h"
 
 namespace starbit {
 
@@ -21,10 +22,14 @@ struct WrittenPart {
   std::vector<uint32_t> order;  // The source row of each row; empty if they are the same.
 };
 
-// Sorts `rows` rows by the table's key, and writes them as a part with all the table's indexes,
-// built from the dimensions of `snapshot`. Only a column per thread is in memory at a time.
+// The memory that WritePart takes for each row, beside the columns.
+uint64_t ScratchBytesPerRow(const TableSchema& schema);
+
+// Sorts `rows` rows by the table's key, and writes them as a part that has no indexes yet. Only a
+// column per thread is in memory at a time.
 StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, uint32_t rows,
-                                ColumnSource source, NewFiles& files, const WorkContext& work);
+                                const PartShape& shape, ColumnSource source, NewFiles& files,
+                                const WorkContext& work);
 
 // Adds `rows`, which ascend and are live, to the deletions of `part`. If none is left, it writes
 // nothing, and the caller must drop the part.

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "base/vector.h"
+#include "base/work_context.h"
 #include "storage/schema.h"
+#include "table/part_shape.h"
 
 namespace starbit {
 
@@ -20,15 +22,17 @@ class RowBuffer {
 
   void Add(Chunk chunk);
 
-  // All rows of one column. Strings come as a dictionary vector if every chunk has them so.
-  Vector Column(ColumnId column) const;
+  // All rows of one column.
   std::vector<Vector> Pieces(ColumnId column) const;
+  PartShape Shape() const;
 
   // Of the rows with one primary key, drops all but the last.
-  void KeepLastOfEachKey();
+  Status KeepLastOfEachKey(const Cancellation& cancellation);
 
-  // Moves the rows out, by their value of PARTITION BY, or all under NULL if there is none.
-  StatusOr<std::vector<std::pair<Value, RowBuffer>>> TakePartitions();
+  // Moves the rows out, one value of PARTITION BY at a time, or all under NULL if there is none.
+  Status TakePartitions(
+      const WorkContext& work,
+      absl::FunctionRef<Status(const Value& partition, const RowBuffer& rows)> take);
 
  private:
   const TableSchema* schema_;

@@ -92,9 +92,7 @@ Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
   index.id = edit.after.next_id++;
   Table& indexed = edit.Rearrange(table);
   const Index& added = indexed.indexes.emplace_back(Index{std::move(index)});
-  return edit.work.ParallelFor(indexed.parts.size(), [&](size_t i, size_t) {
-    return BuildIndexes(edit.before, indexed, indexed.parts[i], {&added, 1}, edit.files, edit.work);
-  });
+  return BuildIndexes(edit.before, indexed, indexed.parts, {&added, 1}, edit.files, edit.work);
 }
 
 void DropIndex(Edit& edit, TableId table, IndexId index) {
@@ -116,9 +114,13 @@ Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key
     for (const Part& part : keyed.parts) {
       STARBIT_ASSIGN_OR_RETURN(const auto reader, edit.before.OpenColumn(keyed, part, id));
       if (reader->directory().nulls == 0) continue;
-      STARBIT_ASSIGN_OR_RETURN(const Vector values, edit.before.ReadLive(keyed, part, id));
-      for (size_t row = 0; row < values.size(); ++row) {
-        if (!values.IsNull(row)) continue;
+      for (const RowSlice slice : CutIntoSlices({&reader, 1}, {kChunkBytes})) {
+        STARBIT_ASSIGN_OR_RETURN(const Vector live, edit.before.ReadLive(keyed, part, id, slice,
+                                                                         edit.work.cancellation));
+        const Vector values = live.Flatten();
+        if (values.nulls() == nullptr ||
+            std::count(values.nulls(), values.nulls() + values.size(), 1) == 0)
+          continue;
         return ConstraintViolation(StrCat("cannot add the primary key: column ",
                                           QuoteName(column.name), " of table ",
                                           QuoteName(schema.name), " holds NULL"));

@@ -40,6 +40,12 @@ StatusOr<Store::Opened*> Store::Own() {
   return &opened_.Get(*std::move(versions));
 }
 
+void Store::NoteMemoryLimit(CacheDemand::Claim& claim, uint64_t bytes) {
+  // A failure to open is reported by the statement.
+  if (const StatusOr<Opened*> own = Own(); own.ok())
+    (*own)->versions->directory().demand.Note(claim, bytes);
+}
+
 StatusOr<Snapshot> Store::GetSnapshot() {
   STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
   return own->versions->Pin();

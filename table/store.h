@@ -26,6 +26,9 @@ class Store {
   // The newest version, or an older one that some process still has pinned. Otherwise NotFound.
   StatusOr<Snapshot> GetSnapshot(Version version);
 
+  // See CacheDemand::Note.
+  void NoteMemoryLimit(CacheDemand::Claim& claim, uint64_t bytes);
+
   // Waits for other writers, up to the lock timeout.
   StatusOr<std::unique_ptr<Transaction>> Begin(const Cancellation& cancellation);
   Status Commit(std::unique_ptr<Transaction> transaction);

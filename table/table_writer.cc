@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "compute/kernels/bitset.h"
+#include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
 #include "table/constraints.h"
 #include "table/merge_policy.h"
@@ -24,12 +25,16 @@ Status TableWriter::Append(const Chunk& rows) {
   STARBIT_RETURN_IF_ERROR(CheckRows(before_.schema, rows));
   const size_t max_rows = edit_.before.directory().options.max_part_rows;
   const uint64_t max_bytes = MaxPartBytes(edit_.work.memory);
+  const uint64_t scratch_bytes = ScratchBytesPerRow(before_.schema);
   for (size_t done = 0; done < rows.rows;) {
     Chunk piece = rows.Slice(done, std::min(rows.rows - done, max_rows - buffer_.rows()));
     done += piece.rows;
-    const bool fits = buffer_memory_.Grow(piece.bytes()).ok();
+    const bool fits =
+        buffer_memory_.Grow(piece.bytes() + piece.columns.size() * sizeof(Vector)).ok();
     buffer_.Add(std::move(piece));
-    if (!fits || buffer_.rows() == max_rows || buffer_memory_.bytes() >= max_bytes) {
+    const uint64_t peak_bytes = buffer_memory_.bytes() + buffer_.rows() * scratch_bytes;
+    if (!fits || buffer_.rows() == max_rows || buffer_memory_.bytes() >= max_bytes ||
+        peak_bytes >= edit_.work.memory.limit_bytes() / 4 * 3) {
       STARBIT_RETURN_IF_ERROR(Flush());
     }
   }
@@ -38,33 +43,41 @@ Status TableWriter::Append(const Chunk& rows) {
 
 Status TableWriter::Flush() {
   if (buffer_.rows() == 0) return OkStatus();
-  if (on_duplicate_ == OnDuplicateKey::kReplace) buffer_.KeepLastOfEachKey();
-  STARBIT_ASSIGN_OR_RETURN(auto partitions, buffer_.TakePartitions());
-  for (auto& partition : partitions) {
-    const RowBuffer rows = std::move(partition.second);
-    // A table that is its own dimension is indexed as it was, and the log makes up the difference.
-    STARBIT_ASSIGN_OR_RETURN(WrittenPart written,
-                             WritePart(
-                                 edit_.before, before_, rows.rows(),
-                                 [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
-                                   return rows.Pieces(column.id);
-                                 },
-                                 edit_.files, edit_.work));
-    written.part.partition = partition.first;
-    edit_.rows_written += rows.rows();
-    new_parts_.push_back(std::move(written.part));
+  const WorkContext& work = edit_.work;
+  if (on_duplicate_ == OnDuplicateKey::kReplace) {
+    STARBIT_RETURN_IF_ERROR(buffer_.KeepLastOfEachKey(work.cancellation));
   }
-  return buffer_memory_.Resize(0);
+  const size_t first_part = new_parts_.size();
+  STARBIT_RETURN_IF_ERROR(
+      buffer_.TakePartitions(work, [&](const Value& partition, const RowBuffer& rows) -> Status {
+        const auto source = [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
+          return rows.Pieces(column.id);
+        };
+        STARBIT_ASSIGN_OR_RETURN(
+            WrittenPart written,
+            WritePart(edit_.before, before_, rows.rows(), rows.Shape(), source, edit_.files, work));
+        written.part.partition = partition;
+        edit_.rows_written += rows.rows();
+        new_parts_.push_back(std::move(written.part));
+        return OkStatus();
+      }));
+  STARBIT_RETURN_IF_ERROR(buffer_memory_.Resize(0));
+  // A table that is its own dimension is indexed as it was, and the log makes up the difference.
+  return BuildIndexes(edit_.before, before_, std::span(new_parts_).subspan(first_part),
+                      before_.indexes, edit_.files, work);
 }
 
-void TableWriter::Delete(const Vector& locators) {
+bool TableWriter::Delete(const Vector& locators) {
   const Vector flat = locators.Flatten();
+  bool are_new = true;
   for (const uint64_t locator : std::span(flat.data<uint64_t>(), flat.size())) {
     std::vector<uint64_t>& bits = deleted_bits_[locator >> 32];
     if (bits.empty()) bits.resize(WordsFor(before_.parts[locator >> 32].rows));
+    are_new &= !TestBit(bits.data(), static_cast<uint32_t>(locator));
     SetBit(bits.data(), static_cast<uint32_t>(locator));
     removes_rows_ = true;
   }
+  return are_new;
 }
 
 uint64_t TableWriter::DeleteAll() {
@@ -85,6 +98,7 @@ uint64_t TableWriter::DeletePartition(const Value& partition) {
 
 Status TableWriter::ApplyDeletions(Table& table) {
   for (size_t i = 0; i < table.parts.size(); ++i) {
+    STARBIT_RETURN_IF_ERROR(edit_.work.cancellation.Check());
     Part& part = table.parts[i];
     const std::vector<uint64_t>& bits = deleted_bits_[i];
     if (dropped_[i]) {
@@ -100,18 +114,8 @@ Status TableWriter::ApplyDeletions(Table& table) {
 }
 
 Status TableWriter::DeleteReplacedRows(Table& table, size_t first_new_part) {
-  std::vector<std::vector<uint32_t>> replaced(table.parts.size());
-  for (size_t position = first_new_part; position < table.parts.size(); ++position) {
-    STARBIT_ASSIGN_OR_RETURN(
-        const auto found,
-        FindEarlierKeys(edit_.before, table, position, table.schema.primary_key, edit_.work));
-    for (size_t i = 0; i < found.size(); ++i) {
-      std::vector<uint32_t> both;
-      std::set_union(replaced[i].begin(), replaced[i].end(), found[i].begin(), found[i].end(),
-                     std::back_inserter(both));
-      replaced[i] = std::move(both);
-    }
-  }
+  STARBIT_ASSIGN_OR_RETURN(const auto replaced,
+                           FindReplacedRows(edit_.before, table, first_new_part, edit_.work));
   for (size_t i = 0; i < replaced.size(); ++i) {
     replaced_rows_ |= i < first_new_part && !replaced[i].empty();
     STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts[i], replaced[i], edit_.files));
@@ -144,7 +148,7 @@ Status TableWriter::Finish() {
   for (const std::vector<ColumnId>& key : schema.unique_keys) {
     STARBIT_RETURN_IF_ERROR(CheckUnique(edit_.before, table, first_new_part, key, edit_.work));
   }
-  return LogChanges(edit_.before, edit_.after, table.id, edit_.files);
+  return LogChanges(edit_.before, edit_.after, table.id, edit_.files, edit_.work);
 }
 
 }  // namespace starbit

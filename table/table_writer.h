@@ -20,8 +20,9 @@ class TableWriter {
   // `rows` has all of the table's columns, in order and of exactly their types.
   Status Append(const Chunk& rows);
 
-  // A locator is a part's position times 2^32 plus a live row.
-  void Delete(const Vector& locators);
+  // A locator is a part's position times 2^32 plus a live row. Returns false if any row has been
+  // given twice.
+  bool Delete(const Vector& locators);
   // These return the number of rows that go.
   uint64_t DeleteAll();
   uint64_t DeletePartition(const Value& partition);

@@ -78,6 +78,7 @@ Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edi
   edit.removed_from = removed_from_;
   ++edit.after.version;
   Status status = CatchExceptions([&] { return statement(edit); });
+  if (status.ok()) status = work.cancellation.Check();
   if (!status.ok()) {
     if (edit.forbids_commit) may_commit_.Update(status);
     files_.RemoveFrom(earlier_files);
@@ -89,6 +90,11 @@ Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edi
     profile_ = {profile_.rows + edit.rows_written, work.threads, work.memory.limit_bytes()};
   }
   return status;
+}
+
+Status Transaction::SyncFiles(const Cancellation& cancellation) {
+  STARBIT_RETURN_IF_ERROR(files_.Sync(cancellation));
+  return cancellation.Check();
 }
 
 Status Transaction::Commit() {

@@ -38,6 +38,9 @@ class Transaction {
   // unless the statement forbids its commit.
   Status Apply(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
 
+  // Does ahead the part of a commit that can take long, and fails if it is cancelled by then.
+  Status SyncFiles(const Cancellation& cancellation);
+
   // Nothing else may be called afterwards. See VersionSet::Commit for what an error means.
   Status Commit();
 

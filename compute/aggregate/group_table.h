@@ -47,7 +47,10 @@ class GroupTable {
   // Writes the group of each row, and adds the new ones.
   void FindGroups(std::span<const Vector> keys, size_t rows, uint32_t* groups);
 
-  void Reserve(size_t groups) { keys_.Reserve(groups); }
+  // Requires: it is empty.
+  Status Reserve(size_t groups, const Cancellation& cancellation) {
+    return keys_.Reserve(groups, cancellation);
+  }
 
   // Drops all groups, and keeps the room for as many.
   void Clear();

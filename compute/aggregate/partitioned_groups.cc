@@ -66,7 +66,8 @@ Status PartitionedGroups::Drain(size_t partition, Visitor visit) {
 Status PartitionedGroups::MergeUnmerged(Partition& partition) const {
   if (partition.table == nullptr) {
     partition.table = std::make_unique<GroupTable>(spec_);
-    partition.table->Reserve(std::min(partition.unmerged_rows, kMinMergedRows));
+    STARBIT_RETURN_IF_ERROR(partition.table->Reserve(
+        std::min(partition.unmerged_rows, kMinMergedRows), work_.cancellation));
   }
   partition.unmerged_rows = 0;
   partition.unmerged_bytes = 0;

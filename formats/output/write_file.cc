@@ -98,7 +98,7 @@ Status WriteFile(const std::string& path, std::vector<Field> fields, const Chunk
     const Compression compression =
         options.compression.value_or(HintsOfName(path).compression.value_or(Compression::kSnappy));
     STARBIT_RETURN_IF_ERROR(
-        WriteParquet(file->working_path(), std::move(fields), rows, compression));
+        WriteParquet(file->working_path(), std::move(fields), rows, compression, work.memory));
     return file->Commit();
   }
   STARBIT_ASSIGN_OR_RETURN(const auto writer, TextFileWriter::Create(path, fields, options, work));

@@ -137,7 +137,7 @@ Status ReadParquet(const InputFile& file, std::span<const ColumnSchema> columns,
 }
 
 Status WriteParquet(const std::string& path, std::vector<Field> fields, const ChunkSource& rows,
-                    Compression compression) {
+                    Compression compression, const MemoryBudget& memory) {
   STARBIT_ASSIGN_OR_RETURN(const ParquetBackend* backend, GetParquetBackend());
   Status rows_status;  // The stream would keep only its message.
   Owned<ArrowArrayStream> stream;
@@ -148,8 +148,10 @@ Status WriteParquet(const std::string& path, std::vector<Field> fields, const Ch
   };
   ExportArrowStream(std::move(fields), next, stream.get());
   BackendMessage message{};
+  const auto group_bytes = static_cast<int64_t>(
+      std::clamp<uint64_t>(memory.limit_bytes() / 8, kParquetBatchBytes, kParquetRowGroupBytes));
   const int failure = backend->write(path.c_str(), std::string(NameOf(compression)).c_str(),
-                                     stream.get(), message.data(), message.size());
+                                     group_bytes, stream.get(), message.data(), message.size());
   STARBIT_RETURN_IF_ERROR(rows_status);
   if (failure == 0) return OkStatus();
   return absl::UnavailableError(StrCat("cannot write Parquet: ", message.data()));

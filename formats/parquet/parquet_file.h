@@ -25,6 +25,6 @@ Status ReadParquet(const InputFile& file, std::span<const ColumnSchema> columns,
                    ConsumeRows consume);
 
 Status WriteParquet(const std::string& path, std::vector<Field> fields, const ChunkSource& rows,
-                    Compression compression);
+                    Compression compression, const MemoryBudget& memory);
 
 }  // namespace starbit

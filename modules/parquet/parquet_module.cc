@@ -13,6 +13,7 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/file_reader.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <memory>
@@ -65,6 +66,16 @@ arrow::Result<std::vector<int>> FindLeaves(const parquet::arrow::FileReader& fil
   return leaves;
 }
 
+int64_t BatchRowsOf(const parquet::FileMetaData& file) {
+  int64_t row_bytes = 1;
+  for (int i = 0; i < file.num_row_groups(); ++i) {
+    const auto group = file.RowGroup(i);
+    row_bytes =
+        std::max(row_bytes, group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1));
+  }
+  return std::clamp<int64_t>(kParquetBatchBytes / row_bytes, 1, kParquetBatchRows);
+}
+
 arrow::Status Read(const char* path, std::span<const char* const> columns, ArrowArrayStream* out) {
   parquet::ReaderProperties properties;
   properties.enable_buffered_stream();  // Or a row group's size would set the memory.
@@ -78,6 +89,7 @@ arrow::Status Read(const char* path, std::span<const char* const> columns, Arrow
 
   parquet::arrow::FileReaderBuilder builder;
   ARROW_RETURN_NOT_OK(builder.OpenFile(path, false, properties));
+  arrow_properties.set_batch_size(BatchRowsOf(*builder.raw_reader()->metadata()));
   ARROW_ASSIGN_OR_RAISE(auto file, builder.properties(arrow_properties)->Build());
   std::vector<int> row_groups(file->num_row_groups());
   std::iota(row_groups.begin(), row_groups.end(), 0);
@@ -87,7 +99,8 @@ arrow::Status Read(const char* path, std::span<const char* const> columns, Arrow
       std::make_shared<FileBatches>(std::move(file), std::move(batches)), out);
 }
 
-arrow::Status Write(const char* path, const std::string& compression, ArrowArrayStream* rows) {
+arrow::Status Write(const char* path, const std::string& compression, int64_t most_group_bytes,
+                    ArrowArrayStream* rows) {
   ARROW_ASSIGN_OR_RAISE(const auto batches, arrow::ImportRecordBatchReader(rows));
   auto codec = arrow::Compression::LZ4;  // Parquet's LZ4_RAW. Arrow's "lz4" names the frame format.
   if (compression != "lz4") {
@@ -103,7 +116,7 @@ arrow::Status Write(const char* path, const std::string& compression, ArrowArray
   int64_t group_bytes = 0;
   for (const auto& batch : *batches) {
     ARROW_RETURN_NOT_OK(batch.status());
-    if (group_bytes >= kParquetRowGroupBytes) {
+    if (group_bytes >= most_group_bytes) {
       ARROW_RETURN_NOT_OK(writer->NewBufferedRowGroup());
       group_bytes = 0;
     }
@@ -131,15 +144,15 @@ int ReadForC(const char* path, const char* const* columns, size_t column_count,
   return RunForC([&] { return Read(path, {columns, column_count}, out); }, error, error_size);
 }
 
-int WriteForC(const char* path, const char* compression, ArrowArrayStream* rows, char* error,
-              size_t error_size) {
-  return RunForC([&] { return Write(path, compression, rows); }, error, error_size);
+int WriteForC(const char* path, const char* compression, int64_t group_bytes,
+              ArrowArrayStream* rows, char* error, size_t error_size) {
+  return RunForC([&] { return Write(path, compression, group_bytes, rows); }, error, error_size);
 }
 
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] const ParquetBackend starbit_parquet_backend_v1 = {
+extern "C" [[gnu::visibility("default")]] const ParquetBackend starbit_parquet_backend_v2 = {
     ReadForC, WriteForC};
 
 }  // namespace starbit

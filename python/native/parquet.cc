@@ -49,14 +49,14 @@ int ReadWithPyarrow(const char* path, const char* const* columns, size_t column_
   return CallPyarrow(PythonPass(), error, error_size, [&](nb::handle module) {
     nb::list names;
     for (const char* name : std::span(columns, column_count)) names.append(name);
-    *out =
-        Surround(TakeStream(module.attr("read")(nb::bytes(path), names, kParquetReadBufferBytes)),
-                 CallPyarrowStream);
+    *out = Surround(TakeStream(module.attr("read")(nb::bytes(path), names, kParquetReadBufferBytes,
+                                                   kParquetBatchRows, kParquetBatchBytes)),
+                    CallPyarrowStream);
   });
 }
 
-int WriteWithPyarrow(const char* path, const char* compression, ArrowArrayStream* rows, char* error,
-                     size_t error_size) {
+int WriteWithPyarrow(const char* path, const char* compression, int64_t group_bytes,
+                     ArrowArrayStream* rows, char* error, size_t error_size) {
   // A traceback can keep the stream after this call.
   const auto pass = std::make_shared<PythonPass>();
   *rows = Surround(*rows, [pass](absl::FunctionRef<int()> compute) {
@@ -70,7 +70,7 @@ int WriteWithPyarrow(const char* path, const char* compression, ArrowArrayStream
   });
   const int failed = CallPyarrow(*pass, error, error_size, [&](nb::handle module) {
     module.attr("write")(nb::bytes(path), compression, ToCapsule(*rows), kParquetRowGroupRows,
-                         kParquetRowGroupBytes);
+                         group_bytes);
   });
   if (rows->release != nullptr) rows->release(rows);
   pass->Return();

@@ -18,7 +18,9 @@ _PLAIN_TYPES = (
 )
 
 
-def read(path: bytes, columns: list[str], buffer_bytes: int) -> object:
+def read(
+    path: bytes, columns: list[str], buffer_bytes: int, batch_rows: int, batch_bytes: int
+) -> object:
     file = pyarrow.parquet.ParquetFile(
         # An open file, since pyarrow would take a name such as s3://a for an address.
         pyarrow.OSFile(os.fsdecode(path)),
@@ -36,8 +38,11 @@ def read(path: bytes, columns: list[str], buffer_bytes: int) -> object:
         batch.validate()
         return batch.select(columns) if columns else batch
 
+    groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+    row_bytes = max([1] + [group.total_byte_size // max(group.num_rows, 1) for group in groups])
+    rows = max(1, min(batch_rows, batch_bytes // row_bytes))
     # No generator: closing one runs Python code, which would take a pending Ctrl-C and drop it.
-    batches = map(checked, file.iter_batches(columns=columns or None, use_threads=False))
+    batches = map(checked, file.iter_batches(rows, columns=columns or None, use_threads=False))
     return pyarrow.RecordBatchReader.from_batches(schema, batches).__arrow_c_stream__()
 
 

@@ -36,6 +36,11 @@ class Catalog {
 
   // Cached after the first call. Nullopt if they cannot be read; the scan then reports why.
   virtual std::optional<ColumnStatistics> Statistics(TableId table, ColumnId column) const = 0;
+
+  // As EstimateImageBytes in joinindex/image_size.h, or 0 if that is not known.
+  virtual uint64_t ImageBytes(TableId /*table*/, std::optional<ColumnId> /*column*/) const {
+    return 0;
+  }
 };
 
 }  // namespace starbit

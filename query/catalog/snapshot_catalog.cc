@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/key_table.h"
+#include "joinindex/image_size.h"
 #include "query/catalog/system_tables.h"
 
 namespace starbit {
@@ -86,9 +87,13 @@ std::optional<ColumnStatistics> SnapshotCatalog::Statistics(TableId table_id,
                                                             ColumnId column) const {
   const Table& table = manifest().table(table_id);
   const auto statistics = snapshot_.directory().objects.Get<CachedStatistics>(
-      {table.content_id, column}, [&] { return Summarize(snapshot_, table, column); });
+      {table.id, column}, table.content_id, [&] { return Summarize(snapshot_, table, column); });
   if (!statistics.ok()) return std::nullopt;
   return **statistics;
+}
+
+uint64_t SnapshotCatalog::ImageBytes(TableId table, std::optional<ColumnId> column) const {
+  return EstimateImageBytes(snapshot_, manifest().table(table), column).value_or(0);
 }
 
 }  // namespace starbit

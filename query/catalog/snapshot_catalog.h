@@ -13,6 +13,7 @@ class SnapshotCatalog final : public Catalog {
   const Manifest& manifest() const override { return snapshot_.manifest(); }
   StatusOr<SystemTable> ReadSystemTable(std::string_view name) const override;
   std::optional<ColumnStatistics> Statistics(TableId table, ColumnId column) const override;
+  uint64_t ImageBytes(TableId table, std::optional<ColumnId> column) const override;
 
  private:
   const Snapshot& snapshot_;

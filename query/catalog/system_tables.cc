@@ -160,10 +160,12 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
              {"orphan_rows", kCount},
              {"stale_rows", kCount},
              {"logged_keys", kCount}});
+  const WorkContext work{.memory = MemoryBudget(snapshot.directory().demand.LargestLimit())};
   for (const Table& table : snapshot.manifest().tables) {
     for (const Index& index : table.indexes) {
       const bool is_join = index.schema.is_join_index();
-      STARBIT_ASSIGN_OR_RETURN(const IndexHealth health, MeasureIndex(snapshot, table, index));
+      STARBIT_ASSIGN_OR_RETURN(const IndexHealth health,
+                               MeasureIndex(snapshot, table, index, work));
       rows.Add({Text(table.schema.name), Text(index.schema.name), Text(is_join ? "join" : "bitmap"),
                 Text(IndexedColumn(snapshot.manifest(), table, index.schema)),
                 Text(is_join ? NamesOf(table.schema, index.schema.OwnColumns()) : ""),

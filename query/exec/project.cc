@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <atomic>
+
+#include "compute/vector_builder.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"
@@ -13,13 +17,29 @@ std::vector<ExprPtr> ExprsOf(const ProjectNode& node) {
   return exprs;
 }
 
+constexpr size_t kFirstStepRows = 128;
+
+// A piece of a text, as from substr, keeps all of it alive, and whoever holds the piece cannot
+// tell.
+bool HasFarLongerText(const Chunk& input, size_t piece_bytes) {
+  return std::ranges::any_of(input.columns, [&](const Vector& column) {
+    return !column.is_dictionary() && SampleRowBytes(column) > 4 * piece_bytes;
+  });
+}
+
 class ProjectOperator final : public Operator {
  public:
   ProjectOperator(const ProjectNode& node, const ExecContext& context)
       : node_(node),
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
-        projection_(ExprsOf(node), node.inputs[0]->Outputs(), context.EvaluationMemory()) {}
+        projection_(ExprsOf(node), node.inputs[0]->Outputs(), context.EvaluationMemory()) {
+    for (size_t i = 0; i < node.columns.size(); ++i) {
+      const Expr& expr = *node.columns[i].expr;
+      if (expr.type.id == TypeId::kVarchar && expr.kind != ExprKind::kColumn)
+        computed_texts_.push_back(i);
+    }
+  }
 
   void OfferFilter(const ExprPtr& predicate) override {
     ForwardFilter(
@@ -54,6 +74,7 @@ class ProjectOperator final : public Operator {
 
   Status Run(size_t task, size_t worker, Emit emit) override {
     return input_->Run(task, worker, [&](const Chunk& chunk) -> Status {
+      if (!computed_texts_.empty()) return RunWithText(chunk, emit);
       STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
       STARBIT_ASSIGN_OR_RETURN(const Chunk output, projection_.Evaluate(chunk));
       return emit(output);
@@ -63,6 +84,31 @@ class ProjectOperator final : public Operator {
   bool HasUnboundedTasks() const override { return input_->HasUnboundedTasks(); }
 
  private:
+  // Computed text may be far longer than what it is made from. So a few rows go first, and then as
+  // many at a time as make a chunk's bytes.
+  Status RunWithText(const Chunk& chunk, Emit emit) {
+    for (size_t first = 0; first < chunk.rows;) {
+      STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+      const size_t step = step_rows_.load(std::memory_order_relaxed);
+      const Chunk input = chunk.Slice(
+          first, step == kChunkRows ? chunk.rows - first : std::min(step, chunk.rows - first));
+      first += input.rows;
+      STARBIT_ASSIGN_OR_RETURN(Chunk output, projection_.Evaluate(input));
+      size_t row_bytes = 0;
+      for (const size_t column : computed_texts_) {
+        Vector& text = output.columns[column];
+        if (text.is_dictionary()) continue;
+        const size_t bytes = SampleRowBytes(text);
+        if (HasFarLongerText(input, bytes)) text = CopyOf(text);
+        row_bytes += bytes;
+      }
+      if (const size_t rows = ChunkRowsFor(row_bytes); rows != step)
+        step_rows_.store(rows, std::memory_order_relaxed);
+      STARBIT_RETURN_IF_ERROR(emit(output));
+    }
+    return OkStatus();
+  }
+
   ExprPtr SourceOf(ColumnId column) const {
     return node_.columns[PositionOf(column, node_.Outputs())].expr;
   }
@@ -71,6 +117,8 @@ class ProjectOperator final : public Operator {
   const ExecContext& context_;
   const OperatorPtr input_;
   const Projection projection_;
+  std::vector<size_t> computed_texts_;
+  std::atomic<size_t> step_rows_ = kFirstStepRows;
 };
 
 }  // namespace

@@ -73,6 +73,7 @@ class SharedScanOperator final : public Operator {
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
+    if (reads_partial_groups_) return;  // Their columns are not the node's.
     Offers::Keys& offer = offers_.emplace_back(Offers::Keys{.keys = keys});
     for (const ColumnId id : columns) {
       offer.columns.push_back(node_.columns[PositionOf(id, node_.Outputs())].source);

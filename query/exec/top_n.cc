@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "compute/external_sort.h"
 #include "compute/sort_bound.h"
 #include "compute/top_rows.h"
 #include "query/exec/build_operator.h"
@@ -13,6 +14,7 @@
 namespace starbit {
 namespace {
 
+// Rows that are too long for the best of them to be held go on to an external sort.
 class TopNOperator final : public Operator {
  public:
   TopNOperator(const SortNode& node, SortOrder order, const ExecContext& context)
@@ -37,6 +39,12 @@ class TopNOperator final : public Operator {
     const std::vector<Task> tasks = BestFirst(count);
     STARBIT_RETURN_IF_ERROR(context_.work.ParallelFor(
         count, [&](size_t position, size_t worker) { return Consume(tasks[position], worker); }));
+    if (overflow_) {
+      for (size_t worker = 0; worker < tops_.size(); ++worker) {
+        if (tops_[worker] != nullptr) STARBIT_RETURN_IF_ERROR(Overflow(worker));
+      }
+      return overflow_->Finish();
+    }
     std::erase(tops_, nullptr);
     if (tops_.empty()) return 0;
     for (; tops_.size() > 1; tops_.pop_back()) {
@@ -49,7 +57,8 @@ class TopNOperator final : public Operator {
   }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    const Chunk& rows = result_[task];
+    STARBIT_ASSIGN_OR_RETURN(Chunk rows, overflow_ ? overflow_->Piece(task) : result_[task]);
+    if (overflow_) rows.columns.pop_back();
     for (size_t first = 0; first < rows.rows; first += kChunkRows) {
       STARBIT_RETURN_IF_ERROR(emit(rows.Slice(first, std::min(kChunkRows, rows.rows - first))));
     }
@@ -105,8 +114,18 @@ class TopNOperator final : public Operator {
       const uint64_t prunings = top->prunings();
       STARBIT_RETURN_IF_ERROR(top->Add(numbered));
       if (top->prunings() != prunings) NoteLastRow(top->last_keys());
-      return OkStatus();
+      const WorkContext& work = context_.work;
+      return top->bytes() > work.memory.limit_bytes() / (4 * work.threads) ? Overflow(worker)
+                                                                           : OkStatus();
     });
+  }
+
+  Status Overflow(size_t worker) {
+    std::call_once(overflow_once_, [&] { overflow_.emplace(order_, context_.work); });
+    for (Chunk& rows : tops_[worker]->TakeRows()) {
+      STARBIT_RETURN_IF_ERROR(overflow_->Add(worker, worker, std::exchange(rows, {})));
+    }
+    return OkStatus();
   }
 
   const SortNode& node_;
@@ -117,6 +136,8 @@ class TopNOperator final : public Operator {
   const std::shared_ptr<SortBound> bound_;
   std::vector<std::unique_ptr<TopRows>> tops_;  // The first holds the reservation for `result_`.
   std::vector<Chunk> result_;
+  std::once_flag overflow_once_;
+  std::optional<ExternalSort> overflow_;
 
   std::mutex mutex_;
   std::optional<Task> last_row_;  // The key and the task of the last row that may be needed.

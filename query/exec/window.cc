@@ -16,6 +16,7 @@
 #include "query/exec/projection.h"
 #include "query/exec/row_numbers.h"
 #include "query/exec/window_batch.h"
+#include "query/exec/window_stream.h"
 
 namespace starbit {
 namespace {
@@ -28,6 +29,7 @@ constexpr int kMaxWindowSpillLevel = 2;
 
 // Splits its input into buckets by the hash of PARTITION BY, on disk if memory runs short, and each
 // bucket is a task. Input that cannot be split, or is not worth it, is one batch that tasks share.
+// If the calls can stream, rows that would make too large a batch go to a WindowStream instead.
 class WindowOperator final : public Operator {
  public:
   WindowOperator(const WindowNode& node, const ExecContext& context)
@@ -36,7 +38,9 @@ class WindowOperator final : public Operator {
         work_(context.work),
         input_(BuildOperator(*node.inputs[0], context)),
         columns_(node, context.plan),
-        memory_(work_.memory, "a window's partition") {}
+        memory_(work_.memory, "a window's partition"),
+        stream_(context.settings.Allows("stream_windows") ? WindowStream::For(node, columns_, work_)
+                                                          : nullptr) {}
 
   void OfferFilter(const ExprPtr& predicate) override {
     ForwardFilter(
@@ -54,13 +58,13 @@ class WindowOperator final : public Operator {
     input_ = nullptr;
     if (spill_ != nullptr) {
       STARBIT_RETURN_IF_ERROR(spill_->Finish());
-      return SpilledPartitions::kCount;
+      return StreamLargeBuckets(SpilledPartitions::kCount);
     }
+    if (streams_) return StreamLargeBuckets(0);
     if (rows_ == 0) return 0;
-    std::stable_sort(collected_.begin(), collected_.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(collected_, {}, &Collected::task);
     std::vector<Chunk> chunks;
-    for (auto& [task, chunk] : std::exchange(collected_, {})) chunks.push_back(std::move(chunk));
+    for (Collected& some : std::exchange(collected_, {})) chunks.push_back(std::move(some.rows));
     const bool is_small = rows_ <= kMaxUnsplitRows && Fits(rows_, memory_.bytes());
     if (!columns_.partition_by.empty() && !is_small) return SplitIntoBuckets(std::move(chunks));
     STARBIT_RETURN_IF_ERROR(memory_.Resize(0));
@@ -73,6 +77,8 @@ class WindowOperator final : public Operator {
       return only_batch_->EmitRows(task * kWindowTaskRows,
                                    std::min(rows_, (task + 1) * kWindowTaskRows), emit);
     }
+    if (task == is_streamed_.size()) return stream_->Run(emit);
+    if (is_streamed_[task]) return OkStatus();
     if (spill_ != nullptr) return RunSpilled(*spill_, task, 0, emit);
     uint64_t bytes = 0;
     for (const Chunk& chunk : buckets_[task]) bytes += chunk.bytes();
@@ -86,6 +92,12 @@ class WindowOperator final : public Operator {
   bool HasUnboundedTasks() const override { return !only_batch_.has_value(); }
 
  private:
+  struct Collected {
+    size_t task;
+    size_t worker;
+    Chunk rows;
+  };
+
   ExprPtr PartitionKey(ColumnId column) const {
     for (const ExprPtr& key : node_.partition_by) {
       if (key->kind == ExprKind::kColumn && key->column == column) return key;
@@ -144,21 +156,74 @@ class WindowOperator final : public Operator {
   Status Collect(Chunk rows, size_t task, size_t worker) {
     const size_t bytes = rows.bytes();
     std::unique_lock lock(mutex_);
+    if (streams_) {
+      lock.unlock();
+      return stream_->Add(worker, task, std::move(rows));
+    }
     rows_ += rows.rows;
-    collected_.emplace_back(task, std::move(rows));
+    collected_.push_back({task, worker, std::move(rows)});
     if (spill_ == nullptr) {
       Status charged = memory_.Grow(bytes);
-      if (columns_.partition_by.empty()) return charged;
+      if (columns_.partition_by.empty()) {
+        return stream_ != nullptr && (!charged.ok() || IsTooLarge(rows_, memory_.bytes()))
+                   ? StreamCollected()
+                   : charged;
+      }
       if (charged.ok() && !work_.memory.ShouldSpill(memory_.bytes())) return OkStatus();
       spill_ = std::make_unique<SpilledPartitions>(columns_.partition_by, 0, work_);
     }
-    std::vector<std::pair<size_t, Chunk>> waiting = std::exchange(collected_, {});
+    std::vector<Collected> waiting = std::exchange(collected_, {});
     STARBIT_RETURN_IF_ERROR(memory_.Resize(0));
     lock.unlock();
-    for (auto& [place, chunk] : waiting) {
-      STARBIT_RETURN_IF_ERROR(spill_->Add(worker, std::exchange(chunk, {})));
+    for (Collected& some : waiting) {
+      STARBIT_RETURN_IF_ERROR(spill_->Add(worker, std::exchange(some.rows, {})));
     }
     return OkStatus();
+  }
+
+  // Whether such a batch would leave the other operators too little.
+  bool IsTooLarge(uint64_t rows, uint64_t bytes) const {
+    return WindowBatch::NeededBytes(node_, rows, bytes) >
+           (work_.memory.free_bytes() + memory_.bytes()) / 4 * 3;
+  }
+
+  Status Stream(size_t worker, size_t task, Chunk rows) {
+    streams_ = true;
+    STARBIT_RETURN_IF_ERROR(
+        memory_.Resize(memory_.bytes() - std::min(rows.bytes(), memory_.bytes())));
+    return rows.rows == 0 ? OkStatus() : stream_->Add(worker, task, std::move(rows));
+  }
+
+  Status StreamCollected() {
+    for (Collected& some : std::exchange(collected_, {})) {
+      STARBIT_RETURN_IF_ERROR(Stream(some.worker, some.task, std::exchange(some.rows, {})));
+    }
+    return OkStatus();
+  }
+
+  // Returns the number of tasks: the buckets, and then the stream if it has rows.
+  StatusOr<size_t> StreamLargeBuckets(size_t buckets) {
+    is_streamed_.resize(buckets);
+    const uint64_t row_bytes = memory_.bytes() / rows_;
+    for (size_t bucket = 0; stream_ != nullptr && bucket < buckets; ++bucket) {
+      if (spill_ != nullptr) {
+        if (Fits(spill_->rows(bucket), spill_->bytes(bucket))) continue;
+        for (const SpilledChunk& spilled : spill_->chunks(bucket)) {
+          STARBIT_ASSIGN_OR_RETURN(Chunk rows, spill_->Read(spilled));
+          STARBIT_RETURN_IF_ERROR(Stream(0, 0, std::move(rows)));
+        }
+      } else {
+        uint64_t rows = 0;
+        for (const Chunk& chunk : buckets_[bucket]) rows += chunk.rows;
+        if (Fits(rows, rows * row_bytes)) continue;
+        for (Chunk& chunk : buckets_[bucket])
+          STARBIT_RETURN_IF_ERROR(Stream(0, 0, std::exchange(chunk, {})));
+      }
+      is_streamed_[bucket] = true;
+    }
+    if (!streams_) return buckets;
+    STARBIT_RETURN_IF_ERROR(stream_->Finish());
+    return buckets + 1;
   }
 
   StatusOr<size_t> SplitIntoBuckets(std::vector<Chunk> chunks) {
@@ -185,7 +250,7 @@ class WindowOperator final : public Operator {
           }
           return OkStatus();
         }));
-    return buckets_.size();
+    return StreamLargeBuckets(buckets_.size());
   }
 
   Status RunSpilled(const SpilledPartitions& spill, size_t bucket, int level, Emit emit) const {
@@ -229,13 +294,17 @@ class WindowOperator final : public Operator {
 
   std::mutex mutex_;
   MemoryReservation memory_;
-  std::vector<std::pair<size_t, Chunk>> collected_;  // With their tasks.
+  std::vector<Collected> collected_;
   size_t rows_ = 0;
 
   // One of these has the rows.
   std::optional<WindowBatch> only_batch_;
   std::vector<std::vector<Chunk>> buckets_;
   std::unique_ptr<SpilledPartitions> spill_;
+
+  const std::unique_ptr<WindowStream> stream_;  // Null if the calls cannot stream.
+  bool streams_ = false;
+  std::vector<bool> is_streamed_;  // For each bucket.
 };
 
 }  // namespace

@@ -65,6 +65,33 @@ Status WindowBatch::Prepare(std::vector<Chunk> chunks) {
                                       ? ConcatenateChunks(std::exchange(chunks, {}), work_)
                                       : SortIntoOneChunk(std::move(chunks), columns_.order, work_));
 
+  STARBIT_RETURN_IF_ERROR(LayOut());
+  return work_.ParallelFor(inputs_.size(), [&](size_t call, size_t /*worker*/) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(results_[call], PrepareWindowColumn(inputs_[call]));
+    return OkStatus();
+  });
+}
+
+Status WindowBatch::PrepareStretch(Chunk rows, RowRange wanted,
+                                   std::span<std::optional<RunningCall>> running) {
+  STARBIT_RETURN_IF_ERROR(memory_.Resize(NeededBytes(node_, rows.rows, rows.bytes() / 2)));
+  rows_ = std::move(rows);
+  STARBIT_RETURN_IF_ERROR(LayOut());
+  return work_.ParallelFor(inputs_.size(), [&](size_t call, size_t /*worker*/) -> Status {
+    if (!running[call]) {
+      STARBIT_ASSIGN_OR_RETURN(results_[call], PrepareWindowColumn(inputs_[call]));
+      return OkStatus();
+    }
+    STARBIT_ASSIGN_OR_RETURN(const Vector values, running[call]->Next(inputs_[call], wanted));
+    results_[call] = [values, wanted](size_t first, size_t count) {
+      return values.Slice(first - wanted.begin, count);
+    };
+    return OkStatus();
+  });
+}
+
+Status WindowBatch::LayOut() {
+  const size_t rows = rows_.rows;
   const std::vector<Vector> keys = columns_.order.KeysOf(rows_);
   const size_t first_order_key = columns_.partition_by.size();
   STARBIT_ASSIGN_OR_RETURN(layout_.partitions,
@@ -79,10 +106,7 @@ Status WindowBatch::Prepare(std::vector<Chunk> chunks) {
     inputs_.push_back(InputOf(call));
   }
   results_.resize(inputs_.size());
-  return work_.ParallelFor(inputs_.size(), [&](size_t call, size_t /*worker*/) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(results_[call], PrepareWindowColumn(inputs_[call]));
-    return OkStatus();
-  });
+  return OkStatus();
 }
 
 Status WindowBatch::EmitRows(size_t first, size_t end, Emit emit) const {

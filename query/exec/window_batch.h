@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "compute/sorted_runs.h"
+#include "compute/window/running_call.h"
 #include "compute/window/window_column.h"
 #include "query/exec/operator.h"
 
@@ -21,7 +23,7 @@ struct WindowColumns {
   std::vector<std::vector<size_t>> arguments;  // For each call.
 };
 
-// Some whole partitions, sorted and ready to give the window's results.
+// Some whole partitions, or a stretch of sorted rows, ready to give the window's results.
 class WindowBatch {
  public:
   WindowBatch(const WindowNode& node, const WindowColumns& columns, const WorkContext& work)
@@ -33,11 +35,16 @@ class WindowBatch {
   // Requires: there is a chunk, and none is empty.
   Status Prepare(std::vector<Chunk> chunks);
 
+  // Likewise for sorted rows, of which only `wanted` may be emitted. The calls that have an entry
+  // in `running` continue from it. The others' frames must lie among the rows.
+  Status PrepareStretch(Chunk rows, RowRange wanted, std::span<std::optional<RunningCall>> running);
+
   size_t rows() const { return rows_.rows; }
   // Emits the output for the rows from `first` to `end`. Thread-safe.
   Status EmitRows(size_t first, size_t end, Emit emit) const;
 
  private:
+  Status LayOut();
   WindowInput InputOf(size_t position) const;
 
   const WindowNode& node_;

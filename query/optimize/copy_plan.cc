@@ -107,7 +107,8 @@ std::unique_ptr<ScanNode> PlanCopier::CopyScan(const ScanNode& scan) {
   copy->columns = CopyColumns(scan.columns);
   for (const Dimension& dimension : scan.dimensions) {
     copy->dimensions.push_back({IdsOf(dimension.foreign_key), CopyScan(*dimension.scan),
-                                dimension.keeps_unmatched, dimension.null_key});
+                                dimension.keeps_unmatched, dimension.null_key,
+                                dimension.needs_join_index});
   }
   for (const ExprPtr& filter : scan.filters) copy->filters.push_back(Renamed(filter));
   for (const ExprPtr& filter : scan.joined_filters) copy->joined_filters.push_back(Renamed(filter));

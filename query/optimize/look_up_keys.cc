@@ -2,6 +2,7 @@
 // already. absorb_dimensions serves the joins whose other side is a scan. This serves the rest,
 // such as groups that want the names of their keys.
 
+#include "joinindex/image_size.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/rules.h"
 #include "query/plan/lookup_join.h"
@@ -13,8 +14,20 @@ namespace {
 // The image is cached, but has to be made once.
 constexpr double kMostImageRowsPerLookup = 64;
 
+bool ImageFits(const JoinNode& join, const PlanContext& context) {
+  const ScanNode& scan = *join.inputs[1]->As<ScanNode>();
+  const uint64_t allowance = ImageAllowance(context.settings().memory_limit_bytes);
+  if (MostImageBytes(context.TableOf(scan)) <= allowance) return true;
+  uint64_t bytes = context.catalog().ImageBytes(scan.table, std::nullopt);
+  for (const ScanColumn& column : scan.columns) {
+    if (std::ranges::count(join.outputs, column.id) > 0)
+      bytes += context.catalog().ImageBytes(scan.table, column.source);
+  }
+  return bytes <= allowance;
+}
+
 bool CanLookUp(JoinNode& join, const PlanContext& context) {
-  if (!FindLookupKeys(join, context.manifest())) return false;
+  if (!FindLookupKeys(join, context.manifest()) || !ImageFits(join, context)) return false;
   const auto rows =
       static_cast<double>(context.TableOf(*join.inputs[1]->As<ScanNode>()).live_rows());
   return rows <= kMostImageRowsPerLookup * std::max(1024.0, EstimateRows(*join.inputs[0], context));

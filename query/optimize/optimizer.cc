@@ -58,6 +58,7 @@ constexpr auto kRewrites = std::to_array<Rule>({
     {"remove_unused_joins", RemoveUnusedJoins, kHasOuterJoin | kHasSubquery},
     {"push_joins_into_unions", PushJoinsIntoUnions, kHasUnion},
     {"absorb_dimensions", AbsorbDimensions, kHasJoin},
+    {"hash_large_dimensions", HashLargeDimensions, kHasJoin},
     {"push_aggregates_into_unions", PushAggregatesIntoUnions, kHasUnion},
     {"seek_extremes", SeekExtremes},
     {"split_conditional_aggregates", SplitConditionalAggregates},

@@ -22,6 +22,7 @@ class PlanContext {
   Type TypeOf(ColumnId column) const { return plan_.columns[column].type; }
   ExprPtr Column(ColumnId column) const;
   size_t column_count() const { return plan_.columns.size(); }
+  const Catalog& catalog() const { return catalog_; }
   const Manifest& manifest() const { return catalog_.manifest(); }
   const Table& TableOf(const ScanNode& scan) const { return catalog_.manifest().table(scan.table); }
 

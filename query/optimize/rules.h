@@ -26,6 +26,7 @@ void FilterSharedPlans(PlanPtr& root, PlanContext& context);
 void RemoveUnusedJoins(PlanPtr& root, PlanContext& context);
 void PushJoinsIntoUnions(PlanPtr& root, PlanContext& context);
 void AbsorbDimensions(PlanPtr& root, PlanContext& context);
+void HashLargeDimensions(PlanPtr& root, PlanContext& context);
 void AbsorbFilters(PlanPtr& root, PlanContext& context);
 void SimplifyJoinKeys(PlanPtr& root, PlanContext& context);
 void CountFromIndexes(PlanPtr& root, PlanContext& context);

@@ -97,6 +97,9 @@ struct Dimension {
   bool keeps_unmatched = false;
   // If set, the constant that a NULL foreign key of one column stands for, as in coalesce(key, -1).
   ExprPtr null_key = nullptr;
+  // Its keys do not fit the memory limit, so its filters go through join indexes whatever they
+  // cost.
+  bool needs_join_index = false;
 };
 
 // The live rows of a table that pass all filters and have a match in each dimension that needs one.

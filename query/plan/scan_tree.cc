@@ -49,7 +49,7 @@ std::unique_ptr<ScanNode> CopyScan(const ScanNode& scan) {
 
 Dimension CopyDimension(const Dimension& dimension) {
   return {dimension.foreign_key, CopyScan(*dimension.scan), dimension.keeps_unmatched,
-          dimension.null_key};
+          dimension.null_key, dimension.needs_join_index};
 }
 
 std::optional<size_t> DimensionProviding(const ScanNode& scan, const ColumnSet& columns) {

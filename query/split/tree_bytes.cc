@@ -34,7 +34,7 @@ void FieldsOfPlan(Io& io, T& it) {
   if constexpr (std::is_same_v<Plain, ScanColumn>) {
     io(it.id, it.source);
   } else if constexpr (std::is_same_v<Plain, Dimension>) {
-    io(it.foreign_key, it.scan, it.keeps_unmatched, IfSet{it.null_key});
+    io(it.foreign_key, it.scan, it.keeps_unmatched, IfSet{it.null_key}, it.needs_join_index);
   } else if constexpr (std::is_same_v<Plain, NamedExpr>) {
     io(it.id, it.expr);
   } else if constexpr (std::is_same_v<Plain, JoinKey>) {

@@ -57,8 +57,9 @@ TEST_F(ReadLessTest, RowNumbersStopAtTheLimit) {
 }
 
 TEST_F(ReadLessTest, DistinctStops) {
-  ExpectReadsLess("limit_distinct", "SELECT count(*) FROM (SELECT DISTINCT id FROM event LIMIT 5)",
-                  "5;");
+  // Groups that follow the table's order would leave in time for the LIMIT to stop the scan.
+  ExpectReadsLess("limit_distinct, cluster_groups",
+                  "SELECT count(*) FROM (SELECT DISTINCT id FROM event LIMIT 5)", "5;");
   ExpectReadsLess("limit_distinct", "SELECT DISTINCT kind FROM event ORDER BY 1", "0;1;2;");
 }
 

@@ -52,7 +52,7 @@ void ReadChangedColumn(std::string_view input) {
   const Vector values = MakeColumn(type, in.Fixed<uint8_t>());
   const Codec codec{static_cast<Codec::Kind>(in.Fixed<uint8_t>() % 4)};
   SectionData data;
-  STARBIT_ASSERT(WriteColumn(values, kGranuleRows, codec, data).ok());
+  STARBIT_ASSERT(WriteColumn(values, kGranuleRows, codec, data, WorkContext()).ok());
   const BlockRef root = AppendBlock(data.root.bytes(), {Codec::Kind::kNone}, data.blocks);
   std::string& bytes = data.blocks;
   while (in.rest().size() >= 3) {

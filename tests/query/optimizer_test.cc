@@ -47,7 +47,7 @@ TEST(SplitConjunctsTest, SplitsANegatedOrButNotANegatedAnd) {
 
 TEST(FactorDisjunctionsTest, TakesOnlyTermsOfEveryBranch) {
   EXPECT_EQ(From("sale, shop WHERE (shop_id = id AND qty = 1) OR (id = shop_id AND kind = 'a')"),
-            "Filter: qty = 1 OR kind = 'a' [sale{shop_id -> shop}]");
+            "sale{shop_id -> shop; qty = 1 OR kind = 'a'}");
   EXPECT_EQ(From("sale WHERE qty = 1 OR (qty = 1 AND day = 2)"), "sale{qty = 1}");
   EXPECT_FALSE(Fires("factor_disjunctions", "sale WHERE (qty = 1 AND day = 2) OR day = 3"));
   EXPECT_FALSE(Fires("factor_disjunctions",
@@ -57,14 +57,19 @@ TEST(FactorDisjunctionsTest, TakesOnlyTermsOfEveryBranch) {
 TEST(SimplifyOuterJoinsTest, FiresOnlyWhenPaddedRowsAreDropped) {
   const std::string left = "sale LEFT JOIN shop ON shop_id = id WHERE ";
   EXPECT_EQ(From(left + "kind = 'a'"), "sale{shop_id -> shop{kind = 'a'}}");
+  // A scan that absorbs the filter would drop the padding too.
+  const auto fires = [&](const char* filter) {
+    return From(left + filter, With("disabled_rules", "absorb_filters")) !=
+           From(left + filter, With("disabled_rules", "absorb_filters, simplify_outer_joins"));
+  };
   for (const char* rejecting :
        {"boss + qty > 1", "kind IS NOT NULL", "coalesce(boss, 0) = 1",
         "kind = 'a' OR boss IN (1, 2)", "NOT (kind LIKE 'a%' OR qty = 1)"}) {
-    EXPECT_TRUE(Fires("simplify_outer_joins", left + rejecting)) << rejecting;
+    EXPECT_TRUE(fires(rejecting)) << rejecting;
   }
   for (const char* accepting : {"kind IS NULL", "kind = 'a' OR qty > 1", "coalesce(boss, 1) = 1",
                                 "kind IS DISTINCT FROM 'a'", "NOT (kind = 'a' AND qty = 1)"}) {
-    EXPECT_FALSE(Fires("simplify_outer_joins", left + accepting)) << accepting;
+    EXPECT_FALSE(fires(accepting)) << accepting;
   }
 }
 
@@ -99,9 +104,9 @@ TEST(PushDownFiltersTest, PassesGroupsAndSortsButNotLimits) {
 TEST(PushDownFiltersTest, LeavesWhatMayFailBehindItsGuards) {
   const std::string from = "sale JOIN shop ON shop_id = id WHERE kind = 'a' AND ";
   EXPECT_EQ(From(from + "CAST(code AS INTEGER) = 1"),
-            "Filter: CAST(code AS INTEGER) = 1 [sale{shop_id -> shop{kind = 'a'}}]");
+            "sale{shop_id -> shop{kind = 'a'}; CAST(code AS INTEGER) = 1}");
   EXPECT_EQ(From(from + "qty * 1000000000 = 1"),
-            "Filter: qty * 1000000000 = 1 [sale{shop_id -> shop{kind = 'a'}}]");
+            "sale{shop_id -> shop{kind = 'a'}; qty * 1000000000 = 1}");
   EXPECT_EQ(From(from + "qty * 1000 = 1"), "sale{qty * 1000 = 1; shop_id -> shop{kind = 'a'}}");
 }
 
@@ -119,7 +124,7 @@ TEST(AbsorbDimensionsTest, HandlesRolesCompositeKeysAndExtraConditions) {
   EXPECT_EQ(From("sale JOIN shop a ON shop_id = a.id JOIN shop b ON item_id = b.id"),
             "sale{shop_id -> a; item_id -> b}");
   EXPECT_EQ(From("sale JOIN rota ON shop_id = shop AND rota.day = sale.day AND qty > staff"),
-            "Filter: qty > staff [sale{sale.day shop_id -> rota}]");
+            "sale{sale.day shop_id -> rota; qty > staff}");
   EXPECT_EQ(From("town JOIN shop ON town.id = shop.id"), "shop{shop.id -> town}");
   EXPECT_EQ(From("sale s LEFT JOIN visit ON qty = guests JOIN shop ON s.shop_id = id"),
             "Hash join (left): qty = guests [s{s.shop_id -> shop}] [visit]");
@@ -128,7 +133,7 @@ TEST(AbsorbDimensionsTest, HandlesRolesCompositeKeysAndExtraConditions) {
 TEST(AbsorbDimensionsTest, TakesLeftJoinsOnlyOnTheKey) {
   EXPECT_EQ(Text("SELECT name FROM shop RIGHT JOIN sale ON shop_id = shop.id AND kind = 'a' "
                  "LEFT JOIN town ON town_id = town.id WHERE boss IS NULL"),
-            "Filter: boss IS NULL [sale{shop_id ?> shop{kind = 'a'; town_id ?> town}}]");
+            "sale{shop_id ?> shop{kind = 'a'; town_id ?> town}; boss IS NULL}");
   EXPECT_FALSE(Fires("absorb_dimensions", "sale LEFT JOIN shop ON shop_id = id AND qty = 1"));
   EXPECT_FALSE(Fires("absorb_dimensions", "shop LEFT JOIN sale ON shop_id = id"));
   EXPECT_FALSE(Fires("absorb_dimensions", "sale FULL JOIN shop ON shop_id = id"));

@@ -67,7 +67,7 @@ TEST(InferPredicatesTest, LeavesASmallDimensionWithoutTheFactsFilter) {
 TEST(DeriveFromDisjunctionsTest, NeedsATermOfTheTableInEveryBranch) {
   const std::string from = "sale JOIN shop ON shop_id = id WHERE ";
   EXPECT_THAT(From(from + "(qty = 1 AND kind = 'a') OR (qty = 2 AND kind = 'b')"),
-              HasSubstr("[sale{qty = 1 OR qty = 2; shop_id -> shop{kind = 'a' OR kind = 'b'}}]"));
+              HasSubstr("sale{qty = 1 OR qty = 2; shop_id -> shop{kind = 'a' OR kind = 'b'}; "));
   EXPECT_FALSE(Fires("derive_from_disjunctions", from + "qty = 1 OR kind = 'b'"));
   EXPECT_THAT(From("sale LEFT JOIN visit ON qty = guests "
                    "WHERE (day = 1 AND guests IS NULL) OR (day = 2 AND guests = 1)"),

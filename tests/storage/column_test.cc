@@ -18,7 +18,7 @@ class ColumnTest : public testing::Test {
   ColumnReader Store(const Vector& values, uint32_t granule_rows, Codec codec = {}) {
     const std::string path = directory.PathOf(std::to_string(++files));
     SectionData data;
-    EXPECT_EQ(WriteColumn(values, granule_rows, codec, data), OkStatus());
+    EXPECT_EQ(WriteColumn(values, granule_rows, codec, data, WorkContext()), OkStatus());
     SectionFileWriter writer({}, *FileSystem::Real().Create(path));
     EXPECT_EQ(writer.Add(7, std::move(data)), OkStatus());
     const Section section = *SectionFile::Open(FileSystem::Real(), path, *writer.Finish())->Get(7);
@@ -110,8 +110,8 @@ TEST_F(ColumnTest, PiecesAreArrangedAsTheirPlacesSay) {
     std::vector<uint32_t> places(joined.size());
     std::iota(places.begin(), places.end(), 0);
     std::shuffle(places.begin(), places.end(), std::mt19937_64(seed));
-    ExpectSameValues(Arrange(type, pieces, places).Take(places), joined);
-    ExpectSameValues(Arrange(type, pieces, {}), joined);
+    ExpectSameValues(Arrange(type, pieces, places, {})->Take(places), joined);
+    ExpectSameValues(*Arrange(type, pieces, {}, {}), joined);
   }
 }
 

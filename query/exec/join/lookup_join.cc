@@ -38,14 +38,15 @@ class LookupJoin final : public Operator {
     const ScanNode& scan = *node_.inputs[1]->As<ScanNode>();
     const Snapshot& snapshot = *context_.snapshot;
     const Table& table = snapshot.manifest().table(scan.table);
-    STARBIT_ASSIGN_OR_RETURN(image_, DimensionKeys::Get(snapshot, table));
+    STARBIT_ASSIGN_OR_RETURN(image_, GetDimensionKeys(snapshot, table, context_.work));
     for (const ColumnId id : node_.outputs) {
       STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
       Source& source = sources_.emplace_back(Source{PositionOf(id, layout_)});
       const auto column = std::ranges::find(scan.columns, id, &ScanColumn::id);
       if (column == scan.columns.end()) continue;
-      STARBIT_ASSIGN_OR_RETURN(source.attribute,
-                               DimensionAttribute::Get(snapshot, table, *image_, column->source));
+      STARBIT_ASSIGN_OR_RETURN(
+          source.attribute,
+          GetDimensionAttribute(snapshot, table, image_, column->source, context_.work));
     }
     return tasks;
   }

@@ -35,9 +35,11 @@ RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
 }
 
 StatusOr<RowSelector::RowTest> MakeRowTest(const ScanInput& input, const Part& part,
-                                           const Condition& condition) {
+                                           const Condition& condition, size_t& batch_rows) {
   const auto open = [&](std::span<const ColumnId> columns) {
-    return input.snapshot().OpenColumns(input.table(), part, columns);
+    auto readers = input.snapshot().OpenColumns(input.table(), part, columns);
+    if (readers.ok()) batch_rows = std::min(batch_rows, ChunkRowsOf(*readers));
+    return readers;
   };
   if (condition.columns.empty()) {
     STARBIT_ASSIGN_OR_RETURN(const JoinedPredicate* joined, condition.joined(input));
@@ -103,7 +105,7 @@ Status ChooseAndBuild(const ScanInput& input, const Part& part, CandidateLister&
   }
   for (const Candidate* candidate : AddFilters(std::move(scanned), selector)) {
     STARBIT_ASSIGN_OR_RETURN(selector.tests.emplace_back(),
-                             MakeRowTest(input, part, *candidate->condition));
+                             MakeRowTest(input, part, *candidate->condition, selector.batch_rows));
   }
   STARBIT_ASSIGN_OR_RETURN(selector.deletions, input.snapshot().OpenDeletions(part));
   return OkStatus();

@@ -48,7 +48,8 @@ Status AttributeGatherer::Load() {
   for (Step& step : steps_) {
     const Snapshot& snapshot = step.input.snapshot();
     const Table& table = step.input.table();
-    STARBIT_ASSIGN_OR_RETURN(step.keys, DimensionKeys::Get(snapshot, table));
+    const WorkContext& work = step.input.context.work;
+    STARBIT_ASSIGN_OR_RETURN(step.keys, GetDimensionKeys(snapshot, table, work));
     if (step.dimension->keeps_unmatched && step.input.IsFiltered()) {
       STARBIT_ASSIGN_OR_RETURN(step.matching, FindMatchingKeys(step.input));
     }
@@ -59,8 +60,8 @@ Status AttributeGatherer::Load() {
     for (const ColumnId column : step.columns) {
       STARBIT_RETURN_IF_ERROR(step.input.context.CheckRunning());
       STARBIT_ASSIGN_OR_RETURN(step.attributes.emplace_back(),
-                               DimensionAttribute::Get(snapshot, table, *step.keys,
-                                                       step.input.SourceOf(column).value()));
+                               GetDimensionAttribute(snapshot, table, step.keys,
+                                                     step.input.SourceOf(column).value(), work));
     }
   }
   return OkStatus();

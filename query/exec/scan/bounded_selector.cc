@@ -124,7 +124,7 @@ Status BoundedSelector::TightenFromTheEnd(RowSpan rows) const {
   }
   TopRows top({{0}, {direction_}}, bound.rows(), context_.work);
   while (!rows.empty()) {
-    const RowSpan batch = rows.last(std::min(rows.size(), kChunkRows));
+    const RowSpan batch = rows.last(std::min({rows.size(), kChunkRows, selector_.batch_rows}));
     rows = rows.first(rows.size() - batch.size());
     const std::optional<Value> known = bound.Get();
     if (known && CompareInOrder(BestKeyAmong(batch), *known, direction_) >= 0) continue;
@@ -172,9 +172,10 @@ Status BoundedSelector::Select(uint32_t begin_morsel, uint32_t end_morsel,
     }));
     const RowSpan rows(memory.as<uint32_t>(), count);
     if (offer_.is_direct) STARBIT_RETURN_IF_ERROR(TightenFromTheEnd(rows));
-    for (size_t first = 0; first < count; first += kChunkRows) {
+    const size_t step = std::min(kChunkRows, selector_.batch_rows);
+    for (size_t first = 0; first < count; first += step) {
       STARBIT_RETURN_IF_ERROR(
-          ConsumeCandidates(rows.subspan(first, std::min(kChunkRows, count - first)), consume));
+          ConsumeCandidates(rows.subspan(first, std::min(step, count - first)), consume));
     }
   }
   return OkStatus();

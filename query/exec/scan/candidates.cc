@@ -151,6 +151,7 @@ void CandidateLister::NoteBounds(Candidate& candidate) const {
 }
 
 bool CandidateLister::IsForced(const Condition& condition) const {
+  if (condition.dimension != nullptr && condition.dimension->needs_join_index) return true;
   return input_.context.settings.join_strategy != JoinStrategy::kAuto &&
          (condition.tests_keys() || condition.columns.empty());
 }
@@ -184,8 +185,8 @@ Status CandidateLister::FindRows(Candidate& candidate) const {
   if (!condition.terms.empty()) return CombineTerms(candidate);
   const Snapshot& snapshot = input_.snapshot();
   if (candidate.values) {
-    STARBIT_ASSIGN_OR_RETURN(
-        RowSet rows, LookUp(snapshot, table_, part_, *condition.column_index, *candidate.values));
+    STARBIT_ASSIGN_OR_RETURN(RowSet rows, LookUp(snapshot, table_, part_, *condition.column_index,
+                                                 *candidate.values, input_.context.work));
     candidate.paths_of_rows.AddIndex(*condition.column_index);
     SetRows(candidate, std::move(rows), true);
     return OkStatus();
@@ -196,7 +197,8 @@ Status CandidateLister::FindRows(Candidate& candidate) const {
     STARBIT_RETURN_IF_ERROR(LookUpKeys(candidate));
   }
   if (condition.lookup && !candidate.rows) {
-    STARBIT_ASSIGN_OR_RETURN(RowSet rows, condition.lookup->Run(snapshot, table_, part_));
+    STARBIT_ASSIGN_OR_RETURN(RowSet rows,
+                             condition.lookup->Run(snapshot, table_, part_, input_.context.work));
     condition.lookup->ForEachIndex(
         [&](const Index& index) { candidate.paths_of_rows.AddIndex(index); });
     SetRows(candidate, std::move(rows), condition.lookup_suffices);
@@ -221,8 +223,8 @@ Status CandidateLister::LookUpKeys(Candidate& candidate) const {
                                   NanosWithoutLookup(candidate.estimate, RowsInRange(), 1)) {
     return OkStatus();
   }
-  STARBIT_ASSIGN_OR_RETURN(
-      RowSet rows, LookUp(input_.snapshot(), table_, part_, index, keys->FirstColumnValues()));
+  STARBIT_ASSIGN_OR_RETURN(RowSet rows, LookUp(input_.snapshot(), table_, part_, index,
+                                               keys->FirstColumnValues(), input_.context.work));
   candidate.paths_of_rows.AddIndex(index, /*finds_keys=*/true);
   SetRows(candidate, std::move(rows), condition.columns.size() == 1);
   return OkStatus();

@@ -224,6 +224,7 @@ class ConditionMaker {
         !fact.schema.sort_key.empty() && fact.schema.sort_key[0] == condition.columns[0];
     condition.wants_keys =
         settings_.join_strategy == JoinStrategy::kAuto && is_sorted && source.IsFiltered() &&
+        !dimension.needs_join_index &&
         source.table().live_rows() * cost::kFactRowsPerRangeKey <= fact.live_rows();
     return OkStatus();
   }

@@ -7,6 +7,8 @@
 #include "index/choose_index.h"
 #include "index/costs.h"
 #include "joinindex/dimension_image.h"
+#include "joinindex/image_size.h"
+#include "joinindex/stale_rows.h"
 #include "query/plan/scan_tree.h"
 
 namespace starbit {
@@ -14,21 +16,32 @@ namespace {
 
 // The values of an attribute that meet a predicate on it alone, such as a LIKE. Nullopt if they are
 // too many to try, or it fails for any.
-StatusOr<std::optional<ValueSet>> TryEachValue(const Snapshot& snapshot, const IndexSchema& index,
+StatusOr<std::optional<ValueSet>> TryEachValue(const ScanInput& input, const IndexSchema& index,
                                                const ExprPtr& predicate) {
+  const Snapshot& snapshot = input.snapshot();
+  const WorkContext& work = input.context.work;
   const Table& table = snapshot.manifest().table(index.path.back().dimension);
   // A function can tell -0 from 0, and a set of values cannot.
   if (table.schema.column(index.column).type.is_floating()) return std::nullopt;
+  if (const uint64_t allowance = ImageAllowance(work.memory.limit_bytes());
+      MostImageBytes(table) > allowance) {
+    STARBIT_ASSIGN_OR_RETURN(const uint64_t key_bytes,
+                             EstimateImageBytes(snapshot, table, std::nullopt));
+    STARBIT_ASSIGN_OR_RETURN(const uint64_t bytes,
+                             EstimateImageBytes(snapshot, table, index.column));
+    if (key_bytes + bytes > allowance) return std::nullopt;
+  }
+  STARBIT_ASSIGN_OR_RETURN(const auto keys, GetDimensionKeys(snapshot, table, work));
   STARBIT_ASSIGN_OR_RETURN(const auto attribute,
-                           DimensionAttribute::Get(snapshot, table, index.column));
+                           GetDimensionAttribute(snapshot, table, keys, index.column, work));
   const Vector& values = attribute->dictionary();
   if (values.size() > cost::kMaxTriedAttributeValues) return std::nullopt;
   const Buffer rows(values.size() * sizeof(uint32_t));
   const StatusOr<size_t> count = Evaluator(predicate, ColumnsOf(*predicate))
                                      .Select({{values}, values.size()}, rows.as<uint32_t>());
   if (!count.ok()) return std::nullopt;
-  const bool has_null = *count > 0 && values.IsNull(rows.as<uint32_t>()[*count - 1]);
-  const Vector passed = values.Take({rows.as<uint32_t>(), *count - (has_null ? 1 : 0)});
+  const bool has_null = *count > 0 && values.IsNull(rows.as<uint32_t>()[0]);
+  const Vector passed = values.Take(RowSpan(rows.as<uint32_t>(), *count).subspan(has_null ? 1 : 0));
   ValueSet set = ValueSet::Of(passed.Take(SortRows({&passed, 1})));
   set.has_null = has_null;
   return set;
@@ -41,7 +54,7 @@ bool IsPlainInnerJoin(const Dimension* dimension) {
 
 class LookupBuilder {
  public:
-  explicit LookupBuilder(const Table& fact) : fact_(fact) {}
+  explicit LookupBuilder(const ScanInput& fact) : fact_(fact) {}
 
   Status Add(const ScanInput& parent, const Dimension& dimension) {
     path_.push_back(HopTo(parent.node, dimension));
@@ -61,7 +74,7 @@ class LookupBuilder {
     }
     // Any lookup at this hop or beyond finds only rows that have a row here.
     if (terms_.size() == earlier_terms) {
-      const Index* index = input.IsFiltered() ? nullptr : ChooseIndex(fact_, path_, std::nullopt);
+      const Index* index = input.IsFiltered() ? nullptr : UsableIndex(path_, std::nullopt);
       if (index != nullptr) terms_.push_back({index, ValueSet::Everything()});
       suffices_ &= index != nullptr;
     }
@@ -75,12 +88,20 @@ class LookupBuilder {
   }
 
  private:
+  const Index* UsableIndex(std::span<const JoinHop> path, std::optional<ColumnId> column) const {
+    const Index* index = ChooseIndex(fact_.table(), path, column);
+    const bool fits =
+        index != nullptr && StaleRowsFit(fact_.snapshot().manifest(), fact_.table(), *index,
+                                         fact_.context.work.memory.limit_bytes());
+    return fits ? index : nullptr;
+  }
+
   // For a column of the dimension at the end of the current path, or of one beyond it.
   const Index* IndexOf(const ScanInput& input, ColumnId column) const {
     ColumnPath rest = PathToColumn(input.node, column).value();
     if (!absl::c_all_of(rest.dimensions, IsPlainInnerJoin)) return nullptr;
     rest.hops.insert(rest.hops.begin(), path_.begin(), path_.end());
-    return ChooseIndex(fact_, rest.hops, rest.source);
+    return UsableIndex(rest.hops, rest.source);
   }
 
   Status AddFilter(const ScanInput& input, const ExprPtr& filter) {
@@ -88,7 +109,7 @@ class LookupBuilder {
     std::optional<IndexQuery> query = IndexQuery::For(
         filter, [&](ColumnId column) { return IndexOf(input, column); },
         [&](const Index& index, const ExprPtr& predicate) -> std::optional<ValueSet> {
-          auto values = TryEachValue(input.snapshot(), index.schema, predicate);
+          auto values = TryEachValue(input, index.schema, predicate);
           status.Update(values.status());
           return values.ok() ? *std::move(values) : std::nullopt;
         });
@@ -108,7 +129,7 @@ class LookupBuilder {
     suffices_ &= index != nullptr;
   }
 
-  const Table& fact_;
+  const ScanInput& fact_;
   std::vector<JoinHop> path_;
   std::vector<IndexQuery> terms_;
   bool suffices_ = true;
@@ -118,7 +139,7 @@ class LookupBuilder {
 
 StatusOr<DimensionLookup> FindDimensionLookup(const ScanInput& fact, const Dimension& dimension) {
   if (fact.table().indexes.empty()) return DimensionLookup();
-  LookupBuilder builder(fact.table());
+  LookupBuilder builder(fact);
   STARBIT_RETURN_IF_ERROR(builder.Add(fact, dimension));
   return std::move(builder).Finish();
 }

@@ -46,12 +46,12 @@ IndexQuery IndexQuery::Combine(std::vector<IndexQuery> terms, bool is_union) {
   return std::move(result.terms.size() == 1 ? result.terms[0] : result);
 }
 
-StatusOr<RowSet> IndexQuery::Run(const Snapshot& snapshot, const Table& table,
-                                 const Part& part) const {
-  if (index != nullptr) return LookUp(snapshot, table, part, *index, values);
+StatusOr<RowSet> IndexQuery::Run(const Snapshot& snapshot, const Table& table, const Part& part,
+                                 const WorkContext& work) const {
+  if (index != nullptr) return LookUp(snapshot, table, part, *index, values, work);
   std::vector<RowSet> sets;
   for (const IndexQuery& term : terms) {
-    STARBIT_ASSIGN_OR_RETURN(RowSet set, term.Run(snapshot, table, part));
+    STARBIT_ASSIGN_OR_RETURN(RowSet set, term.Run(snapshot, table, part, work));
     sets.push_back(std::move(set));
   }
   return is_union ? RowSet::Union(std::move(sets)) : RowSet::Intersection(std::move(sets));

@@ -28,7 +28,8 @@ struct IndexQuery {
   // Requires: there are terms. Those on one index become one lookup.
   static IndexQuery Combine(std::vector<IndexQuery> terms, bool is_union);
 
-  StatusOr<RowSet> Run(const Snapshot& snapshot, const Table& table, const Part& part) const;
+  StatusOr<RowSet> Run(const Snapshot& snapshot, const Table& table, const Part& part,
+                       const WorkContext& work) const;
 
   void ForEachIndex(absl::FunctionRef<void(const Index&)> visit) const;
 

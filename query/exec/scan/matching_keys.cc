@@ -10,35 +10,12 @@
 namespace starbit {
 namespace {
 
-// The slot of each row of one part of a dimension, deleted or not.
-struct SlotsByRow {
-  size_t bytes() const { return slots.size() * sizeof(uint32_t); }
-
-  std::vector<uint32_t> slots;
-};
-
-StatusOr<SlotsByRow> FindSlotsByRow(const ScanInput& dimension, const Part& part,
-                                    const KeyLookup& lookup) {
-  const Table& table = dimension.table();
-  STARBIT_ASSIGN_OR_RETURN(const auto columns,
-                           dimension.snapshot().OpenColumns(table, part, table.schema.primary_key));
-  SlotsByRow found{std::vector<uint32_t>(part.rows)};
-  STARBIT_RETURN_IF_ERROR(dimension.context.work.ParallelForRanges(
-      part.rows, kMorselRows, [&](size_t first, size_t count) -> Status {
-        std::vector<Vector> keys;
-        for (const ColumnReaderPtr& column : columns) {
-          STARBIT_ASSIGN_OR_RETURN(keys.emplace_back(), column->ReadRange(first, count));
-        }
-        const Buffer slots(count * sizeof(uint32_t));
-        lookup.Find(keys, slots.as<uint32_t>());
-        std::copy_n(slots.as<uint32_t>(), count, &found.slots[first]);
-        return OkStatus();
-      }));
-  return found;
-}
+// A found key or locator is in its piece, in the whole, and in a list of rows.
+constexpr uint64_t kBytesPerFoundRow = 20;
 
 // The one column that `finder` reads.
-StatusOr<Vector> ReadAllTasks(const ScanInput& dimension, RowFinder& finder, Type type) {
+StatusOr<Vector> ReadAllTasks(const ScanInput& dimension, RowFinder& finder, Type type,
+                              MemoryReservation& memory) {
   std::vector<std::vector<Vector>> found(finder.tasks());
   STARBIT_RETURN_IF_ERROR(
       dimension.context.work.ParallelFor(found.size(), [&](size_t task, size_t worker) {
@@ -48,8 +25,12 @@ StatusOr<Vector> ReadAllTasks(const ScanInput& dimension, RowFinder& finder, Typ
         });
       }));
   std::vector<Vector> pieces;
-  for (const std::vector<Vector>& some : found)
+  uint64_t rows = 0;
+  for (const std::vector<Vector>& some : found) {
     pieces.insert(pieces.end(), some.begin(), some.end());
+    for (const Vector& piece : some) rows += piece.size();
+  }
+  memory.ResizeUpTo(rows * kBytesPerFoundRow);
   return Concatenate(type, pieces);
 }
 
@@ -72,20 +53,17 @@ StatusOr<std::shared_ptr<const KeySet>> KeysOfRows(
   if (locators.size() * cost::kRowsPerHashedKey < table.live_rows() ||
       !dimension.context.settings.Allows("keys_by_slot")) {
     STARBIT_ASSIGN_OR_RETURN(const auto keys,
-                             ReadColumns(snapshot, table, rows, table.schema.primary_key));
+                             ReadColumns(snapshot, table, rows, table.schema.primary_key,
+                                         dimension.context.work.cancellation));
     return std::make_shared<const KeySet>(keys, image->lookup);
   }
   std::vector<uint64_t> slots(image->occupied.size());
   for (const auto& [part, part_rows] : rows) {
     STARBIT_RETURN_IF_ERROR(dimension.context.CheckRunning());
-    STARBIT_ASSIGN_OR_RETURN(const auto by_row,
-                             snapshot.directory().objects.Get<SlotsByRow>(
-                                 {part->file.name.id, image->lookup_id}, [&, part = part] {
-                                   return FindSlotsByRow(dimension, *part, *image->lookup);
-                                 }));
-    for (const uint32_t row : part_rows) SetBit(slots.data(), by_row->slots[row]);
+    const PartSlots& by_row = *image->part_slots[part - table.parts.data()];
+    for (const uint32_t row : part_rows) SetBit(slots.data(), by_row[row]);
   }
-  return std::make_shared<const KeySet>(image->all, std::move(slots));
+  return std::make_shared<const KeySet>(image->lookup, std::move(slots), image->all->bounds());
 }
 
 }  // namespace
@@ -99,15 +77,17 @@ StatusOr<std::shared_ptr<const KeySet>> FindMatchingKeys(const ScanInput& dimens
   const bool is_filtered = dimension.IsFiltered();
   std::shared_ptr<const DimensionKeys> image;
   if (is_hashed || !is_filtered) {
-    STARBIT_ASSIGN_OR_RETURN(image, DimensionKeys::Get(dimension.snapshot(), table));
+    STARBIT_ASSIGN_OR_RETURN(image,
+                             GetDimensionKeys(dimension.snapshot(), table, dimension.context.work));
     if (!is_filtered) return std::shared_ptr<const KeySet>(image, image->all.get());
   }
 
   STARBIT_ASSIGN_OR_RETURN(auto finder,
                            RowFinder::Plan(dimension, {is_hashed ? kRowLocatorColumn : key[0]}));
+  MemoryReservation memory(dimension.context.work.memory, "the keys of a dimension");
   STARBIT_ASSIGN_OR_RETURN(
       const Vector found,
-      ReadAllTasks(dimension, *finder, is_hashed ? Type(TypeId::kBigInt) : first_type));
+      ReadAllTasks(dimension, *finder, is_hashed ? Type(TypeId::kBigInt) : first_type, memory));
   if (used_finder != nullptr) *used_finder = std::move(finder);
   if (is_hashed) return KeysOfRows(dimension, found, image);
   return std::make_shared<const KeySet>(std::span(&found, 1));

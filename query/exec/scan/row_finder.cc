@@ -47,10 +47,6 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns) {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
-  // A cache whose size nobody chose should not outweigh the memory limit that somebody did.
-  if (Directory& directory = input.snapshot().directory(); directory.options.cache_bytes == 0) {
-    directory.blocks.LimitGrowth(input.context.work.memory.limit_bytes() / 2);
-  }
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
   const std::vector<PartShare> shares = SharesOfParts(input);
@@ -86,6 +82,8 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
     if (column == kRowLocatorColumn) continue;
     STARBIT_ASSIGN_OR_RETURN(reader, input_.snapshot().OpenColumn(table, part, column));
   }
+  size_t& batch_rows = planned.access->selector.batch_rows;
+  batch_rows = std::min(batch_rows, ChunkRowsOf(planned.columns));
   return OkStatus();
 }
 
@@ -133,8 +131,10 @@ void RowFinder::BoundIntegers(bool narrow) {
     }
     if (hull != kNoIntegers && hull != kAllIntegers) forms_[i] = {hull, narrow && hull.FitsInt32()};
   }
-  for (PlannedPart& part : parts_)
-    part.access->selector.batch_rows = narrow ? kLongChunkRows : kChunkRows;
+  for (PlannedPart& part : parts_) {
+    size_t& batch_rows = part.access->selector.batch_rows;
+    if (narrow && batch_rows == kChunkRows) batch_rows = kLongChunkRows;
+  }
 }
 
 Status RowFinder::ShareCodes(size_t position) {

@@ -147,8 +147,9 @@ class ValueCountsOperator final : public Operator {
 
   Status Open(CountedPart& counted) const {
     if (counted.counter) return OkStatus();
-    STARBIT_ASSIGN_OR_RETURN(counted.counter, EntryCounter::Open(input_.snapshot(), input_.table(),
-                                                                 counted.part, index_));
+    STARBIT_ASSIGN_OR_RETURN(
+        counted.counter, EntryCounter::Open(input_.snapshot(), input_.table(), counted.part, index_,
+                                            input_.context.work));
     return OkStatus();
   }
 

@@ -27,13 +27,14 @@ struct Race {
 
 // Runs the chore that OPTIMIZE would pick for `sale`, with `write` just before its commit. Returns
 // whether it has committed.
-bool RunChoreAround(const std::string& path, const Database& database, const char* write) {
+bool RunChoreAround(const std::string& path, const Database& database, const char* write,
+                    uint64_t memory_limit_bytes = UINT64_MAX) {
   const auto versions =
       VersionSet::Open(std::make_shared<Directory>(path, DatabaseOptions())).value();
   const Snapshot snapshot = versions->Pin().value();
   const Table& sale = *snapshot.manifest().FindTable("sale");
-  const WorkContext work;
-  const Chore chore = PickChore(snapshot, sale, Effort::kThorough, work.memory).value().value();
+  const WorkContext work{.memory = MemoryBudget(memory_limit_bytes)};
+  const Chore chore = PickChore(snapshot, sale, Effort::kThorough, work).value().value();
   Version written = 0;
   EXPECT_EQ(RunChore(snapshot, sale.id, chore, work,
                      [&] {
@@ -91,6 +92,28 @@ TEST(MergeRaceTest, WriteBeforeTheCommitIsKept) {
         "3",
         race);
   }
+}
+
+TEST(MergeRaceTest, PartTooLargeForTheLimitIsRewrittenInSlices) {
+  const TempDirectory directory;
+  const Database database = Database::Open(directory.path(), {.automatic_merges = false}).value();
+  Connection connection = database.Connect();
+  // The key comes later, so that the slices are sorted as they are written.
+  ASSERT_EQ(connection.Execute(R"(
+      CREATE TABLE sale AS SELECT 3999 - number AS n, number || repeat('x', 20000) AS note FROM numbers(4000);
+      ALTER TABLE sale ADD PRIMARY KEY (n);
+      CREATE INDEX by_n ON sale (n);
+      DELETE FROM sale WHERE n % 100 = 0)"),
+            OkStatus());
+  EXPECT_TRUE(
+      RunChoreAround(directory.path(), database, "DELETE FROM sale WHERE n % 10 = 1", 1 << 20));
+  EXPECT_THAT(LinesOrError(connection, "SELECT parts, rows, deleted_rows FROM system.tables"),
+              ElementsAre("2|3560|400"));
+  EXPECT_THAT(LinesOrError(connection,
+                           "SELECT count(*) FROM sale WHERE n % 10 = 1 OR n % 100 = 0 OR n + "
+                           "rtrim(note, 'x')::INT <> 3999"),
+              ElementsAre("0"));
+  EXPECT_EQ(database.Check().value(), Lines());
 }
 
 TEST(MergePolicyTest, BulkLoadIntoPartitionsEndsInFewParts) {

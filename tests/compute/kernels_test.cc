@@ -10,6 +10,7 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
+#include "compute/kernels/masked.h"
 #include "compute/kernels/packed_filter.h"
 #include "tests/test_seed.h"
 
@@ -221,6 +222,68 @@ TEST_P(KernelTest, SummarizesValuesAndLooksThemUp) {
     check_gather(uint8_t{});
     check_gather(uint16_t{});
     check_gather(uint32_t{});
+  });
+}
+
+TEST_P(KernelTest, GathersBytesAndBits) {
+  for (int round = 0; round < 200; ++round) {
+    const size_t limit = 1 + Below(round % 2 == 0 ? 5000 : 200);
+    std::vector<uint8_t> table(limit + kPaddingBytes);
+    for (uint8_t& byte : table) byte = static_cast<uint8_t>(random());
+    const std::vector<uint32_t> rows = SomeRows(limit);
+    std::vector<uint32_t> positions;
+    std::vector<uint8_t> bytes;
+    std::vector<uint8_t> bits;
+    for (const uint32_t row : rows) {
+      const uint32_t at = row - kFirstRow;
+      positions.push_back(round % 3 == 0 ? Below(limit) : at);
+      bytes.push_back(table[positions.back()]);
+      bits.push_back(table[at / 8] >> at % 8 & 1);
+    }
+    std::vector<uint8_t> out(rows.size() + kPaddingBytes);
+    GatherBytes(table.data(), positions, out.data());
+    EXPECT_TRUE(std::equal(bytes.begin(), bytes.end(), out.begin()));
+    GatherBits(reinterpret_cast<const char*>(table.data()), rows, kFirstRow, out.data());
+    EXPECT_TRUE(std::equal(bits.begin(), bits.end(), out.begin()));
+  }
+}
+
+TEST_P(KernelTest, SummarizesMarkedRows) {
+  ForEachWidth([&](const Sample& sample) {
+    const size_t size = sample.values.size();
+    const std::vector<uint32_t> rows = SomeRows(size);
+    if (rows[0] >= kFirstRow + size) return;
+    std::vector<uint32_t> codes(size + kSpare, 3);
+    for (const uint32_t row : rows) codes[row - kFirstRow] = 7;
+    std::vector<uint64_t> marks(WordsFor(size));
+    MarkEqual({codes.data(), size}, 7, marks.data());
+    ASSERT_EQ(marks, BitsOf(rows, size));
+
+    const auto check = [&]<typename T>(T) {
+      std::vector<T> padded(size + kPaddingBytes);
+      // Doubles of 16 bits add up exactly in any order.
+      using Kept = std::conditional_t<std::is_integral_v<T>, T, int16_t>;
+      std::ranges::transform(sample.values, padded.begin(),
+                             [](int64_t value) { return static_cast<Kept>(value); });
+      const std::span<const T> values(padded.data(), size);
+      std::vector<Kept> marked;
+      marked.reserve(rows.size());
+      for (const uint32_t row : rows) marked.push_back(static_cast<Kept>(values[row - kFirstRow]));
+      const Int128 sum = std::accumulate(marked.begin(), marked.end(), Int128{0});
+      EXPECT_TRUE(static_cast<Int128>(SumWhere(values, marks.data())) == sum);
+      if constexpr (std::is_integral_v<T>) {
+        EXPECT_EQ(BoundsWhere(values, marks.data()).low, std::ranges::min(marked));
+        EXPECT_EQ(BoundsWhere(values, marks.data()).high, std::ranges::max(marked));
+      } else {
+        const Deviations deviations = DeviationsWhere(values, 0, marks.data());
+        EXPECT_EQ(deviations.sum, static_cast<double>(sum));
+        EXPECT_EQ(deviations.squares,
+                  std::inner_product(marked.begin(), marked.end(), marked.begin(), 0.0));
+      }
+    };
+    check(int32_t{});
+    check(int64_t{});
+    check(double{});
   });
 }
 

@@ -94,6 +94,29 @@ class Aggregates(Shapes):
         calls += self.several(lambda: self.additive(scope), 0, 0, 1)
         return self.totals(keys, calls, rest + self.where(scope, 0, 0, 1, subqueries=False))
 
+    def spreads(self):
+        """Percentiles and deviations, of columns that mostly have few values."""
+        rest, scope = self.lookups(0, 0, 1)
+        keys = self.several(lambda: self.term(scope, 0.9), 0, 1, 1, 2)
+
+        def call():
+            number, column = self.column(scope[:1], NUMBERS, small=True)
+            share = self.rng.choice([0, 0.1, 0.25, 0.5, 0.9, 1])
+            chosen = self.rng.choice(
+                [
+                    Term(f"median(CAST({number} AS DOUBLE))", "float", False),
+                    Term(f"quantile_cont(CAST({number} AS DOUBLE), {share})", "float", False),
+                    Term(f"quantile_disc({number}, {share})", column.family),
+                    Term(f"stddev_pop({number})", "float", False),
+                ]
+            )
+            return chosen._replace(
+                sql=chosen.sql + self.maybe(0.1, f" FILTER (WHERE {self.test(scope)})")
+            )
+
+        calls = self.several(call, 1, 1, 2) + self.several(lambda: self.additive(scope), 0, 1)
+        return self.totals(keys, calls, rest + self.where(scope, 0, 0, 1, subqueries=False))
+
     def arithmetic(self):
         """Arithmetic on measures, whose values lie at the edges of lanes."""
         measures = [c for c in self.schema.fact.columns if c.is_measure]

@@ -16,7 +16,7 @@ class Query(Aggregates, Comparisons, Limits, Spellings):
             self.probe: 20, self.grouped: 9, self.listed: 3, self.windowed: 2, self.counted: 2,
             self.from_dimension: 2, self.combined: 1, self.reused: 1,
             self.by_function: 4, self.by_attributes: 5, self.many_to_many: 2,
-            self.distinct_counts: 3,
+            self.distinct_counts: 3, self.spreads: 3,
             self.wide_sums: 4, self.conditional: 4, self.text_join: 2,
             self.imported: 3, self.stacked: 3, self.blank_choice: 3, self.respelled_key: 3,
             self.attribute_by_subquery: 2, self.either_dimension: 3, self.filtered_counts: 3,

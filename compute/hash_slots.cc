@@ -108,9 +108,14 @@ void HashSlots::Grow() {
   const Buffer old = std::exchange(slots_, Buffer(count * sizeof(Slot)));
   std::memset(slots_.as<char>(), 0xff, count * sizeof(Slot));
   SetSlotCount(count);
-  for (const Slot& slot : std::span(old.as<Slot>(), old_count)) {
-    if (slot.id != kNoRow) slots_.as<Slot>()[Probe(slot.hash)] = slot;
+  // A branch on whether each slot is used would be a coin toss.
+  auto* used = old.as<Slot>();
+  for (const Slot slot : std::span(old.as<Slot>(), old_count)) {
+    *used = slot;
+    used += slot.id != kNoRow ? 1 : 0;
   }
+  for (const Slot& slot : std::span(old.as<Slot>(), used))
+    slots_.as<Slot>()[Probe(slot.hash)] = slot;
 }
 
 }  // namespace starbit

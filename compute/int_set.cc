@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "compute/kernels/bitset.h"
+#include "compute/kernels/lists.h"
 
 namespace starbit {
 namespace {
@@ -24,6 +25,17 @@ size_t NextBit(std::span<const uint64_t> bits, size_t at, bool value) {
     at = (at / 64 + 1) * 64;
   }
   return bits.size() * 64;
+}
+
+// Sorted values share a word and would wait for each other's stores, so this takes four stretches
+// at once.
+void SetBitsOfValues(std::span<const int64_t> values, int64_t base, uint64_t* bits) {
+  const size_t stretch = values.size() / 4;
+  for (size_t i = 0; i < stretch; ++i) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 4; ++at) SetBit(bits, values[at * stretch + i] - base);
+  }
+  for (const int64_t value : values.subspan(4 * stretch)) SetBit(bits, value - base);
 }
 
 }  // namespace
@@ -70,26 +82,26 @@ IntSet::IntSet(int64_t base, std::vector<uint64_t> bits)
 }
 
 std::shared_ptr<const IntSet> IntSet::Of(std::span<const Vector> pieces) {
-  const auto for_each_value = [&](auto visit) {
-    for (const Vector& piece : pieces) {
-      const auto* values = piece.data<int64_t>();
-      for (size_t i = 0, size = piece.size(); i < size; ++i) visit(values[i]);
-    }
-  };
   IntRange bounds{std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
   size_t count = 0;
-  for_each_value([&](int64_t value) {
-    bounds = {std::min(bounds.low, value), std::max(bounds.high, value)};
-    ++count;
-  });
+  for (const Vector& piece : pieces) {
+    if (piece.size() == 0) continue;
+    const IntRange own = BoundsOf({piece.data<int64_t>(), piece.size()});
+    bounds = {std::min(bounds.low, own.low), std::max(bounds.high, own.high)};
+    count += piece.size();
+  }
   if (count > 0 && SuitsBitset(bounds, count)) {
     std::vector<uint64_t> bits(bounds.extent() / 64 + 1);
-    for_each_value([&](int64_t value) { SetBit(bits.data(), value - bounds.low); });
+    for (const Vector& piece : pieces) {
+      SetBitsOfValues({piece.data<int64_t>(), piece.size()}, bounds.low, bits.data());
+    }
     return std::make_shared<IntSet>(bounds.low, std::move(bits));
   }
   if (count > kMaxRanges) return nullptr;
   std::vector<int64_t> values;
-  for_each_value([&](int64_t value) { values.push_back(value); });
+  for (const Vector& piece : pieces) {
+    values.insert(values.end(), piece.data<int64_t>(), piece.data<int64_t>() + piece.size());
+  }
   std::sort(values.begin(), values.end());
   std::vector<IntRange> points;
   for (const int64_t value : values) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compute/kernels/lists.h"
 #include "compute/radix_sort.h"
 #include "compute/row_access.h"
 #include "compute/sort_fields.h"
@@ -132,6 +133,13 @@ int CompareRows(std::span<const Vector> a, size_t a_row, std::span<const Vector>
 
 size_t SelectRowsNotAfter(const Vector& key, const Value& bound, SortDirection direction,
                           uint32_t* rows) {
+  // Once a bound is tight, most chunks have no row within it.
+  if (key.type().representation() == Representation::kInt64 && !key.is_dictionary() &&
+      key.nulls() == nullptr && key.size() > 0 && !bound.is_null()) {
+    const IntRange own = BoundsOf({key.data<int64_t>(), key.size()});
+    const auto limit = bound.As<int64_t>();
+    if (direction.descending ? own.high < limit : own.low > limit) return 0;
+  }
   size_t kept = 0;
   VisitRows(key, [&]<typename T>(const T* values, const uint8_t* nulls, auto at) {
     const T limit = bound.As<T>();

@@ -12,6 +12,7 @@ namespace starbit {
 namespace {
 
 constexpr size_t kFirstMapSlots = 256;
+constexpr size_t kQuicklyGrownSlots = size_t{1} << 16;
 // A lookup that needs a second probe is mispredicted, and costs as much as ten that do not.
 constexpr size_t kSlotsPerEntry = 8;
 
@@ -68,7 +69,9 @@ void CombinationMap::ConvertToArray(uint64_t limit) {
 }
 
 void CombinationMap::Grow() {
-  const size_t old_count = std::exchange(slot_count_, std::max(kFirstMapSlots, 2 * slot_count_));
+  const size_t factor = slot_count_ < kQuicklyGrownSlots ? 4 : 2;
+  const size_t old_count =
+      std::exchange(slot_count_, std::max(kFirstMapSlots, factor * slot_count_));
   const Buffer old = std::exchange(slots_, Buffer(slot_count_ * sizeof(Slot)));
   std::fill_n(slots_.as<Slot>(), slot_count_, Slot{0, kNoRow});
   shift_ = std::countl_zero(slot_count_ - 1);

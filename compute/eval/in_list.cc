@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compute/hash.h"
+
 namespace starbit {
 namespace {
 
@@ -12,6 +14,16 @@ constexpr size_t kShortList = 4;
 constexpr uint64_t kFreeBytes = 4096;
 constexpr uint64_t kBytesPerValue = 64;
 
+// 12 bits from the length and a few of the bytes.
+size_t MarkOf(std::string_view text) {
+  if (text.empty()) return 0;
+  const size_t size = text.size();
+  const auto byte = [&](size_t at) { return uint64_t{static_cast<uint8_t>(text[at])}; };
+  const uint64_t sample = size << 40 | byte(0) << 32 | byte(size / 4) << 24 | byte(size / 2) << 16 |
+                          byte(size * 3 / 4) << 8 | byte(size - 1);
+  return MixBits(sample) >> 52;
+}
+
 }  // namespace
 
 InList::InList(std::span<const Value> values)
@@ -21,7 +33,9 @@ InList::InList(std::span<const Value> values)
   const Representation representation = values_[0].type().representation();
   if (representation == Representation::kInt64) {
     IndexIntegers();
-  } else if (representation == Representation::kString && values_.size() > kShortList) {
+  } else if (representation == Representation::kString) {
+    for (const Value& value : values_) string_marks_[MarkOf(value.As<std::string_view>())] = true;
+    if (values_.size() <= kShortList) return;
     strings_.reserve(values_.size());
     for (const Value& value : values_) strings_.insert(value.As<std::string_view>());
   }
@@ -51,6 +65,7 @@ void InList::LookUpTruths(const Operand& operand, Truths& result) const {
 }
 
 inline bool InList::Contains(std::string_view value) const {
+  if (!string_marks_[MarkOf(value)]) return false;
   if (!strings_.empty()) return strings_.contains(value);
   return std::any_of(values_.begin(), values_.end(),
                      [&](const Value& item) { return item.As<std::string_view>() == value; });

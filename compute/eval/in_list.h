@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,9 @@ class InList {
 
   uint8_t miss_;                   // The truth for a value that is not in the list.
   std::span<const Value> values_;  // Without the NULL.
+
+  // A bit for the mark of each string, which turns most others away without a hash.
+  std::bitset<4096> string_marks_;
 
   // At most one of these is filled. Without any, `values_` is searched.
   std::vector<uint8_t> truths_;  // For integers that lie close, by distance from the first.

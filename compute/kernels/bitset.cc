@@ -10,12 +10,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/kernels/bitset.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "compute/kernels/lanes-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace starbit::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <BitOp kOp, typename D>
 HWY_INLINE void CombineStep(D d, uint8_t* target, const uint8_t* source) {
@@ -126,6 +125,22 @@ HWY_INLINE uint32_t* WordsToRows(const uint64_t* words, uint64_t occupied, uint3
   return rows;
 }
 
+// For words with many bits: a table lists those of each byte.
+HWY_INLINE uint32_t* BytesToRows(const uint64_t* words, size_t count, uint32_t first,
+                                 uint32_t* rows) {
+  const hn::CappedTag<uint32_t, 8> d;
+  auto firsts = hn::Set(d, first);
+#pragma GCC unroll 8
+  for (const uint8_t byte : std::span(reinterpret_cast<const uint8_t*>(words), 8 * count)) {
+    for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
+      hn::StoreU(hn::Add(SetBitsOf(d, byte, i), firsts), d, rows + i);
+    }
+    rows += hwy::PopCount(byte);
+    firsts = hn::Add(firsts, hn::Set(d, 8));
+  }
+  return rows;
+}
+
 HWY_INLINE uint64_t OccupiedWords(const uint64_t* words, size_t count) {
   const hn::CappedTag<uint64_t, 8> d;
   uint64_t empty = 0;
@@ -158,10 +173,10 @@ size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, ui
       next = WordsToRows<1>(words + at, occupied, first, next);
     } else if (last_found < 80) {
       next = WordsToRows<3>(words + at, occupied, first, next);
-    } else if (last_found < 256) {
+    } else if (last_found < 300) {
       next = WordsToRows<6>(words + at, occupied, first, next);
     } else {
-      next = WordsToRows<12>(words + at, occupied, first, next);
+      next = BytesToRows(words + at, count, first, next);
     }
     last_found = next - start;
   }

@@ -27,18 +27,65 @@ using V32 = hn::Vec<D32>;
 // A value this wide lies within four bytes.
 inline constexpr int kMaxLaneWidth = 25;
 
+// `bytes` may be unaligned.
+HWY_INLINE V32 LoadWords(const char* bytes) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(D32(), LoadUnaligned<uint32_t>(bytes));
+#else
+  const hn::Repartition<uint8_t, D32> d8;
+  return hn::BitCast(D32(), hn::LoadU(d8, reinterpret_cast<const uint8_t*>(bytes)));
+#endif
+}
+
 // The 32 bits from each of these byte offsets.
 HWY_INLINE V32 LoadAtBytes(const void* bytes, V32 offsets) {
   return hn::GatherOffset(D32(), static_cast<const uint32_t*>(bytes),
                           hn::BitCast(hn::RebindToSigned<D32>(), offsets));
 }
 
+// Whether each word has the bit that the lowest five of `bits` name.
+HWY_INLINE hn::Mask<D32> TestEachWord(V32 words, V32 bits) {
+  const D32 d;
+  const hn::RebindToSigned<D32> signed_d;
+  const V32 at_top = hn::Shl(words, hn::AndNot(bits, hn::Set(d, 31)));
+  return hn::RebindMask(d, hn::Lt(hn::BitCast(signed_d, at_top), hn::Zero(signed_d)));
+}
+
 // Which of these bits of `words` are set.
 HWY_INLINE hn::Mask<D32> TestBits(const void* words, V32 bits) {
-  const D32 d;
-  const V32 word = LoadAtBytes(words, hn::ShiftLeft<2>(hn::ShiftRight<5>(bits)));
-  return hn::TestBit(hn::Shr(word, hn::And(bits, hn::Set(d, 31))), hn::Set(d, 1));
+  return TestEachWord(LoadAtBytes(words, hn::ShiftLeft<2>(hn::ShiftRight<5>(bits))), bits);
 }
+
+// A vector's worth of a bitset. A shuffle finds a bit's word there in a fraction of a gather's
+// time.
+class BitWindow {
+ public:
+  static constexpr uint32_t kBits = 32 * hn::MaxLanes(D32());
+
+  // From the byte that holds bit `first`.
+  BitWindow(const void* bits, uint32_t first)
+      : first_(hn::Set(D32(), first & ~7U)),
+        words_(LoadWords(static_cast<const char*>(bits) + first / 8)) {}
+
+  HWY_INLINE V32 PositionsOf(V32 bits) const { return hn::Sub(bits, first_); }
+
+  // Also takes the bitwise OR of many positions.
+  HWY_INLINE static bool Holds(V32 positions) {
+    return hn::AllTrue(D32(),
+                       hn::Eq(hn::AndNot(hn::Set(D32(), kBits - 1), positions), hn::Zero(D32())));
+  }
+
+  // Junk for a position that it does not hold.
+  HWY_INLINE hn::Mask<D32> Test(V32 positions) const {
+    const D32 d;
+    const V32 word = hn::And(hn::ShiftRight<5>(positions), hn::Set(d, kBits / 32 - 1));
+    return TestEachWord(hn::TableLookupLanes(words_, hn::IndicesFromVec(d, word)), positions);
+  }
+
+ private:
+  V32 first_;
+  V32 words_;
+};
 
 // The offsets at `positions`. Requires: the width is at most kMaxLaneWidth.
 HWY_INLINE V32 GatherOffsets(Packed packed, V32 positions) {
@@ -47,6 +94,23 @@ HWY_INLINE V32 GatherOffsets(Packed packed, V32 positions) {
   const V32 words = LoadAtBytes(packed.bytes, hn::ShiftRight<3>(bits));
   return hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))),
                  hn::Set(d, (1U << packed.width) - 1));
+}
+
+// For each byte, the positions of its set bits.
+inline constexpr auto kSetBitsOfByte = [] {
+  std::array<std::array<uint8_t, 8>, 256> lists = {};
+  for (size_t byte = 0; byte < lists.size(); ++byte) {
+    for (uint8_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) lists[byte][count++] = bit;
+    }
+  }
+  return lists;
+}();
+
+// The positions of the set bits of `byte` from the `first` on, and then junk below 8.
+template <typename D>
+HWY_INLINE hn::Vec<D> SetBitsOf(D d, uint8_t byte, size_t first = 0) {
+  return hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, D>(), &kSetBitsOfByte[byte][first]));
 }
 
 // Copies to `kept` the rows for which `passes(positions)` holds, where positions count from
@@ -66,10 +130,15 @@ HWY_INLINE size_t KeepRowsWhere(RowSpan rows, uint32_t first_row, uint32_t* kept
     // Without a compress instruction, GCC copies Highway's table of shuffles for each vector.
     uint8_t mask[8] = {};
     hn::StoreMaskBits(d, passes(positions), mask);
-    uint32_t passed = LoadUnaligned<uint16_t>(mask);
-    for (size_t lane = 0; lane < lanes; ++lane, passed >>= 1) {
+    if (HWY_LIKELY(lanes == hn::Lanes(d))) {
+      const auto order = hn::IndicesFromVec(d, SetBitsOf(d, mask[0]));
+      hn::StoreU(hn::TableLookupLanes(some, order), d, kept + count);
+      count += hwy::PopCount(mask[0]);
+      continue;
+    }
+    for (size_t lane = 0; lane < lanes; ++lane) {
       kept[count] = rows[i + lane];
-      count += passed & 1;
+      count += mask[0] >> lane & 1;
     }
 #endif
   }
@@ -78,8 +147,26 @@ HWY_INLINE size_t KeepRowsWhere(RowSpan rows, uint32_t first_row, uint32_t* kept
 
 #if STARBIT_HAS_SHUFFLES
 
-// Spreads consecutive packed values over lanes of type T. One shuffle of 32-bit words gives each
-// 128-bit block the bytes of its values, and one of bytes gives each lane those of its own.
+#if !STARBIT_HAS_AVX512
+
+// 16 bytes from `low`, and then as many from `high` if there is room. On AMD's processors two loads
+// take less time than a shuffle across blocks.
+HWY_INLINE V32 LoadBlocks(const char* low, [[maybe_unused]] const char* high) {
+  const auto load = [](const char* bytes) HWY_ATTR {
+    return hn::BitCast(hn::Full128<uint32_t>(),
+                       hn::LoadU(hn::Full128<uint8_t>(), reinterpret_cast<const uint8_t*>(bytes)));
+  };
+#if HWY_TARGET == HWY_AVX2
+  return hn::Combine(D32(), load(high), load(low));
+#else
+  return load(low);
+#endif
+}
+
+#endif
+
+// Spreads consecutive packed values over lanes of type T. First each 128-bit block gets the bytes
+// of its values, and then a shuffle of bytes gives each lane those of its own.
 template <typename T>
 class Spreader {
  public:
@@ -87,13 +174,17 @@ class Spreader {
 
   // `first_bit`, below 8, is where the first lane's value begins in the first byte.
   Spreader(int width, int first_bit) {
-    const D32 d32;
     const D d;
     constexpr int kPerBlock = 16 / sizeof(T);
+#if STARBIT_HAS_AVX512
+    const D32 d32;
     const V32 word = hn::Iota(d32, 0);
     const V32 block_bit = hn::Add(hn::Mul(hn::ShiftRight<2>(word), hn::Set(d32, kPerBlock * width)),
                                   hn::Set(d32, first_bit));
     words_ = hn::Add(hn::ShiftRight<5>(block_bit), hn::And(word, hn::Set(d32, 3)));
+#else
+    second_block_ = (kPerBlock * width + first_bit) / 32 * 4;
+#endif
     const auto lane = hn::Iota(d, 0);
     const auto bit_of = [&](auto lanes) HWY_ATTR {
       return hn::Add(hn::Mul(lanes, hn::Set(d, width)), hn::Set(d, first_bit));
@@ -107,17 +198,21 @@ class Spreader {
 
   // Each lane holds its value from bit shifts() up, among bits of its neighbours.
   HWY_INLINE hn::Vec<D> Spread(const char* bytes) const {
-    const D32 d32;
-    const auto loaded =
-        hn::LoadU(hn::Repartition<uint8_t, D32>(), reinterpret_cast<const uint8_t*>(bytes));
-    const V32 blocks =
-        hn::TableLookupLanes(hn::BitCast(d32, loaded), hn::IndicesFromVec(d32, words_));
+#if STARBIT_HAS_AVX512
+    const V32 blocks = hn::TableLookupLanes(LoadWords(bytes), hn::IndicesFromVec(D32(), words_));
+#else
+    const V32 blocks = LoadBlocks(bytes, bytes + second_block_);
+#endif
     return hn::TableLookupBytes(hn::BitCast(D(), blocks), bytes_);
   }
   hn::Vec<D> shifts() const { return shifts_; }
 
  private:
+#if STARBIT_HAS_AVX512
   V32 words_;
+#else
+  ptrdiff_t second_block_;
+#endif
   hn::Vec<D> bytes_;
   hn::Vec<D> shifts_;
 };
@@ -148,10 +243,8 @@ using V64 = hn::Vec<D64>;
 // The 32-bit words that lie in two vectors from `bytes`, at these positions among them.
 HWY_INLINE V32 PickWords(const char* bytes, V32 positions) {
   const D32 d;
-  const hn::Repartition<uint8_t, D32> d8;
-  const auto* first = reinterpret_cast<const uint8_t*>(bytes);
-  const V32 low = hn::BitCast(d, hn::LoadU(d8, first));
-  const V32 high = hn::BitCast(d, hn::LoadU(d8, first + hn::Lanes(d8)));
+  const V32 low = LoadWords(bytes);
+  const V32 high = LoadWords(bytes + 4 * hn::Lanes(d));
 #if STARBIT_HAS_AVX512
   return {_mm512_permutex2var_epi32(low.raw, positions.raw, high.raw)};
 #else
@@ -174,18 +267,6 @@ HWY_INLINE V32 PickBits(const char* bytes, V32 bits) {
                 hn::Shl(above, hn::Xor(shift, hn::Set(d, 31))));
 }
 
-// As TestBits, and faster if the bits lie shortly after the first lane's. It may read the two
-// vectors that follow the byte of any bit below `limit`.
-HWY_INLINE hn::Mask<D32> TestCloseBits(const void* words, V32 bits, uint32_t limit) {
-  const D32 d;
-  const uint32_t first = hn::GetLane(bits) & ~7U;
-  const V32 after = hn::Sub(bits, hn::Set(d, first));
-  if (first >= limit || !hn::AllTrue(d, hn::Lt(after, hn::Set(d, kPickedBits))))
-    return TestBits(words, bits);
-  const V32 word = PickWords(static_cast<const char*>(words) + first / 8, hn::ShiftRight<5>(after));
-  return hn::TestBit(hn::Shr(word, hn::And(after, hn::Set(d, 31))), hn::Set(d, 1));
-}
-
 // Unpacks consecutive values of any width, as the two halves of 64-bit lanes.
 class WideUnpacker {
  public:
@@ -200,10 +281,7 @@ class WideUnpacker {
   HWY_INLINE V64 At(size_t position) const {
     const size_t bit = position * packed_.width;
     const char* bytes = packed_.bytes + bit / 8;
-    if (packed_.width == 64) {
-      return hn::BitCast(D64(), hn::LoadU(hn::Repartition<uint8_t, D32>(),
-                                          reinterpret_cast<const uint8_t*>(bytes)));
-    }
+    if (packed_.width == 64) return hn::BitCast(D64(), LoadWords(bytes));
     const V32 bits = hn::Lanes(D64()) < 8 ? hn::Add(bits_, hn::Set(D32(), bit % 8)) : bits_;
     return hn::And(hn::BitCast(D64(), PickBits(bytes, bits)), hn::Set(D64(), packed_.mask()));
   }
@@ -212,12 +290,6 @@ class WideUnpacker {
   Packed packed_;
   V32 bits_;
 };
-
-#else
-
-HWY_INLINE hn::Mask<D32> TestCloseBits(const void* words, V32 bits, uint32_t /*limit*/) {
-  return TestBits(words, bits);
-}
 
 #endif
 

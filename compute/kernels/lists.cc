@@ -177,8 +177,10 @@ void GatherBitsKernel(const char* bits, RowSpan rows, uint32_t first_row,
   size_t i = 0;
   for (; i + hn::Lanes(d) <= rows.size(); i += hn::Lanes(d)) {
     const V32 at = hn::Sub(hn::LoadU(d, &rows[i]), hn::Set(d, first_row));
-    const V32 found = hn::IfThenElseZero(TestCloseBits(bits, at, kNoRow), hn::Set(d, 1));
-    hn::StoreU(hn::U8FromU32(found), narrow, out + i);
+    const BitWindow window(bits, rows[i] - first_row);
+    const V32 close = window.PositionsOf(at);
+    const auto found = BitWindow::Holds(close) ? window.Test(close) : TestBits(bits, at);
+    hn::StoreU(hn::U8FromU32(hn::IfThenElseZero(found, hn::Set(d, 1))), narrow, out + i);
   }
   for (; i < rows.size(); ++i) out[i] = TestBit(bits, rows[i] - first_row) ? 1 : 0;
 }

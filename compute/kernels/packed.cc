@@ -96,31 +96,68 @@ bool IsConsecutive(RowSpan rows) {
   return rows.size() >= 32 && rows.back() - rows.front() == rows.size() - 1;
 }
 
-// Whether a vector of the rows tends to have its values within the reach of PickBits.
-bool AreClose([[maybe_unused]] RowSpan rows, [[maybe_unused]] int width) {
-#if STARBIT_HAS_SHUFFLES
+// Close rows have their values picked by shuffles, which cost a fraction of a gather.
+#if STARBIT_HAS_AVX512
+
+bool AreClose(RowSpan rows, int width) {
   return width <= kMaxLaneWidth && rows.size() >= 32 &&
          3 * hn::Lanes(D32()) * (rows.back() - rows.front()) * width <=
              2 * rows.size() * kPickedBits;
-#else
-  return false;
-#endif
 }
 
 HWY_INLINE V32 CloseOffsets(Packed packed, V32 positions) {
-#if STARBIT_HAS_SHUFFLES
   const D32 d;
   const uint32_t first_byte = hn::GetLane(positions) * packed.width / 8;
   const V32 bits =
       hn::Sub(hn::Mul(positions, hn::Set(d, packed.width)), hn::Set(d, 8 * first_byte));
   __builtin_prefetch(packed.bytes + first_byte + 1024);
   __builtin_prefetch(packed.bytes + first_byte + 1088);
-  if (HWY_LIKELY(hn::AllTrue(d, hn::Lt(bits, hn::Set(d, kPickedBits))))) {
-    return hn::And(PickBits(packed.bytes + first_byte, bits), hn::Set(d, (1U << packed.width) - 1));
+  if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Lt(bits, hn::Set(d, kPickedBits))))) {
+    return GatherOffsets(packed, positions);
   }
-#endif
+  return hn::And(PickBits(packed.bytes + first_byte, bits), hn::Set(d, (1U << packed.width) - 1));
+}
+
+#elif STARBIT_HAS_SHUFFLES
+
+// Each block of four lanes picks from 16 bytes of its own. A value may begin in the first 13.
+constexpr int32_t kBlockBits = 13 * 8;
+
+// Whether four rows are within reach even if they skip three times as many as usual.
+bool AreClose(RowSpan rows, int width) {
+  const size_t skipped = rows.back() - rows.front() + 1 - rows.size();
+  return width <= kMaxLaneWidth && rows.size() >= 32 &&
+         (3 * rows.size() + 9 * skipped) * width <= rows.size() * (kBlockBits - 8);
+}
+
+HWY_INLINE V32 CloseOffsets(Packed packed, V32 positions) {
+  const D32 d;
+  const hn::RebindToSigned<D32> signed_d;
+  const V32 all_bits = hn::Mul(positions, hn::Set(d, packed.width));
+  const V32 first_bytes = hn::ShiftRight<3>(hn::Broadcast<0>(all_bits));
+  const V32 bits = hn::Sub(all_bits, hn::ShiftLeft<3>(first_bytes));
+  if (HWY_UNLIKELY(!hn::AllTrue(
+          signed_d, hn::Lt(hn::BitCast(signed_d, bits), hn::Set(signed_d, kBlockBits))))) {
+    return GatherOffsets(packed, positions);
+  }
+  const char* low = packed.bytes + hn::GetLane(first_bytes);
+  __builtin_prefetch(low + 2048);
+  const char* high = packed.bytes + hn::GetLane(hn::UpperHalf(hn::Half<D32>(), first_bytes));
+  const V32 bytes =
+      hn::Add(hn::Mul(hn::ShiftRight<3>(bits), hn::Set(d, 0x01010101)), hn::Set(d, 0x03020100));
+  const V32 words = hn::TableLookupBytes(LoadBlocks(low, high), bytes);
+  return hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))),
+                 hn::Set(d, (1U << packed.width) - 1));
+}
+
+#else
+
+bool AreClose(RowSpan /*rows*/, int /*width*/) { return false; }
+HWY_INLINE V32 CloseOffsets(Packed packed, V32 positions) {
   return GatherOffsets(packed, positions);
 }
+
+#endif
 
 // Scattered rows wait on memory, and a run of prefetches keeps more loads in flight than gathers
 // do.

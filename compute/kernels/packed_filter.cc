@@ -76,11 +76,10 @@ struct OffsetBitset {
                         static_cast<uint32_t>(set.bits().size() * 64 - 1)};
   }
 
+  HWY_INLINE V32 BitsOf(V32 offsets) const { return hn::Add(offsets, hn::Set(D32(), shift)); }
+
   HWY_INLINE hn::Mask<D32> Contains(V32 offsets) const {
-    const D32 d;
-    constexpr uint32_t kUnpaddedBits = 1024;
-    return TestCloseBits(words, hn::Min(hn::Add(offsets, hn::Set(d, shift)), hn::Set(d, outside)),
-                         outside - std::min(outside, kUnpaddedBits));
+    return TestBits(words, hn::Min(BitsOf(offsets), hn::Set(D32(), outside)));
   }
 
   const uint64_t* words;
@@ -112,24 +111,35 @@ size_t KeepRowsKernel(Packed packed, const IntSet& set, RowSpan rows, uint32_t f
 
 #if STARBIT_HAS_SHUFFLES
 
-// `passes(position)` gives a mask for the values from there on.
+// A bit for each of 64 values. `passes(position)` gives a mask for those from there on.
 template <typename D, typename Passes>
-HWY_INLINE void KeepWordsWhere(D d, Packed packed, std::span<uint64_t> words, Passes passes) {
+HWY_INLINE uint64_t TestWord(D d, size_t first, Passes passes) {
+  uint64_t passed = 0;
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
+    uint8_t mask[8] = {};
+    hn::StoreMaskBits(d, passes(first + lane), mask);
+    passed |= uint64_t{LoadUnaligned<uint32_t>(mask)} << lane;
+  }
+  return passed;
+}
+
+// `test_word(position)` gives the bits for the 64 values from there on.
+template <typename Test>
+HWY_INLINE void KeepWordsBy(Packed packed, std::span<uint64_t> words, Test test_word) {
   for (size_t i = 0; i < words.size(); ++i) {
     if (words[i] == 0) continue;
     // The processor's own prefetching starts afresh at each page.
     for (int line = 0; line < packed.width; line += 8) {
       __builtin_prefetch(packed.bytes + 8 * (i * packed.width + line) + 2048);
     }
-    uint64_t passed = 0;
-#pragma GCC unroll 8
-    for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
-      uint8_t mask[8] = {};
-      hn::StoreMaskBits(d, passes(64 * i + lane), mask);
-      passed |= uint64_t{LoadUnaligned<uint32_t>(mask)} << lane;
-    }
-    words[i] &= passed;
+    words[i] &= test_word(64 * i);
   }
+}
+
+template <typename D, typename Passes>
+HWY_INLINE void KeepWordsWhere(D d, Packed packed, std::span<uint64_t> words, Passes passes) {
+  KeepWordsBy(packed, words, [&](size_t first) HWY_ATTR { return TestWord(d, first, passes); });
 }
 
 // A value of up to 9 bits lies within two bytes. A multiplication moves it to the top of a 16-bit
@@ -157,6 +167,28 @@ void KeepWordsIn(Packed packed, const Offsets offsets, std::span<uint64_t> words
   const Unpacker unpacker(packed);
   KeepWordsWhere(D32(), packed, words,
                  [&](size_t position) HWY_ATTR { return offsets.Contains(unpacker.At(position)); });
+}
+
+// Keys that follow the order of the rows have the bits of a whole word of rows close together.
+void KeepWordsInBitset(Packed packed, const OffsetBitset bitset, std::span<uint64_t> words) {
+  const D32 d;
+  const Unpacker unpacker(packed);
+  KeepWordsBy(packed, words, [&](size_t first) HWY_ATTR {
+    const uint32_t low = packed.Offset(first) + bitset.shift;
+    const uint32_t high = packed.Offset(first + 63) + bitset.shift;
+    if (high - low < BitWindow::kBits - 8 && uint64_t{low} + BitWindow::kBits <= bitset.outside) {
+      const BitWindow window(bitset.words, low);
+      V32 all = hn::Zero(d);
+      const uint64_t passed = TestWord(d, first, [&](size_t position) HWY_ATTR {
+        const V32 at = window.PositionsOf(bitset.BitsOf(unpacker.At(position)));
+        all = hn::Or(all, at);
+        return window.Test(at);
+      });
+      if (BitWindow::Holds(all)) return passed;
+    }
+    return TestWord(
+        d, first, [&](size_t position) HWY_ATTR { return bitset.Contains(unpacker.At(position)); });
+  });
 }
 
 // The bits of a set for all the offsets of a narrow width, held in vectors: a shuffle finds a bit's
@@ -191,7 +223,7 @@ struct OffsetTable {
       word = hn::IfThenElse(hn::Lt(position, hn::Set(d, i * kLanes)), word,
                             hn::TableLookupLanes(vectors[i], lane));
     }
-    return hn::TestBit(hn::Shr(word, hn::And(offsets, hn::Set(d, 31))), hn::Set(d, 1));
+    return TestEachWord(word, offsets);
   }
 
   V32 vectors[kVectors];
@@ -241,7 +273,7 @@ size_t KeepWordsByLanes(Packed packed, const IntSet& set, std::span<uint64_t> wo
     return words.size();
   }
   if (!few && !bitset) return 0;
-  few ? KeepWordsIn(packed, *few, words) : KeepWordsIn(packed, *bitset, words);
+  few ? KeepWordsIn(packed, *few, words) : KeepWordsInBitset(packed, *bitset, words);
   return words.size();
 }
 

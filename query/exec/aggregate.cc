@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <memory>
 #include <numeric>
 
 #include "compute/aggregate/distinct_aggregation.h"
 #include "compute/chunk_store.h"
 #include "compute/row_sequence.h"
+#include "index/key_set.h"
 #include "query/exec/aggregate_inputs.h"
 #include "query/exec/clusters.h"
 #include "query/exec/consume.h"
@@ -46,6 +48,9 @@ class AggregateOperator final : public Operator {
 
   void OfferKeys(const std::vector<ColumnId>& columns,
                  const std::shared_ptr<const KeySet>& keys) override {
+    if (columns.size() == 1 && node_.groups.size() == 1 && GroupOf(columns[0]) != nullptr) {
+      most_groups_ = std::min(most_groups_, static_cast<double>(keys->size()));
+    }
     ForwardKeys(
         columns, keys, [this](ColumnId column) { return GroupOf(column); }, *input_);
   }
@@ -150,7 +155,8 @@ class AggregateOperator final : public Operator {
     // Estimates take a function to have as many values as its column.
     const bool has_bare_keys = std::ranges::all_of(
         keys, [](const ExprPtr& key) { return key->kind == ExprKind::kColumn; });
-    hints_ = {.of_groups = {std::max(0.0, node_.inputs[0]->estimated_rows),
+    const double offered_share = std::min(1.0, most_groups_ / std::max(1.0, node_.estimated_rows));
+    hints_ = {.of_groups = {std::max(0.0, node_.inputs[0]->estimated_rows * offered_share),
                             settings.Allows("dense_groups")},
               .groups = has_bare_keys ? std::max(1.0, node_.estimated_rows) : 1,
               .uses_bitsets = is_whole && settings.Allows("distinct_bitsets")};
@@ -325,6 +331,7 @@ class AggregateOperator final : public Operator {
   ChunkStore finished_;
   std::optional<Projection> keys_;
   RowSequence sequence_;
+  double most_groups_ = HUGE_VAL;  // Once a join has offered its keys.
   DistinctHints hints_;
   std::vector<std::optional<Clusters>> distinct_clusters_;  // For each list of DISTINCT calls.
   std::optional<Clusters> stream_;

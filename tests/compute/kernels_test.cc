@@ -56,6 +56,14 @@ class KernelTest : public testing::TestWithParam<int64_t> {
       const uint64_t offset = Below(8) == 0 ? mask * Below(2) : random() & mask >> Below(2) * 40;
       value = static_cast<int64_t>(offset + sample.base);
     }
+    // Values that follow the order of the rows, with a stray one now and then.
+    if (width >= 12 && width < 64 && Below(3) == 0) {
+      uint64_t offset = Below(mask);
+      for (int64_t& value : sample.values) {
+        offset = (offset + Below(3)) & mask;
+        if (Below(300) > 0) value = static_cast<int64_t>(offset + sample.base);
+      }
+    }
     sample.bytes = Buffer(PackedBytes(sample.values.size(), width));
     Pack(sample.values, sample.base, width, sample.bytes.as<char>());
     return sample;
@@ -63,10 +71,10 @@ class KernelTest : public testing::TestWithParam<int64_t> {
 
   // Ascending from kFirstRow, and never empty.
   std::vector<uint32_t> SomeRows(size_t limit) {
-    const uint64_t rarity = std::array{1, 1, 2, 9, 60, 700}[Below(6)];
+    const uint64_t per_mille = std::array{1000, 1000, 970, 800, 500, 110, 16, 1}[Below(8)];
     std::vector<uint32_t> rows = {kFirstRow + static_cast<uint32_t>(Below(std::min(limit, 20UL)))};
     for (uint32_t row = rows[0] + 1; row < kFirstRow + limit; ++row) {
-      if (Below(rarity) == 0) rows.push_back(row);
+      if (Below(1000) < per_mille) rows.push_back(row);
     }
     return rows;
   }

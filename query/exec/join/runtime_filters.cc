@@ -59,9 +59,12 @@ bool RepaysKeySet(const Vector& values, size_t keys, const PlanNode& probe) {
              MostRowsUnder(probe);
 }
 
-// Whether so many values are likely to include those of most probe rows.
-bool CoversMostValues(size_t held_values, const JoinKey& key) {
-  return key.left_values > 0 && 2 * held_values > key.left_values;
+// Whether so many texts are likely to let too many probe rows pass. The scan must test each entry
+// of each part's dictionary, so where those are large the texts have to be rare among them.
+bool CoversTooManyTexts(size_t held_texts, const JoinKey& key) {
+  constexpr size_t kLargeDictionary = 65536;
+  return key.left_values > 0 &&
+         held_texts * (key.left_values > kLargeDictionary ? 16 : 2) > key.left_values;
 }
 
 bool HasNullValue(const Vector& flat) {
@@ -147,7 +150,7 @@ Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table) {
       OfferKeysAsList(node.keys[i].left, key, offers);
     }
     if (!column.has_value() || !RepaysKeySet(key, node.keys.size(), *node.inputs[0])) continue;
-    if (build.rows > kAlwaysOfferedKeys && CoversMostValues(table.DistinctTexts(i), node.keys[i]))
+    if (build.rows > kAlwaysOfferedKeys && CoversTooManyTexts(table.DistinctTexts(i), node.keys[i]))
       continue;
     const Vector values = key.Flatten();
     if (node.keys[i].nulls_match && HasNullValue(values)) continue;

@@ -231,7 +231,8 @@ size_t ColumnFilter::KeepRowsIn(const GranuleView& view, RowSpan rows, uint32_t 
     return KeepMembers(view.ordinals(), *ordinals_, rows, first_row, kept);
   }
   const char* nulls = view.granule.nulls > 0 ? view.null_bits() : nullptr;
-  if (nulls != nullptr && ClassifyOrdinals(view.granule.bounds) != Overlap::kSome) {
+  const Overlap unlike_nulls = keeps_null_ ? Overlap::kNone : Overlap::kAll;
+  if (nulls != nullptr && ClassifyOrdinals(view.granule.bounds) == unlike_nulls) {
     std::memmove(kept, rows.data(), rows.size_bytes());
     return KeepRowsByBit(nulls, keeps_null_, first_row, kept, rows.size());
   }

@@ -53,8 +53,9 @@ void GroupStates::UpdateStriped(std::span<const AggregateInput> inputs, RowSpan 
       accumulators_[i]->Update(*first, states_of_rows());
     }
   }
-  if (NotesAllRows(inputs)) return;
-  note(masks && striped.capacity() == 0 ? masks->groups() : states_of_rows());
+  // Masks add to a group's first stripe and rows to any, so neither way vouches for the other.
+  if (masks) note(masks->groups());
+  if (masks ? striped.capacity() > 0 : !NotesAllRows(inputs)) note(states_of_rows());
 }
 
 void GroupStates::UpdateSingle(std::span<const AggregateInput> inputs, size_t rows,

@@ -108,6 +108,12 @@ uint8_t TraitsOf(const PlanNode& node) {
   return traits | kHasJoin;
 }
 
+size_t CountNodes(const PlanNode& node) {
+  size_t count = 1;
+  for (const PlanPtr& input : node.inputs) count += CountNodes(*input);
+  return count;
+}
+
 // Rules rename and drop the columns of any other node, and the root must keep its own.
 void EndWithProjection(PlanPtr& root, const PlanContext& context) {
   if (root->kind == PlanKind::kProject) return;
@@ -155,9 +161,9 @@ class Optimizer {
       Apply(kScanFilters, root);
       Apply(kPruning, root);
       Apply(kCounting, root);
-      const size_t columns = plan_.columns.size();
+      const size_t nodes = CountNodes(*root);
       for (const Rule& rule : kEarlyAggregation) Apply(rule, root);
-      if (plan_.columns.size() > columns) Apply(kPruning, root);
+      if (CountNodes(*root) != nodes) Apply(kPruning, root);
     });
     Apply(kDuplicates, plan_.root);
     ForReadersFirst([&](PlanPtr& root) { Apply(kDistinct, root); });

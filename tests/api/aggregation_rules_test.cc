@@ -78,13 +78,27 @@ class AggregationRulesTest : public testing::Test {
                 "upper(way)", "land", "name", "item_id", "age // 10", "buyer_id", "basket // 2"},
                0, 2);
     // Eighths add up exactly, in any order.
-    const std::string calls =
-        SomeOf({"count(*)", "count(qty)", "sum(qty)", "sum(qty * price)", "sum(edge)", "sum(huge)",
-                "sum(edge - CAST(qty AS BIGINT))", "sum(ratio)", "round(avg(price), 6)",
-                "min(edge)", "max(huge)", "max(way)", "median(price)", "quantile_disc(qty, 0.9)",
-                "round(stddev(price), 4)", "count(DISTINCT buyer_id)", "count(DISTINCT item_id)",
-                "sum(price) FILTER (WHERE way = 'way 1')"},
-               1, 3);
+    const std::string calls = SomeOf({"count(*)",
+                                      "count(qty)",
+                                      "sum(qty)",
+                                      "sum(qty * price)",
+                                      "sum(edge)",
+                                      "sum(huge)",
+                                      "sum(edge - CAST(qty AS BIGINT))",
+                                      "sum(ratio)",
+                                      "round(avg(price), 6)",
+                                      "min(edge)",
+                                      "max(huge)",
+                                      "max(way)",
+                                      "median(price)",
+                                      "quantile_disc(qty, 0.9)",
+                                      "round(stddev(price), 4)",
+                                      "max(ratio * basket)",
+                                      "bit_xor(basket)",
+                                      "count(DISTINCT buyer_id)",
+                                      "count(DISTINCT item_id)",
+                                      "sum(price) FILTER (WHERE way = 'way 1')"},
+                                     1, 3);
     const std::string filter =
         SomeOf({"true", "true", "qty > 4", "day >= DATE '2024-06-01'", "item_id % 50 = 0"}, 1, 1);
     return absl::StrCat("SELECT ", keys, keys.empty() ? "" : ", ", calls,
@@ -108,6 +122,7 @@ TEST_F(AggregationRulesTest, OperatorsAgreeWithEachShortcutOff) {
       {"evaluate_by_value", "SELECT dayname(day), max(upper(way)) FROM sale GROUP BY ALL"},
       {"mask_groups",
        "SELECT way, sum(edge), sum(huge), min(qty), sum(ratio) FROM sale GROUP BY 1"},
+      {"mask_groups", "SELECT basket % 2, max(edge), max(ratio * basket) FROM sale GROUP BY 1"},
       {"narrow_lanes", "SELECT sum(qty * price), sum(edge + CAST(qty AS BIGINT)) FROM sale"},
       {"shared_codes", "SELECT buyer_id, way, count(*) FROM sale GROUP BY ALL"},
       {"keys_by_slot", "SELECT sum(qty) FROM sale JOIN buyer ON buyer_id = id WHERE age > 9"},
@@ -131,6 +146,12 @@ TEST_F(AggregationRulesTest, RulesFireOnlyWhereTheyPay) {
       "SELECT name, n FROM (SELECT item_id, count(*) n FROM sale GROUP BY 1)";
   EXPECT_TRUE(Fires("look_up_keys", totals + " LEFT JOIN item ON item_id = id"));
   EXPECT_FALSE(Fires("look_up_keys", totals + " LEFT JOIN item ON item_id = maker"));
+}
+
+TEST_F(AggregationRulesTest, GroupsWithoutAggregatesBelowAJoin) {
+  ExpectSameRows(
+      "prune_columns, order_joins",
+      "SELECT DISTINCT label FROM sale JOIN tag USING (item_id) JOIN item ON item_id = id");
 }
 
 TEST_F(AggregationRulesTest, SumsPastEveryLaneAreExact) {

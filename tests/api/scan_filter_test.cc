@@ -103,7 +103,9 @@ class ScanFilterTest : public testing::Test {
                       " JOIN buyer ON buyer_id = buyer.id");
       absl::StrAppend(&sql, " WHERE ", Below(8) == 0 ? "true" : Predicate(2), " GROUP BY ALL");
       SCOPED_TRACE(sql);
-      EXPECT_EQ(LinesOrError(connection, sql), LinesOrError(plain, sql));
+      const Lines expected = LinesOrError(plain, sql);
+      EXPECT_EQ(LinesOrError(connection, sql), expected);
+      EXPECT_EQ(LinesOrError(connection, sql + " SETTINGS use_primary_index = off"), expected);
       ExpectPlanToAgreeWithStats(sql);
     }
   }
@@ -121,6 +123,16 @@ TEST_F(ScanFilterTest, AgreesWithItsRulesOff) {
       "UPDATE shop SET kind = 9 WHERE id % 89 = 0; UPDATE buyer SET town = NULL WHERE age = 20;"
       "INSERT INTO buyer VALUES ('b3050', 3, 30)");
   CheckRandomQueries();
+}
+
+// Without bounds, granules reach the filter although all of their values pass, or none.
+TEST_F(ScanFilterTest, TestsListedRowsAmongNullsWithoutBounds) {
+  const auto count = [&](const std::string& filter) {
+    return LinesOrError(connection, "SELECT count(*) FROM sale WHERE n BETWEEN 100 AND 128 AND " +
+                                        filter + " SETTINGS use_primary_index = off");
+  };
+  EXPECT_EQ(count("code < 0"), Lines{"0"});
+  EXPECT_EQ(count("(code >= 0 OR code IS NULL)"), Lines{"29"});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "query/exec/scan/access_paths.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "query/exec/scan/candidates.h"
 #include "query/exec/scan/joined_predicate.h"
@@ -13,16 +14,17 @@ ReadForm NarrowestForm(const ColumnDirectory& column) {
   return {column.bounds, column.bounds.FitsInt32()};
 }
 
-// `predicate` is an Evaluator or a JoinedPredicate.
+// `predicate` is an Evaluator or a JoinedPredicate. It may read no column.
 template <typename Predicate>
-RowSelector::RowTest MakePredicateTest(std::vector<ColumnReaderPtr> columns,
+RowSelector::RowTest MakePredicateTest(const Part& part, std::vector<ColumnReaderPtr> columns,
                                        const Predicate& predicate, const ExecContext& context) {
+  const int granule_shift = std::countr_zero(part.granule_rows);
   const bool narrows = context.settings.Allows("narrow_lanes");
-  return [columns = std::move(columns), narrows, &predicate, &context](
+  return [columns = std::move(columns), narrows, granule_shift, &predicate, &context](
              uint32_t* rows, size_t count) -> StatusOr<size_t> {
     STARBIT_RETURN_IF_ERROR(context.CheckRunning());
     Chunk chunk{.rows = count};
-    const RowRuns runs({rows, count}, columns[0]->directory().granule_shift);
+    const RowRuns runs({rows, count}, granule_shift);
     for (const ColumnReaderPtr& column : columns) {
       const ReadForm form = narrows ? NarrowestForm(column->directory()) : ReadForm();
       STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), column->Read(runs, form));
@@ -44,11 +46,12 @@ StatusOr<RowSelector::RowTest> MakeRowTest(const ScanInput& input, const Part& p
   if (condition.columns.empty()) {
     STARBIT_ASSIGN_OR_RETURN(const JoinedPredicate* joined, condition.joined(input));
     STARBIT_ASSIGN_OR_RETURN(auto columns, open(joined->fact_columns()));
-    return MakePredicateTest(std::move(columns), *joined, input.context);
+    return MakePredicateTest(part, std::move(columns), *joined, input.context);
   }
   STARBIT_ASSIGN_OR_RETURN(auto columns, open(condition.columns));
   if (!condition.tests_keys()) {
-    return MakePredicateTest(std::move(columns), condition.evaluator(input.context), input.context);
+    return MakePredicateTest(part, std::move(columns), condition.evaluator(input.context),
+                             input.context);
   }
   STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
   return MakeKeyTest(std::move(columns), *keys, condition.key_match);

@@ -64,7 +64,10 @@ class Round:
         timer = threading.Timer(2 if fetch else 20, self.duck.interrupt)
         timer.start()
         try:
-            return frame(self.duck.sql(sql).to_arrow_table()) if fetch else self.duck.execute(sql)
+            if not fetch:
+                return self.duck.execute(sql)
+            # Shrinking can leave no statement.
+            return frame(self.duck.sql(sql).to_arrow_table()) if sql else None
         except duckdb.Error as error:
             self.tally["DuckDB: " + type(error).__name__] += 1
             if self.star.in_transaction:  # The error may have ended DuckDB's transaction.

@@ -69,6 +69,7 @@ StatusOr<Result> Session::RunOrSplit(const ParsedStatement& parsed,
         parsed.source.Locate(set.name.offset, settings.Set(set.name.text, set.value)));
   }
   std::shared_ptr<Execution> execution = Start(std::move(settings));
+  const CancellationScope scope(execution->work().cancellation);
   const auto* action = std::get_if<ast::Transaction>(&parsed.statement);
   if (action != nullptr && parameters.empty()) {
     STARBIT_RETURN_IF_ERROR(Control(*action));

@@ -1,6 +1,13 @@
 #include "base/cancellation.h"
 
+#include <utility>
+
 namespace starbit {
+namespace {
+
+thread_local const Cancellation* current_cancellation = nullptr;
+
+}  // namespace
 
 Cancellation::Cancellation(std::shared_ptr<const InterruptCount> interrupts,
                            std::chrono::microseconds timeout)
@@ -20,6 +27,15 @@ Status Cancellation::Check() const {
                                               static_cast<double>(timeout_.count()) / 1000, " ms"));
   }
   return OkStatus();
+}
+
+CancellationScope::CancellationScope(const Cancellation& cancellation)
+    : outer_(std::exchange(current_cancellation, &cancellation)) {}
+
+CancellationScope::~CancellationScope() { current_cancellation = outer_; }
+
+Status CancellationScope::Check() {
+  return current_cancellation == nullptr ? OkStatus() : current_cancellation->Check();
 }
 
 }  // namespace starbit

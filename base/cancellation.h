@@ -34,4 +34,20 @@ class Cancellation {
   std::chrono::steady_clock::time_point deadline_;
 };
 
+// Names the statement that this thread works for, to code that is given no context, such as the
+// kernel of a function. Scopes may nest.
+class CancellationScope {
+ public:
+  explicit CancellationScope(const Cancellation& cancellation);
+  ~CancellationScope();
+  CancellationScope(const CancellationScope&) = delete;
+  CancellationScope& operator=(const CancellationScope&) = delete;
+
+  // That of the innermost scope. OK outside any.
+  static Status Check();
+
+ private:
+  const Cancellation* outer_;
+};
+
 }  // namespace starbit

@@ -17,6 +17,7 @@ Status RunTasks(size_t count, size_t threads, const Cancellation& cancellation,
   size_t failed_task = count;
   Status failure;
   const auto work = [&](size_t worker) {
+    const CancellationScope scope(cancellation);
     for (size_t task = next++; task < count; task = next++) {
       Status status = cancellation.Check();
       if (status.ok()) status = CatchExceptions([&] { return run(task, worker); });

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compute/dictionary.h"
 #include "compute/key_table.h"
 #include "compute/radix_sort.h"
 #include "compute/row_access.h"
@@ -109,6 +110,11 @@ std::vector<uint32_t> RankStrings(std::span<const std::string_view> strings) {
 
 // Ranks only the distinct strings, or only the dictionary entries that occur.
 Vector StringRanks(const Vector& key) {
+  // A hash table would copy them.
+  if (!key.is_dictionary() && key.nulls() == nullptr && SampleRowBytes(key) > kLongTextBytes) {
+    const auto ranks = RankStrings({key.data<std::string_view>(), key.size()});
+    return MakeWords(key.size(), [&](size_t row) { return ranks[row]; });
+  }
   const Vector identities =
       key.is_dictionary() ? MakeWords(key.size(), [&](size_t row) { return key.codes()[row]; })
                           : key;

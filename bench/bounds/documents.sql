@@ -13,6 +13,10 @@ SELECT length(doc) FROM t WHERE id = 77;
 SELECT sum(id) FROM t WHERE upper(doc) LIKE '%J77';
 -- fetch all rows
 SELECT doc FROM t ORDER BY id;
+-- fetch rows in any order
+SELECT doc FROM t;
+-- fetch computed texts
+SELECT repeat('abcdefghij', 2000) || range FROM range(20000);
 -- top rows
 SELECT id FROM t ORDER BY doc DESC LIMIT 10;
 -- sort

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "compute/functions/function.h"
 #include "compute/text.h"
 #include "compute/utf8.h"
@@ -71,6 +72,11 @@ class LikePattern {
     return true;
   }
 
+  // Whether a mismatch may only mean that the statement must stop.
+  bool MayGiveUp() const {
+    return runs_.size() > 2 && !std::ranges::all_of(runs_, &Run::is_literal);
+  }
+
   // The longest plain text that a match must contain at no fixed place. May be empty.
   std::string_view FloatingText() const {
     std::string_view longest;
@@ -82,6 +88,8 @@ class LikePattern {
 
  private:
   static constexpr char kAnyCharacter = '\xFF';  // No byte of UTF-8.
+
+  static constexpr size_t kBytesBetweenChecks = size_t{1} << 20;
 
   struct Run {
     // The bytes that the run takes at the start of `text`, or kNoMatch.
@@ -103,13 +111,19 @@ class LikePattern {
       return MatchStart(text.substr(at));
     }
 
-    // Where the leftmost match ends, or kNoMatch.
+    // Where the leftmost match ends, or kNoMatch. With `_` the time can reach the product of the
+    // two lengths, so it gives up if the statement must stop.
     size_t Find(std::string_view text) const {
       if (is_literal) {
         const size_t at = FindText(text, bytes);
         return at == kNoMatch ? kNoMatch : at + bytes.size();
       }
+      size_t unchecked_bytes = 0;
       for (size_t at = 0; at + bytes.size() <= text.size(); at = NextCharacter(text, at)) {
+        if ((unchecked_bytes += bytes.size()) > kBytesBetweenChecks) {
+          if (!CancellationScope::Check().ok()) break;
+          unchecked_bytes = 0;
+        }
         if (const size_t size = MatchStart(text.substr(at)); size != kNoMatch) return at + size;
       }
       return kNoMatch;
@@ -151,6 +165,7 @@ Status Like(Operands args, bool ignore_case, Vector& result) {
   const bool is_constant = args[1].is_constant && args.back().is_constant;
   auto* out = result.mutable_data<int64_t>();
   std::optional<LikePattern> pattern;
+  bool may_give_up = false;
   std::string lower;
   for (size_t i = 0; i < result.size(); ++i) {
     out[i] = 0;
@@ -158,16 +173,17 @@ Status Like(Operands args, bool ignore_case, Vector& result) {
     if (!pattern || !is_constant) {
       const std::string_view escape = args.size() == 3 ? escapes[i] : "";
       STARBIT_ASSIGN_OR_RETURN(pattern, LikePattern::Compile(patterns[i], escape, ignore_case));
+      may_give_up |= pattern->MayGiveUp();
       const std::string_view needle = pattern->FloatingText();
       if (is_constant && !ignore_case && !args[0].is_constant && needle.size() >= 3) {
         MatchWhereFound(*pattern, needle, {&texts[i], result.size() - i}, out + i);
-        return OkStatus();
+        break;
       }
     }
     if (ignore_case) STARBIT_RETURN_IF_ERROR(ChangeCase(texts[i], LetterCase::kLower, lower));
     out[i] = pattern->Matches(ignore_case ? lower : texts[i]) ? 1 : 0;
   }
-  return OkStatus();
+  return may_give_up ? CancellationScope::Check() : OkStatus();
 }
 
 bool LikeCanFail(const Expr& call) {

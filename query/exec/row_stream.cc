@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "compute/spill_file.h"
 #include "query/exec/run_in_order.h"
 
 namespace starbit {
@@ -27,6 +28,7 @@ class RowStream::Impl {
     if (root_ != nullptr) {
       status_ = CatchExceptions([&] {
         STARBIT_RETURN_IF_ERROR(work_.cancellation.Check());
+        const CancellationScope scope(work_.cancellation);
         if (!std::exchange(started_, true)) STARBIT_RETURN_IF_ERROR(Start());
         return Pop(chunk);
       });
@@ -42,19 +44,29 @@ class RowStream::Impl {
  private:
   struct Waiting {
     Chunk chunk;
-    size_t bytes;
+    size_t bytes = 0;
+    std::optional<SpilledChunk> spilled;  // In place of the chunk.
   };
 
   Status Start() {
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, root_->Prepare());
     if (tasks == 0 || (tasks <= kMaxDirectTasks && !root_->HasUnboundedTasks())) {
-      outcome_ = RunInOrder(*root_, tasks, work_, [&](const Chunk& chunk) {
-        queue_.push_back({chunk, 0});
-        return OkStatus();
-      });
+      outcome_ = RunInOrder(*root_, tasks, work_, [&](const Chunk& chunk) { return Keep(chunk); });
     } else {
       producer_ = std::thread([this, tasks] { Produce(tasks); });
     }
+    return OkStatus();
+  }
+
+  // Even a few rows can have long texts, and nobody takes any until all are there.
+  Status Keep(const Chunk& chunk) {
+    if (queued_bytes_ <= work_.memory.limit_bytes() / 8) {
+      queued_bytes_ += queue_.emplace_back(Waiting{chunk, chunk.bytes()}).bytes;
+      return OkStatus();
+    }
+    if (!file_) file_.emplace(work_);
+    STARBIT_ASSIGN_OR_RETURN(const SpilledChunk spilled, file_->Write(chunk));
+    queue_.push_back({.spilled = spilled});
     return OkStatus();
   }
 
@@ -82,6 +94,9 @@ class RowStream::Impl {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return !queue_.empty() || outcome_.has_value(); });
     if (queue_.empty()) return outcome_.value_or(OkStatus());
+    if (const std::optional<SpilledChunk>& spilled = queue_.front().spilled) {
+      STARBIT_ASSIGN_OR_RETURN(queue_.front().chunk, file_->Read(*spilled));
+    }
     chunk = std::move(queue_.front().chunk);
     queued_bytes_ -= queue_.front().bytes;
     queue_.pop_front();
@@ -105,6 +120,7 @@ class RowStream::Impl {
   bool started_ = false;
   Status status_;
   std::thread producer_;
+  std::optional<SpillFile> file_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -233,6 +233,22 @@ TEST_F(MemoryLimitTest, WindowsStreamOverPartitionsThatDoNotFit) {
     check(call, Below(3) == 0 ? "" : partitions[Below(2)] + "ORDER BY k, n");
 }
 
+TEST_F(MemoryLimitTest, ShortResultOfLongTextsComesBackFromDisk) {
+  const std::string sql = "SELECT repeat('ab', 5000) || number FROM numbers(3000)";
+  const StatusOr<Lines> rows = SortedLines(tight, sql);
+  ASSERT_EQ(rows.status(), absl::OkStatus());
+  EXPECT_TRUE(*rows == LinesOrError(roomy, sql));
+}
+
+// It would take a trillion steps.
+TEST_F(MemoryLimitTest, TimeoutStopsOneQuadraticMatch) {
+  Run(roomy, "CREATE TABLE t AS SELECT repeat('a', 4000000) AS text; SET timeout = '50ms'");
+  for (const std::string text : {"repeat('a', 4000000)", "text"}) {
+    const std::string sql = "SELECT " + text + " LIKE '%' || repeat('a_', 200000) || 'b%' FROM t";
+    EXPECT_EQ(SortedLines(roomy, sql).status().code(), absl::StatusCode::kDeadlineExceeded);
+  }
+}
+
 TEST_F(MemoryLimitTest, WriteThatPassesItsTimeoutCommitsNothing) {
   Run(roomy, "CREATE TABLE t AS SELECT number AS n FROM numbers(10)");
   const uint64_t version = database.GetSnapshot()->version();

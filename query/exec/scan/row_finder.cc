@@ -137,6 +137,11 @@ void RowFinder::BoundIntegers(bool narrow) {
   }
 }
 
+bool RowFinder::ReadsLongTexts() const {
+  return std::ranges::any_of(
+      parts_, [](const PlannedPart& part) { return ChunkRowsOf(part.columns) < kChunkRows; });
+}
+
 Status RowFinder::ShareCodes(size_t position) {
   if (input_.table().parts.size() < 2) return OkStatus();
   std::vector<PartColumn> columns;

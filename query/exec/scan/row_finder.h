@@ -43,6 +43,7 @@ class RowFinder {
   // These change the form of the columns, and require that no task has run. Integers get bounds
   // that hold for all tasks, and come in long chunks if they may be narrow.
   void BoundIntegers(bool narrow);
+  bool ReadsLongTexts() const;
   // Text at this position among the columns gets the table's dictionary, if that pays.
   Status ShareCodes(size_t position);
 

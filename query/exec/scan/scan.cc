@@ -70,7 +70,7 @@ class ScanOperator final : public Operator {
     return status;
   }
 
-  bool HasUnboundedTasks() const override { return false; }
+  bool HasUnboundedTasks() const override { return finder_->ReadsLongTexts(); }
 
  private:
   // Of an output that is the table's own.

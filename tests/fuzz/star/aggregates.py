@@ -107,7 +107,8 @@ class Aggregates(Shapes):
                     Term(f"median(CAST({number} AS DOUBLE))", "float", False),
                     Term(f"quantile_cont(CAST({number} AS DOUBLE), {share})", "float", False),
                     Term(f"quantile_disc({number}, {share})", column.family),
-                    Term(f"stddev_pop({number})", "float", False),
+                    # Large values that lie close would leave few exact digits.
+                    Term(f"stddev_pop({number} % 1000)", "float", False),
                 ]
             )
             return chosen._replace(

@@ -131,12 +131,22 @@ class Round:
         self.tally["queries"] += 1
         self.tally["queries with rows"] += not expected.is_empty()
         failing = [s for s in settings if self.ask_starbit(query, s, expected)]
-        if failing:
+        if failing and self.is_duckdb_at_fault(query, failing):
+            self.tally["queries that DuckDB answers alike only without its optimizer"] += 1
+        elif failing:
             query, how = self.shrink(seed, query, failing[0])
             self.report(
                 f"{query.sql} SETTINGS {failing[0]}",
                 f"{how} (under {len(failing)} of {len(settings)} settings)",
             )
+
+    def is_duckdb_at_fault(self, query, settings):
+        self.duck.execute("PRAGMA disable_optimizer")
+        expected = self.ask_duckdb(query.reference)
+        self.duck.execute("PRAGMA enable_optimizer")
+        return expected is not None and not any(
+            self.ask_starbit(query, setting, expected) for setting in settings
+        )
 
     def shrink(self, seed, query, setting):
         def fault(candidate):

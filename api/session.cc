@@ -110,11 +110,13 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
     return apply(*own().transaction->writing);
   }
   STARBIT_ASSIGN_OR_RETURN(auto transaction, store_->Begin(work.cancellation));
-  STARBIT_RETURN_IF_ERROR(apply(*transaction));
+  Status status = apply(*transaction);
   // Large files take long to sync, and the timeout may pass meanwhile.
-  if (work.cancellation.has_timeout())
-    STARBIT_RETURN_IF_ERROR(transaction->SyncFiles(work.cancellation));
-  return store_->Commit(std::move(transaction));
+  if (status.ok() && work.cancellation.has_timeout())
+    status = transaction->SyncFiles(work.cancellation);
+  if (status.ok()) return store_->Commit(std::move(transaction));
+  store_->Abandon(std::move(transaction));
+  return status;
 }
 
 StatusOr<Snapshot> Session::CurrentSnapshot() const {

@@ -1,5 +1,7 @@
 #include "compute/external_sort.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -13,6 +15,14 @@ constexpr size_t kMaxBlockBytes = size_t{256} << 10;
 constexpr size_t kMinRunBytes = size_t{64} << 10;
 // For each byte of a piece: its slices, their concatenation, the sort and the result.
 constexpr size_t kMergeBytesPerByte = 4;
+
+// Each thread's heap keeps what it has freed, so a batch that one thread filled and the next that
+// another fills would both be resident.
+void ReturnFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 }  // namespace
 
@@ -71,6 +81,7 @@ StatusOr<size_t> ExternalSort::Finish() {
     const std::span merged = std::span(runs_).subspan(first, count);
     STARBIT_ASSIGN_OR_RETURN(merge_, RunMerge::Plan(merged, spilled_order_, file_, work_));
     std::fill(merged.begin(), merged.end(), SpilledRun());
+    ReturnFreeMemory();
     if (count == left) return merge_->piece_count();
     STARBIT_ASSIGN_OR_RETURN(SpilledRun run, WritePieces(*merge_));
     runs_.push_back(std::move(run));
@@ -105,6 +116,7 @@ Status ExternalSort::Spill(Batch batch) {
       const SortedRuns sorted,
       SortedRuns::Sort(TakeChunks(batch, /*with_row_numbers=*/true), order_, work_));
   STARBIT_ASSIGN_OR_RETURN(SpilledRun run, WritePieces(sorted));
+  ReturnFreeMemory();
   const std::lock_guard lock(mutex_);
   runs_.push_back(std::move(run));
   return OkStatus();

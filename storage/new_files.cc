@@ -13,7 +13,8 @@ constexpr size_t kMaxUnsyncedFiles = 128;
 StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
   STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the statement"));
   const std::lock_guard lock(mutex_);
-  if (unsynced_.size() >= kMaxUnsyncedFiles) STARBIT_RETURN_IF_ERROR(Sync());
+  if (unsynced_.size() >= kMaxUnsyncedFiles)
+    STARBIT_RETURN_IF_ERROR(SyncWhile(CancellationScope::Check));
   const FileName name = FileName::New(kind, creator_);
   STARBIT_ASSIGN_OR_RETURN(std::shared_ptr<WritableFile> file,
                            directory_->file_system.Create(directory_->PathOf(name)));
@@ -23,10 +24,16 @@ StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
 }
 
 Status NewFiles::Sync(const Cancellation& cancellation) {
-  for (const UnsyncedFile& unsynced : unsynced_) unsynced.file->StartSync();
+  return SyncWhile([&] { return cancellation.Check(); });
+}
+
+Status NewFiles::SyncWhile(absl::FunctionRef<Status()> check_running) {
+  for (const UnsyncedFile& unsynced : unsynced_) {
+    if (check_running().ok()) unsynced.file->StartSync();
+  }
   Status running;
   std::erase_if(unsynced_, [&](const UnsyncedFile& unsynced) {
-    running.Update(cancellation.Check());
+    running.Update(check_running());
     if (unsynced.file.use_count() != 1 || !running.ok()) return false;
     if (sync_status_.ok()) sync_status_ = unsynced.file->Sync();
     return true;

@@ -36,6 +36,7 @@ class NewFiles {
     std::shared_ptr<WritableFile> file;  // Shared with its writer until that is finished.
   };
 
+  Status SyncWhile(absl::FunctionRef<Status()> check_running);
   void Remove(const FileName& name);
 
   std::mutex mutex_;

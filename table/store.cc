@@ -71,6 +71,13 @@ Status Store::Commit(std::unique_ptr<Transaction> transaction) {
   return OkStatus();
 }
 
+void Store::Abandon(std::unique_ptr<Transaction> transaction) {
+  Opened* own = opened_.Find();
+  if (own == nullptr || !transaction->has_many_files()) return;
+  const std::lock_guard lock(own->mutex);
+  own->abandoning = std::jthread([ending = std::move(transaction)]() mutable { ending.reset(); });
+}
+
 Status Store::Optimize(TableId table, const WorkContext& work) {
   STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
   return OptimizeTable(*own->versions, table, work);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
+#include <thread>
 
 #include "base/fork.h"
 #include "starbit/database.h"
@@ -32,6 +34,8 @@ class Store {
   // Waits for other writers, up to the lock timeout.
   StatusOr<std::unique_ptr<Transaction>> Begin(const Cancellation& cancellation);
   Status Commit(std::unique_ptr<Transaction> transaction);
+  // Rolls it back. If its files are many, another thread removes them and then frees the lock.
+  void Abandon(std::unique_ptr<Transaction> transaction);
 
   // Requires: the caller has no transaction open.
   Status Optimize(TableId table, const WorkContext& work);
@@ -46,6 +50,8 @@ class Store {
 
     const std::unique_ptr<VersionSet> versions;
     Maintenance maintenance;
+    std::mutex mutex;
+    std::jthread abandoning;  // Ends a transaction. It goes first, as that holds the writer lock.
   };
 
   StatusOr<Opened*> Own();

@@ -81,7 +81,10 @@ Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edi
   if (status.ok()) status = work.cancellation.Check();
   if (!status.ok()) {
     if (edit.forbids_commit) may_commit_.Update(status);
-    files_.RemoveFrom(earlier_files);
+    // A statement that must stop leaves many files to the next, or to the transaction's end.
+    if (work.cancellation.Check().ok() || files_.size() <= earlier_files + kQuicklyRemovedFiles) {
+      files_.RemoveFrom(earlier_files);
+    }
   } else if (edit.changed) {
     const Snapshot next = current_->With(std::move(edit.after));
     states_.push_back(next.WatchManifest());

@@ -41,10 +41,15 @@ class Transaction {
   // Does ahead the part of a commit that can take long, and fails if it is cancelled by then.
   Status SyncFiles(const Cancellation& cancellation);
 
+  // Whether its destructor may take long to remove its files.
+  bool has_many_files() const { return files_.size() > kQuicklyRemovedFiles; }
+
   // Nothing else may be called afterwards. See VersionSet::Commit for what an error means.
   Status Commit();
 
  private:
+  static constexpr size_t kQuicklyRemovedFiles = 64;
+
   Transaction(VersionSet& versions, std::unique_ptr<LockFile> lock, const Snapshot& base);
 
   Status Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);

@@ -17,7 +17,7 @@ namespace {
 
 // A stream's batch is closed once it has this many rows or bytes.
 constexpr size_t kExportedRows = 65536;
-constexpr size_t kExportedBytes = size_t{64} << 20;
+constexpr size_t kExportedBytes = size_t{8} << 20;
 
 template <typename Holder, typename Struct>
 void ReleaseHolder(Struct* exported) {

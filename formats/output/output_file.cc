@@ -72,6 +72,8 @@ Status OutputFile::Append(std::string_view bytes) {
     if (count < 0 && errno != EINTR) return Failure();
     bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
+  // Leaves little for the final sync, which nothing can interrupt.
+  if (!temporary_path_.empty()) sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
   return OkStatus();
 }
 

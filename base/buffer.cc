@@ -79,7 +79,12 @@ class Mappings {
         if (kept_[i].bytes == bytes) return Remove(i).memory;
       }
     }
-    return MapMemory(bytes);
+    try {
+      return MapMemory(bytes);
+    } catch (const std::bad_alloc&) {
+      KeepWithin(0);  // Under RLIMIT_AS, what is kept takes addresses.
+      return MapMemory(bytes);
+    }
   }
 
   void Put(void* memory, size_t bytes) {

@@ -77,7 +77,8 @@ def measure_timeouts(arguments: argparse.Namespace, directory: Path) -> None:
         shape.build(arguments.program)
         for case in cases:
             whole_ms, _ = time_statement(shape, case, arguments, 0)
-            stopped, finished = [], [0.0]
+            stopped: list[float] = []
+            finished = [0.0]
             for point in range(arguments.points):
                 timeout_ms = whole_ms * (point + 0.5) / arguments.points
                 elapsed_ms, was_stopped = time_statement(shape, case, arguments, timeout_ms)

@@ -53,9 +53,7 @@ Typing IntegerToSame(Type type) {
 
 // A value between two others.
 Typing ToInterpolated(Type type) {
-  if (type.is_integer() || type == kWideInteger || type.id == TypeId::kNull) {
-    return AnyToSame(TypeId::kDouble);
-  }
+  if (type.is_integer() || type.id == TypeId::kNull) return AnyToSame(TypeId::kDouble);
   if (type.id == TypeId::kDate) return AnyToSame(TypeId::kTimestamp);
   return Interpolates(type) ? AnyToSame(type) : std::nullopt;
 }

@@ -50,8 +50,6 @@ Status ExternalSort::Add(size_t worker, size_t task, const Chunk& chunk) {
   batch.chunks.emplace_back(sequence_.Take(worker, task, chunk.rows), chunk);
   batch.rows += chunk.rows;
   batch.bytes += bytes;
-  rows_ += chunk.rows;
-  bytes_ += bytes;
   const size_t needed = batch.bytes + SortedRuns::ScratchBytes(batch.rows, batch.bytes, work_);
   const bool fits = batch.memory.Resize(needed).ok() && !work_.memory.ShouldSpill(needed);
   if (fits || batch.bytes < kMinRunBytes) return OkStatus();
@@ -71,7 +69,11 @@ StatusOr<size_t> ExternalSort::Finish() {
   if (batch_->rows > 0) STARBIT_RETURN_IF_ERROR(Spill(std::move(*batch_)));
   STARBIT_RETURN_IF_ERROR(
       batch_.emplace(NewBatch()).memory.Resize(kMergeBytesPerByte * piece_bytes_ * work_.threads));
-  const size_t block_bytes = std::max(block_bytes_, kMinSpilledBlockRows * (bytes_ / rows_));
+  uint64_t block_bytes = block_bytes_;
+  for (const SpilledRun& run : runs_) {
+    block_bytes =
+        std::max(block_bytes, std::ranges::max(run.blocks, {}, &SpilledChunk::bytes).bytes * 3 / 4);
+  }
   const size_t most_runs =
       std::max<size_t>(2, piece_bytes_ / (block_bytes * RunMerge::kBlocksPerRun));
   for (size_t first = 0;;) {

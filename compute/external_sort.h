@@ -52,8 +52,6 @@ class ExternalSort {
 
   std::mutex mutex_;
   std::optional<Batch> batch_;
-  size_t rows_ = 0;  // Of all batches.
-  size_t bytes_ = 0;
   // On disk the rows have their number as a last column and a last key, to keep ties in order.
   SortOrder spilled_order_;
   SpillFile file_;

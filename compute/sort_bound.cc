@@ -15,14 +15,18 @@ ValueSet ValuesNotAfter(const Value& bound, SortDirection direction) {
           .has_null = direction.nulls_first};
 }
 
-std::optional<Value> SortBound::Get() const {
+std::vector<Value> SortBound::Get() const {
   const std::lock_guard lock(mutex_);
-  return value_;
+  return keys_;
 }
 
-void SortBound::Tighten(const Value& key) {
+void SortBound::Tighten(std::span<const Value> keys) {
   const std::lock_guard lock(mutex_);
-  if (!value_ || CompareInOrder(key, *value_, direction_) < 0) value_ = key;
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < keys.size(); ++i) {
+    order = i < keys_.size() ? CompareInOrder(keys[i], keys_[i], directions_[i]) : -1;
+  }
+  if (order < 0) keys_.assign(keys.begin(), keys.end());
 }
 
 }  // namespace starbit

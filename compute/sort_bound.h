@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <mutex>
-#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "base/value.h"
 #include "compute/sort.h"
@@ -16,24 +18,26 @@ int CompareInOrder(const Value& a, const Value& b, SortDirection direction);
 // The values that sort before `bound` or tie with it.
 ValueSet ValuesNotAfter(const Value& bound, SortDirection direction);
 
-// What is known of the first key of a top-N's last row while its input still runs. Whoever has seen
-// `rows` rows that reach the top-N may tighten it to the last of their keys, so no row whose key
-// sorts after it is ever needed. Thread-safe.
+// What is known of the keys of a top-N's last row while its input still runs. Whoever has seen
+// `rows` rows that reach the top-N may tighten it to the last of their keys, or to the leading ones
+// of those, so no row that sorts after it is ever needed. Thread-safe.
 class SortBound {
  public:
-  SortBound(SortDirection direction, uint64_t rows) : direction_(direction), rows_(rows) {}
+  SortBound(std::vector<SortDirection> directions, uint64_t rows)
+      : directions_(std::move(directions)), rows_(rows) {}
 
-  SortDirection direction() const { return direction_; }
+  SortDirection direction(size_t key = 0) const { return directions_[key]; }
   uint64_t rows() const { return rows_; }
 
-  std::optional<Value> Get() const;
-  void Tighten(const Value& key);
+  // The leading keys, as far as they are known.
+  std::vector<Value> Get() const;
+  void Tighten(std::span<const Value> keys);
 
  private:
-  const SortDirection direction_;
+  const std::vector<SortDirection> directions_;
   const uint64_t rows_;
   mutable std::mutex mutex_;
-  std::optional<Value> value_;
+  std::vector<Value> keys_;
 };
 
 }  // namespace starbit

@@ -111,7 +111,7 @@ std::vector<uint32_t> RankStrings(std::span<const std::string_view> strings) {
 // Ranks only the distinct strings, or only the dictionary entries that occur.
 Vector StringRanks(const Vector& key) {
   // A hash table would copy them.
-  if (!key.is_dictionary() && key.nulls() == nullptr && SampleRowBytes(key) > kLongTextBytes) {
+  if (!key.is_dictionary() && key.nulls() == nullptr && key.bytes() > kLongTextBytes * key.size()) {
     const auto ranks = RankStrings({key.data<std::string_view>(), key.size()});
     return MakeWords(key.size(), [&](size_t row) { return ranks[row]; });
   }

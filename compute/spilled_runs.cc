@@ -9,22 +9,48 @@
 #include "compute/vector_builder.h"
 
 namespace starbit {
+namespace {
+
+// The first row of each block. It goes by each row's size, as long texts may lie together.
+std::vector<uint32_t> CutIntoBlocks(const Chunk& flat, size_t block_bytes) {
+  size_t fixed_bytes = 0;
+  std::vector<const std::string_view*> texts;
+  for (const Vector& column : flat.columns) {
+    fixed_bytes += ValueBytes(column.type());
+    if (column.type().id == TypeId::kVarchar) texts.push_back(column.data<std::string_view>());
+  }
+  std::vector<uint32_t> starts = {0};
+  size_t bytes = 0;
+  for (uint32_t row = 0; row < flat.rows; ++row) {
+    const size_t rows = row - starts.back();
+    if (rows == kChunkRows || (bytes >= block_bytes && rows >= kMinSpilledBlockRows)) {
+      starts.push_back(row);
+      bytes = 0;
+    }
+    bytes += fixed_bytes;
+    for (const std::string_view* column : texts) bytes += column[row].size();
+  }
+  return starts;
+}
+
+}  // namespace
 
 StatusOr<SpilledRun> WriteRun(const Chunk& rows, const SortOrder& order, size_t block_bytes,
                               SpillFile& file) {
   // They come back flat, so that is the size that counts.
   Chunk flat{.rows = rows.rows};
   for (const Vector& column : rows.columns) flat.columns.push_back(column.Flatten());
-  const size_t block_rows =
-      std::clamp<size_t>(block_bytes * flat.rows / flat.bytes(), kMinSpilledBlockRows, kChunkRows);
-  std::vector<Chunk> blocks;
-  std::vector<uint32_t> starts;
-  for (size_t first = 0; first < flat.rows; first += block_rows) {
-    blocks.push_back(flat.Slice(first, std::min(block_rows, flat.rows - first)));
-    starts.push_back(static_cast<uint32_t>(first));
-  }
+  const std::vector<uint32_t> starts = CutIntoBlocks(flat, block_bytes);
   SpilledRun run{.first_keys = {{.rows = starts.size()}}};
-  STARBIT_ASSIGN_OR_RETURN(run.blocks, file.Write(blocks));
+  for (size_t next = 0; next < starts.size();) {
+    std::vector<Chunk> blocks;
+    for (size_t bytes = 0; next < starts.size() && bytes < kChunkBytes; ++next) {
+      const size_t end = next + 1 < starts.size() ? starts[next + 1] : flat.rows;
+      bytes += blocks.emplace_back(flat.Slice(starts[next], end - starts[next])).bytes();
+    }
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<SpilledChunk> written, file.Write(blocks));
+    run.blocks.insert(run.blocks.end(), written.begin(), written.end());
+  }
   for (const Vector& key : order.KeysOf(flat)) {
     VectorBuilder copy(key.type(), starts.size());
     copy.Append(key, starts);

@@ -27,17 +27,24 @@ void AppendDigits(UInt128 number, size_t width, std::string& out) {
   out.append(digits.data(), size);
 }
 
+// Requires: number < 100.
+void AppendTwoDigits(char separator, uint64_t number, std::string& out) {
+  out += separator;
+  out += static_cast<char>('0' + number / 10);
+  out += static_cast<char>('0' + number % 10);
+}
+
 void AppendDate(int64_t days, std::string& out) {
   const CivilDate date = CivilFromDays(days);
   AppendDigits(date.year, 4, out);
-  AppendDigits(date.month, 2, out += '-');
-  AppendDigits(date.day, 2, out += '-');
+  AppendTwoDigits('-', date.month, out);
+  AppendTwoDigits('-', date.day, out);
 }
 
 void AppendTime(uint64_t time, std::string& out) {
   AppendDigits(time / kMicrosPerHour, 2, out);
-  AppendDigits(time / kMicrosPerMinute % 60, 2, out += ':');
-  AppendDigits(time / kMicrosPerSecond % 60, 2, out += ':');
+  AppendTwoDigits(':', time / kMicrosPerMinute % 60, out);
+  AppendTwoDigits(':', time / kMicrosPerSecond % 60, out);
   if (time % kMicrosPerSecond == 0) return;
   AppendDigits(time % kMicrosPerSecond, 6, out += '.');
   while (out.back() == '0') out.pop_back();

@@ -160,7 +160,7 @@ size_t FindText(std::string_view text, std::string_view part) {
 Status ChangeCase(std::string_view text, LetterCase letter_case, std::string& out) {
   constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
   constexpr uint64_t kHighBits = 0x80 * kOnes;
-  const uint64_t first = letter_case == LetterCase::kUpper ? 'a' : 'A';
+  const uint64_t first = letter_case == LetterCase::kUpper ? U'a' : U'A';
   // Only a character of two bytes can grow, by one.
   out.resize(text.size() + text.size() / 2 + sizeof(uint64_t));
   char* next = out.data();

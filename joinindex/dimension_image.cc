@@ -53,7 +53,7 @@ class TableImages {
   }
 
   // These return the bytes that all images then take.
-  size_t AddKeys(const Snapshot& snapshot, uint64_t content_id, KeysPtr keys) {
+  size_t AddKeys(const Snapshot& snapshot, uint64_t content_id, const KeysPtr& keys) {
     Image added{content_id, snapshot.WatchManifest(), keys, keys->bytes()};
     std::vector<Image> earlier;
     const std::lock_guard lock(mutex_);

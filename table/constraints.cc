@@ -8,6 +8,7 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/text.h"
+#include "compute/utf8.h"
 #include "index/key_search.h"
 #include "joinindex/table_diff.h"
 #include "starbit/status.h"
@@ -16,9 +17,13 @@ namespace starbit {
 namespace {
 
 std::string DescribeRow(std::span<const Vector> columns, size_t row) {
+  constexpr size_t kMostShownCharacters = 200;
   std::string text;
   for (const Vector& column : columns) {
-    text += StrCat(text.empty() ? "" : ", ", ToSqlLiteral(column.Get(row)));
+    const std::string value = ToSqlLiteral(column.Get(row));
+    const size_t shown = PrefixBytes(value, kMostShownCharacters);
+    text +=
+        StrCat(text.empty() ? "" : ", ", value.substr(0, shown), shown < value.size() ? "..." : "");
   }
   return StrCat("(", text, ")");
 }

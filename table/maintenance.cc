@@ -185,6 +185,7 @@ Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& wor
       return Transaction::Begin(versions, directory.options.lock_timeout, work.cancellation);
     }));
   }
+  versions.directory().merge_failures.Note(table, OkStatus());
   return OkStatus();
 }
 

@@ -1,5 +1,8 @@
 CREATE TABLE t AS SELECT range id, repeat('abcdefghij', 2000) || range * 7919 % 20000 doc FROM range(20000);
 CREATE TABLE twice AS SELECT range id, range % 10000 || repeat('abcdefghij', 2000) doc FROM range(20000);
+CREATE TABLE uneven AS SELECT range id,
+  CASE WHEN range BETWEEN 100000 AND 103000 THEN repeat(range::VARCHAR, 15000) ELSE 'a' || range END doc
+FROM range(300000);
 COPY t TO '{files}/t.csv';
 COPY t TO '{files}/t.parquet';
 
@@ -21,6 +24,10 @@ SELECT repeat('abcdefghij', 2000) || range FROM range(20000);
 SELECT id FROM t ORDER BY doc DESC LIMIT 10;
 -- sort
 SELECT id FROM t ORDER BY doc LIMIT 1 OFFSET 15000;
+-- sort with a run of long texts
+SELECT doc FROM uneven ORDER BY id DESC;
+-- sort by a run of long texts
+SELECT id FROM uneven ORDER BY doc;
 -- sort by a piece
 SELECT substr(doc, 19995) piece FROM t ORDER BY piece;
 -- group

@@ -156,7 +156,14 @@ Status CastNumbers(const Vector& input, CastTarget& result) {
     return CastExactToFloating<From>(input, result);
   } else if constexpr (std::is_integral_v<To>) {
     return ConvertRows<From, To>(
-        input, result, [=, bounds = BoundsOf(target)](double from, To& to) {
+        input, result,
+        [=, bounds = BoundsOf(target), is_integer = target.is_integer()](double from, To& to) {
+          if (is_integer && std::abs(from) < 0x1p51) {
+            // So large a sum has no fraction, and is rounded to even.
+            const auto whole = static_cast<int64_t>(from + 0x1.8p52 - 0x1.8p52);
+            to = whole;
+            return IsWithin(whole, bounds);
+          }
           Int128 stored = 0;
           const bool converted = FloatingToExact(from, source, target, stored);
           to = static_cast<To>(stored);

@@ -95,8 +95,11 @@ enum class Rounding : bool { kNearest, kTowardsZero };
 
 template <Rounding kRounding>
 double RoundReal(double value, int64_t digits) {
+  // As std::round and std::trunc, which are calls of the C library.
   const auto whole = [](double x) {
-    return kRounding == Rounding::kNearest ? std::round(x) : std::trunc(x);
+    constexpr double kNudge = kRounding == Rounding::kNearest ? 0x1.fffffffffffffp-2 : 0;
+    if (!(std::abs(x) < 0x1p52)) return x;
+    return std::copysign(static_cast<double>(static_cast<int64_t>(std::abs(x) + kNudge)), x);
   };
   if (digits == 0 || !std::isfinite(value)) return whole(value);
   const double unit = std::pow(10.0, std::abs(static_cast<double>(digits)));

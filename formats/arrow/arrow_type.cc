@@ -118,9 +118,12 @@ std::string_view ExtensionNameOf(const ArrowSchema& schema) {
 
 // An extension type is read as the type that stores it, unless that means nothing by itself.
 StatusOr<ArrowType> ParseStoredType(const ArrowSchema& schema) {
-  if (ExtensionNameOf(schema) != "pandas.period") return ParseArrowFormat(schema.format);
-  return InvalidArgument(
-      "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)");
+  STARBIT_ASSIGN_OR_RETURN(ArrowType type, ParseArrowFormat(schema.format));
+  if (ExtensionNameOf(schema) == "pandas.period") {
+    type.refusal =
+        "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)";
+  }
+  return type;
 }
 
 }  // namespace

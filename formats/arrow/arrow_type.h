@@ -40,6 +40,8 @@ struct ArrowType {
   int64_t divisor = 1;
   // Set if the array holds indices into a dictionary, which the members above then describe.
   std::optional<ArrowLayout> indices;
+  // Why its values cannot be read, if so. That need not keep a file's other columns from use.
+  const char* refusal = nullptr;
 };
 
 // InvalidArgument: no SQL type holds such values. A timestamp with a time zone is read as UTC, and

@@ -267,6 +267,7 @@ StatusOr<Vector> ImportFlat(const ArrowType& type, const ArrowArray& array, size
 }  // namespace
 
 StatusOr<ColumnImporter> ColumnImporter::Make(const ArrowType& type, const ArrowArray& array) {
+  if (type.refusal != nullptr) return InvalidArgument(type.refusal);
   ColumnImporter importer(type, array);
   if (!type.indices) return importer;
   if (array.dictionary == nullptr) return MalformedArray("its dictionary is missing");

@@ -229,3 +229,13 @@ def test_period_is_refused(db, kind):
     )
     with pytest.raises(starbit.ProgrammingError, match=r"month.*pandas period.*to_timestamp"):
         db.append("t", frame, create=True)
+
+
+def test_period_leaves_the_other_columns_of_a_file_readable(db, tmp_path):
+    path = tmp_path / "periods.parquet"
+    pd.DataFrame({"a": [1, 2], "p": pd.period_range("2024-01", periods=2, freq="M")}).to_parquet(
+        path
+    )
+    assert db.execute(f"SELECT sum(a) FROM '{path}'").fetchall() == [(3,)]
+    with pytest.raises(starbit.Error, match="pandas period"):
+        db.execute(f"SELECT p FROM '{path}'").fetchall()

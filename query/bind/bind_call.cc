@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "compute/type_rules.h"
 #include "query/bind/aggregate_order.h"
 #include "query/bind/apply_operator.h"
 #include "query/bind/clock.h"
@@ -52,6 +53,15 @@ StatusOr<ExprPtr> EncodeRow(std::span<const ExprPtr> values, bool encodes_nulls)
     STARBIT_ASSIGN_OR_RETURN(row, MakeCall("||", {row, field}));
   }
   return row;
+}
+
+// A value between two sums of integers has a fraction, which their type would cut off.
+ExprPtr AsFirstArgument(const BindContext& context, AggregateKind kind, const ExprPtr& argument) {
+  const bool interpolates =
+      kind == AggregateKind::kMedian || kind == AggregateKind::kPercentileCont;
+  return interpolates && argument->type == kWideInteger && !context.IsDeclaredWide(*argument)
+             ? *MakeCast(argument, TypeId::kDouble)
+             : WithStorableType(argument);
 }
 
 // Returns false if `expr` has a subquery, whose columns it cannot list.
@@ -177,7 +187,7 @@ StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind
       return source.Error(call.offset, call.text, " is ordered by exactly one expression");
     arguments.insert(arguments.begin(), bound.order_by[0].expr);
   }
-  if (!arguments.empty()) arguments[0] = WithStorableType(arguments[0]);
+  if (!arguments.empty()) arguments[0] = AsFirstArgument(context_, kind, arguments[0]);
   STARBIT_ASSIGN_OR_RETURN(const Type type,
                            source.Locate(call.offset, ResolveAggregate(kind, arguments)));
   if (is_ordered_set) bound.order_by[0].expr = arguments[0];
@@ -248,7 +258,8 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
     STARBIT_ASSIGN_OR_RETURN(ExprPtr ordered, inner.Bind(*clauses.order_by[0].expr));
     bound.arguments.insert(bound.arguments.begin(), std::move(ordered));
   }
-  if (!bound.arguments.empty()) bound.arguments[0] = WithStorableType(bound.arguments[0]);
+  if (!bound.arguments.empty())
+    bound.arguments[0] = AsFirstArgument(context_, bound.aggregate, bound.arguments[0]);
   STARBIT_ASSIGN_OR_RETURN(
       const Type type,
       source.Locate(call.offset, function ? ResolveWindowFunction(*function, bound.arguments)

@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 
 #include "compute/expr_builder.h"
+#include "compute/type_rules.h"
 #include "query/bind/nearest_name.h"
 #include "query/sql/statement_limits.h"
 
@@ -69,6 +70,23 @@ std::string ColumnList(const TableSchema& table, const std::vector<ColumnId>& co
     list += StrCat(list.empty() ? "" : ", ", QuoteName(table.column(column).name));
   }
   return StrCat("(", list, ")");
+}
+
+ExprPtr BindContext::NewStoredColumn(std::string name, Type type) {
+  ExprPtr column = NewColumn(std::move(name), type);
+  if (type == kWideInteger) declared_wide.push_back(column->column);
+  return column;
+}
+
+ExprPtr BindContext::NewColumnFor(std::string name, const Expr& value) {
+  return IsDeclaredWide(value) ? NewStoredColumn(std::move(name), value.type)
+                               : NewColumn(std::move(name), value.type);
+}
+
+bool BindContext::IsDeclaredWide(const Expr& expr) const {
+  return expr.type == kWideInteger && std::ranges::any_of(ColumnsOf(expr), [&](ColumnId column) {
+           return std::ranges::binary_search(declared_wide, column);
+         });
 }
 
 ExprPtr BindContext::NewColumn(std::string name, Type type) {

@@ -59,6 +59,13 @@ struct BindContext {
 
   // Adds a column to the plan, and returns a reference to it.
   ExprPtr NewColumn(std::string name, Type type);
+  // Likewise, for a table's or a file's.
+  ExprPtr NewStoredColumn(std::string name, Type type);
+  // Likewise, for one that holds `value`.
+  ExprPtr NewColumnFor(std::string name, const Expr& value);
+  // DECIMAL(38,0) also stands for a sum of integers. Whether `expr` has that type from a
+  // declaration.
+  bool IsDeclaredWide(const Expr& expr) const;
   // `expr` as SQL over the plan's columns, cut short if it is very long.
   std::string Format(const Expr& expr) const;
   // A view of `text` that lasts as long as the context.
@@ -81,6 +88,7 @@ struct BindContext {
   std::forward_list<std::string> kept;
   std::vector<OuterReference> outer_references;  // Those of the subqueries being bound.
   std::vector<std::string_view> open_views;      // Those being bound, outermost first.
+  std::vector<ColumnId> declared_wide;           // See IsDeclaredWide. They ascend.
   std::optional<int64_t> now_micros;             // Read once for the statement.
   int depth = 0;
   int tables = 0;

@@ -63,7 +63,7 @@ StatusOr<Relation> BindFileScan(BindContext& context, const ast::Files& files) {
   auto scan = std::make_unique<FileScanNode>();
   Relation relation;
   for (const Field& field : table->fields()) {
-    const ExprPtr column = context.NewColumn(QuoteName(field.name), field.type);
+    const ExprPtr column = context.NewStoredColumn(QuoteName(field.name), field.type);
     scan->columns.push_back({column->column, static_cast<ColumnId>(scan->columns.size())});
     relation.columns.push_back({context.Keep(field.name), column});
   }

@@ -54,7 +54,7 @@ StatusOr<Relation> CommonTable::Read(BindContext& context, uint32_t offset) cons
   for (NamedValue& column : own) {
     if (column.value->kind != ExprKind::kColumn) continue;
     const ColumnId source = column.value->column;
-    column.value = context.NewColumn(QuoteName(column.name), column.value->type);
+    column.value = context.NewColumnFor(QuoteName(column.name), *column.value);
     scan->columns.push_back({column.value->column, source});
   }
   return Relation{std::move(scan), std::move(own)};

@@ -24,7 +24,7 @@ ExprPtr ProjectBuilder::Add(const ExprPtr& expr, std::string_view name) {
     passed_through_.Add(value->column);
   } else {
     column =
-        context_.NewColumn(name.empty() ? context_.Format(*value) : QuoteName(name), value->type);
+        context_.NewColumnFor(name.empty() ? context_.Format(*value) : QuoteName(name), *value);
   }
   columns_.push_back({column->column, std::move(value)});
   return column;

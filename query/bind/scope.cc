@@ -89,8 +89,8 @@ std::string_view Scope::Dealias(std::string_view qualifier) const {
 
 NamedValue Scope::Use(Entry& entry, bool qualified) {
   if (entry.value == nullptr) {
-    entry.value = context_->NewColumn(QualifiedName(qualified ? entry.table : "", entry.name),
-                                      entry.stored->type);
+    entry.value = context_->NewStoredColumn(QualifiedName(qualified ? entry.table : "", entry.name),
+                                            entry.stored->type);
     if (entry.scan->columns.empty()) entry.scan->columns.reserve(8);
     entry.scan->columns.push_back({entry.value->column, entry.stored->id});
   }

@@ -95,7 +95,7 @@ StatusOr<Relation> MakeUnionAll(BindContext& context, std::vector<Relation> inpu
   std::vector<NamedValue> columns = inputs[0].columns;
   for (size_t i = 0; i < columns.size(); ++i) {
     ExprPtr& value = columns[i].value;
-    value = context.NewColumn(QuoteName(columns[i].name), value->type);
+    value = context.NewColumnFor(QuoteName(columns[i].name), *value);
     node->columns.push_back(value->column);
     if (types[i].id == TypeId::kNull) value = MakeConstant(Value());
   }

@@ -23,4 +23,10 @@ void ForwardBound(BoundOffer offer, SourceOfColumn source_of, Operator& input);
 // Likewise for an operator that keeps the columns, but may drop rows.
 void ForwardBoundPastFilter(BoundOffer offer, Operator& input);
 
+// For the input `side` of a join, which may drop or repeat its rows.
+void ForwardBoundToSide(BoundOffer offer, const PlanNode& side, Operator& input);
+
+// Drops the first key that is not usable, and all after it. Returns whether any are left.
+bool KeepLeadingKeys(BoundOffer& offer, absl::FunctionRef<bool(const Expr&)> is_usable);
+
 }  // namespace starbit

@@ -84,10 +84,10 @@ struct Offers {
   std::vector<Keys> keys;
 };
 
-// What a top-N tells the operators below it: a row is of no use if its `key` sorts after `bound`,
+// What a top-N tells the operators below it: a row is of no use if its `keys` sort after `bound`,
 // which tightens while they run.
 struct BoundOffer {
-  ExprPtr key;
+  std::vector<ExprPtr> keys;  // The leading ones, as far as the operator can compute them.
   std::shared_ptr<SortBound> bound;
   // Whether every row reaches the top-N, so that the operator's own keys may tighten the bound.
   bool is_direct = true;

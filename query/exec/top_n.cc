@@ -23,7 +23,7 @@ class TopNOperator final : public Operator {
         context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
         order_(std::move(order)),
-        bound_(std::make_shared<SortBound>(order_.directions[0], limit_)),
+        bound_(std::make_shared<SortBound>(order_.directions, limit_)),
         tops_(context.work.threads) {
     order_.columns.push_back(node.Outputs().size());
     order_.directions.emplace_back();
@@ -32,8 +32,11 @@ class TopNOperator final : public Operator {
   StatusOr<size_t> Prepare() override {
     if (limit_ == 0) return 0;
     if (context_.settings.Allows("top_n_bound")) {
-      const ColumnId key = node_.keys[0].column;
-      input_->OfferBound({MakeColumn(key, context_.plan.columns[key].type), bound_});
+      BoundOffer offer{.bound = bound_};
+      for (const SortKey& key : node_.keys) {
+        offer.keys.push_back(MakeColumn(key.column, context_.plan.columns[key.column].type));
+      }
+      input_->OfferBound(offer);
     }
     STARBIT_ASSIGN_OR_RETURN(const size_t count, input_->Prepare());
     const std::vector<Task> tasks = BestFirst(count);
@@ -95,7 +98,7 @@ class TopNOperator final : public Operator {
   }
 
   void NoteLastRow(const std::vector<Value>& keys) {
-    bound_->Tighten(keys[0]);
+    bound_->Tighten(std::span(keys).first(node_.keys.size()));
     // With one key, a later task's rows lose every tie. With more, those of any task may win.
     const Task last = {node_.keys.size() == 1 ? keys[1].As<size_t>() : SIZE_MAX, keys[0]};
     const std::lock_guard lock(mutex_);

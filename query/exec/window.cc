@@ -122,10 +122,24 @@ class WindowOperator final : public Operator {
     return spec;
   }
 
+  // As for the latest rows of a table in the order of time, where each would replace the last.
+  bool HasBestRowsLast(const SortOrder& order) const {
+    if (order.columns.empty() || !context_.settings.Allows("top_n_bound")) return false;
+    const Expr& key = *columns_.exprs[order.columns[0]];
+    if (key.kind != ExprKind::kColumn) return false;
+    const std::vector<IntRange> bounds = input_->BoundsByTask(key.column);
+    if (bounds.size() < 2) return false;
+    return order.directions[0].descending ? bounds.front().high < bounds.back().low
+                                          : bounds.back().high < bounds.front().low;
+  }
+
   // With a limit, each worker first drops the rows that it can tell are beyond it.
   Status ConsumeInput() {
     const Projection projection(columns_.exprs, node_.inputs[0]->Outputs());
-    const PartitionTops::Spec spec = TopsSpec();
+    STARBIT_ASSIGN_OR_RETURN(const size_t tasks, input_->Prepare());
+    PartitionTops::Spec spec = TopsSpec();
+    const bool runs_backwards = node_.limit && HasBestRowsLast(spec.order);
+    spec.keeps_ties |= runs_backwards;  // The first to come is then not the one that wins.
     std::vector<std::unique_ptr<PartitionTops>> tops(work_.threads);
     if (node_.limit) {
       for (auto& own : tops) own = std::make_unique<PartitionTops>(spec, work_);
@@ -136,12 +150,15 @@ class WindowOperator final : public Operator {
       return std::move(*own).Finish(
           [&](Chunk rows, size_t task) { return Collect(std::move(rows), task, worker); });
     };
-    STARBIT_RETURN_IF_ERROR(ConsumeAll(
-        *input_, context_, [&](const Chunk& chunk, size_t task, size_t worker) -> Status {
-          STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
-          if (tops[worker] == nullptr) return Collect(std::move(rows), task, worker);
-          return tops[worker]->Add(rows, task) ? OkStatus() : finish(worker);
-        }));
+    STARBIT_RETURN_IF_ERROR(work_.ParallelFor(tasks, [&](size_t turn, size_t worker) {
+      const size_t task = runs_backwards ? tasks - 1 - turn : turn;
+      return input_->Run(task, worker, [&](const Chunk& chunk) -> Status {
+        STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+        STARBIT_ASSIGN_OR_RETURN(Chunk rows, projection.Evaluate(chunk));
+        if (tops[worker] == nullptr) return Collect(std::move(rows), task, worker);
+        return tops[worker]->Add(rows, task) ? OkStatus() : finish(worker);
+      });
+    }));
     if (!node_.limit) return OkStatus();
     return work_.ParallelFor(tops.size(),
                              [&](size_t owner, size_t /*worker*/) { return finish(owner); });

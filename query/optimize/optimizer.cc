@@ -83,7 +83,7 @@ constexpr auto kJoinMethods = std::to_array<Rule>({
 });
 
 constexpr auto kEarlyAggregation = std::to_array<Rule>({
-    {"weigh_quantiles", WeighQuantiles},
+    {"group_by_values_first", GroupByValuesFirst},
     {"aggregate_below_joins", AggregateBelowJoins, kHasJoin},
     {"group_by_keys_first", GroupByKeysFirst},
 });

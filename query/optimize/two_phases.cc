@@ -23,6 +23,7 @@ class PhaseSplitter {
   ExprPtr Split(const AggregateCall& call) {
     using enum AggregateKind;
     if (TakesWeights(call)) return Weighted(call);
+    if (!HasTwoPhases(call)) return context_.Column(whole_.emplace_back(call).id);
     if (call.kind == kAvg) {
       const ExprPtr sum = Merged(call, kSum, kSum);
       const ExprPtr count = *MakeCast(Merged(call, kCount, kSum), TypeId::kBigInt);
@@ -37,7 +38,7 @@ class PhaseSplitter {
   void Finish() {
     if (rows_ != nullptr)
       first_.aggregates.push_back({rows_->column, AggregateKind::kCount, nullptr});
-    second_.aggregates.insert(second_.aggregates.end(), weighted_.begin(), weighted_.end());
+    second_.aggregates.insert(second_.aggregates.end(), whole_.begin(), whole_.end());
   }
 
  private:
@@ -47,8 +48,8 @@ class PhaseSplitter {
     }
     call.more_arguments.push_back(rows_);
     call.is_weighted = true;
-    weighted_.push_back(std::move(call));
-    return context_.Column(weighted_.back().id);
+    whole_.push_back(std::move(call));
+    return context_.Column(whole_.back().id);
   }
 
   ExprPtr Merged(AggregateCall call, AggregateKind first_kind, AggregateKind second_kind) {
@@ -78,8 +79,8 @@ class PhaseSplitter {
   AggregateNode& first_;
   AggregateNode& second_;
   PlanContext& context_;
-  ExprPtr rows_;  // Of each first group, if there are weighted calls.
-  std::vector<AggregateCall> weighted_;
+  ExprPtr rows_;                      // Of each first group, if there are weighted calls.
+  std::vector<AggregateCall> whole_;  // Those that the second phase computes alone.
 };
 
 }  // namespace
@@ -94,6 +95,13 @@ bool HasTwoPhases(const AggregateCall& call) {
     return call.argument->type.representation() != Representation::kInt128;
   }
   return call.kind == kCount || call.kind == kCountIf;
+}
+
+bool NeedsOnlyValues(const AggregateCall& call) {
+  const auto is_constant = [](const ExprPtr& more) { return more->kind == ExprKind::kConstant; };
+  if (!call.distinct || !std::ranges::all_of(call.more_arguments, is_constant)) return false;
+  return call.order_by.empty() ? !DependsOnOrder(call.kind)
+                               : SameExpr(*call.order_by[0].expr, *call.argument);
 }
 
 bool CanAggregateInTwoPhases(const AggregateNode& node) {

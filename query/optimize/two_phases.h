@@ -15,6 +15,9 @@ namespace starbit {
 bool HasTwoPhases(const AggregateCall& call);
 bool CanAggregateInTwoPhases(const AggregateNode& node);
 
+// Whether the call gives the same for any order and any repeats of the rows.
+bool NeedsOnlyValues(const AggregateCall& call);
+
 // Whether rows that are equal in this column cannot be told apart by it, unlike -0 and 0.
 bool CanGroupEarlyBy(Type type);
 
@@ -23,7 +26,8 @@ ColumnSet ColumnsOfCalls(const AggregateNode& node);
 
 // Puts the first phase, by `groups`, above `below`, which is within the tree of the aggregate
 // `node`. The latter becomes the second phase, under a projection that has its outputs. Returns the
-// first phase. A call that TakesWeights is served too, if `groups` pass on all that it reads.
+// first phase. A call that TakesWeights or NeedsOnlyValues is served too, if `groups` pass on all
+// that it reads.
 AggregateNode& AggregateInTwoPhases(PlanPtr& node, PlanPtr& below, std::vector<NamedExpr> groups,
                                     PlanContext& context);
 

@@ -125,14 +125,26 @@ TEST_F(AggregationRulesTest, OperatorsAgreeWithEachShortcutOff) {
       {"mask_groups", "SELECT basket % 2, max(edge), max(ratio * basket) FROM sale GROUP BY 1"},
       {"narrow_lanes", "SELECT sum(qty * price), sum(edge + CAST(qty AS BIGINT)) FROM sale"},
       {"shared_codes", "SELECT buyer_id, way, count(*) FROM sale GROUP BY ALL"},
+      {"top_n_bound",
+       "SELECT * FROM sale ORDER BY year(day) DESC, qty NULLS FIRST, price LIMIT 99"},
+      {"top_n_bound", "SELECT * FROM sale ORDER BY 5 - qty DESC NULLS FIRST, way, ratio LIMIT 99"},
+      {"top_n_bound",
+       "SELECT * FROM sale QUALIFY row_number() OVER (PARTITION BY way ORDER BY day DESC) <= 3"},
       {"keys_by_slot", "SELECT sum(qty) FROM sale JOIN buyer ON buyer_id = id WHERE age > 9"},
   };
   for (const auto& [rule, sql] : cases) ExpectSameRows(rule, sql);
 }
 
 TEST_F(AggregationRulesTest, RulesFireOnlyWhereTheyPay) {
-  EXPECT_TRUE(Fires("weigh_quantiles", "SELECT way, median(price) FROM sale GROUP BY way"));
-  EXPECT_FALSE(Fires("weigh_quantiles", "SELECT qty, median(basket) FROM sale GROUP BY qty"));
+  EXPECT_TRUE(Fires("group_by_values_first", "SELECT way, median(price) FROM sale GROUP BY way"));
+  EXPECT_FALSE(Fires("group_by_values_first", "SELECT qty, median(basket) FROM sale GROUP BY qty"));
+
+  const std::string listed = "SELECT qty, string_agg(DISTINCT way, ','";
+  EXPECT_TRUE(Fires("group_by_values_first", listed + " ORDER BY way) FROM sale GROUP BY qty"));
+  EXPECT_FALSE(Fires("group_by_values_first", listed + ") FROM sale GROUP BY qty"));
+  EXPECT_TRUE(
+      Fires("group_by_values_first",
+            "SELECT way, count(DISTINCT (day, buyer_id)), count(*) FROM sale GROUP BY way"));
 
   const std::string tagged = " FROM sale JOIN tag USING (item_id) GROUP BY label";
   EXPECT_TRUE(Fires("aggregate_below_joins", "SELECT label, sum(qty), count(*)" + tagged));
@@ -172,7 +184,7 @@ TEST_F(AggregationRulesTest, RandomQueriesAgreeWithAllRulesOff) {
     for (int round = 0; round < 30 && !HasFailure(); ++round) {
       ExpectSameRows(
           "cluster_groups, dense_groups, distinct_bitsets, evaluate_by_value, mask_groups,"
-          " narrow_lanes, shared_codes, weigh_quantiles, group_by_keys_first, look_up_keys",
+          " narrow_lanes, shared_codes, group_by_values_first, group_by_keys_first, look_up_keys",
           RandomQuery());
     }
   };

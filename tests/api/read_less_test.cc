@@ -56,6 +56,18 @@ TEST_F(ReadLessTest, RowNumbersStopAtTheLimit) {
                   "399998;");
 }
 
+TEST_F(ReadLessTest, TopNOrdersTasksByAMonotonicKey) {
+  ExpectReadsLess("top_n_bound", "SELECT id FROM event ORDER BY day + 1 DESC, kind, id LIMIT 2",
+                  "399000;399003;");
+}
+
+TEST_F(ReadLessTest, RangeJoinOffersItsLoosestLimits) {
+  ExpectReadsLess("sort_range_joins",
+                  "SELECT count(*) FROM event JOIN (VALUES (7), (9), (NULL)) v(last)"
+                  " ON day BETWEEN last - 2 AND last",
+                  "6000;");
+}
+
 TEST_F(ReadLessTest, DistinctStops) {
   // Groups that follow the table's order would leave in time for the LIMIT to stop the scan.
   ExpectReadsLess("limit_distinct, cluster_groups",

@@ -172,10 +172,7 @@ class JoinOperator final : public Operator {
   }
 
   void OfferBound(const BoundOffer& offer) override {
-    if (!TracksBuildRows(node_.join_kind) &&
-        ProvidedColumns(*node_.inputs[0]).ContainsAll(ColumnSet(*offer.key))) {
-      ForwardBoundPastFilter(offer, *probe_);
-    }
+    if (!TracksBuildRows(node_.join_kind)) ForwardBoundToSide(offer, *node_.inputs[0], *probe_);
   }
 
   std::optional<Value> BestKeyOf(size_t task) const override { return method_->BestKeyOf(task); }

@@ -24,7 +24,7 @@ class LookupJoin final : public Operator {
     if (AreOfInput(ColumnsOf(*predicate))) input_->OfferFilter(predicate);
   }
   void OfferBound(const BoundOffer& offer) override {
-    if (AreOfInput(ColumnsOf(*offer.key))) ForwardBoundPastFilter(offer, *input_);
+    ForwardBoundToSide(offer, *node_.inputs[0], *input_);
   }
   std::optional<Value> BestKeyOf(size_t task) const override { return input_->BestKeyOf(task); }
   void OfferKeys(const std::vector<ColumnId>& columns,

@@ -1,9 +1,11 @@
 #include "query/exec/join/runtime_filters.h"
 
 #include <algorithm>
+#include <array>
 
 #include "compute/expr_builder.h"
 #include "compute/monotonic.h"
+#include "compute/sort.h"
 #include "compute/type_rules.h"
 #include "compute/value_set.h"
 #include "index/key_set.h"
@@ -89,6 +91,12 @@ void OfferKeysAsList(const ExprPtr& key, const Vector& values, Offers& offers) {
   }
 }
 
+// The join tests a filter again, so it pays only in the form that indexes and kernels take.
+bool SuitsScan(const ExprPtr& filter, const JoinLayout& layout) {
+  return HasColumns(*layout.node.inputs[0], ColumnsOf(*filter)) &&
+         (AsColumnPredicate(*filter).has_value() || IsInvertible(filter, layout.plan));
+}
+
 void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& offers) {
   for (const ExprPtr& condition : layout.node.conditions) {
     const ExprPtr filter = ReplaceNodes(condition, [&](const ExprPtr& expr) -> ExprPtr {
@@ -98,12 +106,23 @@ void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& of
       const StatusOr<Vector> value = Evaluator(expr, layout.build.columns()).Evaluate(only_row);
       return value.ok() ? MakeTypedConstant(value->Get(0)) : nullptr;
     });
-    const std::vector<ColumnId> columns = ColumnsOf(*filter);
-    // The join tests it again, so it pays only in the form that indexes and kernels take.
-    if (HasColumns(*layout.node.inputs[0], columns) &&
-        (AsColumnPredicate(*filter).has_value() || IsInvertible(filter, layout.plan))) {
-      offers.filters.push_back(filter);
-    }
+    if (SuitsScan(filter, layout)) offers.filters.push_back(filter);
+  }
+}
+
+// A probe row meets an inequality with some build row only if it does with the loosest.
+void OfferLoosestLimits(const JoinLayout& layout, const Chunk& build, Offers& offers) {
+  for (const uint32_t position : layout.node.range_conditions) {
+    const Expr& condition = *layout.node.conditions[position];
+    const StatusOr<Vector> limits =
+        Evaluator(condition.args[1], layout.build.columns()).Evaluate(build);
+    if (!limits.ok()) continue;
+    const bool descending =
+        condition.op == CompareOp::kLess || condition.op == CompareOp::kLessEqual;
+    const uint32_t loosest = SortRows({&*limits, 1}, std::array{SortDirection{descending}})[0];
+    const StatusOr<ExprPtr> filter =
+        MakeCompare(condition.op, condition.args[0], MakeTypedConstant(limits->Get(loosest)));
+    if (filter.ok() && SuitsScan(*filter, layout)) offers.filters.push_back(*filter);
   }
 }
 
@@ -156,7 +175,11 @@ Offers OffersOfBuildRows(const JoinLayout& layout, const JoinTable& table) {
     if (node.keys[i].nulls_match && HasNullValue(values)) continue;
     offers.keys.push_back({{*column}, std::make_shared<const KeySet>(std::span(&values, 1))});
   }
-  if (build.rows == 1) OfferConditions(layout, build, offers);
+  if (build.rows == 1) {
+    OfferConditions(layout, build, offers);
+  } else if (build.rows <= kMaxListedKeys) {
+    OfferLoosestLimits(layout, build, offers);
+  }
   return offers;
 }
 

@@ -35,7 +35,7 @@ class ScanOperator final : public Operator {
   }
 
   void OfferBound(const BoundOffer& offer) override {
-    if (BoundedSelector::Serves(input_, offer)) bound_ = offer;
+    bound_ = BoundedSelector::ServedPartOf(offer, input_);
   }
 
   std::optional<Value> BestKeyOf(size_t task) const override { return finder_->BestKeyOf(task); }

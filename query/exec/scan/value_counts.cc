@@ -158,8 +158,8 @@ class ValueCountsOperator final : public Operator {
     if (selector.KeepsAllLiveRows() && !input_.node.first_morsel) return OkStatus();
     STARBIT_RETURN_IF_ERROR(Open(counted));
     const double selected = rows.access.estimated_rows;
-    double share = static_cast<double>(selector.end_morsel() - selector.first_morsel()) /
-                   static_cast<double>((rows.part.rows - 1) / kMorselRows + 1);
+    const uint32_t morsels = (rows.part.rows - 1) / kMorselRows + 1;
+    double share = static_cast<double>(selector.end_morsel() - selector.first_morsel()) / morsels;
     if (!node_.rows) {
       const auto values = static_cast<double>(counted.counter->values().size());
       share *= std::min(1.0, values * kRowsToMeetValue / std::max(selected, 1.0));

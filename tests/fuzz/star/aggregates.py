@@ -92,6 +92,12 @@ class Aggregates(Shapes):
             lambda: Term(f"count(DISTINCT {self.term(scope, 0.85).sql})", "int"), 1, 1, 2
         )
         calls += self.several(lambda: self.additive(scope), 0, 0, 1)
+        text, number = self.column(scope, ["text"])[0], self.column(scope, ["int"])[0]
+        costly = [
+            Term(f"count(DISTINCT ({number}, {text}))", "int"),
+            Term(f"string_agg(DISTINCT {text}, ',' ORDER BY {text})", "text"),
+        ]
+        calls += self.several(lambda: self.rng.choice(costly), 0, 0, 1)
         return self.totals(keys, calls, rest + self.where(scope, 0, 0, 1, subqueries=False))
 
     def spreads(self):

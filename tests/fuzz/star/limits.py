@@ -8,7 +8,8 @@ class Limits(Shapes):
         """Often the column that the fact is sorted by, or one that follows the order of loading."""
         ordered = [f"f.{column.name}" for column in self.schema.fact.order[:1]]
         other = self.term(scope[:1] if self.chance(0.8) else scope, 0.8).sql
-        return self.rng.choice([*ordered, "f.id", other, other, other]) + self.direction()
+        coarse = self.rng.choice(["f.id // 5000", "-f.id"])
+        return self.rng.choice([*ordered, "f.id", coarse, other, other, other]) + self.direction()
 
     def top(self):
         rng = self.rng

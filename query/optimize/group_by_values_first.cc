@@ -1,7 +1,9 @@
 // Aggregate(g; median(x)) => Aggregate(g; median(x weighted by n))(Aggregate(g, x; n = count(*)))
+// Aggregate(g; f(DISTINCT x)) => Aggregate(g; f(DISTINCT x))(Aggregate(g, the columns of x))
 //
 // A percentile holds all values of its group. Prices and quantities have few, so it pays to count
-// the rows of each first.
+// the rows of each first. Likewise a DISTINCT call would build a text for each row, if it has an
+// ORDER BY or counts tuples.
 
 #include <algorithm>
 
@@ -14,14 +16,24 @@ namespace starbit {
 namespace {
 
 constexpr double kLeastRowsPerWeight = 3;
+constexpr double kLeastRowsOfTuples = 10'000;
+
+bool CountsTuples(const AggregateCall& call) {
+  return call.distinct && call.argument->type.id == TypeId::kVarchar &&
+         ColumnsOf(*call.argument).size() > 1;
+}
+
+bool IsCostlyByRow(const AggregateCall& call) {
+  return TakesWeights(call) || CountsTuples(call) || (call.distinct && !call.order_by.empty());
+}
 
 // The columns that the second phase reads. Nullopt if the rule does not apply.
 std::optional<ColumnSet> ColumnsToCountBy(AggregateNode& node) {
-  if (std::ranges::none_of(node.aggregates, TakesWeights)) return std::nullopt;
+  if (std::ranges::none_of(node.aggregates, IsCostlyByRow)) return std::nullopt;
   ColumnSet columns;
   for (const AggregateCall& call : node.aggregates) {
     if (HasTwoPhases(call)) continue;
-    if (!TakesWeights(call) || call.is_weighted) return std::nullopt;
+    if (call.is_weighted || (!TakesWeights(call) && !NeedsOnlyValues(call))) return std::nullopt;
     columns.AddColumnsOf(*call.argument);
     if (call.filter != nullptr) columns.AddColumnsOf(*call.filter);
     for (const OrderedExpr& key : call.order_by) columns.AddColumnsOf(*key.expr);
@@ -32,7 +44,7 @@ std::optional<ColumnSet> ColumnsToCountBy(AggregateNode& node) {
   return columns;
 }
 
-void Weigh(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
+void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
   AggregateNode& aggregate = *node->As<AggregateNode>();
   PlanPtr& input = aggregate.inputs[0];
   const double rows = EstimateRows(*input, context);
@@ -51,21 +63,26 @@ void Weigh(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
     weights *= EstimateGroupValues(group.expr, rows, context);
     computed.push_back(&group);
   }
-  if (keys.empty() || weights * kLeastRowsPerWeight > rows) return;
+  // Grouping by a tuple's columns costs so much less than its text that any repeat pays.
+  const bool pays =
+      weights * kLeastRowsPerWeight <= rows ||
+      (rows >= kLeastRowsOfTuples && std::ranges::any_of(aggregate.aggregates, CountsTuples));
+  if (keys.empty() || !pays) return;
   for (NamedExpr* group : computed) {
     keys.push_back({context.AddColumnLike(*group->expr), group->expr});
     group->expr = context.Column(keys.back().id);
   }
-  AggregateInTwoPhases(node, input, std::move(keys), context).estimated_rows = weights;
+  AggregateInTwoPhases(node, input, std::move(keys), context).estimated_rows =
+      std::min(weights, rows);
 }
 
 }  // namespace
 
-void WeighQuantiles(PlanPtr& root, PlanContext& context) {
+void GroupByValuesFirst(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     auto* aggregate = node->As<AggregateNode>();
     const auto columns = aggregate != nullptr ? ColumnsToCountBy(*aggregate) : std::nullopt;
-    if (columns) Weigh(node, *columns, context);
+    if (columns) GroupFirst(node, *columns, context);
   });
 }
 

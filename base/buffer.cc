@@ -15,7 +15,7 @@
 namespace starbit {
 namespace {
 
-constexpr std::align_val_t kAlignment{64};
+constexpr size_t kAlignment = 64;
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kMinPooledBytes = 256;
 constexpr size_t kMaxPooledBytes = size_t{64} << 10;
@@ -25,12 +25,23 @@ constexpr bool kUsePool = false;  // Reuse would hide faults from the sanitizer.
 constexpr bool kUsePool = true;
 #endif
 
+// The aligned allocations of glibc do not reuse a freed block of just their size, so a heap of
+// buffers that come and go grows several times as large as they are.
+void* AllocateAligned(size_t bytes) {
+  char* start = static_cast<char*>(::operator new(bytes + kAlignment));
+  char* aligned = start + kAlignment - reinterpret_cast<uintptr_t>(start) % kAlignment;
+  reinterpret_cast<char**>(aligned)[-1] = start;
+  return aligned;
+}
+
+void FreeAligned(void* memory) { ::operator delete(static_cast<char**>(memory)[-1]); }
+
 // Free allocations of one thread, by power-of-two capacity.
 class Pool {
  public:
   ~Pool() {
     for (Shelf& shelf : shelves_) {
-      while (shelf.count > 0) ::operator delete(shelf.items[--shelf.count], kAlignment);
+      while (shelf.count > 0) FreeAligned(shelf.items[--shelf.count]);
     }
     closed = true;
   }
@@ -150,8 +161,7 @@ Buffer::Buffer(size_t bytes) {
   const size_t total = sizeof(Header) + capacity + kPaddingBytes;
   void* memory = IsPooled(capacity) ? pool.Take(capacity) : nullptr;
   if (memory == nullptr) {
-    memory = capacity >= kHugePageBytes ? Mappings::Get().Take(total)
-                                        : ::operator new(total, kAlignment);
+    memory = capacity >= kHugePageBytes ? Mappings::Get().Take(total) : AllocateAligned(total);
   }
   header_ = new (memory) Header{{1}, capacity};
 }
@@ -163,7 +173,7 @@ void Buffer::Release() {
     Mappings::Get().Put(header_, sizeof(Header) + capacity + kPaddingBytes);
   } else if (!IsPooled(capacity) || !std::has_single_bit(capacity) ||
              !pool.Put(capacity, header_)) {
-    ::operator delete(header_, kAlignment);
+    FreeAligned(header_);
   }
 }
 

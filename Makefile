@@ -71,7 +71,7 @@ sanitize:
 	@scripts/install-packages build python test sanitize
 	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined
 	cmake --build $(SANITIZE) -j $(JOBS)
-	UBSAN_OPTIONS=print_stacktrace=1 $(run_tests) $(SANITIZE)
+	UBSAN_OPTIONS=print_stacktrace=1 STARBIT_ORACLE_SEEDS=1-4 $(run_tests) $(SANITIZE)
 
 races:
 	@scripts/install-packages build test sanitize

@@ -24,6 +24,17 @@ size_t MarkOf(std::string_view text) {
   return MixBits(sample) >> 52;
 }
 
+constexpr size_t kMostWordBytes = 7;
+constexpr size_t kMostComparedWords = 16;
+
+// A word that no other text has. Longer texts all get one that no short text has.
+uint64_t WordOf(std::string_view text) {
+  if (text.size() > kMostWordBytes) return ~uint64_t{0};
+  uint64_t word = 1;
+  for (const char byte : text) word = word << 8 | static_cast<uint8_t>(byte);
+  return word;
+}
+
 }  // namespace
 
 InList::InList(std::span<const Value> values)
@@ -34,6 +45,13 @@ InList::InList(std::span<const Value> values)
   if (representation == Representation::kInt64) {
     IndexIntegers();
   } else if (representation == Representation::kString) {
+    const auto is_short = [](const Value& value) {
+      return value.As<std::string_view>().size() <= kMostWordBytes;
+    };
+    if (values_.size() <= kMostComparedWords && std::ranges::all_of(values_, is_short)) {
+      for (const Value& value : values_) words_.push_back(WordOf(value.As<std::string_view>()));
+      return;
+    }
     for (const Value& value : values_) string_marks_[MarkOf(value.As<std::string_view>())] = true;
     if (values_.size() <= kShortList) return;
     strings_.reserve(values_.size());
@@ -65,6 +83,8 @@ void InList::LookUpTruths(const Operand& operand, Truths& result) const {
 }
 
 inline bool InList::Contains(std::string_view value) const {
+  // Without a branch on the outcome.
+  if (!words_.empty()) return std::ranges::count(words_, WordOf(value)) > 0;
   if (!string_marks_[MarkOf(value)]) return false;
   if (!strings_.empty()) return strings_.contains(value);
   return std::any_of(values_.begin(), values_.end(),

@@ -41,6 +41,7 @@ class InList {
   // At most one of these is filled. Without any, `values_` is searched.
   std::vector<uint8_t> truths_;  // For integers that lie close, by distance from the first.
   absl::flat_hash_set<int64_t> integers_;
+  std::vector<uint64_t> words_;  // For a few short strings, such as codes.
   absl::flat_hash_set<std::string_view> strings_;
 };
 

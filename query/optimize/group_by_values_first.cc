@@ -44,6 +44,20 @@ std::optional<ColumnSet> ColumnsToCountBy(AggregateNode& node) {
   return columns;
 }
 
+// An attribute has no more values than the foreign key that leads to it.
+double ValuesReached(ColumnId column, const PlanNode& input, double rows,
+                     const PlanContext& context) {
+  const double values = EstimateValues(column, rows, context);
+  const auto* scan = input.As<ScanNode>();
+  if (scan == nullptr) return values;
+  for (const Dimension& dimension : scan->dimensions) {
+    if (dimension.foreign_key.size() == 1 && ProvidedColumns(*dimension.scan).Contains(column)) {
+      return std::min(values, EstimateValues(dimension.foreign_key[0], rows, context));
+    }
+  }
+  return values;
+}
+
 void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
   AggregateNode& aggregate = *node->As<AggregateNode>();
   PlanPtr& input = aggregate.inputs[0];
@@ -56,7 +70,7 @@ void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
   double weights = 1;
   for (const NamedExpr& key : keys) {
     if (!CanGroupEarlyBy(key.expr->type)) return;
-    weights *= EstimateValues(key.id, rows, context);
+    weights *= ValuesReached(key.id, *input, rows, context);
   }
   for (NamedExpr& group : aggregate.groups) {
     if (group.expr->args.empty()) continue;

@@ -139,6 +139,9 @@ TEST_F(AggregationRulesTest, RulesFireOnlyWhereTheyPay) {
   EXPECT_TRUE(Fires("group_by_values_first", "SELECT way, median(price) FROM sale GROUP BY way"));
   EXPECT_FALSE(Fires("group_by_values_first", "SELECT qty, median(basket) FROM sale GROUP BY qty"));
 
+  EXPECT_TRUE(Fires("group_by_values_first",
+                    "SELECT name, median(price) FROM sale JOIN item ON qty = id GROUP BY name"));
+
   const std::string listed = "SELECT qty, string_agg(DISTINCT way, ','";
   EXPECT_TRUE(Fires("group_by_values_first", listed + " ORDER BY way) FROM sale GROUP BY qty"));
   EXPECT_FALSE(Fires("group_by_values_first", listed + ") FROM sale GROUP BY qty"));

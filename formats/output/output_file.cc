@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+#include <thread>
 
 #include "base/file_system.h"
+#include "base/work_context.h"
 #include "storage/file_name.h"
 
 namespace starbit {
@@ -25,8 +27,16 @@ StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path
 
 OutputFile::~OutputFile() {
   if (origin_.is_inherited()) return;
-  if (fd_ >= 0) close(fd_);
   if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  if (fd_ < 0) return;
+  // The last close of a removed file frees its blocks, which a stopped statement must not wait for.
+  constexpr off_t kQuicklyFreedBytes = off_t{16} << 20;
+  const auto close_later = [fd = fd_] {
+    std::thread([fd] { close(fd); }).detach();
+    return OkStatus();
+  };
+  const bool is_slow = !temporary_path_.empty() && lseek(fd_, 0, SEEK_END) > kQuicklyFreedBytes;
+  if (!is_slow || !CatchExceptions(close_later).ok()) close(fd_);
 }
 
 Status OutputFile::Failure() const {
@@ -72,8 +82,12 @@ Status OutputFile::Append(std::string_view bytes) {
     if (count < 0 && errno != EINTR) return Failure();
     bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
-  // Leaves little for the final sync, which nothing can interrupt.
-  if (!temporary_path_.empty()) sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  // Waits for the earlier bytes and sends these off. That leaves little for the final sync, which
+  // nothing can interrupt, and which would not hear again of an error that is reported here.
+  constexpr unsigned kFlags = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE;
+  if (!temporary_path_.empty() && sync_file_range(fd_, 0, 0, kFlags) != 0 && errno != ENOSYS) {
+    return Failure();
+  }
   return OkStatus();
 }
 

@@ -57,13 +57,14 @@ class RowSelector::Morsel {
   }
 
   // Returns the number of rows. With `count_only`, it may leave the list unwritten.
-  StatusOr<size_t> Find(bool count_only, uint64_t& rows_read) {
+  StatusOr<size_t> Find(bool count_only, uint64_t& rows_read,
+                        const std::optional<TakeBits>& take = std::nullopt) {
     const std::vector<RowSet>& sets = selector_.row_sets;
     if (candidates_ == 0) return 0;
     SkipMetFilters();
     if (selector_.deletions != nullptr) deleted_ = selector_.deletions->view().Find(bits_.morsel);
     if (sets.empty()) rows_read += candidates_;
-    if (sets.empty() && !HasFilter() && deleted_.count == 0 && !HasGaps()) {
+    if (sets.empty() && !HasFilter() && deleted_.count == 0 && !HasGaps() && !take) {
       if (!count_only) ListRange(FirstRowOf(range_.begin), candidates_, list_.rows);
       return candidates_;
     }
@@ -73,6 +74,11 @@ class RowSelector::Morsel {
       NarrowList();
     } else {
       STARBIT_RETURN_IF_ERROR(NarrowBits());
+      if (take && !HasFilter() && selector_.tests.empty()) {
+        STARBIT_ASSIGN_OR_RETURN(const bool is_taken, (*take)(bits_));
+        if (is_taken && !sets.empty()) rows_read += CountBits(bits_.data(), bits_.word_count);
+        if (is_taken) return 0;
+      }
       list_.count = count_only && !HasFilter()
                         ? CountBits(bits_.data(), bits_.word_count)
                         : BitsToRows(bits_.data(), bits_.word_count, bits_.first_row(), list_.rows);
@@ -213,13 +219,14 @@ class RowSelector::Morsel {
 };
 
 Status RowSelector::Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch,
-                           Consume consume) const {
+                           Consume consume, std::optional<TakeBits> take) const {
   uint32_t* const rows = RowMemory(part_rows, scratch);
   // Sparse morsels are gathered into one batch, and dense ones are cut into several.
   size_t pending = 0;
   for (uint32_t morsel = begin_morsel; morsel < end_morsel; ++morsel) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t found,
-                             Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read));
+    STARBIT_ASSIGN_OR_RETURN(
+        const size_t found,
+        Morsel(*this, morsel, rows + pending).Find(false, scratch.rows_read, take));
     pending += found;
     if (pending < kChunkRows && morsel + 1 < end_morsel) continue;
     STARBIT_RETURN_IF_ERROR(Test(rows, std::exchange(pending, 0), consume));

@@ -26,6 +26,8 @@ struct RowSelector {
   // Moves the rows that pass to the front, and returns their count.
   using RowTest = std::function<StatusOr<size_t>(uint32_t* rows, size_t count)>;
   using Consume = absl::FunctionRef<Status(RowSpan rows)>;
+  // Returns whether it has dealt with a morsel's rows, which are then not listed.
+  using TakeBits = absl::FunctionRef<StatusOr<bool>(const MorselBits&)>;
 
   // Memory for one thread, and a tally of its work.
   struct Scratch {
@@ -39,9 +41,10 @@ struct RowSelector {
   uint32_t first_morsel() const { return (granules.begin << granule_shift) / kMorselRows; }
   uint32_t end_morsel() const;
 
-  // Passes the selected rows of these morsels to `consume`, ascending, in batches.
-  Status Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch,
-                Consume consume) const;
+  // Passes the selected rows of these morsels to `consume`, ascending, in batches. Those that
+  // are found as bits are first offered to `take`.
+  Status Select(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch, Consume consume,
+                std::optional<TakeBits> take = std::nullopt) const;
 
   // Counts them instead.
   StatusOr<uint64_t> Count(uint32_t begin_morsel, uint32_t end_morsel, Scratch& scratch) const;

@@ -19,9 +19,9 @@ std::optional<IntRange> BoundsOfOperand(const Operand& operand) {
 }
 
 // For the caller to fill. Nullopt if `type` cannot hold all within the bounds.
-std::optional<Vector> VectorWithin(Type type, size_t size, Int128 low, Int128 high) {
-  if (!IsWithin(low, BoundsOf(type)) || !IsWithin(high, BoundsOf(type))) return std::nullopt;
-  const IntRange bounds = {static_cast<int64_t>(low), static_cast<int64_t>(high)};
+std::optional<Vector> VectorWithin(Type type, size_t size, std::optional<IntegerBounds> wide) {
+  if (!wide || !Encloses(BoundsOf(type), *wide)) return std::nullopt;
+  const IntRange bounds = {static_cast<int64_t>(wide->min), static_cast<int64_t>(wide->max)};
   if (bounds.FitsInt32()) return Vector::Narrow(type, size, bounds);
   Vector result(type, size);
   result.set_bounds(bounds);
@@ -35,21 +35,12 @@ std::optional<Vector> TryStoredArithmetic(ArithmeticOp op, const Operand& a, con
   const std::optional<IntRange> y = BoundsOfOperand(b);
   if (!x || !y || (a.is_constant && b.is_constant)) return std::nullopt;
   const size_t size = a.is_constant ? b.values.size() : a.values.size();
-  const Int128 low = x->low;
-  const Int128 high = x->high;
-  std::optional<Vector> result;
-  if (op == ArithmeticOp::kAdd) {
-    result = VectorWithin(type, size, low + y->low, high + y->high);
-  } else if (op == ArithmeticOp::kSubtract) {
-    result = VectorWithin(type, size, low - y->high, high - y->low);
-  } else if (op == ArithmeticOp::kMultiply) {
-    const auto products = {low * y->low, low * y->high, high * y->low, high * y->high};
-    result = VectorWithin(type, size, std::min(products), std::max(products));
-  } else if (a.values.is_narrow() && b.is_constant && y->low > 0 && y->FitsInt32()) {
-    result = op == ArithmeticOp::kDivide
-                 ? VectorWithin(type, size, low / y->low, high / y->low)
-                 : VectorWithin(type, size, low < 0 ? 1 - y->low : 0, y->low - 1);
+  const bool divides = op == ArithmeticOp::kDivide || op == ArithmeticOp::kModulo;
+  if (divides && !(a.values.is_narrow() && b.is_constant && y->low > 0 && y->FitsInt32())) {
+    return std::nullopt;
   }
+  std::optional<Vector> result =
+      VectorWithin(type, size, BoundsOfArithmetic(op, Widen(*x), Widen(*y)));
   if (result) FillArithmetic(op, a, b, *result);
   return result;
 }

@@ -6,12 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "compute/bounds.h"
 #include "compute/eval/operand.h"
 #include "compute/eval/truths.h"
 
 namespace starbit {
-
-enum class ArithmeticOp : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kModulo };
 
 // Fills `result` with `a op b`, all held as int64_t. Returns false if some result may be wrong or
 // outside its type: the caller then checks row by row.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/exact_math.h"
+#include "compute/bounds.h"
 #include "compute/kernels/bitset.h"
 
 namespace starbit {
@@ -13,17 +13,13 @@ using TestKind = PairProgram::Test::Kind;
 // Bounds on `a op b`, or nullopt if lanes cannot compute it. Requires: both fit 64 bits.
 std::optional<IntegerBounds> BoundsOfResult(LaneOp op, IntegerBounds a, IntegerBounds b) {
   const Int128 a_size = std::max(-a.min, a.max);
-  const Int128 b_size = std::max(-b.min, b.max);
   switch (op) {
     case LaneOp::kAdd:
-      return IntegerBounds{a.min + b.min, a.max + b.max};
+      return BoundsOfArithmetic(ArithmeticOp::kAdd, a, b);
     case LaneOp::kSubtract:
-      return IntegerBounds{a.min - b.max, a.max - b.min};
-    case LaneOp::kMultiply: {
-      const std::array corners = {a.min * b.min, a.min * b.max, a.max * b.min, a.max * b.max};
-      const auto [min, max] = std::minmax_element(corners.begin(), corners.end());
-      return IntegerBounds{*min, *max};
-    }
+      return BoundsOfArithmetic(ArithmeticOp::kSubtract, a, b);
+    case LaneOp::kMultiply:
+      return BoundsOfArithmetic(ArithmeticOp::kMultiply, a, b);
     case LaneOp::kAbs:
       return IntegerBounds{0, a_size};
     case LaneOp::kGreatest:
@@ -34,14 +30,9 @@ std::optional<IntegerBounds> BoundsOfResult(LaneOp op, IntegerBounds a, IntegerB
     case LaneOp::kModulo:
       break;
   }
-  if (IsWithin(0, b) || std::max(a_size, b_size) >= Int128{1} << 53) return std::nullopt;
-  const Int128 size = op == LaneOp::kDivide ? a_size : std::min(a_size, b_size - 1);
-  const bool may_be_negative = a.min < 0 || (op == LaneOp::kDivide && b.min < 0);
-  return IntegerBounds{may_be_negative ? -size : 0, size};
-}
-
-bool Encloses(IntegerBounds outer, IntegerBounds inner) {
-  return IsWithin(inner.min, outer) && IsWithin(inner.max, outer);
+  if (std::max({a_size, -b.min, b.max}) >= Int128{1} << 53) return std::nullopt;
+  return BoundsOfArithmetic(op == LaneOp::kDivide ? ArithmeticOp::kDivide : ArithmeticOp::kModulo,
+                            a, b);
 }
 
 }  // namespace

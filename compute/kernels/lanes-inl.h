@@ -37,6 +37,30 @@ HWY_INLINE V32 LoadWords(const char* bytes) {
 #endif
 }
 
+template <typename Unsigned>
+static constexpr auto kBitOfLane = [] {
+  std::array<Unsigned, 8 * sizeof(Unsigned)> bits = {};
+  for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = Unsigned{1} << lane;
+  return bits;
+}();
+
+// The bits of `word` from `first` on, which is a multiple of the number of lanes.
+template <typename D>
+HWY_INLINE hn::Mask<D> MaskOfWord(D d, uint64_t word, size_t first) {
+#if STARBIT_HAS_AVX512
+  const uint64_t bits = word >> first;
+  return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
+#else
+  // Unlike LoadMaskBits, this lets the vectors of one word share a broadcast.
+  const hn::RebindToUnsigned<D> unsigned_d;
+  using Unsigned = hn::TFromD<decltype(unsigned_d)>;
+  constexpr size_t kBits = 8 * sizeof(Unsigned);
+  const auto bits = hn::Set(unsigned_d, static_cast<Unsigned>(word >> (first / kBits * kBits)));
+  return hn::RebindMask(
+      d, hn::TestBit(bits, hn::LoadU(unsigned_d, &kBitOfLane<Unsigned>[first % kBits])));
+#endif
+}
+
 // The 32 bits from each of these byte offsets.
 HWY_INLINE V32 LoadAtBytes(const void* bytes, V32 offsets) {
   return hn::GatherOffset(D32(), static_cast<const uint32_t*>(bytes),

@@ -26,11 +26,9 @@ template <typename T, typename Add>
 HWY_INLINE void ForEachMarkedVector(std::span<const T> values, const uint64_t* marks, Add add) {
   const LanesOf<T> d;
   const auto add_word = [&](const T* some, uint64_t word) HWY_ATTR {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
-      const uint64_t bits = word >> lane;
-      add(hn::LoadU(d, some + lane), hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)),
-          lane / hn::Lanes(d) % 2);
+      add(hn::LoadU(d, some + lane), MaskOfWord(d, word, lane), lane / hn::Lanes(d) % 2);
     }
   };
   std::array<T, 64> tail;

@@ -88,6 +88,12 @@ class AggregateOperator final : public Operator {
 
  private:
   struct GroupingSet {
+    Chunk KeysAmong(const Chunk& all) const {
+      Chunk own{.rows = all.rows};
+      for (const uint32_t key : keys) own.columns.push_back(all.columns[key]);
+      return own;
+    }
+
     size_t number;               // Among the node's sets.
     std::vector<uint32_t> keys;  // Positions in the node's groups, sorted and distinct.
     std::unique_ptr<DistinctAggregation> aggregation;
@@ -148,6 +154,8 @@ class AggregateOperator final : public Operator {
     for (const NamedExpr& group : node_.groups) keys.push_back(group.expr);
     keys_.emplace(keys, node_.inputs[0]->Outputs(), context_.EvaluationMemory());
     input_->AcceptNarrow();
+    if (arguments_.distinct().empty() && context_.settings.Allows("sum_runs"))
+      AskForSummaries(keys);
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, input_->Prepare());
 
     const Settings& settings = context_.settings;
@@ -164,6 +172,14 @@ class AggregateOperator final : public Operator {
       ChooseClusters(keys);
     AddSets();
     return tasks;
+  }
+
+  void AskForSummaries(std::span<const ExprPtr> keys) {
+    SummaryOffer offer{.calls = node_.aggregates};
+    for (const ExprPtr& key : keys)
+      std::ranges::copy(ColumnsOf(*key), std::back_inserter(offer.keys));
+    offer.take = std::bind_front(&AggregateOperator::ConsumeSummary, this);
+    input_->OfferSummary(offer);
   }
 
   void ChooseClusters(std::vector<ExprPtr> keys) {
@@ -200,10 +216,20 @@ class AggregateOperator final : public Operator {
     if (node_.grouping_sets.empty()) return sets_[0].aggregation->Add(worker, keys, values.inputs);
     for (const GroupingSet& set : sets_) {
       if (set.parent != nullptr) continue;
-      Chunk own_keys{.rows = keys.rows};
-      for (const uint32_t key : set.keys) own_keys.columns.push_back(keys.columns[key]);
       STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
-      STARBIT_RETURN_IF_ERROR(set.aggregation->Add(worker, own_keys, values.inputs));
+      STARBIT_RETURN_IF_ERROR(set.aggregation->Add(worker, set.KeysAmong(keys), values.inputs));
+    }
+    return OkStatus();
+  }
+
+  Status ConsumeSummary(const SummaryOffer::Summary& summary, size_t worker) {
+    STARBIT_ASSIGN_OR_RETURN(const Chunk keys,
+                             keys_->EvaluateEncoded(summary.rows, /*keeps_codes=*/true));
+    for (const GroupingSet& set : sets_) {
+      if (set.parent != nullptr) continue;
+      Chunk partial = set.KeysAmong(keys);
+      partial.columns.insert(partial.columns.end(), summary.states.begin(), summary.states.end());
+      STARBIT_RETURN_IF_ERROR(set.aggregation->groups().Merge(worker, partial));
     }
     return OkStatus();
   }

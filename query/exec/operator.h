@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -93,6 +95,20 @@ struct BoundOffer {
   bool is_direct = true;
 };
 
+// What an aggregate tells the operator below it: rows that agree in the `keys` columns may come as
+// one partial group instead.
+struct SummaryOffer {
+  struct Summary {
+    Chunk rows;                  // One of each group, in the form of those that are emitted.
+    std::vector<Vector> states;  // Of the calls, as their accumulators export them.
+    uint64_t summed_rows;
+  };
+
+  std::vector<ColumnId> keys;
+  std::span<const AggregateCall> calls;
+  std::function<Status(const Summary&, size_t worker)> take;  // Called from Run, as `emit` is.
+};
+
 // Takes the rows of an operator, never an empty chunk. It may keep them. An error stops the task.
 using Emit = absl::FunctionRef<Status(const Chunk&)>;
 
@@ -117,6 +133,9 @@ class Operator {
   // After Prepare, a value of that offer's key before which no row of the task sorts, if one is
   // known. The caller need not run a task that has one.
   virtual std::optional<Value> BestKeyOf(size_t /*task*/) const { return std::nullopt; }
+
+  // Before Prepare. The operator may ignore it.
+  virtual void OfferSummary(const SummaryOffer& /*offer*/) {}
 
   // Before Prepare, says that the caller only adds up Chunk::rows. Chunks may then lack their
   // columns, and stand for more rows than memory could hold.

@@ -44,6 +44,15 @@ class ProfiledOperator final : public Operator {
   }
   void OfferBound(const BoundOffer& offer) override { measured_->OfferBound(offer); }
   std::optional<Value> BestKeyOf(size_t task) const override { return measured_->BestKeyOf(task); }
+  void OfferSummary(const SummaryOffer& offer) override {
+    SummaryOffer measured = offer;
+    measured.take = [this, take = offer.take](const SummaryOffer::Summary& summary, size_t worker) {
+      profile_.rows += summary.summed_rows;
+      const TimeScope consuming(consumer_);
+      return take(summary, worker);
+    };
+    measured_->OfferSummary(measured);
+  }
   void WantOnlyCount() override { measured_->WantOnlyCount(); }
   void AcceptNarrow() override { measured_->AcceptNarrow(); }
   std::vector<IntRange> BoundsByTask(ColumnId column) const override {

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "compute/bounds.h"
 #include "compute/evaluator.h"
-#include "compute/functions/function.h"
 #include "compute/monotonic.h"
 
 namespace starbit {
@@ -22,27 +22,14 @@ std::optional<IntegerBounds> ProvenRange(const Expr& expr, const PlanContext& co
       !IsWhole(expr.args.front()->type) || !IsWhole(expr.args.back()->type)) {
     return std::nullopt;
   }
-  const std::string_view name = expr.kind == ExprKind::kCall ? expr.function->name : "";
-  const bool is_sum = name == "+" || expr.kind == ExprKind::kCast;
-  if (!is_sum && name != "-" && name != "*" && name != "%") return std::nullopt;
-
+  const std::optional<ArithmeticOp> op =
+      expr.kind == ExprKind::kCast ? ArithmeticOp::kAdd : ArithmeticOpOf(expr);
+  if (!op) return std::nullopt;
   const IntegerBounds a =
       expr.args.size() == 2 ? RangeOf(expr.args[0], context) : IntegerBounds{0, 0};
-  const IntegerBounds b = RangeOf(expr.args.back(), context);
-  IntegerBounds result = {a.min - b.max, a.max - b.min};
-  if (is_sum) {
-    result = {a.min + b.min, a.max + b.max};
-  } else if (name == "%") {
-    if (b.min <= 0) return std::nullopt;
-    result = {a.min < 0 ? 1 - b.max : 0, b.max - 1};
-  } else if (name == "*") {
-    Int128 greatest = 0;
-    if (__builtin_mul_overflow(a.max, b.max, &greatest)) return std::nullopt;
-    const auto products = {a.min * b.min, a.min * b.max, a.max * b.min, greatest};
-    result = {std::min(products), std::max(products)};
-  }
-  const IntegerBounds type = BoundsOf(expr.type);
-  if (result.min < type.min || result.max > type.max) return std::nullopt;
+  const std::optional<IntegerBounds> result =
+      BoundsOfArithmetic(*op, a, RangeOf(expr.args.back(), context));
+  if (!result || !Encloses(BoundsOf(expr.type), *result)) return std::nullopt;
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <gtest/gtest.h>
@@ -182,12 +183,47 @@ TEST_F(AggregationRulesTest, OnlyARowCanCauseAnError) {
   EXPECT_FALSE(SortedLines(connection, "SELECT sum(edge + qty) FROM sale").ok());
 }
 
+TEST_F(AggregationRulesTest, RunsAreSummedAsTheyAreUnpacked) {
+  Run("CREATE TABLE line (day DATE, item_id INT, qty INT, price DECIMAL(9,2), off DECIMAL(3,2),"
+      " tax DECIMAL(3,2), gain INT, rare INT) ORDER BY (day, item_id);"
+      "INSERT INTO line SELECT DATE '2024-01-01' + CAST(number // 5003 AS INT), number % 7 * 80,"
+      " number * 7 % 11, number * 131 % 99991 / 4.0, number % 11 / 100.0, number % 9 / 100.0,"
+      " number * 7919 % 20000003 - 15000000, nullif(number % 70001, 70000) FROM numbers(200000)");
+  const auto sums_runs = [&](const std::string& sql) {
+    ExpectSameRows("sum_runs", sql);
+    return absl::StrContains(absl::StrJoin(LinesOrError(connection, "EXPLAIN ANALYZE " + sql), ""),
+                             "Sums runs");
+  };
+  const auto check = [&] {
+    for (const char* calls :
+         {"count(*), count(rare), sum(qty), avg(price), min(gain), max(price), sum(rare)",
+          "sum(price * (1 - off)), sum(price * (1 - off) * (1 + tax)), sum(price - qty + 2)",
+          "sum(gain * qty), sum(-gain), sum(CAST(gain AS DECIMAL(30,1)) * (3 - qty)), min(qty)"}) {
+      for (const char* keys : {"", "month(day),", "day, brand,"}) {
+        for (const char* filter : {"true", "qty > 2", "gain % 97 = 0", "day > DATE '2024-01-09'"}) {
+          EXPECT_TRUE(sums_runs(absl::StrCat("SELECT ", keys, calls,
+                                             " FROM line LEFT JOIN item ON item_id = id WHERE ",
+                                             filter, " GROUP BY ALL")));
+        }
+      }
+    }
+  };
+  check();
+  Run("DELETE FROM line WHERE gain % 5 = 0");
+  check();
+  EXPECT_TRUE(sums_runs("SELECT day, item_id, sum(qty) FROM line GROUP BY ROLLUP (1, 2)"));
+  EXPECT_FALSE(sums_runs("SELECT qty, sum(price) FROM line GROUP BY 1"));
+  EXPECT_FALSE(sums_runs("SELECT sum(price // 3) FROM line"));
+  EXPECT_FALSE(SortedLines(connection, "SELECT sum(gain * gain) FROM line").ok());
+}
+
 TEST_F(AggregationRulesTest, RandomQueriesAgreeWithAllRulesOff) {
   const auto check = [&] {
     for (int round = 0; round < 30 && !HasFailure(); ++round) {
       ExpectSameRows(
           "cluster_groups, dense_groups, distinct_bitsets, evaluate_by_value, mask_groups,"
-          " narrow_lanes, shared_codes, group_by_values_first, group_by_keys_first, look_up_keys",
+          " narrow_lanes, shared_codes, sum_runs, group_by_values_first, group_by_keys_first, "
+          "look_up_keys",
           RandomQuery());
     }
   };

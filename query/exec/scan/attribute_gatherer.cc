@@ -6,8 +6,8 @@
 
 namespace starbit {
 
-AttributeGatherer::AttributeGatherer(const ScanInput& input) {
-  std::vector<ColumnId> layout = AddSteps(input, input.node.outputs);
+AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs) {
+  std::vector<ColumnId> layout = AddSteps(input, outputs);
   for (const ColumnId column : layout) fact_columns_.push_back(input.SourceOf(column).value());
   const auto position_of = [&](ColumnId column) -> size_t {
     return std::find(layout.begin(), layout.end(), column) - layout.begin();
@@ -18,7 +18,7 @@ AttributeGatherer::AttributeGatherer(const ScanInput& input) {
     }
     layout.insert(layout.end(), step.columns.begin(), step.columns.end());
   }
-  for (const ColumnId column : input.node.outputs) output_positions_.push_back(position_of(column));
+  for (const ColumnId column : outputs) output_positions_.push_back(position_of(column));
 }
 
 std::vector<ColumnId> AttributeGatherer::AddSteps(const ScanInput& input,

@@ -13,7 +13,10 @@ namespace starbit {
 // their images. Thread-safe after Load.
 class AttributeGatherer {
  public:
-  explicit AttributeGatherer(const ScanInput& input);
+  explicit AttributeGatherer(const ScanInput& input)
+      : AttributeGatherer(input, input.node.outputs) {}
+  // `outputs` are some of the scan's.
+  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs);
 
   // The columns of the fact's table that Apply needs, in order.
   const std::vector<ColumnId>& fact_columns() const { return fact_columns_; }

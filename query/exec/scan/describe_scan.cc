@@ -106,6 +106,7 @@ std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* f
   for (const Part& part : parts) granules += (part.rows - 1) / part.granule_rows + 1;
   lines.push_back(StrCat("Reads ", coverage.parts, " of ", parts.size(), " parts, ",
                          coverage.granules, " of ", granules, " granules"));
+  if (finder->SumsRuns()) lines.emplace_back("Sums runs of rows as it unpacks them");
   return lines;
 }
 

@@ -1,6 +1,7 @@
 #include "query/exec/scan/row_finder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "query/exec/scan/partition_pruning.h"
 
@@ -160,6 +161,15 @@ Status RowFinder::ShareCodes(size_t position) {
   return OkStatus();
 }
 
+void RowFinder::Summarize(std::unique_ptr<RunSummarizer> summarizer, TakeSummary take) {
+  if (summarizer == nullptr) return;
+  for (PlannedPart& part : parts_) part.sums_runs = summarizer->Suits(part.columns);
+  summarizer_ = std::move(summarizer);
+  take_summary_ = std::move(take);
+}
+
+bool RowFinder::SumsRuns() const { return std::ranges::any_of(parts_, &PlannedPart::sums_runs); }
+
 std::vector<IntRange> RowFinder::BoundsByTask(size_t position) const {
   std::vector<IntRange> bounds;
   for (const auto [part, begin, end] : tasks_) {
@@ -199,6 +209,24 @@ Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chun
   return OkStatus();
 }
 
+Status RowFinder::SelectAndSum(const Task& task, size_t worker, RowSelector::Consume consume) {
+  const PlannedPart& part = *task.part;
+  RunSummarizer::Runs runs;
+  const auto sum = [&](const MorselBits& selected) -> StatusOr<bool> {
+    STARBIT_RETURN_IF_ERROR(input_.context.CheckRunning());
+    return summarizer_->Add(part.columns, selected, runs);
+  };
+  STARBIT_RETURN_IF_ERROR(part.access->selector.Select(task.begin_morsel, task.end_morsel,
+                                                       workers_[worker].scratch, consume, sum));
+  if (runs.counts.empty()) return OkStatus();
+  SummaryOffer::Summary summary{
+      .states = summarizer_->StatesOf(runs),
+      .summed_rows = std::accumulate(runs.counts.begin(), runs.counts.end(), uint64_t{0})};
+  input_.context.counters.bytes_read += summary.summed_rows * row_bytes_;
+  STARBIT_RETURN_IF_ERROR(ReadColumns(part, runs.first_rows, summary.rows));
+  return take_summary_(summary, worker);
+}
+
 Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk&)> emit) {
   const auto [part, begin, end] = tasks_[task];
   RowSelector::Scratch& scratch = workers_[worker].scratch;
@@ -216,6 +244,8 @@ Status RowFinder::Run(size_t task, size_t worker, absl::FunctionRef<Status(Chunk
     if (chunk.rows > 0) status = emit(chunk);
   } else if (part->bounded != nullptr) {
     status = part->bounded->Select(begin, end, scratch, emit_rows);
+  } else if (part->sums_runs) {
+    status = SelectAndSum(tasks_[task], worker, emit_rows);
   } else {
     status = part->access->selector.Select(begin, end, scratch, emit_rows);
   }

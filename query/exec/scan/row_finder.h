@@ -11,6 +11,7 @@
 #include "query/exec/scan/bounded_selector.h"
 #include "query/exec/scan/condition.h"
 #include "query/exec/scan/morsel_numbers.h"
+#include "query/exec/scan/run_summarizer.h"
 #include "storage/table_dictionary.h"
 
 namespace starbit {
@@ -47,6 +48,14 @@ class RowFinder {
   // Text at this position among the columns gets the table's dictionary, if that pays.
   Status ShareCodes(size_t position);
 
+  // After BoundIntegers, for a position among the columns.
+  const std::optional<IntRange>& BoundsOf(size_t position) const { return forms_[position].bounds; }
+
+  // Passes to `take`, instead of emitting them, the rows that `summarizer` sums. It may be null.
+  using TakeSummary = std::function<Status(SummaryOffer::Summary&, size_t worker)>;
+  void Summarize(std::unique_ptr<RunSummarizer> summarizer, TakeSummary take);
+  bool SumsRuns() const;
+
   // As Operator::BoundsByTask, for a position among the columns.
   std::vector<IntRange> BoundsByTask(size_t position) const;
 
@@ -76,6 +85,7 @@ class RowFinder {
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
     std::unique_ptr<BoundedSelector> bounded;
     std::vector<PartCodes> codes;  // Beside the columns.
+    bool sums_runs = false;
   };
   struct Task {
     const PlannedPart* part;
@@ -92,6 +102,7 @@ class RowFinder {
   void NotePaths();
   void CutTasks();
   Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) const;
+  Status SelectAndSum(const Task& task, size_t worker, RowSelector::Consume consume);
 
   const ScanInput input_;
   const std::vector<ColumnId> columns_;
@@ -102,6 +113,8 @@ class RowFinder {
   std::vector<PlannedPart> parts_;
   std::vector<Task> tasks_;
   std::vector<Worker> workers_;
+  std::unique_ptr<RunSummarizer> summarizer_;
+  TakeSummary take_summary_;
 };
 
 }  // namespace starbit

@@ -40,6 +40,8 @@ class ScanOperator final : public Operator {
 
   std::optional<Value> BestKeyOf(size_t task) const override { return finder_->BestKeyOf(task); }
 
+  void OfferSummary(const SummaryOffer& offer) override { summary_ = offer; }
+
   void AcceptNarrow() override { is_narrow_ = true; }
 
   std::vector<IntRange> BoundsByTask(ColumnId column) const override {
@@ -53,6 +55,7 @@ class ScanOperator final : public Operator {
     if (finder_->tasks() > 0) {
       STARBIT_RETURN_IF_ERROR(ChooseForms());
       STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+      if (summary_) Summarize();
     }
     input_.context.counters.scan_tasks += finder_->tasks();
     if (input_.context.profile != nullptr) {
@@ -80,6 +83,24 @@ class ScanOperator final : public Operator {
     return PositionOf(*source, gatherer_.fact_columns());
   }
 
+  void Summarize() {
+    const AttributeGatherer of_keys(input_, summary_->keys);
+    std::vector<size_t> keys;
+    for (const ColumnId column : of_keys.fact_columns()) {
+      keys.push_back(PositionOf(column, gatherer_.fact_columns()));
+    }
+    const auto find = [&](ColumnId column) -> std::optional<RunSummarizer::Column> {
+      const std::optional<size_t> position = PositionAmongRead(column);
+      if (!position || !finder_->BoundsOf(*position)) return std::nullopt;
+      return RunSummarizer::Column{*position, *finder_->BoundsOf(*position)};
+    };
+    finder_->Summarize(RunSummarizer::Make(summary_->calls, std::move(keys), find),
+                       [this](SummaryOffer::Summary& summary, size_t worker) {
+                         gatherer_.Apply(summary.rows);
+                         return summary_->take(summary, worker);
+                       });
+  }
+
   Status ChooseForms() {
     const ExecContext& context = input_.context;
     if (context.settings.Allows("narrow_lanes")) finder_->BoundIntegers(is_narrow_);
@@ -96,6 +117,7 @@ class ScanOperator final : public Operator {
   Offers offers_;
   bool is_narrow_ = false;
   std::optional<BoundOffer> bound_;
+  std::optional<SummaryOffer> summary_;
   const ScanInput input_;
   AttributeGatherer gatherer_;
   std::unique_ptr<RowFinder> finder_;

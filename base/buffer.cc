@@ -75,12 +75,20 @@ bool IsPooled(size_t capacity) { return kUsePool && capacity <= kMaxPooledBytes 
 
 size_t RoundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// Freed mappings of the whole process. No thread waits for their lock, so a fork cannot leave one
-// stuck on it.
-class Mappings {
+void* AllocateLarge(size_t bytes) {
+  return bytes > kHugePageBytes ? MapMemory(bytes) : AllocateAligned(bytes);
+}
+
+void FreeLarge(void* memory, size_t bytes) {
+  bytes > kHugePageBytes ? UnmapMemory(memory, bytes) : FreeAligned(memory);
+}
+
+// The freed large buffers of the whole process, whose pages need not be faulted in again. No thread
+// waits for their lock, so a fork cannot leave one stuck on it.
+class LargeBuffers {
  public:
-  static Mappings& Get() {
-    return MadeOnce<[] { return Mappings(); }>();
+  static LargeBuffers& Get() {
+    return MadeOnce<[] { return LargeBuffers(); }>();
   }
 
   void* Take(size_t bytes) {
@@ -91,17 +99,17 @@ class Mappings {
       }
     }
     try {
-      return MapMemory(bytes);
+      return AllocateLarge(bytes);
     } catch (const std::bad_alloc&) {
       KeepWithin(0);  // Under RLIMIT_AS, what is kept takes addresses.
-      return MapMemory(bytes);
+      return AllocateLarge(bytes);
     }
   }
 
   void Put(void* memory, size_t bytes) {
     bytes = SizeClass(bytes);
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!kUsePool || !lock || bytes > Budget()) return UnmapMemory(memory, bytes);
+    if (!kUsePool || !lock || bytes > Budget()) return FreeLarge(memory, bytes);
     kept_[count_++] = {memory, bytes};
     bytes_ += bytes;
     Trim(Budget());
@@ -119,7 +127,7 @@ class Mappings {
   }
 
  private:
-  struct Mapping {
+  struct Kept {
     void* memory;
     size_t bytes;
   };
@@ -129,7 +137,7 @@ class Mappings {
 
   size_t Budget() const { return size_t{users_ > 0 ? 320U : 64U} << 20; }
 
-  Mapping Remove(size_t position) {
+  Kept Remove(size_t position) {
     std::rotate(&kept_[position], &kept_[position] + 1, kept_.data() + count_);
     bytes_ -= kept_[--count_].bytes;
     return kept_[count_];
@@ -137,31 +145,31 @@ class Mappings {
 
   void Trim(size_t bytes) {
     while (count_ == kept_.size() || bytes_ > bytes) {
-      const Mapping oldest = Remove(0);
-      UnmapMemory(oldest.memory, oldest.bytes);
+      const Kept oldest = Remove(0);
+      FreeLarge(oldest.memory, oldest.bytes);
     }
   }
 
   std::atomic<int> users_ = 0;
   std::mutex mutex_;
-  std::array<Mapping, 32> kept_;  // Oldest first.
+  std::array<Kept, 96> kept_;  // Oldest first.
   size_t count_ = 0;
   std::atomic<size_t> bytes_ = 0;
 };
 
 }  // namespace
 
-ReuseLargeBuffers::ReuseLargeBuffers() { Mappings::Get().AddUser(); }
-ReuseLargeBuffers::~ReuseLargeBuffers() { Mappings::Get().RemoveUser(); }
+ReuseLargeBuffers::ReuseLargeBuffers() { LargeBuffers::Get().AddUser(); }
+ReuseLargeBuffers::~ReuseLargeBuffers() { LargeBuffers::Get().RemoveUser(); }
 
-void KeepFreedBuffersWithin(size_t bytes) { Mappings::Get().KeepWithin(bytes); }
+void KeepFreedBuffersWithin(size_t bytes) { LargeBuffers::Get().KeepWithin(bytes); }
 
 Buffer::Buffer(size_t bytes) {
   const size_t capacity = IsPooled(bytes) ? std::bit_ceil(std::max(bytes, kMinPooledBytes)) : bytes;
   const size_t total = sizeof(Header) + capacity + kPaddingBytes;
   void* memory = IsPooled(capacity) ? pool.Take(capacity) : nullptr;
   if (memory == nullptr) {
-    memory = capacity >= kHugePageBytes ? Mappings::Get().Take(total) : AllocateAligned(total);
+    memory = capacity > kMaxPooledBytes ? LargeBuffers::Get().Take(total) : AllocateAligned(total);
   }
   header_ = new (memory) Header{{1}, capacity};
 }
@@ -169,8 +177,8 @@ Buffer::Buffer(size_t bytes) {
 void Buffer::Release() {
   if (header_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   const size_t capacity = header_->capacity;
-  if (capacity >= kHugePageBytes) {
-    Mappings::Get().Put(header_, sizeof(Header) + capacity + kPaddingBytes);
+  if (capacity > kMaxPooledBytes) {
+    LargeBuffers::Get().Put(header_, sizeof(Header) + capacity + kPaddingBytes);
   } else if (!IsPooled(capacity) || !std::has_single_bit(capacity) ||
              !pool.Put(capacity, header_)) {
     FreeAligned(header_);

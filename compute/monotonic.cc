@@ -47,7 +47,8 @@ std::string FieldsOfFormat(std::string_view format) {
 }
 
 bool IsMonotonicCast(Type from, Type to) {
-  if (IsPointInTime(from)) return IsPointInTime(to);
+  // Years have four digits, so the texts of times sort as the times do.
+  if (IsPointInTime(from)) return IsPointInTime(to) || to.id == TypeId::kVarchar;
   // How a floating value is rounded to a DECIMAL depends on its size.
   return from.is_numeric() && to.is_numeric() && !(from.is_floating() && to.id == TypeId::kDecimal);
 }
@@ -71,6 +72,12 @@ bool IsMonotonicArithmetic(const Expr& call, size_t varying) {
   return call.type.is_numeric() && !is_zero && (name == "*" || varying == 0);
 }
 
+bool TakesPrefixOfTime(const Expr& call) {
+  const auto number = [&](size_t arg) { return call.args[arg]->value.As<int64_t>(); };
+  return call.args[0]->kind == ExprKind::kCast && number(call.args.size() - 1) >= 0 &&
+         (call.function->name == "left" || number(1) == 1);
+}
+
 bool IsMonotonicCall(const Expr& call, size_t varying) {
   const std::string_view name = call.function->name;
   if (IsOneOf(name, {"+", "-", "*", "/", "//", "date_add"})) {
@@ -84,6 +91,7 @@ bool IsMonotonicCall(const Expr& call, size_t varying) {
                      kIntervalLengthFunction})) {
     return varying == 0;
   }
+  if (IsOneOf(name, {"left", "substring"})) return varying == 0 && TakesPrefixOfTime(call);
   if (!IsPointInTime(input)) return false;
   if (name == "strftime") {
     const std::string fields = FieldsOfFormat(call.args[1]->value.As<std::string_view>());

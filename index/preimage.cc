@@ -7,6 +7,7 @@
 #include "compute/calendar.h"
 #include "compute/eval/date_shapes.h"
 #include "compute/exact_math.h"
+#include "compute/functions/function.h"
 #include "compute/monotonic.h"
 
 namespace starbit {
@@ -48,6 +49,18 @@ size_t RankAmong(std::span<const Value> constants, const Value& value) {
   return 2 * static_cast<size_t>(next - constants.begin()) + (is_equal ? 1 : 0);
 }
 
+// For `f(x) LIKE 'prefix%'`, the texts between which it holds. Empty for any other test.
+std::vector<Value> EndsOfPrefix(const Expr& test) {
+  if (test.kind != ExprKind::kCall || test.function->name != "like" || test.args.size() != 2 ||
+      test.args[0]->kind == ExprKind::kColumn || test.args[1]->kind != ExprKind::kConstant) {
+    return {};
+  }
+  const auto pattern = test.args[1]->value.As<std::string_view>();
+  const std::string_view prefix = pattern.substr(0, pattern.find_first_of("%_"));
+  if (pattern.substr(prefix.size()) != "%") return {};
+  return {Value::Varchar(std::string(prefix)), Value::Varchar(StrCat(prefix, "\xFF"))};
+}
+
 // Appends points from one end of `range` to the other.
 void SpreadOver(IntRange range, uint64_t steps, std::vector<int64_t>& points) {
   steps = std::min(steps, range.extent());
@@ -69,7 +82,10 @@ Preimage::Preimage(const ExprPtr& predicate, ColumnId column)
 
 bool Preimage::AddThresholds(const Expr& test, ColumnId column) {
   using enum ExprKind;
-  if (test.kind != kCompare && test.kind != kIn && test.kind != kIsNull) return false;
+  const std::vector<Value> prefix_ends = EndsOfPrefix(test);
+  if (test.kind != kCompare && test.kind != kIn && test.kind != kIsNull && prefix_ends.empty()) {
+    return false;
+  }
   const size_t side = test.kind == kCompare && test.args[0]->kind == kConstant ? 1 : 0;
   const ExprPtr& function = test.args[side];
   if (test.kind == kCompare && test.args[1 - side]->kind != kConstant) return false;
@@ -79,7 +95,8 @@ bool Preimage::AddThresholds(const Expr& test, ColumnId column) {
     thresholds_.push_back({function, Evaluator(function, {&column, 1})});
   }
   const std::span<const Value> constants =
-      test.kind == kCompare ? std::span(&test.args[1 - side]->value, 1) : std::span(test.list);
+      test.kind == kCompare ? std::span(&test.args[1 - side]->value, 1)
+                            : std::span(test.kind == kCall ? prefix_ends : test.list);
   for (const Value& constant : constants) {
     if (!constant.is_null()) thresholds_.back().constants.push_back(constant);
   }

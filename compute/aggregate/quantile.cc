@@ -51,14 +51,24 @@ class Quantile final : public Collector<Accumulator> {
     auto strings = std::make_shared<StringArena>();
     std::vector<T> values;
     for (size_t row = 0; row < count; ++row) {
+      if constexpr (!kIsString) {
+        STARBIT_ASSIGN_OR_RETURN(const std::optional<T> found,
+                                 PercentileOfMany(state(first + row), values));
+        if (found) {
+          out[row] = *found;
+          continue;
+        }
+      }
       STARBIT_RETURN_IF_ERROR(Decode(state(first + row), values));
       if (values.empty()) {
         out[row] = T{};
         result.mutable_nulls()[row] = 1;
         continue;
       }
-      STARBIT_ASSIGN_OR_RETURN(
-          out[row], spec().kind == AggregateKind::kMode ? Mode(values) : Percentile(values));
+      STARBIT_ASSIGN_OR_RETURN(out[row],
+                               spec().kind == AggregateKind::kMode
+                                   ? Mode(values)
+                                   : ValueAt(PlaceQuantile(spec(), values.size()), values));
       if constexpr (kIsString) out[row] = strings->Copy(out[row]);
     }
     if constexpr (kIsString) result.Retain(std::move(strings));
@@ -83,8 +93,41 @@ class Quantile final : public Collector<Accumulator> {
     return OkStatus();
   }
 
-  StatusOr<T> Percentile(std::span<T> values) const {
-    const auto [rank, weight] = PlaceQuantile(spec(), values.size());
+  // Copies only the values between two of a sample that enclose the percentile. Nullopt if the
+  // values are few, or the sample has misled.
+  StatusOr<std::optional<T>> PercentileOfMany(std::string_view bytes, std::vector<T>& band) const {
+    constexpr size_t kSampled = 4096;
+    constexpr size_t kMargin = 128;  // Four standard deviations.
+    const size_t count = bytes.size() / sizeof(T);
+    if (count < 16 * kSampled || spec().kind == AggregateKind::kMode) return std::nullopt;
+    const auto value_at = [&](size_t i) { return LoadUnaligned<T>(&bytes[i * sizeof(T)]); };
+    band.resize(kSampled);
+    for (size_t i = 0; i < kSampled; ++i) band[i] = value_at(i * count / kSampled);
+    std::ranges::sort(band, kLess);
+    QuantilePlace place = PlaceQuantile(spec(), count);
+    const size_t near = place.rank * kSampled / count;
+    const T low = band[std::max(near, kMargin) - kMargin];
+    const T high = band[std::min(near + kMargin, kSampled - 1)];
+
+    size_t below = 0;
+    size_t kept = 0;
+    for (size_t first = 0; first < count; first += kItemsPerCheck) {
+      STARBIT_RETURN_IF_ERROR(CheckRunning());
+      band.resize(kept + kItemsPerCheck);
+      for (size_t i = first; i < std::min(count, first + kItemsPerCheck); ++i) {
+        const T value = band[kept] = value_at(i);
+        const size_t is_below = kLess(value, low);
+        below += is_below;
+        kept += 1 - is_below - size_t{kLess(high, value)};
+      }
+    }
+    if (place.rank < below || place.rank + 1 >= below + kept) return std::nullopt;
+    place.rank -= below;
+    return ValueAt(place, {band.data(), kept});
+  }
+
+  StatusOr<T> ValueAt(QuantilePlace place, std::span<T> values) const {
+    const auto [rank, weight] = place;
     STARBIT_RETURN_IF_ERROR(MoveToRank(values, rank));
     if (weight == 0) return values[rank];
     STARBIT_RETURN_IF_ERROR(MoveToRank(values.subspan(rank + 1), 0));

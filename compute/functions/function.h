@@ -100,6 +100,8 @@ inline constexpr std::string_view kTryCastFunction = "$try_cast";
 inline constexpr std::string_view kIntervalLengthFunction = "$interval_length";
 // A text that is equal for equal values of the same types, and only for those.
 inline constexpr std::string_view kRowKeyFunction = "$row_key";
+// Likewise, but NULL is a value like any other.
+inline constexpr std::string_view kTupleKeyFunction = "$tuple_key";
 
 // By name or alias, in any letter case. Null if there is none.
 const Function* FindFunction(std::string_view name);

@@ -93,14 +93,20 @@ StatusOr<Type> BindRound(Arguments& args) {
 
 enum class Rounding : bool { kNearest, kTowardsZero };
 
+// As std::round and std::trunc, which are calls of the C library. Without branches, it vectorizes.
+template <Rounding kRounding>
+double WholeOf(double value) {
+  constexpr double kNudge = kRounding == Rounding::kNearest ? 0x1.fffffffffffffp-2 : 0;
+  constexpr double kLeastWithoutFraction = 0x1p52;
+  const double nudged = std::abs(value) + kNudge;
+  const double nearest = nudged + kLeastWithoutFraction - kLeastWithoutFraction;
+  const double whole = std::copysign(nearest - (nearest > nudged ? 1.0 : 0.0), value);
+  return std::abs(value) < kLeastWithoutFraction ? whole : value;
+}
+
 template <Rounding kRounding>
 double RoundReal(double value, int64_t digits) {
-  // As std::round and std::trunc, which are calls of the C library.
-  const auto whole = [](double x) {
-    constexpr double kNudge = kRounding == Rounding::kNearest ? 0x1.fffffffffffffp-2 : 0;
-    if (!(std::abs(x) < 0x1p52)) return x;
-    return std::copysign(static_cast<double>(static_cast<int64_t>(std::abs(x) + kNudge)), x);
-  };
+  const auto whole = [](double x) { return WholeOf<kRounding>(x); };
   if (digits == 0 || !std::isfinite(value)) return whole(value);
   const double unit = std::pow(10.0, std::abs(static_cast<double>(digits)));
   const double rounded = digits > 0 ? whole(value * unit) / unit : whole(value / unit) * unit;
@@ -123,6 +129,9 @@ template <Rounding kRounding>
 Status Round(Operands args, Vector& result) {
   const Operand digits_operand = args.size() == 2 ? args[1] : ConstantOperand(Value::BigInt(0));
   const OperandReader<int64_t> digits(digits_operand);
+  if (result.type().is_floating() && args.size() == 1) {
+    return MapReals(args[0], result, [](double x, size_t) { return WholeOf<kRounding>(x); });
+  }
   if (result.type().is_floating()) {
     return MapReals(args[0], result,
                     [=](double x, size_t i) { return RoundReal<kRounding>(x, digits[i]); });

@@ -123,7 +123,8 @@ Status RowKey(Operands args, Vector& result) {
   FillRows<std::string_view>(result, [&](size_t i) {
     key.clear();
     for (const Operand& arg : args) {
-      if (!key.empty()) key += ',';
+      key += ',';
+      if (arg.IsNull(i)) continue;
       VisitRepresentation(arg.type(),
                           [&]<typename T>(T) { AppendKeyPart(OperandReader<T>(arg)[i], key); });
     }
@@ -212,6 +213,7 @@ constexpr auto kStringFunctions = std::to_array<Function>({
      .kernel = Length,
      .aliases = {"len", "char_length", "character_length"}},
     {kRowKeyFunction, 1, Function::kAnyCount, BindRowKey, RowKey},
+    {kTupleKeyFunction, 1, Function::kAnyCount, BindRowKey, RowKey, nullptr, true},
     {"lower", 1, 1, Signature<kText, kText>, ToCase<LetterCase::kLower>},
     {"upper", 1, 1, Signature<kText, kText>, ToCase<LetterCase::kUpper>},
     {.name = "substring",

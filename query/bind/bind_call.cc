@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/expr_builder.h"
+#include "compute/functions/function.h"
 #include "compute/type_rules.h"
 #include "query/bind/aggregate_order.h"
 #include "query/bind/apply_operator.h"
@@ -31,28 +32,17 @@ bool CountsRows(const ast::Expr& call, AggregateKind kind) {
          (arg.kind == ast::ExprKind::kStar && arg.qualifier.empty());
 }
 
-// Text that is equal for two rows only if they are: each value's length, a colon, and the value.
+// Text that is equal for two rows only if they are.
 StatusOr<ExprPtr> EncodeRow(std::span<const ExprPtr> values, bool encodes_nulls) {
   constexpr size_t kMaxValues = 64;
   if (values.size() > kMaxValues)
     return InvalidArgument("count takes at most ", kMaxValues, " values");
-  ExprPtr row = MakeConstant(Value::Varchar(""));
-  for (ExprPtr value : values) {
+  for (const ExprPtr& value : values) {
     if (value->type.id == TypeId::kInterval)
       return InvalidArgument("count cannot take an INTERVAL among several values");
-    if (value->type.is_floating()) {  // Turns -0 into 0.
-      STARBIT_ASSIGN_OR_RETURN(value, MakeCall("+", {value, MakeConstant(Value::BigInt(0))}));
-    }
-    STARBIT_ASSIGN_OR_RETURN(const ExprPtr text, MakeCast(value, TypeId::kVarchar));
-    STARBIT_ASSIGN_OR_RETURN(ExprPtr field, MakeCall("length", {text}));
-    STARBIT_ASSIGN_OR_RETURN(field, MakeCall("||", {field, MakeConstant(Value::Varchar(":"))}));
-    STARBIT_ASSIGN_OR_RETURN(field, MakeCall("||", {field, text}));
-    if (encodes_nulls) {
-      STARBIT_ASSIGN_OR_RETURN(field, MakeCoalesce({field, MakeConstant(Value::Varchar("-"))}));
-    }
-    STARBIT_ASSIGN_OR_RETURN(row, MakeCall("||", {row, field}));
   }
-  return row;
+  return BindCall(*FindFunction(encodes_nulls ? kTupleKeyFunction : kRowKeyFunction),
+                  {values.begin(), values.end()});
 }
 
 // A value between two sums of integers has a fraction, which their type would cut off.

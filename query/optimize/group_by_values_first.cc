@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "compute/functions/function.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/rules.h"
 #include "query/optimize/two_phases.h"
@@ -58,6 +59,23 @@ double ValuesReached(ColumnId column, const PlanNode& input, double rows,
   return values;
 }
 
+// Whether each group of the first phase, by `keys`, has a tuple of its own within its final group.
+bool CountsEachGroupOnce(const AggregateCall& call, const AggregateNode& node,
+                         std::span<const NamedExpr> keys) {
+  if (call.kind != AggregateKind::kCount || !call.distinct || !node.grouping_sets.empty() ||
+      call.argument->kind != ExprKind::kCall ||
+      call.argument->function->name != kTupleKeyFunction) {
+    return false;
+  }
+  return std::ranges::all_of(keys, [&](const NamedExpr& key) {
+    const auto is_key = [&](const ExprPtr& expr) {
+      return expr->kind == ExprKind::kColumn && expr->column == key.id;
+    };
+    return std::ranges::any_of(call.argument->args, is_key) ||
+           std::ranges::any_of(node.groups, is_key, &NamedExpr::expr);
+  });
+}
+
 void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
   AggregateNode& aggregate = *node->As<AggregateNode>();
   PlanPtr& input = aggregate.inputs[0];
@@ -86,8 +104,15 @@ void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
     keys.push_back({context.AddColumnLike(*group->expr), group->expr});
     group->expr = context.Column(keys.back().id);
   }
-  AggregateInTwoPhases(node, input, std::move(keys), context).estimated_rows =
-      std::min(weights, rows);
+  AggregateNode& first = AggregateInTwoPhases(node, input, std::move(keys), context);
+  first.estimated_rows = std::min(weights, rows);
+  for (AggregateCall& call : aggregate.aggregates) {
+    if (CountsEachGroupOnce(call, aggregate, first.groups) &&
+        std::ranges::all_of(call.argument->args,
+                            [](const ExprPtr& arg) { return arg->args.empty(); })) {
+      call = {.id = call.id, .kind = AggregateKind::kCount, .filter = call.filter};
+    }
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -16,57 +17,92 @@ namespace {
 constexpr size_t kProbeSide = 0;
 constexpr size_t kBuildSide = 1;
 
-// Takes one row with a whole block of the other side's, and emits their columns with no pairs
-// listed.
-class BlockEmitter {
+// Takes a row of one side at a time, with the rows of a block of the other side that it meets.
+class PartnerSink {
  public:
-  BlockEmitter(const Chunk& probe, const PairColumns& columns, Emit emit)
-      : probe_(probe), columns_(columns), emit_(emit) {}
+  virtual ~PartnerSink() = default;
 
-  // `block` lists consecutive rows.
-  Status Add(size_t outer_side, uint32_t outer_row, RowSpan block) {
-    const std::array<size_t, 3> wanted = {outer_side, block[0], block.size()};
-    if (std::exchange(block_, wanted) != wanted)
-      columns_.SetBlock(probe_, 1 - outer_side, block, chunk_);
-    columns_.SetRow(probe_, outer_side, outer_row, chunk_);
-    return emit_(chunk_);
+  // Room for the rows of a block, to be taken by the next Add.
+  virtual uint32_t* NextRows(size_t side) = 0;
+  virtual Status Add(size_t outer_side, uint32_t outer_row, size_t count) = 0;
+  virtual Status Flush() = 0;
+};
+
+// Emits the join's columns with no pairs listed: the outer row's values are repeated beside those
+// of its partners. A block that many rows meet whole is gathered once.
+class RunEmitter final : public PartnerSink {
+ public:
+  RunEmitter(const Chunk& probe, const PairColumns& columns, const ExecContext& context, Emit emit)
+      : probe_(probe), columns_(columns), context_(context), emit_(emit) {}
+
+  uint32_t* NextRows(size_t /*side*/) override { return rows_.as<uint32_t>() + count_; }
+
+  Status Add(size_t outer_side, uint32_t outer_row, size_t count) override {
+    if (count == 0) return OkStatus();
+    const RowSpan partners(NextRows(1 - outer_side), count);
+    const OuterRun run = {outer_row, static_cast<uint32_t>(count)};
+    if (count >= PairBlock::kMaxRows / 4 && partners.back() - partners.front() == count - 1) {
+      STARBIT_RETURN_IF_ERROR(Flush());
+      const std::array<size_t, 3> block = {outer_side, partners[0], count};
+      if (std::exchange(block_, block) != block) block_chunk_ = {};
+      columns_.GatherRuns(probe_, outer_side, {&run, 1}, partners, block_chunk_);
+      return emit_(block_chunk_);
+    }
+    if (outer_side != outer_side_) {
+      STARBIT_RETURN_IF_ERROR(Flush());
+      std::memmove(rows_.as<uint32_t>(), partners.data(), partners.size_bytes());
+      outer_side_ = outer_side;
+    }
+    runs_.push_back(run);
+    count_ += count;
+    return count_ >= kChunkRows ? Flush() : OkStatus();
+  }
+
+  Status Flush() override {
+    STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
+    if (count_ == 0) return OkStatus();
+    Chunk chunk;
+    columns_.GatherRuns(probe_, outer_side_, runs_,
+                        {rows_.as<uint32_t>(), std::exchange(count_, 0)}, chunk);
+    runs_.clear();
+    return emit_(chunk);
   }
 
  private:
   const Chunk& probe_;
   const PairColumns& columns_;
+  const ExecContext& context_;
   const Emit emit_;
-  std::array<size_t, 3> block_{};  // Which one `chunk_` has.
-  Chunk chunk_;
+  size_t outer_side_ = kProbeSide;
+  std::vector<OuterRun> runs_;
+  const Buffer rows_{(kChunkRows + PairBlock::kMaxRows) * sizeof(uint32_t)};
+  size_t count_ = 0;
+  std::array<size_t, 3> block_{};  // Which one `block_chunk_` has.
+  Chunk block_chunk_;
 };
 
 // Collects pairs, and passes on full batches of those that meet a condition.
-class PairBatch {
+class PairBatch final : public PartnerSink {
  public:
   PairBatch(const Chunk& probe, const std::optional<PairExpr>& condition,
-            const ExecContext& context, JoinMatcher::PairConsumer consume, BlockEmitter* blocks)
-      : probe_(probe),
-        condition_(condition),
-        context_(context),
-        consume_(consume),
-        blocks_(condition.has_value() ? nullptr : blocks) {}
+            const ExecContext& context, JoinMatcher::PairConsumer consume)
+      : probe_(probe), condition_(condition), context_(context), consume_(consume) {}
 
-  // Room for the rows of a block, to be paired by the next Add.
-  uint32_t* NextRows(size_t side) { return rows_[side].as<uint32_t>() + count_; }
+  // This, or `runs` if there is one and no condition is left to test.
+  PartnerSink& Or(RunEmitter* runs) {
+    if (runs != nullptr && !condition_.has_value()) return *runs;
+    return *this;
+  }
 
-  Status Add(size_t outer_side, uint32_t outer_row, size_t count) {
-    const RowSpan partners(NextRows(1 - outer_side), count);
-    if (blocks_ != nullptr && count >= PairBlock::kMaxRows / 4 &&
-        partners.back() - partners.front() == count - 1) {
-      STARBIT_RETURN_IF_ERROR(Flush());
-      return blocks_->Add(outer_side, outer_row, partners);
-    }
+  uint32_t* NextRows(size_t side) override { return rows_[side].as<uint32_t>() + count_; }
+
+  Status Add(size_t outer_side, uint32_t outer_row, size_t count) override {
     std::fill_n(NextRows(outer_side), count, outer_row);
     count_ += count;
     return count_ + PairBlock::kMaxRows > kChunkRows ? Flush() : OkStatus();
   }
 
-  Status Flush() {
+  Status Flush() override {
     STARBIT_RETURN_IF_ERROR(context_.CheckRunning());
     Pairs pairs{rows_[kProbeSide].as<uint32_t>(), rows_[kBuildSide].as<uint32_t>(),
                 std::exchange(count_, 0)};
@@ -79,7 +115,6 @@ class PairBatch {
   const std::optional<PairExpr>& condition_;
   const ExecContext& context_;
   const JoinMatcher::PairConsumer consume_;
-  BlockEmitter* const blocks_;  // May be null.
   std::array<Buffer, 2> rows_ = {Buffer(kChunkRows * sizeof(uint32_t)),
                                  Buffer(kChunkRows * sizeof(uint32_t))};
   size_t count_ = 0;
@@ -127,9 +162,9 @@ class NestedLoopMatcher final : public JoinMatcher {
   }
 
   Status EmitMatches(const Chunk& probe, const PairColumns& columns, Emit emit) const override {
-    BlockEmitter blocks(probe, columns, emit);
+    RunEmitter runs(probe, columns, context_, emit);
     const auto gather = [&](Pairs pairs) { return emit(columns.Gather(probe, pairs)); };
-    return Run(probe, nullptr, gather, nullptr, &blocks);
+    return Run(probe, nullptr, gather, nullptr, &runs);
   }
 
   StatusOr<uint64_t> Count(const Chunk& probe) const override {
@@ -161,11 +196,14 @@ class NestedLoopMatcher final : public JoinMatcher {
 
   // If `count` is not null, pairs that need no further test may be added to it instead of listed.
   Status Run(const Chunk& probe, const MatchState* states, PairConsumer consume, uint64_t* count,
-             BlockEmitter* blocks = nullptr) const {
-    PairBatch passed(probe, other_conjuncts_, context_, consume, blocks);
-    PairBatch untested(probe, whole_condition_, context_, consume, blocks);
+             RunEmitter* runs = nullptr) const {
     const std::optional<PairExpr> no_condition;
-    PairBatch evaluated(probe, no_condition, context_, consume, blocks);
+    std::array batches = {PairBatch(probe, other_conjuncts_, context_, consume),
+                          PairBatch(probe, whole_condition_, context_, consume),
+                          PairBatch(probe, no_condition, context_, consume)};
+    PartnerSink& passed = batches[0].Or(runs);
+    PartnerSink& untested = batches[1].Or(runs);
+    PartnerSink& evaluated = batches[2].Or(runs);
     for (uint32_t first = 0; first < probe.rows; first += kBlockRows) {
       const size_t rows = std::min(kBlockRows, probe.rows - first);
       std::optional<PairBlock> block;
@@ -206,8 +244,8 @@ class NestedLoopMatcher final : public JoinMatcher {
     return BlockFilter::Bind(program_, {&*probe, &*build, &*constants_}, tile.outer_side());
   }
 
-  Status RunTile(const Tile& tile, BlockFilter* filter, const MatchState* states, PairBatch& batch,
-                 uint64_t* count) const {
+  Status RunTile(const Tile& tile, BlockFilter* filter, const MatchState* states,
+                 PartnerSink& batch, uint64_t* count) const {
     const size_t outer = tile.outer_side();
     const size_t inner = 1 - outer;
     PairBlock::Bits bits{};
@@ -231,7 +269,7 @@ class NestedLoopMatcher final : public JoinMatcher {
   }
 
   Status EvaluateTile(const Chunk& probe, const Tile& tile, const MatchState* states,
-                      PairBatch& batch, uint64_t* count) const {
+                      PartnerSink& batch, uint64_t* count) const {
     TileCondition::Tile inputs;
     for (const size_t side : {kProbeSide, kBuildSide}) {
       const Chunk rows =

@@ -15,30 +15,49 @@ bool IsEveryRow(RowSpan rows, size_t size) {
 }
 
 // Strings come out as codes into the build column, which later operators can group by.
+bool ComesAsCodes(const Vector& column) {
+  return !column.is_dictionary() && column.type().representation() == Representation::kString;
+}
+
 Vector TakeBuildRows(const std::shared_ptr<const Vector>& column, RowSpan rows) {
-  if (column->is_dictionary() || column->type().representation() != Representation::kString) {
-    return column->Take(rows);
-  }
+  if (!ComesAsCodes(*column)) return column->Take(rows);
   Vector coded(column, rows.size());
   std::copy(rows.begin(), rows.end(), coded.mutable_codes());
+  return coded;
+}
+
+Vector RepeatRows(const Vector& column, std::span<const OuterRun> runs, size_t size) {
+  const auto fill = [&]<typename T>(const T* values, T* out) {
+    for (const auto [row, length] : runs) out = std::fill_n(out, length, T(values[row]));
+  };
+  if (column.is_dictionary()) {
+    Vector result(column.dictionary(), size);
+    fill(column.codes(), result.mutable_codes());
+    return result;
+  }
+  Vector result(column.type(), size);
+  VisitRepresentation(column.type(),
+                      [&]<typename T>(T) { fill(column.data<T>(), result.mutable_data<T>()); });
+  result.RetainStringsOf(column);
+  if (std::ranges::any_of(runs, [&](OuterRun run) { return column.IsNull(run.row); })) {
+    fill(column.nulls(), result.mutable_nulls());
+  }
+  return result;
+}
+
+Vector RepeatBuildRows(const std::shared_ptr<const Vector>& column, std::span<const OuterRun> runs,
+                       size_t size) {
+  if (!ComesAsCodes(*column)) return RepeatRows(*column, runs, size);
+  Vector coded(column, size);
+  uint32_t* codes = coded.mutable_codes();
+  for (const auto [row, length] : runs) codes = std::fill_n(codes, length, row);
   return coded;
 }
 
 }  // namespace
 
 Vector RepeatRow(const Vector& column, uint32_t row, size_t size) {
-  if (column.is_dictionary()) {
-    Vector result(column.dictionary(), size);
-    std::fill_n(result.mutable_codes(), size, uint32_t{column.codes()[row]});
-    return result;
-  }
-  Vector result(column.type(), size);
-  VisitRepresentation(column.type(), [&]<typename T>(T) {
-    std::fill_n(result.mutable_data<T>(), size, T(column.data<T>()[row]));
-  });
-  result.RetainStringsOf(column);
-  if (column.IsNull(row)) std::fill_n(result.mutable_nulls(), size, 1);
-  return result;
+  return RepeatRows(column, {{{row, static_cast<uint32_t>(size)}}}, size);
 }
 
 PairColumns::PairColumns(std::span<const ColumnId> columns, const JoinLayout& layout,
@@ -72,23 +91,23 @@ Chunk PairColumns::Gather(const Chunk& probe, RowSpan probe_rows, RowSpan build_
   return result;
 }
 
-void PairColumns::SetBlock(const Chunk& probe, size_t side, RowSpan rows, Chunk& result) const {
-  result = {std::vector<Vector>(sources_.size()), rows.size()};
+void PairColumns::GatherRuns(const Chunk& probe, size_t outer_side, std::span<const OuterRun> runs,
+                             RowSpan inner_rows, Chunk& result) const {
+  const bool has_inner_side = !result.columns.empty();
+  result.columns.resize(sources_.size());
+  result.rows = inner_rows.size();
   for (size_t i = 0; i < sources_.size(); ++i) {
-    const Source& source = sources_[i];
-    if ((source.build_column != nullptr) != (side == 1)) continue;
-    result.columns[i] = side == 1 ? TakeBuildRows(source.build_column, rows)
-                                  : probe.columns[source.probe_column].Take(rows);
-  }
-}
-
-void PairColumns::SetRow(const Chunk& probe, size_t side, uint32_t row, Chunk& result) const {
-  for (size_t i = 0; i < sources_.size(); ++i) {
-    const Source& source = sources_[i];
-    if ((source.build_column != nullptr) != (side == 1)) continue;
-    result.columns[i] = RepeatRow(side == 1 ? TakeBuildRows(source.build_column, {&row, 1})
-                                            : probe.columns[source.probe_column],
-                                  side == 1 ? 0 : row, result.rows);
+    const std::shared_ptr<const Vector>& build = sources_[i].build_column;
+    const auto of_probe = [&]() -> const Vector& {
+      return probe.columns[sources_[i].probe_column];
+    };
+    if ((build != nullptr) == (outer_side == 1)) {
+      result.columns[i] = build != nullptr ? RepeatBuildRows(build, runs, result.rows)
+                                           : RepeatRows(of_probe(), runs, result.rows);
+    } else if (!has_inner_side) {
+      result.columns[i] =
+          build != nullptr ? TakeBuildRows(build, inner_rows) : of_probe().Take(inner_rows);
+    }
   }
 }
 

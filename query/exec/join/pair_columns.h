@@ -17,6 +17,12 @@ struct Pairs {
   size_t count;
 };
 
+// One row of a join's side, which meets so many consecutive entries of a list of the other's rows.
+struct OuterRun {
+  uint32_t row;
+  uint32_t length;
+};
+
 // `size` copies of one row of `column`, in its form.
 Vector RepeatRow(const Vector& column, uint32_t row, size_t size);
 
@@ -31,11 +37,10 @@ class PairColumns {
   Chunk Gather(const Chunk& probe, Pairs pairs) const {
     return Gather(probe, {pairs.probe_rows, pairs.count}, {pairs.build_rows, pairs.count});
   }
-  // For one row of a side beside a block of the other side's rows: SetBlock fills the columns of
-  // the block's side, once for many rows, and SetRow those of the row's side. Side 0 is the probe
-  // side.
-  void SetBlock(const Chunk& probe, size_t side, RowSpan rows, Chunk& result) const;
-  void SetRow(const Chunk& probe, size_t side, uint32_t row, Chunk& result) const;
+  // Some rows of the `outer_side`, each beside a run of `inner_rows`. Side 0 is the probe side.
+  // Columns that `result` has already are kept if they are of the inner side.
+  void GatherRuns(const Chunk& probe, size_t outer_side, std::span<const OuterRun> runs,
+                  RowSpan inner_rows, Chunk& result) const;
   // Every row of `probe`, with its build row or kNoRow.
   Chunk WithMatches(const Chunk& probe, RowSpan build_rows) const;
   // Whether a column is text of the build side, which WithMatches does not keep as codes.

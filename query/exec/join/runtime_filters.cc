@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "compute/bounds.h"
 #include "compute/expr_builder.h"
+#include "compute/interval.h"
 #include "compute/monotonic.h"
 #include "compute/sort.h"
 #include "compute/type_rules.h"
@@ -91,10 +93,37 @@ void OfferKeysAsList(const ExprPtr& key, const Vector& values, Offers& offers) {
   }
 }
 
+// `x + c < k` as `x < k - c`, which cannot overflow. Any other filter as it is.
+ExprPtr WithoutShift(const ExprPtr& filter) {
+  if (filter->kind != ExprKind::kCompare || filter->args[1]->kind != ExprKind::kConstant)
+    return filter;
+  const Expr& sum = *filter->args[0];
+  const std::optional<ArithmeticOp> op = ArithmeticOpOf(sum);
+  const ExprPtr& limit = filter->args[1];
+  if ((op != ArithmeticOp::kAdd && op != ArithmeticOp::kSubtract) || sum.args.size() != 2 ||
+      sum.args[1]->kind != ExprKind::kConstant || sum.type.is_floating() ||
+      sum.type.id == TypeId::kInterval) {
+    return filter;
+  }
+  const ExprPtr& shift = sum.args[1];
+  // Months differ in length, so adding them cannot be undone.
+  const bool adds_months = shift->type.id == TypeId::kInterval &&
+                           Interval::FromStored(shift->value.As<Int128>()).months != 0;
+  if (adds_months || shift->type.id == TypeId::kDate) return filter;
+  const StatusOr<ExprPtr> undone = MakeCall(op == ArithmeticOp::kAdd ? "-" : "+", {limit, shift});
+  if (!undone.ok()) return filter;
+  const StatusOr<Vector> value = Evaluator(*undone, {}).Evaluate({.rows = 1});
+  if (!value.ok()) return filter;
+  return MakeCompare(filter->op, sum.args[0], MakeTypedConstant(value->Get(0))).value_or(filter);
+}
+
 // The join tests a filter again, so it pays only in the form that indexes and kernels take.
-bool SuitsScan(const ExprPtr& filter, const JoinLayout& layout) {
-  return HasColumns(*layout.node.inputs[0], ColumnsOf(*filter)) &&
-         (AsColumnPredicate(*filter).has_value() || IsInvertible(filter, layout.plan));
+void OfferIfItSuitsScan(const ExprPtr& condition, const JoinLayout& layout, Offers& offers) {
+  const ExprPtr filter = WithoutShift(condition);
+  if (HasColumns(*layout.node.inputs[0], ColumnsOf(*filter)) &&
+      (AsColumnPredicate(*filter).has_value() || IsInvertible(filter, layout.plan))) {
+    offers.filters.push_back(filter);
+  }
 }
 
 void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& offers) {
@@ -106,7 +135,7 @@ void OfferConditions(const JoinLayout& layout, const Chunk& only_row, Offers& of
       const StatusOr<Vector> value = Evaluator(expr, layout.build.columns()).Evaluate(only_row);
       return value.ok() ? MakeTypedConstant(value->Get(0)) : nullptr;
     });
-    if (SuitsScan(filter, layout)) offers.filters.push_back(filter);
+    OfferIfItSuitsScan(filter, layout, offers);
   }
 }
 
@@ -122,7 +151,7 @@ void OfferLoosestLimits(const JoinLayout& layout, const Chunk& build, Offers& of
     const uint32_t loosest = SortRows({&*limits, 1}, std::array{SortDirection{descending}})[0];
     const StatusOr<ExprPtr> filter =
         MakeCompare(condition.op, condition.args[0], MakeTypedConstant(limits->Get(loosest)));
-    if (filter.ok() && SuitsScan(*filter, layout)) offers.filters.push_back(*filter);
+    if (filter.ok()) OfferIfItSuitsScan(*filter, layout, offers);
   }
 }
 

@@ -52,6 +52,16 @@ bool TestsForPadding(const Expr& predicate, const ScanInput& dimension) {
          (schema.column(*source).not_null || absl::c_linear_search(schema.primary_key, *source));
 }
 
+// `predicate` for the rows that are not padded, where `... OR key IS NULL` adds nothing.
+ExprPtr WithoutPaddingTests(const ExprPtr& predicate, const ScanInput& dimension) {
+  if (predicate->kind != ExprKind::kOr) return predicate;
+  std::vector<ExprPtr> args = predicate->args;
+  std::erase_if(args, [&](const ExprPtr& arg) {
+    return arg->kind == ExprKind::kIsNull && TestsForPadding(*arg, dimension);
+  });
+  return args.empty() ? predicate : MakeOr(std::move(args));
+}
+
 // The operands of ANDs, ORs and NOTs that are none of these.
 size_t CountComparisons(const Expr& predicate) {
   using enum ExprKind;
@@ -188,8 +198,8 @@ class ConditionMaker {
     }
     dimension.keeps_unmatched = false;
     if (!original.keeps_unmatched || !TestsForPadding(*predicate, input_.Of(original))) {
-      AddScanFilter(*dimension.scan,
-                    condition.key_match.is_negated ? MakeNotTrue(predicate) : predicate);
+      const ExprPtr filter = WithoutPaddingTests(predicate, input_.Of(original));
+      AddScanFilter(*dimension.scan, condition.key_match.is_negated ? MakeNotTrue(filter) : filter);
     }
     return SetDimension({input_.node, kNothingOffered, input_.context}, dimension, condition);
   }

@@ -6,7 +6,6 @@
 #include "formats/column_names.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/run_in_order.h"
-#include "storage/reserved_space.h"
 #include "table/batch_ids.h"
 #include "table/schema_changes.h"
 #include "table/table_writer.h"
@@ -158,7 +157,7 @@ Status FinishWrite(const BoundWrite& write, TableWriter& writer, Execution& exec
 }
 
 Status ApplyStatement(BoundStatement statement, Edit& edit, Execution& execution) {
-  if (DropsFiles(statement)) ReleaseReservedSpace(edit.before.directory());
+  if (DropsFiles(statement)) edit.log.ReleaseReservedSpace();
   return std::visit(Applier{edit, execution}, statement);
 }
 

@@ -9,7 +9,6 @@
 #include "api/guard.h"
 #include "api/session.h"
 #include "base/fork.h"
-#include "table/check.h"
 
 namespace starbit {
 namespace {
@@ -105,10 +104,7 @@ StatusOr<SyncSummary> Database::SyncTo(const std::string& path) const {
 }
 
 StatusOr<std::vector<std::string>> Database::Check() const {
-  return Guard([&]() -> StatusOr<std::vector<std::string>> {
-    STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, store_->GetSnapshot());
-    return CheckSnapshot(snapshot, WorkContext());
-  });
+  return Guard([&] { return store_->Check(WorkContext()); });
 }
 
 }  // namespace starbit

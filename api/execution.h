@@ -39,6 +39,7 @@ class Execution {
             std::shared_ptr<const Cancellation::InterruptCount> interrupts);
 
   const std::shared_ptr<Activity>& activity() const { return activity_; }
+  const Settings& settings() const { return settings_; }
   const WorkContext& work() const { return activity_->work; }
 
   Status CheckNotInherited() const { return origin_.Check("the result"); }

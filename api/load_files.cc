@@ -134,8 +134,7 @@ class FileLoad {
   Status MeasureNewParts(TableId id, size_t kept_parts) {
     const Snapshot loaded = edit_.before.With(edit_.after);
     Table added = loaded.manifest().table(id);
-    added.parts.erase(added.parts.begin(),
-                      added.parts.begin() + static_cast<ptrdiff_t>(kept_parts));
+    for (size_t i = kept_parts; i > 0; --i) added.parts.Erase(i - 1);
     for (const Part& part : added.parts) summary_.stored_bytes += part.file.bytes;
     for (const Index& index : added.indexes) {
       STARBIT_ASSIGN_OR_RETURN(const IndexHealth health,

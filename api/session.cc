@@ -101,7 +101,10 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
   STARBIT_RETURN_IF_ERROR(CheckMayWrite());
   const WorkContext& work = execution.work();
   const auto apply = [&](Transaction& transaction) {
-    Status status = transaction.Apply(work, change);
+    Status status = transaction.Apply(work, [&](Edit& edit) {
+      edit.may_hash_keys = execution.settings().Allows("hash_unique_keys");
+      return change(edit);
+    });
     execution.Release();
     return status;
   };

@@ -1,6 +1,7 @@
 #include "base/file_system.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace starbit {
 
@@ -10,14 +11,19 @@ Status CreateDirectories(FileSystem& file_system, std::string path) {
   const std::string parent =
       slash == std::string::npos ? "." : path.substr(0, std::max<size_t>(slash, 1));
   Status status = file_system.CreateDirectory(path);
-  if (absl::IsNotFound(status) && slash != std::string::npos && parent != path) {
+  const bool has_parent = slash != std::string::npos && parent != path;
+  if (absl::IsNotFound(status) && has_parent) {
     STARBIT_RETURN_IF_ERROR(CreateDirectories(file_system, parent));
     status = file_system.CreateDirectory(path);
   }
   if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
-  // Whoever made an existing one may have died before its sync. A parent that we may not read was
-  // not set up by us.
+  // Whoever made an existing one may have died before its sync. An ancestor that we may not read
+  // was not set up by us.
   status = file_system.SyncDirectory(parent);
+  for (std::filesystem::path above = parent; status.ok() && above.has_relative_path();) {
+    above = above.parent_path();
+    if (!above.empty()) status = file_system.SyncDirectory(above);
+  }
   return absl::IsPermissionDenied(status) ? OkStatus() : status;
 }
 

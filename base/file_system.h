@@ -47,6 +47,17 @@ class WritableFile {
   virtual Status Sync() = 0;
 };
 
+// A file that is changed in place.
+class PatchableFile {
+ public:
+  virtual ~PatchableFile() = default;
+
+  // After an error, only a proper prefix of `bytes` may have been written.
+  virtual Status WriteAt(uint64_t offset, std::string_view bytes) = 0;
+  // As WritableFile::Sync.
+  virtual Status Sync() = 0;
+};
+
 // Two handles to a file that has no name and goes with them. Only this user can read it.
 struct TemporaryFile {
   std::unique_ptr<WritableFile> writer;
@@ -88,6 +99,8 @@ class FileSystem {
   virtual StatusOr<std::unique_ptr<ReadableFile>> OpenForReading(const std::string& path) = 0;
   // Fails if the file exists.
   virtual StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path) = 0;
+  // Fails if the file has another name too, under which it would change as well.
+  virtual StatusOr<std::unique_ptr<PatchableFile>> OpenForPatching(const std::string& path) = 0;
   virtual StatusOr<TemporaryFile> CreateTemporary(const std::string& directory) = 0;
   virtual StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,
                                                            LockAccess access) = 0;

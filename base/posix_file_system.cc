@@ -44,10 +44,12 @@ struct IoMode {
   bool syncs;
 };
 
-class PosixFile final : public ReadableFile, public WritableFile {
+class PosixFile final : public ReadableFile, public WritableFile, public PatchableFile {
  public:
   PosixFile(int fd, std::string path, IoMode mode) : fd_(fd), path_(std::move(path)), mode_(mode) {}
   ~PosixFile() override { close(fd_); }
+
+  int fd() const { return fd_; }
 
   StatusOr<uint64_t> Size() override {
     struct stat info {};
@@ -92,6 +94,23 @@ class PosixFile final : public ReadableFile, public WritableFile {
       bytes.remove_prefix(count);
     }
     return OkStatus();
+  }
+
+  Status WriteAt(uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+      if (count < 0) return ErrnoStatus("write", path_);
+      offset += count;
+      bytes.remove_prefix(count);
+    }
+    return OkStatus();
+  }
+
+  Status CheckHasOneName() const {
+    struct stat info {};
+    STARBIT_RETURN_IF_ERROR(CheckCall(fstat(fd_, &info), "examine", path_));
+    return info.st_nlink == 1 ? OkStatus() : FailedPrecondition(path_, " has another name too");
   }
 
   void StartSync() override {
@@ -186,6 +205,12 @@ class PosixFileSystem final : public FileSystem {
     return Open(path, O_WRONLY | O_CREAT | O_EXCL);
   }
 
+  StatusOr<std::unique_ptr<PatchableFile>> OpenForPatching(const std::string& path) override {
+    STARBIT_ASSIGN_OR_RETURN(auto file, Open(path, O_WRONLY));
+    STARBIT_RETURN_IF_ERROR(file->CheckHasOneName());
+    return file;
+  }
+
   StatusOr<TemporaryFile> CreateTemporary(const std::string& directory) override {
     const std::string name = StrCat("a temporary file in ", directory);
     int fd = open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -252,7 +277,9 @@ class PosixFileSystem final : public FileSystem {
 
   Status SyncDirectory(const std::string& path) override {
     STARBIT_ASSIGN_OR_RETURN(auto directory, Open(path, O_RDONLY | O_DIRECTORY));
-    return directory->Sync();
+    // Some file systems have no such call, and nothing for it to do.
+    if (!mode_.syncs || fsync(directory->fd()) == 0 || errno == EINVAL) return OkStatus();
+    return ErrnoStatus("sync", path);
   }
 
  private:

@@ -16,6 +16,12 @@ constexpr uint64_t kLargestBitset = uint64_t{1} << 31;
 // Binary search stays quick up to here.
 constexpr size_t kMaxRanges = 1024;
 
+constexpr int kSieveBits = 17;
+
+size_t SieveBit(int64_t value) {
+  return static_cast<uint64_t>(value) * 0x9e3779b97f4a7c15 >> (64 - kSieveBits);
+}
+
 // The first bit from `at` on that equals `value`, or the number of bits.
 size_t NextBit(std::span<const uint64_t> bits, size_t at, bool value) {
   const uint64_t flip = value ? 0 : ~uint64_t{0};
@@ -55,7 +61,16 @@ IntSet::IntSet(std::span<const IntRange> ranges) {
   }
   if (ranges_.empty()) return;
   bounds_ = {ranges_.front().low, ranges_.back().high};
-  if (is_range() || !SuitsBitset(bounds_, ranges_.size())) return;
+  if (is_range()) return;
+  if (!SuitsBitset(bounds_, ranges_.size())) {
+    if (ranges_.size() < 16 || count_ > 4.0 * kMaxRanges) return;
+    sieve_.resize(WordsFor(size_t{1} << kSieveBits));
+    for (const IntRange& range : ranges_) {
+      for (uint64_t i = 0; i <= range.extent(); ++i)
+        SetBit(sieve_.data(), SieveBit(range.low + static_cast<int64_t>(i)));
+    }
+    return;
+  }
   bits_base_ = bounds_.low;
   bits_.resize(bounds_.extent() / 64 + 2);
   for (const IntRange& range : ranges_) {
@@ -130,6 +145,7 @@ std::optional<std::span<const IntRange>> IntSet::RangesMeeting(IntRange range) c
 bool IntSet::Contains(int64_t value) const {
   if (value < bounds_.low || value > bounds_.high) return false;
   if (!bits_.empty()) return TestBit(bits_.data(), value - bits_base_);
+  if (!sieve_.empty() && !TestBit(sieve_.data(), SieveBit(value))) return false;
   return FirstRangeReaching(value)->low <= value;
 }
 

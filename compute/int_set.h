@@ -49,6 +49,7 @@ class IntSet {
 
   std::vector<IntRange> ranges_;  // Empty if there are too many, beside a bitset.
   std::vector<uint64_t> bits_;
+  std::vector<uint64_t> sieve_;  // For scattered values, a bit by hash that spares most searches.
   int64_t bits_base_ = 0;
   IntRange bounds_{0, -1};
   double count_ = 0;

@@ -69,6 +69,13 @@ inline constexpr uint32_t kRowsPerListedRow = 16;
 // A predicate with more comparisons than this is evaluated as a whole.
 inline constexpr size_t kMaxTerms = 64;
 
+// A unique key is hashed after so many whole scans for it, if a search would scan this many rows,
+// and this many for each key. Searching a part at all counts as a number of rows.
+inline constexpr double kScansBeforeHashing = 2;
+inline constexpr double kLeastRowsToHash = 16384;
+inline constexpr double kRowsPerProbedKey = 128;
+inline constexpr double kRowsPerOpenedPart = 2048;
+
 // Finding `keys` keys in an index of `values` values over `rows` rows.
 inline double OfKeyLookup(size_t keys, uint32_t values, uint32_t rows) {
   const double found_rows =

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/cancellation.h"
+#include "base/work_context.h"
 #include "index/key_set.h"
 #include "index/row_set.h"
 #include "storage/snapshot.h"
@@ -25,5 +25,17 @@ StatusOr<std::vector<uint32_t>> FindRowsWithKeys(const Snapshot& snapshot, const
                                                  std::span<const ColumnId> columns,
                                                  const KeySet& keys, SearchedRows searched,
                                                  const Cancellation& cancellation);
+
+struct UniqueKeySearch {
+  size_t parts;  // The first so many of the table's.
+  std::span<const ColumnId> columns;
+  const KeySet& keys;
+  bool may_hash;  // See key_hashes.h.
+};
+
+// Calls `visit(position of a part, ascending rows)`, in parallel, for the live rows with those
+// keys.
+Status FindUniqueKeys(const Snapshot& snapshot, const Table& table, const UniqueKeySearch& search,
+                      const WorkContext& work, absl::FunctionRef<Status(size_t, RowSpan)> visit);
 
 }  // namespace starbit

@@ -41,6 +41,8 @@ class KeySet {
   size_t size() const { return size_; }
   const ValueSet& bounds() const { return bounds_; }
   const KeyLookup& lookup() const;
+  // As they were given. None if the set was given by slots.
+  std::span<const Vector> keys() const { return keys_; }
 
   // Writes 1 for each row whose key is in the set, and 0 for the others.
   void Test(std::span<const Vector> keys, uint8_t* found) const;

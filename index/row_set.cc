@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include <absl/container/inlined_vector.h>
 
@@ -24,6 +25,11 @@ RowSet::RowSet(std::shared_ptr<const IndexReader> index, IndexMatch match, uint3
       index_(std::move(index)),
       match_(std::move(match)),
       part_rows_(part_rows) {}
+
+RowSet::RowSet(RowSpan rows, uint32_t part_rows)
+    : RowSet(nullptr, {.rows = rows.size()}, part_rows) {
+  listed_ = RowBuckets(rows, part_rows);
+}
 
 RowSet::RowSet(ColumnFilter filter, double selectivity, double nanos)
     : kind_(Kind::kFilter),
@@ -96,11 +102,12 @@ Status RowSet::Load() {
 struct RowSet::Pieces {
   using Container = BitmapView::Container;
 
-  explicit Pieces(const RowSet& set) : guard(set.index_->cache()) {}
-
   Status Find(const RowSet& set, uint32_t morsel) {
     absl::InlinedVector<const char*, 16> bitmaps(set.match_.bitmaps.size());
-    STARBIT_RETURN_IF_ERROR(set.index_->FetchBitmaps(guard, set.match_.bitmaps, bitmaps.data()));
+    if (!bitmaps.empty()) {
+      guard.emplace(set.index_->cache());
+      STARBIT_RETURN_IF_ERROR(set.index_->FetchBitmaps(*guard, set.match_.bitmaps, bitmaps.data()));
+    }
     for (const char* bitmap : bitmaps) {
       const Container container = BitmapView(bitmap).Find(morsel);
       if (container.count == 0) continue;
@@ -119,7 +126,7 @@ struct RowSet::Pieces {
     return is_one && containers[0].kind == Container::Kind::kBitset ? containers[0].data : nullptr;
   }
 
-  const BlockCache::Guard guard;
+  std::optional<BlockCache::Guard> guard;
   absl::InlinedVector<Container, 16> containers;
   std::span<const uint16_t> listed;
   std::span<const uint16_t> stale;
@@ -150,7 +157,7 @@ bool RowSet::Write(const Pieces& pieces, MorselBits& bits) const {
 }
 
 StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
-  Pieces pieces(*this);
+  Pieces pieces;
   STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
   if (!intersect) return Write(pieces, bits);
   if (const char* bitset = pieces.OnlyBitset()) {
@@ -168,7 +175,7 @@ StatusOr<bool> RowSet::ListIfSparse(List& list, const MorselBits& bits) const {
   if (kind_ != Kind::kLookup || match_.inverted || selectivity_ > 2.0 / cost::kRowsPerListedRow) {
     return false;
   }
-  Pieces pieces(*this);
+  Pieces pieces;
   STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
   size_t count = pieces.listed.size();
   for (const Pieces::Container& container : pieces.containers) count += container.count;
@@ -191,7 +198,7 @@ Status RowSet::KeepIn(List& list, MorselBits& scratch) const {
     return OkStatus();
   };
   if (kind_ == Kind::kLookup) {
-    Pieces pieces(*this);
+    Pieces pieces;
     STARBIT_RETURN_IF_ERROR(pieces.Find(*this, scratch.morsel));
     if (const char* bitset = pieces.OnlyBitset()) return keep(bitset, !match_.inverted);
     if (Write(pieces, scratch)) return keep(scratch.data(), true);

@@ -52,6 +52,8 @@ class RowSet {
  public:
   RowSet(std::shared_ptr<const IndexReader> index, IndexMatch match, uint32_t part_rows);
 
+  RowSet(RowSpan rows, uint32_t part_rows);
+
   // The rows that a classified filter passes, with its estimates for the whole part.
   RowSet(ColumnFilter filter, double selectivity, double nanos);
 

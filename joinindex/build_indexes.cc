@@ -27,7 +27,7 @@ class IndexBuild {
       build.type_ = build.readers_[0]->directory().type;
       build.value_bytes_ = build.readers_[0]->directory().RowBytes();
       STARBIT_ASSIGN_OR_RETURN(build.values_,
-                               EstimateDistinct(snapshot, table, {&part, 1}, index.column));
+                               EstimateDistinct(snapshot, table, {part}, index.column));
       return build;
     }
     const Table& last = snapshot.manifest().table(index.path.back().dimension);
@@ -184,6 +184,15 @@ Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part
           {index.schema.id, outputs[i].finished, snapshot.manifest().version});
     }
   }
+  return OkStatus();
+}
+
+Status BuildIndexesOfAllParts(const Snapshot& snapshot, Table& table,
+                              std::span<const Index> indexes, NewFiles& files,
+                              const WorkContext& work) {
+  std::vector<Part> parts(table.parts.begin(), table.parts.end());
+  STARBIT_RETURN_IF_ERROR(BuildIndexes(snapshot, table, parts, indexes, files, work));
+  table.parts = SharedList<Part>(parts);
   return OkStatus();
 }
 

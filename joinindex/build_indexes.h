@@ -19,5 +19,8 @@ StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table,
 // whose distinct values do not fit the memory limit is sorted on disk.
 Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
                     std::span<const Index> indexes, NewFiles& files, const WorkContext& work);
+Status BuildIndexesOfAllParts(const Snapshot& snapshot, Table& table,
+                              std::span<const Index> indexes, NewFiles& files,
+                              const WorkContext& work);
 
 }  // namespace starbit

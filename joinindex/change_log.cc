@@ -131,7 +131,7 @@ class LogWriter {
   Status Add(const Table& fact, Index& index, KeyTable keys, bool only_additions) {
     STARBIT_RETURN_IF_ERROR(AbsorbEarlierEntries(fact, index, keys, only_additions));
     if (writer_ == nullptr) {
-      STARBIT_ASSIGN_OR_RETURN(writer_, files_.Create(FileKind::kLog));
+      writer_ = files_.Create(FileKind::kLog);
     }
     SectionData section;
     for (const Vector& column : keys.Keys(0, keys.size())) section.root.WriteVector(column);
@@ -183,9 +183,10 @@ StatusOr<IndexesByFact> WriteEntries(const Snapshot& before, const Snapshot& now
   ChangeFinder finder(before, now, changed, work);
   LogWriter writer(now, files);
   IndexesByFact unlogged;
-  for (Table& fact : after.tables) {
-    for (Index& index : fact.indexes) {
-      if (fact.parts.empty() || !index.schema.PassesThrough(changed)) continue;
+  for (const Table& fact : now.manifest().tables) {
+    for (size_t i = 0; i < fact.indexes.size(); ++i) {
+      if (fact.parts.empty() || !fact.indexes[i].schema.PassesThrough(changed)) continue;
+      Index& index = after.MutableTable(fact.id).indexes[i];
       STARBIT_ASSIGN_OR_RETURN(std::optional<KeyTable> keys, finder.ChangedKeys(index.schema));
       if (!keys) {
         unlogged[fact.id].push_back({index.schema});
@@ -206,8 +207,8 @@ Status LogChanges(const Snapshot& before, Manifest& after, TableId changed, NewF
   STARBIT_ASSIGN_OR_RETURN(const IndexesByFact unlogged,
                            WriteEntries(before, now, after, changed, files, work));
   for (const auto& [id, indexes] : unlogged) {
-    Table& fact = after.table(id);
-    STARBIT_RETURN_IF_ERROR(BuildIndexes(now, fact, fact.parts, indexes, files, work));
+    Table& fact = after.MutableTable(id);
+    STARBIT_RETURN_IF_ERROR(BuildIndexesOfAllParts(now, fact, indexes, files, work));
     TrimLogs(fact);
   }
   return OkStatus();
@@ -246,6 +247,7 @@ StatusOr<LoggedChanges> ReadLog(const Snapshot& snapshot, const Index& index,
 
 void TrimLogs(Table& table) {
   for (Index& index : table.indexes) {
+    if (index.log.empty()) continue;
     size_t needed = 0;
     for (const Part& part : table.parts) {
       needed = std::max(needed, PendingEntries(index, part).size());

@@ -29,7 +29,7 @@ StatusOr<std::optional<IntRange>> IntegerKeyBounds(const Snapshot& snapshot,
 }
 
 StatusOr<uint64_t> EstimateDistinct(const Snapshot& snapshot, const Table& table,
-                                    std::span<const Part> parts, ColumnId column) {
+                                    const SharedList<Part>& parts, ColumnId column) {
   DistinctSketch sketch;
   uint64_t rows = 0;
   for (const Part& part : parts) {

@@ -22,7 +22,7 @@ StatusOr<std::optional<IntRange>> IntegerKeyBounds(const Snapshot& snapshot,
 
 // The distinct values of a column in some parts of a table, to within a tenth.
 StatusOr<uint64_t> EstimateDistinct(const Snapshot& snapshot, const Table& table,
-                                    std::span<const Part> parts, ColumnId column);
+                                    const SharedList<Part>& parts, ColumnId column);
 
 // What a piece of a dimension's image takes: that of a column, or without one that of the keys.
 StatusOr<uint64_t> EstimateImageBytes(const Snapshot& snapshot, const Table& dimension,

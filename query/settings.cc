@@ -22,12 +22,25 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 
 // What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
-    "cluster_groups",      "dense_groups",    "distinct_bitsets",
-    "evaluate_by_value",   "mask_groups",     "narrow_lanes",
-    "join_repeats_once",   "join_text_codes", "keys_into_shared_plans",
-    "probe_keys_to_build", "invert_filters",  "split_filters",
-    "look_up_offers",      "keys_by_slot",    "shared_codes",
-    "stream_row_numbers",  "stream_windows",  "sum_runs",
+    "cluster_groups",
+    "dense_groups",
+    "distinct_bitsets",
+    "evaluate_by_value",
+    "hash_unique_keys",
+    "mask_groups",
+    "narrow_lanes",
+    "join_repeats_once",
+    "join_text_codes",
+    "keys_into_shared_plans",
+    "probe_keys_to_build",
+    "invert_filters",
+    "split_filters",
+    "look_up_offers",
+    "keys_by_slot",
+    "shared_codes",
+    "stream_row_numbers",
+    "stream_windows",
+    "sum_runs",
     "top_n_bound",
 });
 

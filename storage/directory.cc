@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/memory_budget.h"
+#include "storage/local/local_files.h"
 
 namespace starbit {
 namespace {
@@ -34,8 +35,7 @@ std::function<uint64_t()> ShareOfDemand(Directory& directory, uint64_t (*share_o
 Directory::Directory(std::string directory_path, const DatabaseOptions& database_options)
     : path(std::move(directory_path)),
       options(database_options),
-      file_system(options.file_system != nullptr ? *options.file_system
-                                                 : FileSystem::Real(options.use_io_uring)),
+      files(std::make_unique<LocalFiles>(path, options)),
       blocks(BlockCacheBytes(CacheBytes(options)), ShareOfDemand(*this, BlocksUnder)),
       objects(CacheBytes(options) / 4, ShareOfDemand(*this, ObjectsUnder)) {}
 

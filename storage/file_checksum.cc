@@ -18,13 +18,12 @@ void FileChecksum::Add(std::string_view bytes) {
 
 uint64_t FileChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
 
-Status ReadAndVerify(FileSystem& file_system, const std::string& path, const FileRef& file,
+Status ReadAndVerify(FileStore& store, const FileRef& file,
                      absl::FunctionRef<Status(std::string_view)> consume) {
   constexpr uint64_t kPieceBytes = uint64_t{1} << 20;
-  const auto opened = file_system.OpenForReading(path);
-  if (absl::IsNotFound(opened.status())) return DataLoss(path, " is missing");
-  STARBIT_RETURN_IF_ERROR(opened.status());
-  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, (*opened)->Size());
+  const std::string path = store.PathOf(file.name);
+  STARBIT_ASSIGN_OR_RETURN(const auto opened, OpenListedFile(store, file));
+  STARBIT_ASSIGN_OR_RETURN(const uint64_t size, opened->Size());
   if (size != file.bytes) {
     return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", file.bytes);
   }
@@ -34,7 +33,7 @@ Status ReadAndVerify(FileSystem& file_system, const std::string& path, const Fil
   for (uint64_t offset = 0; offset < size; offset += piece.size()) {
     piece.resize(std::min(kPieceBytes, size - offset));
     const ReadRequest request{offset, piece};
-    STARBIT_RETURN_IF_ERROR((*opened)->ReadAt({&request, 1}));
+    STARBIT_RETURN_IF_ERROR(opened->ReadAt({&request, 1}));
     checksum.Add(piece);
     STARBIT_RETURN_IF_ERROR(consume(piece));
   }

@@ -2,13 +2,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include <absl/functional/function_ref.h>
 
-#include "base/file_system.h"
-#include "storage/manifest.h"
+#include "storage/file_store.h"
 
 struct XXH3_state_s;
 
@@ -26,8 +24,8 @@ class FileChecksum {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
-// Passes the file at `path` to `consume`, in pieces. Ends in DataLoss unless it is `file`.
-Status ReadAndVerify(FileSystem& file_system, const std::string& path, const FileRef& file,
+// Passes the file to `consume`, in pieces. Ends in DataLoss unless it is as listed.
+Status ReadAndVerify(FileStore& store, const FileRef& file,
                      absl::FunctionRef<Status(std::string_view)> consume);
 
 }  // namespace starbit

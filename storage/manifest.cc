@@ -1,11 +1,68 @@
 #include "storage/manifest.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/status.h"
 
 namespace starbit {
+namespace {
+
+size_t PositionOfTable(const SharedList<Table>& tables, TableId id) {
+  size_t first = 0;
+  for (size_t end = tables.size(); first < end;) {
+    const size_t middle = (first + end) / 2;
+    if (tables[middle].id < id) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+uint64_t IdOfFile(const FileRef& file) { return file.name.id; }
+
+// The files of the tables and parts that `other` does not share, by id.
+std::vector<FileRef> FilesNotSharedWith(const Manifest& manifest, const Manifest& other) {
+  std::vector<FileRef> files;
+  for (const size_t position : manifest.tables.NotSharedWith(other.tables)) {
+    const Table& table = manifest.tables[position];
+    const Table* same = other.FindTable(table.id);
+    for (const size_t i :
+         table.parts.NotSharedWith(same != nullptr ? same->parts : SharedList<Part>())) {
+      const Part& part = table.parts[i];
+      files.push_back(part.file);
+      if (part.deletions.exists()) files.push_back(part.deletions);
+      for (const PartIndex& index : part.indexes) files.push_back(index.file);
+    }
+    for (const Index& index : table.indexes) {
+      for (const LogEntry& entry : index.log) files.push_back(entry.file);
+    }
+    if (table.batch_ids.exists()) files.push_back(table.batch_ids);
+  }
+  std::ranges::sort(files, {}, IdOfFile);
+  files.erase(std::ranges::unique(files, {}, IdOfFile).begin(), files.end());
+  return files;
+}
+
+// One change log serves all facts of a dimension. No other file belongs to several tables.
+void DropLogsNamedBy(const Manifest& manifest, std::vector<FileRef>& files) {
+  const auto is_log = [](const FileRef& file) { return file.name.kind == FileKind::kLog; };
+  if (std::ranges::none_of(files, is_log)) return;
+  std::vector<uint64_t> named;
+  for (const Table& table : manifest.tables) {
+    for (const Index& index : table.indexes) {
+      for (const LogEntry& entry : index.log) named.push_back(entry.file.name.id);
+    }
+  }
+  std::ranges::sort(named);
+  std::erase_if(
+      files, [&](const FileRef& file) { return std::ranges::binary_search(named, file.name.id); });
+}
+
+}  // namespace
 
 const PartIndex& Part::index(IndexId id) const {
   for (const PartIndex& candidate : indexes) {
@@ -34,10 +91,8 @@ const Table* Manifest::FindTable(std::string_view name) const {
 }
 
 const Table* Manifest::FindTable(TableId id) const {
-  for (const Table& table : tables) {
-    if (table.id == id) return &table;
-  }
-  return nullptr;
+  const size_t position = PositionOfTable(tables, id);
+  return position < tables.size() && tables[position].id == id ? &tables[position] : nullptr;
 }
 
 const View* Manifest::FindView(std::string_view name) const {
@@ -62,26 +117,23 @@ const Table& Manifest::table(TableId id) const {
   return *found;
 }
 
-Table& Manifest::table(TableId id) { return const_cast<Table&>(std::as_const(*this).table(id)); }
+Table& Manifest::MutableTable(TableId id) {
+  STARBIT_ASSERT(FindTable(id) != nullptr);
+  return tables.Mutable(PositionOfTable(tables, id));
+}
 
-std::vector<FileRef> Manifest::LiveFiles() const {
-  std::vector<FileRef> files;
-  for (const Table& table : tables) {
-    for (const Part& part : table.parts) {
-      files.push_back(part.file);
-      if (part.deletions.exists()) files.push_back(part.deletions);
-      for (const PartIndex& index : part.indexes) files.push_back(index.file);
-    }
-    for (const Index& index : table.indexes) {
-      for (const LogEntry& entry : index.log) files.push_back(entry.file);
-    }
-    if (table.batch_ids.exists()) files.push_back(table.batch_ids);
-  }
-  std::sort(files.begin(), files.end(),
-            [](const FileRef& a, const FileRef& b) { return a.name.id < b.name.id; });
-  const auto same = [](const FileRef& a, const FileRef& b) { return a.name == b.name; };
-  files.erase(std::unique(files.begin(), files.end(), same), files.end());
-  return files;
+std::vector<FileRef> Manifest::LiveFiles() const { return FilesNotSharedWith(*this, {}); }
+
+FileChanges CompareFiles(const Manifest& before, const Manifest& after) {
+  const std::vector<FileRef> earlier = FilesNotSharedWith(before, after);
+  const std::vector<FileRef> later = FilesNotSharedWith(after, before);
+  FileChanges changes;
+  std::ranges::set_difference(later, earlier, std::back_inserter(changes.added), {}, IdOfFile,
+                              IdOfFile);
+  std::ranges::set_difference(earlier, later, std::back_inserter(changes.removed), {}, IdOfFile,
+                              IdOfFile);
+  DropLogsNamedBy(after, changes.removed);
+  return changes;
 }
 
 }  // namespace starbit

@@ -1,9 +1,11 @@
 #pragma once
 
 // The manifest names everything in one version of a database: schemas, parts, deletions, indexes
-// and change logs. It is a plain value; a write edits a copy and commits by replacing the file.
+// and change logs. It is a plain value whose copies share most of their memory. A write edits a
+// copy, and commits the difference.
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "base/value.h"
 #include "storage/file_name.h"
 #include "storage/schema.h"
+#include "storage/shared_list.h"
 
 namespace starbit {
 
@@ -21,12 +24,14 @@ inline constexpr Version kFirstVersion = 1;  // That of a new, empty database.
 // An immutable file.
 struct FileRef {
   bool exists() const { return name.id != 0; }
+  bool is_inline() const { return contents != nullptr; }
 
   FileName name;
   uint64_t bytes = 0;
   uint64_t footer_bytes = 0;
   uint64_t footer_checksum = 0;  // The footer leads to the checksum of each block.
   uint64_t checksum = 0;  // Of the whole file, so that it can be verified without being decoded.
+  std::shared_ptr<const std::string> contents;  // Set if it is kept here, and not in the store.
 };
 
 // Where a part's bitmaps for one index are.
@@ -73,7 +78,7 @@ struct Table {
   Version modified = 0;  // The last statement to change its rows or columns. Merges do not count.
   // Random, and new whenever its schema, parts or deletions change: a key for caches.
   uint64_t content_id = 0;
-  std::vector<Part> parts;
+  SharedList<Part> parts;
   std::vector<Index> indexes;
   FileRef batch_ids;  // Exists if a load has given one.
 };
@@ -94,7 +99,8 @@ struct Manifest {
 
   // These require that the table exists.
   const Table& table(TableId id) const;
-  Table& table(TableId id);
+  // The result must not be changed once the manifest has been copied.
+  Table& MutableTable(TableId id);
 
   // Every file that this version needs, once each.
   std::vector<FileRef> LiveFiles() const;
@@ -104,10 +110,19 @@ struct Manifest {
   // Written by a sync. A replica's first commit of its own makes it another database.
   bool is_replica = false;
   Version version = 0;
-  uint32_t next_id = 1;  // For tables and indexes.
-  std::vector<Table> tables;
-  std::vector<View> views;
-  std::vector<RetiredFile> retired;
+  uint32_t next_id = 1;      // For tables and indexes.
+  SharedList<Table> tables;  // By ascending id.
+  SharedList<View> views;
+  SharedList<RetiredFile> retired;
+  uint64_t inline_bytes = 0;  // Of the inline files, as of the last commit.
 };
+
+// The files that only one of two versions names, once each.
+struct FileChanges {
+  std::vector<FileRef> added;
+  std::vector<FileRef> removed;
+};
+// Its time follows what the two do not share.
+FileChanges CompareFiles(const Manifest& before, const Manifest& after);
 
 }  // namespace starbit

@@ -1,6 +1,6 @@
 #include "storage/new_files.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <algorithm>
 
 namespace starbit {
 namespace {
@@ -8,19 +8,38 @@ namespace {
 // Files synced together share a journal commit, but each holds a descriptor until then.
 constexpr size_t kMaxUnsyncedFiles = 128;
 
+// Every process reads and holds all inline files, so the more there are, the smaller a new one must
+// be. The shape of parts scales the limit, so that tests can send tiny files to the store.
+uint64_t MostInlineBytes(const DatabaseOptions& options, uint64_t held_bytes) {
+  constexpr uint64_t kMostHeldBytes = uint64_t{8} << 20;
+  const uint64_t room = kMostHeldBytes - std::min(held_bytes, kMostHeldBytes);
+  return std::min(uint64_t{2} * options.granule_rows, room / 256);
+}
+
 }  // namespace
 
-StatusOr<std::unique_ptr<SectionFileWriter>> NewFiles::Create(FileKind kind) {
-  STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the statement"));
+NewFiles::NewFiles(const Snapshot& base)
+    : directory_(base.directory()),
+      creator_(base.manifest().version),
+      inline_bytes_(base.manifest().inline_bytes) {}
+
+std::unique_ptr<SectionFileWriter> NewFiles::Create(FileKind kind) {
+  const FileName name = FileName::New(kind, creator_);
+  return std::make_unique<SectionFileWriter>(
+      name,
+      SectionFileWriter::Target{MostInlineBytes(directory_.options, inline_bytes_), &inline_bytes_,
+                                [this, name] { return CreateInStore(name); }});
+}
+
+StatusOr<std::shared_ptr<WritableFile>> NewFiles::CreateInStore(const FileName& name) {
+  STARBIT_RETURN_IF_ERROR(directory_.origin.Check("the statement"));
   const std::lock_guard lock(mutex_);
   if (unsynced_.size() >= kMaxUnsyncedFiles)
     STARBIT_RETURN_IF_ERROR(SyncWhile(CancellationScope::Check));
-  const FileName name = FileName::New(kind, creator_);
-  STARBIT_ASSIGN_OR_RETURN(std::shared_ptr<WritableFile> file,
-                           directory_->file_system.Create(directory_->PathOf(name)));
+  STARBIT_ASSIGN_OR_RETURN(std::shared_ptr<WritableFile> file, directory_.files->Create(name));
   names_.push_back(name);
   unsynced_.push_back({name, file});
-  return std::make_unique<SectionFileWriter>(name, std::move(file));
+  return file;
 }
 
 Status NewFiles::Sync(const Cancellation& cancellation) {
@@ -41,29 +60,20 @@ Status NewFiles::SyncWhile(absl::FunctionRef<Status()> check_running) {
   return sync_status_.ok() ? running : sync_status_;
 }
 
-void NewFiles::RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests) {
-  absl::flat_hash_set<uint64_t> live;
-  for (const auto& manifest : manifests) {
-    for (const FileRef& file : manifest->LiveFiles()) {
-      if (file.name.creator == creator_) live.insert(file.name.id);
-    }
-  }
-  std::erase_if(names_, [&](const FileName& name) {
-    if (live.contains(name.id)) return false;
-    Remove(name);
+void NewFiles::RemoveIf(size_t first, absl::FunctionRef<bool(const FileName&)> goes) {
+  const auto remove = [&](const FileName& name) {
+    if (!goes(name)) return false;
+    std::erase_if(unsynced_, [&](const UnsyncedFile& file) { return file.name == name; });
+    // What stays is collected later.
+    if (!directory_.origin.is_inherited()) directory_.files->Remove(name).IgnoreError();
     return true;
-  });
+  };
+  names_.erase(std::remove_if(names_.begin() + static_cast<ptrdiff_t>(first), names_.end(), remove),
+               names_.end());
 }
 
-void NewFiles::RemoveFrom(size_t count) {
-  for (; names_.size() > count; names_.pop_back()) Remove(names_.back());
-}
-
-// What stays is swept later.
-void NewFiles::Remove(const FileName& name) {
-  std::erase_if(unsynced_, [&](const UnsyncedFile& file) { return file.name == name; });
-  if (directory_->origin.is_inherited()) return;
-  directory_->file_system.Remove(directory_->PathOf(name)).IgnoreError();
+void NewFiles::RemoveFrom(size_t first) {
+  RemoveIf(first, [](const FileName& /*name*/) { return true; });
 }
 
 }  // namespace starbit

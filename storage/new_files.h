@@ -1,34 +1,38 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <vector>
 
-#include "storage/directory.h"
+#include <absl/functional/function_ref.h>
+
 #include "storage/section.h"
+#include "storage/snapshot.h"
 
 namespace starbit {
 
-// The files that a transaction or merge has made and no commit names yet.
-// Several threads may Create files at once; the other methods need one thread.
+// The files that a transaction or merge has made and no commit names yet. A small one never reaches
+// the store: it stays inline, and is committed within the manifest. The methods here concern only
+// the others. Several threads may Create files at once; the other methods need one thread.
 class NewFiles {
  public:
-  // Requires: the version `creator` stays pinned until they are committed or given up.
-  NewFiles(Directory& directory, Version creator) : directory_(&directory), creator_(creator) {}
+  // Requires: the version of `base` stays pinned until they are committed or given up.
+  explicit NewFiles(const Snapshot& base);
 
-  StatusOr<std::unique_ptr<SectionFileWriter>> Create(FileKind kind);
+  // This must outlive the result.
+  std::unique_ptr<SectionFileWriter> Create(FileKind kind);
 
   // Makes durable the contents of those whose writer is gone. A failure is final.
   Status Sync(const Cancellation& cancellation = {});
 
-  // Removes those that none of `manifests` names. Requires: no later one will.
-  void RemoveAllBut(std::span<const std::shared_ptr<const Manifest>> manifests);
+  // Oldest first.
+  const std::vector<FileName>& names() const { return names_; }
 
-  size_t size() const { return names_.size(); }
-
-  // Removes all but the first `count`. Requires: no snapshot in use names them.
-  void RemoveFrom(size_t count);
+  // Removes those from the `first` on for which `goes` is true. Requires: no snapshot in use names
+  // them.
+  void RemoveIf(size_t first, absl::FunctionRef<bool(const FileName&)> goes);
+  void RemoveFrom(size_t first);
 
  private:
   struct UnsyncedFile {
@@ -36,12 +40,13 @@ class NewFiles {
     std::shared_ptr<WritableFile> file;  // Shared with its writer until that is finished.
   };
 
+  StatusOr<std::shared_ptr<WritableFile>> CreateInStore(const FileName& name);
   Status SyncWhile(absl::FunctionRef<Status()> check_running);
-  void Remove(const FileName& name);
 
   std::mutex mutex_;
-  Directory* directory_;
-  Version creator_;
+  Directory& directory_;
+  const Version creator_;
+  std::atomic<uint64_t> inline_bytes_;  // Those of the base version too.
   std::vector<FileName> names_;
   std::vector<UnsyncedFile> unsynced_;
   Status sync_status_;

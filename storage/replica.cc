@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "storage/file_checksum.h"
-#include "storage/locks.h"
 
 namespace starbit {
 namespace {
@@ -27,23 +26,14 @@ Status CheckIsReplicaOf(const Snapshot& source, const Snapshot& replica) {
 }
 
 // The copy gets its name only when it is whole and synced, so a later run can trust the name.
-Status CopyDataFile(const Directory& source, const FileRef& file, const Snapshot& replica,
+Status CopyDataFile(FileStore& source, const FileRef& file, FileStore& target,
                     const Cancellation& cancellation) {
-  const Directory& target = replica.directory();
-  const std::string temporary =
-      target.PathOf(FileName::New(FileKind::kTemporary, replica.manifest().version));
-  Status status = [&]() -> Status {
-    STARBIT_ASSIGN_OR_RETURN(const auto copy, target.file_system.Create(temporary));
-    STARBIT_RETURN_IF_ERROR(ReadAndVerify(source.file_system, source.PathOf(file.name), file,
-                                          [&](std::string_view piece) {
-                                            STARBIT_RETURN_IF_ERROR(cancellation.Check());
-                                            return copy->Append(piece);
-                                          }));
-    STARBIT_RETURN_IF_ERROR(copy->Sync());
-    return target.file_system.Rename(temporary, target.PathOf(file.name));
-  }();
-  if (!status.ok()) target.file_system.Remove(temporary).IgnoreError();
-  return status;
+  return target.Put(file.name, [&](WritableFile& copy) {
+    return ReadAndVerify(source, file, [&](std::string_view piece) {
+      STARBIT_RETURN_IF_ERROR(cancellation.Check());
+      return copy.Append(piece);
+    });
+  });
 }
 
 StatusOr<SyncSummary> CopyNewestVersion(VersionSet& source, VersionSet& replica,
@@ -51,22 +41,29 @@ StatusOr<SyncSummary> CopyNewestVersion(VersionSet& source, VersionSet& replica,
   STARBIT_ASSIGN_OR_RETURN(const Snapshot to, replica.Pin());
   STARBIT_ASSIGN_OR_RETURN(const Snapshot from, source.Pin());
   STARBIT_RETURN_IF_ERROR(CheckIsReplicaOf(from, to));
-  // Its writer may not have synced this version yet, and a replica must not be ahead after a power
-  // cut. Read-only media refuse the call, and have no such writer.
-  source.directory().file_system.SyncDirectory(source.directory().path).IgnoreError();
+  // A replica must not be ahead after a power cut.
+  if (!source.log().IsDurable(from.manifest())) source.log().Flush();
 
-  const Directory& target = replica.directory();
+  FileStore& target = *replica.directory().files;
   SyncSummary summary{.version = from.manifest().version};
-  for (const FileRef& file : from.manifest().LiveFiles()) {
-    if (SectionFile::Open(target.file_system, target.PathOf(file.name), file).ok()) continue;
-    STARBIT_RETURN_IF_ERROR(CopyDataFile(source.directory(), file, to, cancellation));
+  const auto count = [&](const FileRef& file) {
     ++summary.files_copied;
     summary.bytes_copied += file.bytes;
+  };
+  for (const FileRef& file : from.manifest().LiveFiles()) {
+    if (file.is_inline() || SectionFile::Open(target, file).ok()) continue;
+    STARBIT_RETURN_IF_ERROR(CopyDataFile(*source.directory().files, file, target, cancellation));
+    count(file);
+  }
+  // Also for a lost file that was copied again, by this run or by one that was cut short.
+  STARBIT_RETURN_IF_ERROR(target.SyncNames());
+  for (const FileRef& file : CompareFiles(to.manifest(), from.manifest()).added) {
+    if (file.is_inline()) count(file);
   }
 
   Manifest next = from.manifest();
   next.is_replica = true;
-  NewFiles none(replica.directory(), to.manifest().version);
+  NewFiles none(to);
   STARBIT_RETURN_IF_ERROR(replica.Commit(to.manifest(), std::move(next), none));
   return summary;
 }
@@ -78,11 +75,11 @@ StatusOr<SyncSummary> UpdateReplica(VersionSet& source, VersionSet& replica,
   STARBIT_RETURN_IF_ERROR(replica.CheckWritable());
   const Directory& target = replica.directory();
   STARBIT_ASSIGN_OR_RETURN(const auto lock,
-                           LockForWriting(target, target.options.lock_timeout, cancellation));
+                           replica.log().LockForWriting(target.options.lock_timeout, cancellation));
   STARBIT_ASSIGN_OR_RETURN(const SyncSummary summary,
                            CopyNewestVersion(source, replica, cancellation));
-  replica.RemoveUnlistedFiles();
-  replica.RemoveRetiredFiles();
+  replica.CollectUnlistedFiles();
+  replica.CollectRetiredFiles();
   return summary;
 }
 

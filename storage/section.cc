@@ -10,13 +10,6 @@ constexpr size_t kMaxReadBytes = size_t{256} << 10;
 // Blocks on their way into the cache are outside its bound, so they come this much at a time.
 constexpr size_t kBatchBytes = size_t{1} << 20;
 
-StatusOr<std::unique_ptr<ReadableFile>> OpenDataFile(FileSystem& file_system,
-                                                     const std::string& path) {
-  auto file = file_system.OpenForReading(path);
-  if (absl::IsNotFound(file.status())) return DataLoss(path, " is missing");
-  return file;
-}
-
 }  // namespace
 
 BlockRef SectionData::AddBlock(std::string_view raw, Codec codec) {
@@ -35,15 +28,27 @@ Status SectionData::Drain(const WorkContext& work) {
   return file->WriteBlocks(*this, work.cancellation);
 }
 
+Status SectionFileWriter::Write(std::string_view bytes) {
+  ref_.bytes += bytes.size();
+  checksum_.Add(bytes);
+  if (ref_.bytes <= target_.most_inline_bytes) {
+    inline_ += bytes;
+    return OkStatus();
+  }
+  if (file_ == nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(file_, target_.create());
+    if (!inline_.empty()) STARBIT_RETURN_IF_ERROR(file_->Append(inline_));
+  }
+  return file_->Append(bytes);
+}
+
 Status SectionFileWriter::WriteBlocks(SectionData& section, const Cancellation& cancellation) {
   constexpr size_t kStepBytes = size_t{8} << 20;
   if (!section.turn) section.turn = std::unique_lock(mutex_);
   for (size_t done = 0; done < section.blocks.size(); done += kStepBytes) {
     STARBIT_RETURN_IF_ERROR(cancellation.Check());
     const std::string_view step = std::string_view(section.blocks).substr(done, kStepBytes);
-    ref_.bytes += step.size();
-    checksum_.Add(step);
-    STARBIT_RETURN_IF_ERROR(file_->Append(step));
+    STARBIT_RETURN_IF_ERROR(Write(step));
   }
   section.drained_bytes += section.blocks.size();
   section.blocks.clear();
@@ -64,14 +69,16 @@ Status SectionFileWriter::Add(uint32_t key, SectionData section, const Cancellat
 }
 
 StatusOr<FileRef> SectionFileWriter::Finish() {
-  STARBIT_RETURN_IF_ERROR(file_->Append(footer_.bytes()));
+  STARBIT_RETURN_IF_ERROR(Write(footer_.bytes()));
   // A small file may be superseded before it is synced, and is then never written at all.
   if (ref_.bytes >= uint64_t{1} << 20) file_->StartSync();
-  checksum_.Add(footer_.bytes());
+  if (file_ == nullptr) {
+    ref_.contents = std::make_shared<const std::string>(inline_);
+    if (target_.inline_bytes != nullptr) *target_.inline_bytes += ref_.bytes;
+  }
   ref_.checksum = checksum_.value();
   ref_.footer_bytes = footer_.bytes().size();
   ref_.footer_checksum = Checksum(footer_.bytes());
-  ref_.bytes += ref_.footer_bytes;
   return ref_;
 }
 
@@ -97,7 +104,7 @@ StatusOr<std::vector<BlockData>> Section::Read(std::span<const Request> requests
     blocks.push_back({stored, {next, block.stored_bytes}});
     next += block.stored_bytes;
   }
-  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenDataFile(*first.file_system_, first.path_));
+  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenListedFile(*first.store_, first.file_));
   STARBIT_RETURN_IF_ERROR(file->ReadAt(reads));
 
   for (size_t i = 0; i < blocks.size(); ++i) {
@@ -134,12 +141,12 @@ StatusOr<BlockData> Section::Read(const BlockRef& block) const {
 }
 
 Status Section::Damaged(std::string_view cause) const {
-  return DataLoss(path_, " is damaged: ", cause);
+  return DataLoss(store_->PathOf(file_.name), " is damaged: ", cause);
 }
 
-StatusOr<SectionFile> SectionFile::Open(FileSystem& file_system, const std::string& path,
-                                        const FileRef& ref) {
-  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenDataFile(file_system, path));
+StatusOr<SectionFile> SectionFile::Open(FileStore& store, const FileRef& ref) {
+  const std::string path = store.PathOf(ref.name);
+  STARBIT_ASSIGN_OR_RETURN(const auto file, OpenListedFile(store, ref));
   STARBIT_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   if (size != ref.bytes) {
     return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", ref.bytes);
@@ -151,11 +158,12 @@ StatusOr<SectionFile> SectionFile::Open(FileSystem& file_system, const std::stri
   }
   SectionFile result;
   result.path_ = path;
+  result.inline_bytes_ = ref.is_inline() ? size : 0;
   ByteReader in(footer);
   while (!in.rest().empty()) {
     const auto key = static_cast<uint32_t>(in.Varint());
     const uint64_t offset = in.Bounded(size);
-    result.sections_.emplace_back(key, Section(&file_system, path, offset, BlockRef::Read(in)));
+    result.sections_.emplace_back(key, Section(&store, ref, offset, BlockRef::Read(in)));
   }
   if (!in.ok()) return DataLoss(path, " is damaged: its footer is malformed");
   return result;

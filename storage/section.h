@@ -4,7 +4,9 @@
 // holds one column, one index's bitmaps or one list of keys, as blocks. Its root block describes
 // the others.
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,10 +18,10 @@
 #include <absl/functional/function_ref.h>
 
 #include "base/buffer.h"
-#include "base/file_system.h"
 #include "base/work_context.h"
 #include "storage/block.h"
 #include "storage/file_checksum.h"
+#include "storage/file_store.h"
 #include "storage/manifest.h"
 
 namespace starbit {
@@ -45,8 +47,16 @@ struct SectionData {
 // Writes one file. Add is thread-safe.
 class SectionFileWriter {
  public:
-  SectionFileWriter(FileName name, std::shared_ptr<WritableFile> file)
-      : ref_{.name = name}, file_(std::move(file)) {}
+  // Where the bytes go.
+  struct Target {
+    uint64_t most_inline_bytes = 0;
+    std::atomic<uint64_t>* inline_bytes =
+        nullptr;  // Grows by the size of a file that stays inline.
+    std::function<StatusOr<std::shared_ptr<WritableFile>>()> create;  // For any other.
+  };
+
+  SectionFileWriter(FileName name, Target target)
+      : ref_{.name = name}, target_(std::move(target)) {}
 
   Status Add(uint32_t key, SectionData section, const Cancellation& cancellation = {});
 
@@ -57,9 +67,12 @@ class SectionFileWriter {
   friend struct SectionData;
 
   Status WriteBlocks(SectionData& section, const Cancellation& cancellation);
+  Status Write(std::string_view bytes);
 
   std::mutex mutex_;
   FileRef ref_;
+  const Target target_;
+  std::string inline_;  // All bytes so far, until there is a file.
   std::shared_ptr<WritableFile> file_;
   ByteWriter footer_;
   FileChecksum checksum_;
@@ -80,8 +93,8 @@ class Section {
   };
 
   Section() = default;
-  Section(FileSystem* file_system, std::string path, uint64_t offset, BlockRef root)
-      : file_system_(file_system), path_(std::move(path)), offset_(offset), root_(root) {}
+  Section(FileStore* store, FileRef file, uint64_t offset, BlockRef root)
+      : store_(store), file_(std::move(file)), offset_(offset), root_(root) {}
 
   // Reads blocks of one file as one batch, verifies them and decompresses them.
   static StatusOr<std::vector<BlockData>> Read(std::span<const Request> requests);
@@ -99,8 +112,8 @@ class Section {
   Status Damaged(std::string_view cause) const;
 
  private:
-  FileSystem* file_system_ = nullptr;
-  std::string path_;
+  FileStore* store_ = nullptr;
+  FileRef file_;
   uint64_t offset_ = 0;
   BlockRef root_;
 };
@@ -108,8 +121,7 @@ class Section {
 // The sections of one file.
 class SectionFile {
  public:
-  static StatusOr<SectionFile> Open(FileSystem& file_system, const std::string& path,
-                                    const FileRef& ref);
+  static StatusOr<SectionFile> Open(FileStore& store, const FileRef& ref);
 
   // Null if the file has none with this key.
   const Section* Find(uint32_t key) const;
@@ -117,10 +129,13 @@ class SectionFile {
   StatusOr<Section> Get(uint32_t key) const;
 
   std::span<const std::pair<uint32_t, Section>> sections() const { return sections_; }
-  size_t bytes() const { return sections_.size() * (sizeof(sections_[0]) + path_.size()); }
+  size_t bytes() const {
+    return sections_.size() * sizeof(sections_[0]) + path_.size() + inline_bytes_;
+  }
 
  private:
   std::string path_;
+  size_t inline_bytes_ = 0;
   std::vector<std::pair<uint32_t, Section>> sections_;
 };
 

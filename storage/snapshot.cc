@@ -5,9 +5,8 @@
 namespace starbit {
 
 StatusOr<std::shared_ptr<const SectionFile>> Snapshot::OpenFile(const FileRef& file) const {
-  return directory_->objects.Get<SectionFile>({file.name.id}, [&] {
-    return SectionFile::Open(directory_->file_system, directory_->PathOf(file.name), file);
-  });
+  return directory_->objects.Get<SectionFile>(
+      {file.name.id}, [&] { return SectionFile::Open(*directory_->files, file); });
 }
 
 StatusOr<Section> Snapshot::OpenSection(const FileRef& file, uint32_t key) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "storage/column_reader.h"
+#include "storage/commit_log.h"
 #include "storage/deletions.h"
 #include "storage/directory.h"
 #include "storage/manifest.h"
@@ -15,8 +16,7 @@ namespace starbit {
 // last copy is destroyed. Thread-safe and cheap to copy.
 class Snapshot {
  public:
-  Snapshot(std::shared_ptr<Directory> directory, std::shared_ptr<const Manifest> manifest,
-           std::shared_ptr<LockFile> pin)
+  Snapshot(std::shared_ptr<Directory> directory, std::shared_ptr<const Manifest> manifest, Hold pin)
       : directory_(std::move(directory)), manifest_(std::move(manifest)), pin_(std::move(pin)) {}
 
   // A later state, not yet committed, whose new files carry this snapshot's pinned version.
@@ -65,7 +65,7 @@ class Snapshot {
  private:
   std::shared_ptr<Directory> directory_;
   std::shared_ptr<const Manifest> manifest_;
-  std::shared_ptr<LockFile> pin_;
+  Hold pin_;
 };
 
 }  // namespace starbit

@@ -22,7 +22,7 @@ StatusOr<std::vector<std::string>> ReadBatchIds(const Snapshot& snapshot, const 
 }
 
 StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id) {
-  Table& loaded = edit.after.table(table);
+  Table& loaded = edit.after.MutableTable(table);
   STARBIT_ASSIGN_OR_RETURN(const auto ids, ReadBatchIds(edit.before, loaded));
   if (std::find(ids.begin(), ids.end(), id) != ids.end()) {
     if (!edit.removed_from.contains(table)) return false;
@@ -36,7 +36,7 @@ StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id) {
   SectionData section;
   for (const std::string& earlier : ids) section.root.String(earlier);
   section.root.String(id);
-  STARBIT_ASSIGN_OR_RETURN(const auto file, edit.files.Create(FileKind::kBatchIds));
+  const auto file = edit.files.Create(FileKind::kBatchIds);
   STARBIT_RETURN_IF_ERROR(file->Add(kBatchIdsSectionKey, std::move(section)));
   STARBIT_ASSIGN_OR_RETURN(loaded.batch_ids, file->Finish());
   edit.changed = true;
@@ -44,7 +44,7 @@ StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id) {
 }
 
 void ForgetBatchIds(Edit& edit, TableId table) {
-  FileRef& ids = edit.after.table(table).batch_ids;
+  FileRef& ids = edit.after.MutableTable(table).batch_ids;
   edit.changed |= ids.exists();
   ids = {};
 }

@@ -10,7 +10,6 @@
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
 #include "storage/file_checksum.h"
-#include "storage/manifest_format.h"
 #include "table/batch_ids.h"
 #include "table/constraints.h"
 
@@ -73,24 +72,18 @@ Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part
       (stale == nullptr || AssignRows(stale->current, expected, found)) && found == wanted) {
     return OkStatus();
   }
-  return DataLoss(snapshot.directory().PathOf(part.index(index.schema.id).file.name),
+  return DataLoss(snapshot.directory().files->PathOf(part.index(index.schema.id).file.name),
                   " is wrong: index ", QuoteName(index.schema.name),
                   " differs from a recomputation");
 }
 
 using Check = std::function<Status()>;
 
-std::vector<Check> ChecksOfFiles(const Snapshot& snapshot) {
-  const Directory& directory = snapshot.directory();
-  std::vector<Check> checks;
-  checks.emplace_back([&]() -> Status {
-    const std::string path = directory.PathOf(kManifestName);
-    STARBIT_ASSIGN_OR_RETURN(const auto file, directory.file_system.OpenForReading(path));
-    return ReadManifest(*file, path).status();
-  });
+std::vector<Check> ChecksOfFiles(const Snapshot& snapshot, CommitLog& log) {
+  std::vector<Check> checks = {[&] { return log.Verify(); }};
   for (const FileRef& file : snapshot.manifest().LiveFiles()) {
     checks.emplace_back([&, file] {
-      return ReadAndVerify(directory.file_system, directory.PathOf(file.name), file,
+      return ReadAndVerify(*snapshot.directory().files, file,
                            [](std::string_view) { return OkStatus(); });
     });
   }
@@ -114,7 +107,7 @@ std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext&
     std::vector<std::vector<ColumnId>> keys = table.schema.unique_keys;
     if (!table.schema.primary_key.empty()) keys.push_back(table.schema.primary_key);
     for (const std::vector<ColumnId>& key : keys) {
-      checks.emplace_back([&, key] { return CheckUnique(snapshot, table, 0, key, work); });
+      checks.emplace_back([&, key] { return CheckUnique({snapshot, work}, table, 0, key); });
     }
   }
   return checks;
@@ -135,11 +128,12 @@ Status RunChecks(const std::vector<Check>& checks, const WorkContext& work,
 
 }  // namespace
 
-StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const WorkContext& work) {
+StatusOr<std::vector<std::string>> CheckDatabase(VersionSet& versions, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(const Snapshot cached, versions.Pin());
   // Caches of its own, so that nothing is taken on trust from an earlier read.
   const Snapshot snapshot = cached.WithFreshCaches();
   std::map<std::string, std::string> problems;
-  STARBIT_RETURN_IF_ERROR(RunChecks(ChecksOfFiles(snapshot), work, problems));
+  STARBIT_RETURN_IF_ERROR(RunChecks(ChecksOfFiles(snapshot, versions.log()), work, problems));
   STARBIT_RETURN_IF_ERROR(RunChecks(ChecksOfContents(snapshot, work), work, problems));
   std::vector<std::string> lines;
   lines.reserve(problems.size());

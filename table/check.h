@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "base/work_context.h"
-#include "storage/snapshot.h"
+#include "storage/version_set.h"
 
 namespace starbit {
 
-// Reads every block of the snapshot from disk, checks its keys, and compares each index with a
-// recomputation. Returns a line for each problem.
-StatusOr<std::vector<std::string>> CheckSnapshot(const Snapshot& cached, const WorkContext& work);
+// Reads every block of the newest version from disk, checks its keys, and compares each index with
+// a recomputation. Returns a line for each problem.
+StatusOr<std::vector<std::string>> CheckDatabase(VersionSet& versions, const WorkContext& work);
 
 }  // namespace starbit

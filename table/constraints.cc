@@ -41,24 +41,29 @@ Status DuplicateKey(const TableSchema& schema, std::span<const ColumnId> key,
                                     QuoteName(schema.name)));
 }
 
-// The keys of the live rows of one slice of a part.
-struct KeySlice {
-  size_t part;
-  RowSlice rows;
+// The keys of the live rows of consecutive slices of parts.
+struct KeyBatch {
+  struct Slice {
+    size_t part;
+    RowSlice rows;
+  };
+
+  std::vector<Slice> slices;
+  uint64_t bytes = 0;
   std::vector<Vector> values;
   std::vector<uint32_t> slots;
   std::unique_ptr<const KeySet> keys;
 };
 
-// Hashes the keys of the parts from `first_part` on, in slices that fit the memory limit, and
-// visits those in parallel.
-Status ForEachKeySlice(const Snapshot& snapshot, const Table& table, size_t first_part,
-                       std::span<const ColumnId> key, const WorkContext& work,
-                       absl::FunctionRef<Status(const KeySlice&)> visit) {
+// Large parts are cut to fit the memory limit. Small ones are joined, or each would be compared
+// with each.
+StatusOr<std::vector<KeyBatch>> CutIntoBatches(const Snapshot& snapshot, const Table& table,
+                                               size_t first_part, std::span<const ColumnId> key,
+                                               const WorkContext& work) {
+  constexpr uint64_t kMostJoinedBytes = uint64_t{64} << 20;
   // A key is in a vector and in a hash table.
   const SliceSize size{work.memory.RoomForSlices(), 2, 64};
-  std::vector<std::pair<size_t, RowSlice>> slices;
-  uint64_t most_bytes = 0;
+  std::vector<KeyBatch> batches;
   for (size_t part = first_part; part < table.parts.size(); ++part) {
     STARBIT_ASSIGN_OR_RETURN(const auto readers,
                              snapshot.OpenColumns(table, table.parts[part], key));
@@ -66,44 +71,85 @@ Status ForEachKeySlice(const Snapshot& snapshot, const Table& table, size_t firs
     for (const ColumnReaderPtr& reader : readers)
       row_bytes += size.copies * reader->directory().RowBytes();
     for (const RowSlice rows : CutIntoSlices(readers, size)) {
-      slices.emplace_back(part, rows);
-      most_bytes = std::max(most_bytes, rows.size() * row_bytes);
+      const uint64_t bytes = rows.size() * row_bytes;
+      if (batches.empty() ||
+          batches.back().bytes + bytes > std::min(size.bytes, kMostJoinedBytes)) {
+        batches.emplace_back();
+      }
+      batches.back().slices.push_back({part, rows});
+      batches.back().bytes += bytes;
     }
   }
+  return batches;
+}
+
+// Hashes the keys of the parts from `first_part` on, and visits them in parallel.
+Status ForEachKeyBatch(const Snapshot& snapshot, const Table& table, size_t first_part,
+                       std::span<const ColumnId> key, const WorkContext& work,
+                       absl::FunctionRef<Status(const KeyBatch&)> visit) {
+  STARBIT_ASSIGN_OR_RETURN(auto batches, CutIntoBatches(snapshot, table, first_part, key, work));
+  uint64_t most_bytes = 0;
+  for (const KeyBatch& batch : batches) most_bytes = std::max(most_bytes, batch.bytes);
   return work.ParallelForWithin(
-      slices.size(), most_bytes, [&](size_t task, WorkContext::Share&) -> Status {
-        KeySlice slice{slices[task].first, slices[task].second};
+      batches.size(), most_bytes, [&](size_t task, WorkContext::Share&) -> Status {
+        KeyBatch batch = std::move(batches[task]);
         for (const ColumnId column : key) {
-          STARBIT_ASSIGN_OR_RETURN(slice.values.emplace_back(),
-                                   snapshot.ReadLive(table, table.parts[slice.part], column,
-                                                     slice.rows, work.cancellation));
+          std::vector<Vector> pieces;
+          for (const auto& [part, rows] : batch.slices) {
+            STARBIT_ASSIGN_OR_RETURN(
+                pieces.emplace_back(),
+                snapshot.ReadLive(table, table.parts[part], column, rows, work.cancellation));
+          }
+          batch.values.push_back(pieces.size() == 1 ? pieces[0]
+                                                    : Concatenate(pieces[0].type(), pieces));
         }
-        STARBIT_ASSIGN_OR_RETURN(slice.keys,
-                                 KeySet::Hashed(slice.values, slice.slots, work.cancellation));
-        return visit(slice);
+        STARBIT_ASSIGN_OR_RETURN(batch.keys,
+                                 KeySet::Hashed(batch.values, batch.slots, work.cancellation));
+        return visit(batch);
       });
 }
 
-// Visits, in parallel, each part's live rows that come before the slice and have one of its keys.
-Status FindEarlierRows(const Snapshot& snapshot, const Table& table, std::span<const ColumnId> key,
-                       const KeySlice& slice, const WorkContext& work,
-                       absl::FunctionRef<Status(size_t part, RowSpan rows)> visit) {
-  return work.ParallelFor(
-      slice.part + (slice.rows.begin > 0 ? 1 : 0), [&](size_t part, size_t) -> Status {
-        STARBIT_ASSIGN_OR_RETURN(
-            const std::vector<uint32_t> rows,
-            FindRowsWithKeys(snapshot, table, table.parts[part], key, *slice.keys,
-                             {.end = part == slice.part ? slice.rows.begin : kMaxPartRows},
-                             work.cancellation));
-        return rows.empty() ? OkStatus() : visit(part, rows);
-      });
+using VisitRows = absl::FunctionRef<Status(size_t part, RowSpan rows)>;
+
+// Visits, in parallel, each part's live rows that come before the batch and have one of its keys.
+Status FindEarlierRows(const KeyCheck& check, const Table& table, std::span<const ColumnId> key,
+                       const KeyBatch& batch, VisitRows visit) {
+  const auto& [snapshot, work, may_hash] = check;
+  const auto [first_part, first_rows] = batch.slices[0];
+  if (first_rows.begin > 0) {
+    STARBIT_ASSIGN_OR_RETURN(
+        const std::vector<uint32_t> rows,
+        FindRowsWithKeys(snapshot, table, table.parts[first_part], key, *batch.keys,
+                         {.end = first_rows.begin}, work.cancellation));
+    if (!rows.empty()) STARBIT_RETURN_IF_ERROR(visit(first_part, rows));
+  }
+  return FindUniqueKeys(snapshot, table, {first_part, key, *batch.keys, may_hash}, work, visit);
 }
 
-std::optional<size_t> FindRepeat(const KeySlice& slice) {
-  const uint32_t missing = slice.keys->lookup().missing();
+// Visits the rows of each slice whose key comes again later in the batch.
+Status FindRepeatedRows(const Snapshot& snapshot, const Table& table, const KeyBatch& batch,
+                        VisitRows visit) {
+  if (batch.slices.size() == 1) return OkStatus();
+  std::vector<uint32_t> last(size_t{batch.keys->lookup().missing()} + 1);
+  for (uint32_t i = 0; i < batch.slots.size(); ++i) last[batch.slots[i]] = i;
+  for (uint32_t i = 0; const auto& [part, slice] : batch.slices) {
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> live,
+                             snapshot.LiveRows(table.parts[part], slice));
+    std::vector<uint32_t> repeated;
+    for (const uint32_t row : live) {
+      if (last[batch.slots[i]] != i) repeated.push_back(row);
+      ++i;
+    }
+    if (!repeated.empty()) STARBIT_RETURN_IF_ERROR(visit(part, repeated));
+  }
+  return OkStatus();
+}
+
+std::optional<size_t> FindRepeat(const KeyBatch& batch) {
+  const uint32_t missing = batch.keys->lookup().missing();
   std::vector<uint64_t> seen(WordsFor(size_t{missing} + 1));
-  for (size_t row = 0; row < slice.slots.size(); ++row) {
-    const uint32_t slot = slice.slots[row];
+  for (size_t row = 0; row < batch.slots.size(); ++row) {
+    const uint32_t slot = batch.slots[row];
     if (slot == missing) continue;
     if (TestBit(seen.data(), slot)) return row;
     SetBit(seen.data(), slot);
@@ -139,38 +185,43 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
   return OkStatus();
 }
 
-StatusOr<std::vector<std::vector<uint32_t>>> FindReplacedRows(const Snapshot& snapshot,
-                                                              const Table& table, size_t first_part,
-                                                              const WorkContext& work) {
+StatusOr<std::map<size_t, std::vector<uint32_t>>> FindReplacedRows(const KeyCheck& check,
+                                                                   const Table& table,
+                                                                   size_t first_part) {
+  const Snapshot& snapshot = check.snapshot;
+  const WorkContext& work = check.work;
   const std::vector<ColumnId>& key = table.schema.primary_key;
-  std::vector<std::vector<uint32_t>> replaced(table.parts.size());
+  std::map<size_t, std::vector<uint32_t>> replaced;
   std::mutex mutex;
-  STARBIT_RETURN_IF_ERROR(ForEachKeySlice(
-      snapshot, table, std::max<size_t>(first_part, 1), key, work, [&](const KeySlice& slice) {
-        return FindEarlierRows(snapshot, table, key, slice, work, [&](size_t part, RowSpan rows) {
-          const std::lock_guard lock(mutex);
-          std::vector<uint32_t> both;
-          both.reserve(replaced[part].size() + rows.size());
-          std::ranges::set_union(replaced[part], rows, std::back_inserter(both));
-          replaced[part] = std::move(both);
-          return OkStatus();
-        });
+  const auto add = [&](size_t part, RowSpan rows) {
+    const std::lock_guard lock(mutex);
+    std::vector<uint32_t> both;
+    both.reserve(replaced[part].size() + rows.size());
+    std::ranges::set_union(replaced[part], rows, std::back_inserter(both));
+    replaced[part] = std::move(both);
+    return OkStatus();
+  };
+  STARBIT_RETURN_IF_ERROR(ForEachKeyBatch(
+      snapshot, table, std::max<size_t>(first_part, 1), key, work, [&](const KeyBatch& batch) {
+        STARBIT_RETURN_IF_ERROR(FindRepeatedRows(snapshot, table, batch, add));
+        return FindEarlierRows(check, table, key, batch, add);
       }));
   return replaced;
 }
 
-Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_part,
-                   std::span<const ColumnId> key, const WorkContext& work) {
-  return ForEachKeySlice(snapshot, table, first_part, key, work, [&](const KeySlice& slice) {
-    if (const auto row = FindRepeat(slice))
-      return DuplicateKey(table.schema, key, slice.values, *row);
-    return FindEarlierRows(
-        snapshot, table, key, slice, work, [&](size_t part, RowSpan rows) -> Status {
-          STARBIT_ASSIGN_OR_RETURN(const auto values,
-                                   ReadColumns(snapshot, table, {{&table.parts[part], {rows[0]}}},
-                                               key, work.cancellation));
-          return DuplicateKey(table.schema, key, values, 0);
-        });
+Status CheckUnique(const KeyCheck& check, const Table& table, size_t first_part,
+                   std::span<const ColumnId> key) {
+  const Snapshot& snapshot = check.snapshot;
+  const WorkContext& work = check.work;
+  return ForEachKeyBatch(snapshot, table, first_part, key, work, [&](const KeyBatch& batch) {
+    if (const auto row = FindRepeat(batch))
+      return DuplicateKey(table.schema, key, batch.values, *row);
+    return FindEarlierRows(check, table, key, batch, [&](size_t part, RowSpan rows) -> Status {
+      STARBIT_ASSIGN_OR_RETURN(
+          const auto values,
+          ReadColumns(snapshot, table, {{&table.parts[part], {rows[0]}}}, key, work.cancellation));
+      return DuplicateKey(table.schema, key, values, 0);
+    });
   });
 }
 

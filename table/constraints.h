@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,16 +15,23 @@ namespace starbit {
 // Checks NOT NULL and declared lengths. `rows` has all of the table's columns.
 Status CheckRows(const TableSchema& schema, const Chunk& rows);
 
-// For each part of `table`, its live rows that share their primary key with a live row of a later
-// part, from `first_part` on. They ascend.
-StatusOr<std::vector<std::vector<uint32_t>>> FindReplacedRows(const Snapshot& snapshot,
-                                                              const Table& table, size_t first_part,
-                                                              const WorkContext& work);
+// What a check of keys reads, and may use.
+struct KeyCheck {
+  const Snapshot& snapshot;
+  const WorkContext& work;
+  bool may_hash = false;  // See index/key_hashes.h.
+};
+
+// By the position of a part of `table`, its live rows that share their primary key with a live row
+// of a later part, from `first_part` on. They ascend.
+StatusOr<std::map<size_t, std::vector<uint32_t>>> FindReplacedRows(const KeyCheck& check,
+                                                                   const Table& table,
+                                                                   size_t first_part);
 
 // Checks that no live row of the parts from `first_part` on shares its `key` with any other. The
 // error names the value.
-Status CheckUnique(const Snapshot& snapshot, const Table& table, size_t first_part,
-                   std::span<const ColumnId> key, const WorkContext& work);
+Status CheckUnique(const KeyCheck& check, const Table& table, size_t first_part,
+                   std::span<const ColumnId> key);
 
 // InvalidArgument, marked as the fault of rows that break a constraint.
 Status ConstraintViolation(const std::string& message);

@@ -21,7 +21,7 @@ struct Edit {
   // Likewise for a change that no query's answer shows, such as a merge.
   Table& Rearrange(TableId id) {
     changed = true;
-    Table& table = after.table(id);
+    Table& table = after.MutableTable(id);
     table.content_id = NewRandomId();
     return table;
   }
@@ -29,7 +29,9 @@ struct Edit {
   const Snapshot& before;
   Manifest after;
   NewFiles& files;
+  CommitLog& log;
   const WorkContext& work;
+  bool may_hash_keys = true;  // See index/key_hashes.h.
   bool changed = false;
   uint64_t rows_written = 0;
   // The tables from which this statement, or an earlier one of its transaction, has removed rows.

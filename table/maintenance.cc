@@ -1,5 +1,6 @@
 #include "table/maintenance.h"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <memory>
@@ -7,7 +8,6 @@
 #include <thread>
 #include <utility>
 
-#include "storage/locks.h"
 #include "table/merge.h"
 
 namespace starbit {
@@ -15,6 +15,8 @@ namespace {
 
 // How often to look again at files that a reader still pins, and at a lock that a writer holds.
 constexpr std::chrono::seconds kRetryInterval{1};
+// Small commits come in bursts. Their parts are merged together, since each merge is a commit too.
+constexpr std::chrono::milliseconds kPauseBetweenRounds{10};
 
 StatusOr<std::optional<Chore>> PickChoreOf(const Snapshot& snapshot, TableId id, Effort effort,
                                            const WorkContext& work) {
@@ -40,9 +42,8 @@ class Maintenance::Worker {
 
   void Wake(const WriteProfile& profile) {
     const std::lock_guard lock(mutex_);
-    woken_ = true;
     profile_ = {profile_.rows + profile.rows, profile.threads, profile.memory_limit_bytes};
-    changed_.notify_one();
+    if (!std::exchange(woken_, true)) changed_.notify_one();
   }
 
  private:
@@ -56,12 +57,13 @@ class Maintenance::Worker {
       } else {
         changed_.wait(lock, has_news);
       }
+      changed_.wait_for(lock, kPauseBetweenRounds, [&] { return closing_; });
       const bool woken = std::exchange(woken_, false);
       closing = closing_;
       lock.unlock();
       CatchExceptions([&] {
         if (woken) RunChores();
-        files_left = versions_.RemoveRetiredFiles();
+        files_left = versions_.CollectRetiredFiles();
         return OkStatus();
       }).IgnoreError();
     }
@@ -93,8 +95,17 @@ class Maintenance::Worker {
     const StatusOr<Snapshot> snapshot = versions_.Pin();
     if (!snapshot.ok()) return tables;
     const WorkContext work = Allowance();
-    for (const Table& table : snapshot->manifest().tables) {
+    const SharedList<Table>& all = snapshot->manifest().tables;
+    const std::vector<size_t> positions = all.NotSharedWith(settled_);
+    settled_ = all;
+    for (auto position = positions.rbegin(); position != positions.rend(); ++position) {
+      const Table& table = all[*position];
       const auto chore = PickChore(*snapshot, table, Effort::kRoutine, work);
+      // A query may yet find that pending changes make many rows stale.
+      const auto has_log = [](const Index& index) { return !index.log.empty(); };
+      if (!chore.ok() || chore->has_value() || std::ranges::any_of(table.indexes, has_log)) {
+        settled_.Erase(*position);
+      }
       if (chore.ok() && chore->has_value()) {
         tables.push_back(table.id);
       } else {
@@ -108,7 +119,7 @@ class Maintenance::Worker {
   StatusOr<uint64_t> RunOneChore(TableId table) {
     const WorkContext work = Allowance();
     STARBIT_RETURN_IF_ERROR(versions_.CheckWritable());
-    STARBIT_ASSIGN_OR_RETURN(const auto lock, TryLockForMaintenance(versions_.directory(), table));
+    STARBIT_ASSIGN_OR_RETURN(const auto lock, versions_.log().TryLockForMaintenance(table));
     if (lock == nullptr) return 0;
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions_.Pin());
     STARBIT_ASSIGN_OR_RETURN(const auto chore,
@@ -144,6 +155,7 @@ class Maintenance::Worker {
 
   VersionSet& versions_;
   uint64_t rows_since_closing_ = 0;
+  SharedList<Table> settled_;  // These need no chore until they change.
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -170,8 +182,7 @@ void Maintenance::Wake(const WriteProfile& profile) {
 Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& work) {
   STARBIT_RETURN_IF_ERROR(versions.CheckWritable());
   const Directory& directory = versions.directory();
-  STARBIT_ASSIGN_OR_RETURN(const auto lock,
-                           LockForMaintenance(directory, table, work.cancellation));
+  STARBIT_ASSIGN_OR_RETURN(const auto lock, versions.LockForMaintenance(table, work.cancellation));
   // Each part can need a merge and a rebuild. Without a bound, a steady writer would never let
   // this end.
   std::optional<size_t> chores_left;

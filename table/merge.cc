@@ -17,13 +17,13 @@ std::optional<size_t> FindUnchanged(const Table& table, const Part& input) {
   const auto same_index = [](const PartIndex& a, const PartIndex& b) {
     return a.index == b.index && a.file.name == b.file.name;
   };
-  for (size_t i = 0; i < table.parts.size(); ++i) {
-    const Part& part = table.parts[i];
+  for (size_t i = 0; const Part& part : table.parts) {
     if (part.file.name == input.file.name &&
         std::equal(part.indexes.begin(), part.indexes.end(), input.indexes.begin(),
                    input.indexes.end(), same_index)) {
       return i;
     }
+    ++i;
   }
   return std::nullopt;
 }
@@ -66,8 +66,8 @@ class ChoreRun {
     if (!is_merge()) {
       // The rows are the same, so images of the table stay good.
       edit.changed = true;
-      Table& table = edit.after.table(table_.id);
-      table.parts[positions[0]].indexes = outputs_[0].indexes;
+      Table& table = edit.after.MutableTable(table_.id);
+      table.parts.Mutable(positions[0]).indexes = outputs_[0].indexes;
       TrimLogs(table);
       return OkStatus();
     }
@@ -82,9 +82,8 @@ class ChoreRun {
       rest = rest.subspan(count);
     }
     Table& table = edit.Rearrange(table_.id);
-    for (const size_t i : positions) table.parts[i].deleted_rows = table.parts[i].rows;
-    table.parts.insert(table.parts.begin() + static_cast<ptrdiff_t>(positions[0]), outputs_.begin(),
-                       outputs_.end());
+    for (const size_t i : positions) table.parts.Mutable(i).deleted_rows = table.parts[i].rows;
+    table.parts.Insert(positions[0], outputs_);
     DropEmptyParts(table);
     return OkStatus();
   }
@@ -175,7 +174,7 @@ Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const Work
   // Declared first, so that its clean-up runs when the inputs are no longer pinned here.
   std::unique_ptr<Transaction> transaction;
   const Snapshot pinned = std::move(snapshot);
-  NewFiles files(pinned.directory(), pinned.manifest().version);
+  NewFiles files(pinned);
   ChoreRun run(pinned, table, chore, files);
   Status status = CatchExceptions([&]() -> Status {
     STARBIT_RETURN_IF_ERROR(run.Write(work));
@@ -183,7 +182,7 @@ Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const Work
     STARBIT_ASSIGN_OR_RETURN(transaction, begin());
     return transaction->Apply(work, [&](Edit& edit) { return run.Install(edit); });
   });
-  if (status.ok()) return transaction->Commit();
+  if (status.ok() && transaction->has_changes()) return transaction->Commit();
   files.RemoveFrom(0);
   return status;
 }

@@ -1,7 +1,7 @@
 #include "table/merge_policy.h"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
@@ -50,21 +50,20 @@ double Fullness(const Part& part, PartLimits limits) {
 // The positions of the parts that have room to grow, by partition, each in order of age.
 std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits limits,
                                                Effort effort) {
-  std::vector<size_t> positions(table.parts.size());
-  std::iota(positions.begin(), positions.end(), 0);
   const double limit = effort == Effort::kRoutine ? 0.5 : 1;
-  std::erase_if(positions, [&](size_t i) {
-    const Part& part = table.parts[i];
-    return part.file.name.creator < limits.min_creator || Fullness(part, limits) >= limit;
-  });
-  const auto compare = [&](size_t a, size_t b) {
-    return CompareValues(table.parts[a].partition, table.parts[b].partition);
-  };
-  std::stable_sort(positions.begin(), positions.end(),
-                   [&](size_t a, size_t b) { return compare(a, b) < 0; });
+  std::vector<std::pair<const Value*, size_t>> growable;
+  for (size_t position = 0; const Part& part : table.parts) {
+    if (part.file.name.creator >= limits.min_creator && Fullness(part, limits) < limit) {
+      growable.emplace_back(&part.partition, position);
+    }
+    ++position;
+  }
+  std::ranges::stable_sort(
+      growable, [](const auto& a, const auto& b) { return CompareValues(*a.first, *b.first) < 0; });
   std::vector<std::vector<size_t>> groups;
-  for (const size_t position : positions) {
-    if (groups.empty() || compare(groups.back()[0], position) != 0) groups.emplace_back();
+  for (const Value* last = nullptr; const auto& [partition, position] : growable) {
+    if (last == nullptr || CompareValues(*last, *partition) != 0) groups.emplace_back();
+    last = partition;
     groups.back().push_back(position);
   }
   return groups;

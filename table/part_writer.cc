@@ -49,7 +49,7 @@ StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, ui
   Part& part = written.part;
   STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(table.schema, source, work));
 
-  STARBIT_ASSIGN_OR_RETURN(const auto file, files.Create(FileKind::kPart));
+  const auto file = files.Create(FileKind::kPart);
   const Buffer place_memory(written.order.size() * sizeof(uint32_t));
   const std::span places(place_memory.as<uint32_t>(), written.order.size());
   for (uint32_t row = 0; row < places.size(); ++row) places[written.order[row]] = row;
@@ -78,7 +78,7 @@ Status DeleteRows(const Snapshot& snapshot, Part& part, RowSpan rows, NewFiles& 
     STARBIT_ASSIGN_OR_RETURN(const auto earlier, snapshot.OpenDeletions(part));
     SectionData section;
     section.root.Raw(MakeBitmap(rows, earlier == nullptr ? "" : earlier->bitmap()));
-    STARBIT_ASSIGN_OR_RETURN(const auto file, files.Create(FileKind::kDeletions));
+    const auto file = files.Create(FileKind::kDeletions);
     STARBIT_RETURN_IF_ERROR(file->Add(Deletions::kSectionKey, std::move(section)));
     STARBIT_ASSIGN_OR_RETURN(part.deletions, file->Finish());
   }
@@ -87,7 +87,7 @@ Status DeleteRows(const Snapshot& snapshot, Part& part, RowSpan rows, NewFiles& 
 }
 
 void DropEmptyParts(Table& table) {
-  std::erase_if(table.parts, [](const Part& part) { return part.live_rows() == 0; });
+  table.parts.EraseIf([](const Part& part) { return part.live_rows() == 0; });
   TrimLogs(table);
 }
 

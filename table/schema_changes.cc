@@ -59,7 +59,7 @@ bool ReadsColumn(const Table& owner, const IndexSchema& index, TableId table, Co
 TableId CreateTable(Edit& edit, TableSchema schema) {
   const TableId id = edit.after.next_id++;
   const auto columns = static_cast<ColumnId>(schema.columns.size());
-  edit.after.tables.push_back({.id = id, .schema = std::move(schema), .next_column_id = columns});
+  edit.after.tables.Append({.id = id, .schema = std::move(schema), .next_column_id = columns});
   edit.Modify(id);
   return id;
 }
@@ -74,32 +74,33 @@ Status DropTable(Edit& edit, TableId table, bool cascade) {
       DropDependents(edit, subject, cascade, [&](const Table& owner, const IndexSchema& index) {
         return owner.id != table && index.PassesThrough(table);
       }));
-  std::erase_if(edit.after.tables, [&](const Table& other) { return other.id == table; });
+  edit.after.tables.EraseIf([&](const Table& other) { return other.id == table; });
   return OkStatus();
 }
 
 void CreateView(Edit& edit, View view) {
   DropView(edit, view.name);
-  edit.after.views.push_back(std::move(view));
+  edit.after.views.Append(std::move(view));
 }
 
 void DropView(Edit& edit, std::string_view name) {
   edit.changed = true;
-  std::erase_if(edit.after.views, [&](const View& view) { return SameName(view.name, name); });
+  edit.after.views.EraseIf([&](const View& view) { return SameName(view.name, name); });
 }
 
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
   index.id = edit.after.next_id++;
   Table& indexed = edit.Rearrange(table);
   const Index& added = indexed.indexes.emplace_back(Index{std::move(index)});
-  return BuildIndexes(edit.before, indexed, indexed.parts, {&added, 1}, edit.files, edit.work);
+  return BuildIndexesOfAllParts(edit.before, indexed, {&added, 1}, edit.files, edit.work);
 }
 
 void DropIndex(Edit& edit, TableId table, IndexId index) {
   Table& indexed = edit.Rearrange(table);
   std::erase_if(indexed.indexes, [&](const Index& other) { return other.schema.id == index; });
-  for (Part& part : indexed.parts) {
-    std::erase_if(part.indexes, [&](const PartIndex& other) { return other.index == index; });
+  for (size_t i = 0; i < indexed.parts.size(); ++i) {
+    std::erase_if(indexed.parts.Mutable(i).indexes,
+                  [&](const PartIndex& other) { return other.index == index; });
   }
 }
 
@@ -127,13 +128,13 @@ Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key
       }
     }
   }
-  return CheckUnique(edit.before, keyed, 0, key, edit.work);
+  return CheckUnique({edit.before, edit.work}, keyed, 0, key);
 }
 
 Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
   Table& keyed = edit.Modify(table);
   keyed.schema.unique_keys.push_back(key);
-  return CheckUnique(edit.before, keyed, 0, key, edit.work);
+  return CheckUnique({edit.before, edit.work}, keyed, 0, key);
 }
 
 Status AddColumn(Edit& edit, TableId table, ColumnSchema column) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "storage/replica.h"
+#include "table/check.h"
 
 namespace starbit {
 
@@ -81,6 +82,11 @@ void Store::Abandon(std::unique_ptr<Transaction> transaction) {
 Status Store::Optimize(TableId table, const WorkContext& work) {
   STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
   return OptimizeTable(*own->versions, table, work);
+}
+
+StatusOr<std::vector<std::string>> Store::Check(const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  return CheckDatabase(*own->versions, work);
 }
 
 StatusOr<SyncSummary> Store::SyncTo(const std::string& path, const Cancellation& cancellation) {

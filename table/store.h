@@ -40,6 +40,9 @@ class Store {
   // Requires: the caller has no transaction open.
   Status Optimize(TableId table, const WorkContext& work);
 
+  // See CheckDatabase.
+  StatusOr<std::vector<std::string>> Check(const WorkContext& work);
+
   // Creates or updates a replica in the directory `path`. See UpdateReplica.
   StatusOr<SyncSummary> SyncTo(const std::string& path, const Cancellation& cancellation);
 

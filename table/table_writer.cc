@@ -1,12 +1,11 @@
 #include "table/table_writer.h"
 
 #include <algorithm>
-#include <iterator>
+#include <numeric>
 
 #include "compute/kernels/bitset.h"
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
-#include "table/constraints.h"
 #include "table/merge_policy.h"
 #include "table/part_writer.h"
 
@@ -17,9 +16,7 @@ TableWriter::TableWriter(Edit& edit, TableId table, OnDuplicateKey on_duplicate)
       before_(edit.after.table(table)),
       on_duplicate_(before_.schema.primary_key.empty() ? OnDuplicateKey::kFail : on_duplicate),
       buffer_(before_.schema),
-      buffer_memory_(edit.work.memory, "the rows being written"),
-      deleted_bits_(before_.parts.size()),
-      dropped_(before_.parts.size()) {}
+      buffer_memory_(edit.work.memory, "the rows being written") {}
 
 Status TableWriter::Append(const Chunk& rows) {
   STARBIT_RETURN_IF_ERROR(CheckRows(before_.schema, rows));
@@ -70,8 +67,12 @@ Status TableWriter::Flush() {
 bool TableWriter::Delete(const Vector& locators) {
   const Vector flat = locators.Flatten();
   bool are_new = true;
+  auto part = deleted_bits_.end();
   for (const uint64_t locator : std::span(flat.data<uint64_t>(), flat.size())) {
-    std::vector<uint64_t>& bits = deleted_bits_[locator >> 32];
+    if (part == deleted_bits_.end() || part->first != locator >> 32) {
+      part = deleted_bits_.try_emplace(locator >> 32).first;
+    }
+    std::vector<uint64_t>& bits = part->second;
     if (bits.empty()) bits.resize(WordsFor(before_.parts[locator >> 32].rows));
     are_new &= !TestBit(bits.data(), static_cast<uint32_t>(locator));
     SetBit(bits.data(), static_cast<uint32_t>(locator));
@@ -81,7 +82,8 @@ bool TableWriter::Delete(const Vector& locators) {
 }
 
 uint64_t TableWriter::DeleteAll() {
-  dropped_.assign(dropped_.size(), true);
+  dropped_.resize(before_.parts.size());
+  std::iota(dropped_.begin(), dropped_.end(), 0);
   removes_rows_ |= !dropped_.empty();
   return before_.live_rows();
 }
@@ -90,63 +92,62 @@ uint64_t TableWriter::DeletePartition(const Value& partition) {
   uint64_t rows = 0;
   for (size_t i = 0; i < before_.parts.size(); ++i) {
     if (CompareValues(before_.parts[i].partition, partition) != 0) continue;
-    dropped_[i] = removes_rows_ = true;
+    dropped_.push_back(i);
+    removes_rows_ = true;
     rows += before_.parts[i].live_rows();
   }
   return rows;
 }
 
 Status TableWriter::ApplyDeletions(Table& table) {
-  for (size_t i = 0; i < table.parts.size(); ++i) {
-    STARBIT_RETURN_IF_ERROR(edit_.work.cancellation.Check());
-    Part& part = table.parts[i];
-    const std::vector<uint64_t>& bits = deleted_bits_[i];
-    if (dropped_[i]) {
-      part.deleted_rows = part.rows;
-    } else if (!bits.empty()) {
-      const Buffer rows(CountBits(bits.data(), bits.size()) * sizeof(uint32_t));
-      const size_t count = BitsToRows(bits.data(), bits.size(), 0, rows.as<uint32_t>());
-      STARBIT_RETURN_IF_ERROR(
-          DeleteRows(edit_.before, part, {rows.as<uint32_t>(), count}, edit_.files));
-    }
+  for (const size_t i : dropped_) {
+    deleted_bits_.erase(i);
+    table.parts.Mutable(i).deleted_rows = table.parts[i].rows;
   }
+  for (const auto& [i, bits] : deleted_bits_) {
+    STARBIT_RETURN_IF_ERROR(edit_.work.cancellation.Check());
+    const Buffer rows(CountBits(bits.data(), bits.size()) * sizeof(uint32_t));
+    const size_t count = BitsToRows(bits.data(), bits.size(), 0, rows.as<uint32_t>());
+    STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts.Mutable(i),
+                                       {rows.as<uint32_t>(), count}, edit_.files));
+  }
+  if (removes_rows_) DropEmptyParts(table);
   return OkStatus();
 }
 
-Status TableWriter::DeleteReplacedRows(Table& table, size_t first_new_part) {
+Status TableWriter::DeleteReplacedRows(Table& table, size_t& first_new_part) {
   STARBIT_ASSIGN_OR_RETURN(const auto replaced,
-                           FindReplacedRows(edit_.before, table, first_new_part, edit_.work));
-  for (size_t i = 0; i < replaced.size(); ++i) {
-    replaced_rows_ |= i < first_new_part && !replaced[i].empty();
-    STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts[i], replaced[i], edit_.files));
+                           FindReplacedRows(key_check(), table, first_new_part));
+  size_t emptied = 0;
+  for (const auto& [i, rows] : replaced) {
+    replaced_rows_ |= i < first_new_part;
+    STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts.Mutable(i), rows, edit_.files));
+    if (i < first_new_part && table.parts[i].live_rows() == 0) ++emptied;
   }
+  first_new_part -= emptied;
+  if (!replaced.empty()) DropEmptyParts(table);
   return OkStatus();
 }
 
 Status TableWriter::Finish() {
   STARBIT_RETURN_IF_ERROR(Flush());
   if (new_parts_.empty() && !removes_rows_) return OkStatus();
-  if (new_parts_.empty() || std::ranges::count(dropped_, true) > 0) {
+  if (new_parts_.empty() || !dropped_.empty()) {
     edit_.removed_from.insert(before_.id);
   }
   Table& table = edit_.Modify(before_.id);
   STARBIT_RETURN_IF_ERROR(ApplyDeletions(table));
-  DropEmptyParts(table);
 
   size_t first_new_part = table.parts.size();
-  table.parts.insert(table.parts.end(), new_parts_.begin(), new_parts_.end());
+  table.parts.Insert(first_new_part, new_parts_);
   const TableSchema& schema = table.schema;
   if (on_duplicate_ == OnDuplicateKey::kReplace) {
     STARBIT_RETURN_IF_ERROR(DeleteReplacedRows(table, first_new_part));
-    first_new_part -= std::count_if(table.parts.begin(), table.parts.end() - std::ssize(new_parts_),
-                                    [](const Part& part) { return part.live_rows() == 0; });
-    DropEmptyParts(table);
   } else if (!schema.primary_key.empty()) {
-    STARBIT_RETURN_IF_ERROR(
-        CheckUnique(edit_.before, table, first_new_part, schema.primary_key, edit_.work));
+    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, schema.primary_key));
   }
   for (const std::vector<ColumnId>& key : schema.unique_keys) {
-    STARBIT_RETURN_IF_ERROR(CheckUnique(edit_.before, table, first_new_part, key, edit_.work));
+    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, key));
   }
   return LogChanges(edit_.before, edit_.after, table.id, edit_.files, edit_.work);
 }

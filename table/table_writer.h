@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
+#include "table/constraints.h"
 #include "table/edit.h"
 #include "table/row_buffer.h"
 
@@ -33,9 +35,10 @@ class TableWriter {
   bool has_replaced_rows() const { return replaced_rows_; }
 
  private:
+  KeyCheck key_check() const { return {edit_.before, edit_.work, edit_.may_hash_keys}; }
   Status Flush();
   Status ApplyDeletions(Table& table);
-  Status DeleteReplacedRows(Table& table, size_t first_new_part);
+  Status DeleteReplacedRows(Table& table, size_t& first_new_part);
 
   Edit& edit_;
   const Table before_;  // A copy, since the statement itself may have made the table.
@@ -43,9 +46,9 @@ class TableWriter {
   RowBuffer buffer_;
   MemoryReservation buffer_memory_;
   std::vector<Part> new_parts_;
-  // For each part of `before_`.
-  std::vector<std::vector<uint64_t>> deleted_bits_;
-  std::vector<bool> dropped_;
+  // By the position of a part of `before_`.
+  std::map<size_t, std::vector<uint64_t>> deleted_bits_;
+  std::vector<size_t> dropped_;
   bool removes_rows_ = false;
   bool replaced_rows_ = false;
 };

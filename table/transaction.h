@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "storage/version_set.h"
@@ -42,7 +43,7 @@ class Transaction {
   Status SyncFiles(const Cancellation& cancellation);
 
   // Whether its destructor may take long to remove its files.
-  bool has_many_files() const { return files_.size() > kQuicklyRemovedFiles; }
+  bool has_many_files() const { return files_.names().size() > kQuicklyRemovedFiles; }
 
   // Nothing else may be called afterwards. See VersionSet::Commit for what an error means.
   Status Commit();
@@ -50,18 +51,23 @@ class Transaction {
  private:
   static constexpr size_t kQuicklyRemovedFiles = 64;
 
-  Transaction(VersionSet& versions, std::unique_ptr<LockFile> lock, const Snapshot& base);
+  Transaction(VersionSet& versions, Hold lock, const Snapshot& base);
 
   Status Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement);
   void MergeOwnParts(const WorkContext& work);
+  void NoteFiles(const Manifest& after, size_t earlier_files);
   void RemoveSupersededFiles();
 
   VersionSet& versions_;
-  std::unique_ptr<LockFile> lock_;
+  Hold lock_;
   std::optional<Snapshot> base_;
   std::optional<Snapshot> current_;
   std::vector<std::weak_ptr<const Manifest>> states_;  // After each statement, while in use.
   NewFiles files_;
+  // For each of those by its id, the first and the last of the states that name it.
+  absl::flat_hash_map<uint64_t, Version> first_states_;
+  absl::flat_hash_map<uint64_t, Version> last_states_;  // Once it has been superseded.
+  bool is_committed_ = false;
   std::set<TableId> removed_from_;
   Status may_commit_;
   WriteProfile profile_;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -34,6 +35,11 @@ class TempDirectory {
   std::string Write(std::string_view name, std::string_view contents) const {
     std::ofstream(PathOf(name), std::ios::binary) << contents;
     return PathOf(name);
+  }
+
+  std::string Read(std::string_view name) const {
+    std::ifstream file(PathOf(name), std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
   }
 
  private:

@@ -1,9 +1,6 @@
 // Writes a column of a part in some encoding, changes bytes of it, and reads it in every way. The
 // first bytes of the input choose the column, and each three after them are a place and a new byte.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstdint>
 #include <string>
@@ -11,6 +8,7 @@
 
 #include "storage/column_reader.h"
 #include "storage/column_writer.h"
+#include "storage/local/local_files.h"
 
 // Takes the place of the library's function. With real checksums no change would reach a decoder.
 extern "C" uint64_t XXH3_64bits(const void* /*bytes*/, size_t /*size*/) { return 0; }
@@ -60,9 +58,9 @@ void ReadChangedColumn(std::string_view input) {
     bytes[bytes.size() - 1 - from_end] = in.Fixed<char>();
   }
 
-  static const int fd = memfd_create("part", 0);
-  STARBIT_ASSERT(ftruncate(fd, 0) == 0 && pwrite(fd, bytes.data(), bytes.size(), 0) >= 0);
-  const Section section(&FileSystem::Real(false), StrCat("/proc/self/fd/", fd), 0, root);
+  static LocalFiles store("fuzz", {});
+  const FileRef file{.bytes = bytes.size(), .contents = std::make_shared<std::string>(bytes)};
+  const Section section(&store, file, 0, root);
   static BlockCache cache(uint64_t{4} << 20);
   ByteReader directory(std::string_view(bytes).substr(root.offset));
   const StatusOr<ColumnReader> column = ColumnReader::Open(section, directory, cache);

@@ -15,9 +15,9 @@ class FakeCatalog final : public Catalog {
   void Create(std::string_view create_table, uint32_t rows) {
     const StatusOr<BoundStatement> bound = BindSql(create_table);
     STARBIT_ASSERT(bound.ok());
-    manifest_.tables.push_back({.id = manifest_.next_id++,
-                                .schema = std::get<BoundCreateTable>(*bound).schema,
-                                .parts = {Part{.rows = rows}}});
+    manifest_.tables.Append({.id = manifest_.next_id++,
+                             .schema = std::get<BoundCreateTable>(*bound).schema,
+                             .parts = {Part{.rows = rows}}});
   }
 
   StatusOr<BoundStatement> BindSql(std::string_view sql) const {

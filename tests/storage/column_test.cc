@@ -6,6 +6,7 @@
 #include "compute/arrange.h"
 #include "storage/column_reader.h"
 #include "storage/column_writer.h"
+#include "storage/local/local_files.h"
 #include "tests/compute/random_vectors.h"
 #include "tests/temp_directory.h"
 
@@ -16,12 +17,12 @@ class ColumnTest : public testing::Test {
  protected:
   // Writes a file with just this column, and opens it.
   ColumnReader Store(const Vector& values, uint32_t granule_rows, Codec codec = {}) {
-    const std::string path = directory.PathOf(std::to_string(++files));
+    const FileName name = FileName::New(FileKind::kPart, 1);
     SectionData data;
     EXPECT_EQ(WriteColumn(values, granule_rows, codec, data, WorkContext()), OkStatus());
-    SectionFileWriter writer({}, *FileSystem::Real().Create(path));
+    SectionFileWriter writer(name, {.create = [&] { return store.Create(name); }});
     EXPECT_EQ(writer.Add(7, std::move(data)), OkStatus());
-    const Section section = *SectionFile::Open(FileSystem::Real(), path, *writer.Finish())->Get(7);
+    const Section section = *SectionFile::Open(store, *writer.Finish())->Get(7);
     const BlockData root = *section.ReadRoot();
     ByteReader in(root.bytes);
     return *ColumnReader::Open(section, in, cache);
@@ -44,7 +45,7 @@ class ColumnTest : public testing::Test {
 
   TempDirectory directory;
   BlockCache cache{kCacheBytes};
-  int files = 0;
+  LocalFiles store{directory.path(), {}};
 };
 
 TEST_F(ColumnTest, ReadsBackAnyRowsOfAnyColumn) {

@@ -1,4 +1,4 @@
-// The manifest, its locks and the clean-up of files.
+// Versions, their locks and the clean-up of files.
 
 #include "storage/version_set.h"
 
@@ -6,8 +6,6 @@
 
 #include <gmock/gmock.h>
 
-#include "storage/locks.h"
-#include "storage/manifest_format.h"
 #include "tests/temp_directory.h"
 
 namespace starbit::version_set_test {
@@ -24,41 +22,22 @@ TEST(FileNameTest, ParsesOnlyItsOwnPattern) {
   }
 }
 
-TEST(ManifestFormatTest, ReadsBackAndNoticesAnyDamage) {
-  const FileRef shared{FileName::New(FileKind::kIndex, 3), 100, 10, 7, 8};
-  const Part part{.file = {FileName::New(FileKind::kPart, 3), 50},
-                  .rows = 9,
-                  .granule_rows = 2,
-                  .partition = Value::Varchar("x"),
-                  .indexes = {{2, shared, 3}, {3, shared, 4}}};
-  const std::string bytes = EncodeManifest(
-      {.version = 5, .tables = {{.id = 1, .parts = {part}}}, .views = {{"v", {"a"}, "SELECT 1"}}});
-  const Manifest read = DecodeManifest(bytes, "path").value();
-  EXPECT_EQ(EncodeManifest(read), bytes);
-  EXPECT_EQ(read.table(1).parts[0].index(3).file.checksum, 8);
-  EXPECT_EQ(read.FindView("V")->sql, "SELECT 1");
-  EXPECT_EQ(read.LiveFiles().size(), 2);
-
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    std::string flipped = bytes;
-    flipped[i] ^= 1;
-    EXPECT_THAT(DecodeManifest(flipped, "path").status().ToString(), HasSubstr("path")) << i;
-    EXPECT_TRUE(absl::IsDataLoss(DecodeManifest(bytes.substr(0, i), "path").status())) << i;
-  }
-}
-
 class VersionSetTest : public testing::Test {
  protected:
   StatusOr<std::unique_ptr<VersionSet>> Open() const {
-    return VersionSet::Open(std::make_shared<Directory>(directory.path(), DatabaseOptions()));
+    return VersionSet::Open(std::make_shared<Directory>(
+        directory.path(), DatabaseOptions{.lock_timeout = {}, .granule_rows = 2}));
   }
 
   // Commits a version whose only file is new, and returns its name.
   FileName CommitNewFile() {
     const Snapshot base = versions->Pin().value();
     Manifest next = base.manifest();
-    NewFiles files(versions->directory(), next.version++);
-    const FileRef file = files.Create(FileKind::kBatchIds).value()->Finish().value();
+    ++next.version;
+    NewFiles files(base);
+    const auto writer = files.Create(FileKind::kBatchIds);
+    EXPECT_EQ(writer->Add(0, {.blocks = "too long to be inline"}), OkStatus());
+    const FileRef file = writer->Finish().value();
     next.tables = {{.id = 1, .batch_ids = file}};
     EXPECT_EQ(versions->Commit(base.manifest(), next, files), OkStatus());
     return file.name;
@@ -81,19 +60,21 @@ TEST_F(VersionSetTest, PinKeepsJustTheFilesOfItsVersion) {
   const FileName fourth = CommitNewFile();
   EXPECT_EQ(other->Pin()->manifest().version, 5);
 
-  EXPECT_TRUE(versions->RemoveRetiredFiles());
+  EXPECT_TRUE(versions->CollectRetiredFiles());
   EXPECT_TRUE(Exists(first) && Exists(fourth));
   EXPECT_FALSE(Exists(third));
   pinned.reset();
-  EXPECT_FALSE(versions->RemoveRetiredFiles());
+  EXPECT_FALSE(versions->CollectRetiredFiles());
   EXPECT_FALSE(Exists(first) || Exists(second));
 }
 
-TEST_F(VersionSetTest, RetiredFilesWaitForASyncByThisProcess) {
+TEST_F(VersionSetTest, RetiredFilesWaitUntilTheirCommitIsKnownToBeDurable) {
   const FileName first = CommitNewFile();
+  const std::string before = directory.Read("MANIFEST");
   CommitNewFile();
-  Open().value()->RemoveRetiredFiles();
-  Open().value()->RemoveUnlistedFiles();
+  directory.Write("MANIFEST", before + directory.Read("MANIFEST").substr(before.size()));
+  Open().value()->CollectRetiredFiles();
+  Open().value()->CollectUnlistedFiles();
   EXPECT_TRUE(Exists(first));
 }
 
@@ -103,10 +84,10 @@ TEST_F(VersionSetTest, SweepSparesWorkInProgressAndForeignFiles) {
   directory.Write(output.ToString(), "");
   const std::string foreign = directory.Write("notes.part", "");
   CommitNewFile();
-  versions->RemoveUnlistedFiles();
+  versions->CollectUnlistedFiles();
   EXPECT_TRUE(Exists(output));
   merging.reset();
-  versions->RemoveUnlistedFiles();
+  versions->CollectUnlistedFiles();
   EXPECT_FALSE(Exists(output));
   EXPECT_TRUE(std::filesystem::exists(foreign));
 }
@@ -121,7 +102,7 @@ TEST_F(VersionSetTest, OpensAVersionByNumberWhileItIsPinned) {
   EXPECT_EQ(task->manifest().table(1).batch_ids.name, first);
 
   coordinator.reset();
-  versions->RemoveRetiredFiles();
+  versions->CollectRetiredFiles();
   EXPECT_TRUE(Exists(first));
   task.reset();
   for (const Version version : {1, 2, 4}) {
@@ -136,21 +117,20 @@ TEST_F(VersionSetTest, LostManifestIsNotMistakenForAnEmptyDirectory) {
 }
 
 TEST_F(VersionSetTest, OneWriterAndOneMergePerTable) {
-  const Directory& opened = versions->directory();
+  CommitLog& log = versions->log();
   Cancellation cancellation;
   const auto write = [&](int ms) {
-    return LockForWriting(opened, std::chrono::milliseconds(ms), cancellation);
+    return log.LockForWriting(std::chrono::milliseconds(ms), cancellation);
   };
   auto writer = write(0).value();
   EXPECT_TRUE(IsLockTimeout(write(2).status()));
 
-  const auto merge = TryLockForMaintenance(opened, 1).value();
+  const auto merge = log.TryLockForMaintenance(1).value();
   EXPECT_NE(merge, nullptr);
-  EXPECT_EQ(TryLockForMaintenance(opened, 1).value(), nullptr);
-  EXPECT_NE(TryLockForMaintenance(opened, 2).value(), nullptr);
+  EXPECT_EQ(log.TryLockForMaintenance(1).value(), nullptr);
+  EXPECT_NE(log.TryLockForMaintenance(2).value(), nullptr);
   // The merge could never commit, so waiting for it would never end.
-  const Directory impatient(opened.path, {.lock_timeout = {}});
-  EXPECT_TRUE(IsLockTimeout(LockForMaintenance(impatient, 1, cancellation).status()));
+  EXPECT_TRUE(IsLockTimeout(versions->LockForMaintenance(1, cancellation).status()));
 
   cancellation.Cancel();
   EXPECT_TRUE(absl::IsCancelled(write(60'000).status()));

@@ -165,7 +165,7 @@ TEST_F(ProgramsTest, LoadCommitsAllFilesOrNone) {
 }
 
 TEST_F(ProgramsTest, CheckNamesADamagedFile) {
-  Csv(std::string(kCreateTable) + kInsertAwkwardRows);
+  Csv("CREATE TABLE t AS SELECT number * number FROM numbers(10000)");
   EXPECT_EQ(Output({"check", "db"}), "ok\n");
   std::filesystem::path part;
   for (const auto& entry : std::filesystem::directory_iterator(directory.PathOf("db"))) {

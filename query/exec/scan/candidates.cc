@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/key_hashes.h"
 #include "joinindex/stale_rows.h"
 
 namespace starbit {
@@ -196,6 +197,7 @@ Status CandidateLister::FindRows(Candidate& candidate) const {
   if (condition.tests_keys() && condition.column_index != nullptr && !prefers_join_index) {
     STARBIT_RETURN_IF_ERROR(LookUpKeys(candidate));
   }
+  if (condition.may_hash && !candidate.rows) STARBIT_RETURN_IF_ERROR(LookUpHashes(candidate));
   if (condition.lookup && !candidate.rows) {
     STARBIT_ASSIGN_OR_RETURN(RowSet rows,
                              condition.lookup->Run(snapshot, table_, part_, input_.context.work));
@@ -227,6 +229,26 @@ Status CandidateLister::LookUpKeys(Candidate& candidate) const {
                                                keys->FirstColumnValues(), input_.context.work));
   candidate.paths_of_rows.AddIndex(index, /*finds_keys=*/true);
   SetRows(candidate, std::move(rows), condition.columns.size() == 1);
+  return OkStatus();
+}
+
+Status CandidateLister::LookUpHashes(Candidate& candidate) const {
+  constexpr double kMostRowsPerKey = 16;
+  const Condition& condition = *candidate.condition;
+  const std::span<const Vector> keys = condition.offered_keys->keys();
+  if (candidate.filter->column().directory().sketch.Estimate() * kMostRowsPerKey < part_.rows) {
+    return OkStatus();
+  }
+  const Part* part = &part_;
+  STARBIT_ASSIGN_OR_RETURN(
+      const auto hashes,
+      KeyHashes::For(input_.snapshot(), table_,
+                     {{&part, 1}, condition.columns, keys, RowsInRange() / part_.rows},
+                     input_.context.work));
+  if (hashes == nullptr) return OkStatus();
+  candidate.paths_of_rows = {kKeyHashPath};
+  // The join that offered the keys drops the few rows too many.
+  SetRows(candidate, RowSet(hashes->Candidates(keys), part_.rows), true);
   return OkStatus();
 }
 

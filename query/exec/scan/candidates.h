@@ -57,6 +57,7 @@ class CandidateLister {
   Status Assess(Candidate& candidate);
   Status FindRows(Candidate& candidate) const;
   Status LookUpKeys(Candidate& candidate) const;
+  Status LookUpHashes(Candidate& candidate) const;
   Status MatchNullKeys(Candidate& candidate) const;
   Status CombineTerms(Candidate& candidate) const;
   Status FindRowsOfTerm(Candidate& term) const;

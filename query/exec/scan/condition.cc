@@ -245,6 +245,13 @@ class ConditionMaker {
     Condition& condition = conditions_.emplace_back();
     SetKeyColumns(*std::move(columns), condition);
     condition.offered_keys = offer.keys;
+    const auto leads = [&](const std::vector<ColumnId>& key) {
+      return !key.empty() && key[0] == condition.columns[0];
+    };
+    const TableSchema& schema = input_.table().schema;
+    condition.may_hash = (leads(schema.primary_key) || absl::c_any_of(schema.unique_keys, leads)) &&
+                         settings_.join_strategy == JoinStrategy::kAuto &&
+                         settings_.Allows("hash_unique_keys");
     condition.keys_per_row = PerRow(offer.keys->size(), input_.table());
   }
 

@@ -56,6 +56,7 @@ class Condition {
   // Whether to find the keys even if `lookup` suffices, as they are likely to rule out granules.
   bool wants_keys = false;
 
+  bool may_hash = false;  // The offered keys are of a unique key, or of its first column.
   const Index* column_index = nullptr;  // On columns[0], for keys or for a preimage.
   std::optional<IndexQuery> lookup;     // Finds at least the rows that meet the condition.
   bool lookup_suffices = false;         // And no others.

@@ -18,6 +18,7 @@ std::string DescribePaths(const PathsUsed& used) {
     names.push_back(StrCat(path == kKeyIndexPath ? "star transformation on " : "", "index ",
                            QuoteName(index->schema.name)));
   }
+  if ((used.paths & kKeyHashPath) != 0) names.emplace_back("key hashes");
   if ((used.paths & kColumnScanPath) != 0) names.emplace_back("column scan");
   if ((used.paths & kKeyScanPath) != 0) names.emplace_back("key scan");
   return names.empty() ? "" : StrCat(" via ", absl::StrJoin(names, ", "));
@@ -101,7 +102,7 @@ std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* f
   for (std::string& line : ExplainUnreachedIndexes(input)) lines.push_back(std::move(line));
   if (finder == nullptr || (input.context.profile == nullptr && !input.IsFiltered())) return lines;
   const RowFinder::Coverage coverage = finder->coverage();
-  const std::vector<Part>& parts = input.table().parts;
+  const SharedList<Part>& parts = input.table().parts;
   uint64_t granules = 0;
   for (const Part& part : parts) granules += (part.rows - 1) / part.granule_rows + 1;
   lines.push_back(StrCat("Reads ", coverage.parts, " of ", parts.size(), " parts, ",

@@ -58,9 +58,11 @@ StatusOr<std::shared_ptr<const KeySet>> KeysOfRows(
     return std::make_shared<const KeySet>(keys, image->lookup);
   }
   std::vector<uint64_t> slots(image->occupied.size());
+  size_t position = 0;
   for (const auto& [part, part_rows] : rows) {
     STARBIT_RETURN_IF_ERROR(dimension.context.CheckRunning());
-    const PartSlots& by_row = *image->part_slots[part - table.parts.data()];
+    while (&table.parts[position] != part) ++position;  // They come in the table's order.
+    const PartSlots& by_row = *image->part_slots[position];
     for (const uint32_t row : part_rows) SetBit(slots.data(), by_row[row]);
   }
   return std::make_shared<const KeySet>(image->lookup, std::move(slots), image->all->bounds());

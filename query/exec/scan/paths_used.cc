@@ -25,7 +25,7 @@ void PathsUsed::CountIn(QueryCounters& counters) const {
   if ((paths & kPrimaryIndexPath) != 0) ++counters.primary_index_uses;
   if ((paths & kBitmapIndexPath) != 0) ++counters.bitmap_index_uses;
   if ((paths & kJoinIndexPath) != 0) ++counters.join_index_uses;
-  if ((paths & kKeyIndexPath) != 0) ++counters.key_index_uses;
+  if ((paths & (kKeyIndexPath | kKeyHashPath)) != 0) ++counters.key_index_uses;
   if ((paths & kKeyScanPath) != 0) ++counters.key_scan_uses;
 }
 

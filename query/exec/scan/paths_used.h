@@ -18,6 +18,7 @@ enum AccessPath : uint8_t {
   kKeyIndexPath = 16,  // Star transformation.
   kColumnScanPath = 32,
   kKeyScanPath = 64,
+  kKeyHashPath = 128,
 };
 
 // How a condition was served, in one part or in several. EXPLAIN and the query's counters both come

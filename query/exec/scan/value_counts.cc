@@ -68,7 +68,7 @@ class ValueCountsOperator final : public Operator {
   bool HasUnboundedTasks() const override { return false; }
 
   Status ChooseWays() {
-    const std::vector<Part>& parts = input_.table().parts;
+    const SharedList<Part>& parts = input_.table().parts;
     MemoryBudget& budget = input_.context.work.memory;
     if (const std::optional<bool> drops_unmatched = JoinsOnlyTheIndexPath()) {
       drops_unmatched_ = *drops_unmatched;

@@ -29,7 +29,8 @@ class DiskSpaceTest : public testing::Test {
 
   SimulatedDisk disk{1};
   Database database =
-      Database::Open("/db", {.automatic_merges = false, .file_system = &disk}).value();
+      Database::Open("/db", {.automatic_merges = false, .granule_rows = 64, .file_system = &disk})
+          .value();
   Connection db = database.Connect();
 };
 

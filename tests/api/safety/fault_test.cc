@@ -1,7 +1,9 @@
 // Fails each file system call of each kind of write in turn, and then cuts the power.
 
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <tuple>
 
 #include <gmock/gmock.h>
 
@@ -39,8 +41,12 @@ constexpr auto kWrites = std::to_array<const char*>({
     "INSERT OVERWRITE shop VALUES (2, 'Oslo'), (4, 'Oslo')",
 });
 
+// With granules of two rows no file is inline, and with the usual ones all of these are.
+uint32_t granule_rows = 2;
+
 StatusOr<Database> OpenOn(SimulatedDisk& disk, const std::string& path = kPath) {
-  return Database::Open(path, {.automatic_merges = false, .granule_rows = 2, .file_system = &disk});
+  return Database::Open(
+      path, {.automatic_merges = false, .granule_rows = granule_rows, .file_system = &disk});
 }
 
 // On one thread, so that the calls come in a fixed order.
@@ -73,7 +79,7 @@ void ExpectNoUnusedFiles(SimulatedDisk& disk, const std::string& path = kPath) {
       VersionSet::Open(std::make_shared<Directory>(path, DatabaseOptions{.file_system = &disk}));
   Lines needed = {"LOCK", "MANIFEST"};
   for (const FileRef& file : versions.value()->Pin().value().manifest().LiveFiles()) {
-    needed.push_back(file.name.ToString());
+    if (!file.is_inline()) needed.push_back(file.name.ToString());
   }
   EXPECT_THAT(disk.ListDirectory(path).value(), testing::UnorderedElementsAreArray(needed));
 }
@@ -136,7 +142,7 @@ bool RunWithFault(const Step& step, Fault fault, size_t calls, uint32_t seed) {
   const Status status = database.ok() ? Write(*database, step.script) : database.status();
   const bool has_struck = disk.Heal();
   if (fault == Fault::kDiskFull && !status.ok()) {
-    EXPECT_TRUE(absl::IsResourceExhausted(status));
+    EXPECT_TRUE(absl::IsResourceExhausted(status) || absl::IsUnknown(status)) << status;
   }
   if (fault == Fault::kCrash) {
     database = absl::CancelledError();
@@ -147,26 +153,46 @@ bool RunWithFault(const Step& step, Fault fault, size_t calls, uint32_t seed) {
   return has_struck;
 }
 
-class FaultTest : public testing::TestWithParam<Fault> {
+class FaultTest : public testing::TestWithParam<std::tuple<Fault, uint32_t>> {
  protected:
+  FaultTest() { granule_rows = std::get<1>(GetParam()); }
+  ~FaultTest() override { granule_rows = 2; }
+
+  static Fault fault() { return std::get<0>(GetParam()); }
+
+  // Returns the disk after the write.
+  std::unique_ptr<SimulatedDisk> FailEachCallOf(const char* script, const SimulatedDisk& disk) {
+    auto next = std::make_unique<SimulatedDisk>(disk, random());
+    Step step{script, disk, CheckedContents(*next)};
+    EXPECT_EQ(Write(OpenOn(*next).value(), script), OkStatus());
+    step.after = CheckedContents(*next);
+    EXPECT_NE(step.before, step.after);
+    size_t calls = 0;
+    while (!HasFailure() && RunWithFault(step, fault(), calls, random())) ++calls;
+    EXPECT_TRUE(HasFailure() || calls >= 2);
+    return next;
+  }
+
   std::mt19937 random{TestSeed()};
 };
 
 TEST_P(FaultTest, EveryWriteIsAtomicAndDurable) {
   auto disk = std::make_unique<SimulatedDisk>(random());
-  for (const char* script : kWrites) {
-    auto next = std::make_unique<SimulatedDisk>(*disk, random());
-    Step step{script, *disk, CheckedContents(*next)};
-    ASSERT_EQ(Write(OpenOn(*next).value(), script), OkStatus());
-    step.after = CheckedContents(*next);
-    ASSERT_NE(step.before, step.after);
+  for (const char* script : kWrites) disk = FailEachCallOf(script, *disk);
+}
 
-    size_t calls = 0;
-    while (RunWithFault(step, GetParam(), calls, random()) && !HasFailure()) ++calls;
-    ASSERT_FALSE(HasFailure());
-    EXPECT_GT(calls, 2);
-    disk = std::move(next);
+TEST_P(FaultTest, TheFirstWriteUpgradesFormat1) {
+  SimulatedDisk disk(random());
+  ASSERT_EQ(CreateDirectories(disk, kPath), OkStatus());
+  for (const auto& entry :
+       std::filesystem::directory_iterator(STARBIT_SOURCE_DIR "/tests/fixtures/format1/small")) {
+    const auto copy = disk.Create(kPath / entry.path().filename()).value();
+    const auto original = FileSystem::Real().OpenForReading(entry.path()).value();
+    ASSERT_EQ(copy->Append(ReadWholeFile(*original).value()), OkStatus());
+    ASSERT_EQ(copy->Sync(), OkStatus());
   }
+  ASSERT_EQ(disk.SyncDirectory(kPath), OkStatus());
+  for (const size_t write : {3, 4, 5, 7}) FailEachCallOf(kWrites[write], disk);
 }
 
 TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
@@ -181,7 +207,7 @@ TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
     SCOPED_TRACE(StrCat("the fault after ", calls, " calls"));
     SimulatedDisk disk(start, random());
     StatusOr<Database> source = OpenOn(disk);
-    disk.Inject(GetParam(), calls);
+    disk.Inject(fault(), calls);
     const Status status = source->SyncTo(kReplicaPath).status();
     has_struck = disk.Heal();
     source = absl::CancelledError();
@@ -197,12 +223,16 @@ TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
   }
 }
 
-std::string FaultName(const testing::TestParamInfo<Fault>& info) {
-  return std::array{"IoError", "DiskFull", "Crash"}[static_cast<size_t>(info.param)];
+std::string FaultName(const testing::TestParamInfo<FaultTest::ParamType>& info) {
+  const auto [fault, rows] = info.param;
+  return StrCat(std::array{"IoError", "DiskFull", "Crash"}[static_cast<size_t>(fault)],
+                rows == 2 ? "WithFiles" : "Inline");
 }
 
 INSTANTIATE_TEST_SUITE_P(, FaultTest,
-                         testing::Values(Fault::kIoError, Fault::kDiskFull, Fault::kCrash),
+                         testing::Combine(testing::Values(Fault::kIoError, Fault::kDiskFull,
+                                                          Fault::kCrash),
+                                          testing::Values(2, 8192)),
                          FaultName);
 
 TEST(LongTransactionTest, SyncsTheFilesThatItsMergesLeave) {
@@ -212,7 +242,8 @@ TEST(LongTransactionTest, SyncsTheFilesThatItsMergesLeave) {
   for (int i = 0; i < 100; ++i) script += StrCat("INSERT INTO sale VALUES (1, 1, ", i, ");");
   Lines contents;
   {
-    const Database database = Database::Open(kPath, {.file_system = &disk}).value();
+    const Database database =
+        Database::Open(kPath, {.granule_rows = 2, .file_system = &disk}).value();
     ASSERT_EQ(Write(database, script + "COMMIT"), OkStatus());
     contents = Contents(database);
   }

@@ -1,6 +1,7 @@
 #include "tests/api/safety/simulated_disk.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <set>
 #include <utility>
@@ -14,7 +15,7 @@ std::string ParentOf(const std::string& path) {
 
 }  // namespace
 
-class SimulatedDisk::File final : public ReadableFile, public WritableFile {
+class SimulatedDisk::File final : public ReadableFile, public WritableFile, public PatchableFile {
  public:
   File(SimulatedDisk& disk, std::string path, size_t inode)
       : disk_(disk), path_(std::move(path)), inode_(inode) {}
@@ -57,11 +58,26 @@ class SimulatedDisk::File final : public ReadableFile, public WritableFile {
     return status;
   }
 
+  Status WriteAt(uint64_t offset, std::string_view bytes) override {
+    std::unique_lock lock(disk_.mutex_);
+    if (offset == inode().bytes.size()) {
+      lock.unlock();
+      return Append(bytes);
+    }
+    Status status = disk_.Enter(Call::kWrite, path_);
+    if (!status.ok()) bytes = bytes.substr(0, bytes.size() / 2);
+    inode().overwritten.emplace_back(offset, inode().bytes.substr(offset, bytes.size()));
+    inode().bytes.replace(offset, bytes.size(), bytes);
+    return status;
+  }
+
   Status Sync() override {
     const std::lock_guard lock(disk_.mutex_);
     Status status = disk_.Enter(Call::kGrow, path_);
     inode().has_failed_sync |= !status.ok();
-    if (!inode().has_failed_sync) inode().synced_bytes = inode().bytes.size();
+    if (inode().has_failed_sync) return status;
+    inode().synced_bytes = inode().bytes.size();
+    inode().overwritten.clear();
     return status;
   }
 
@@ -186,6 +202,11 @@ void SimulatedDisk::CutPower() {
   names_ = durable_names_;
 
   for (Inode& inode : inodes_) {
+    for (; !inode.overwritten.empty(); inode.overwritten.pop_back()) {
+      const auto& [offset, old] = inode.overwritten.back();
+      const size_t undone = std::array{size_t{0}, old.size() / 2, old.size()}[random_() % 3];
+      inode.bytes.replace(offset, undone, old, 0, undone);
+    }
     const size_t unsynced = inode.bytes.size() - inode.synced_bytes;
     const size_t place = inode.synced_bytes + (unsynced == 0 ? 0 : random_() % unsynced);
     const auto fate = unsynced == 0 ? 0 : random_() % 4;
@@ -237,6 +258,16 @@ StatusOr<std::unique_ptr<ReadableFile>> SimulatedDisk::OpenForReading(const std:
 StatusOr<std::unique_ptr<WritableFile>> SimulatedDisk::Create(const std::string& path) {
   const std::lock_guard lock(mutex_);
   STARBIT_ASSIGN_OR_RETURN(const size_t inode, AddInode(path));
+  return std::make_unique<File>(*this, path, inode);
+}
+
+StatusOr<std::unique_ptr<PatchableFile>> SimulatedDisk::OpenForPatching(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  STARBIT_RETURN_IF_ERROR(Enter(Call::kWrite, path));
+  STARBIT_ASSIGN_OR_RETURN(const size_t inode, Find(path));
+  if (std::ranges::count(names_, inode, &Names::value_type::second) > 1) {
+    return FailedPrecondition(path, " has another name too");
+  }
   return std::make_unique<File>(*this, path, inode);
 }
 

@@ -40,6 +40,7 @@ class SimulatedDisk final : public FileSystem {
 
   StatusOr<std::unique_ptr<ReadableFile>> OpenForReading(const std::string& path) override;
   StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path) override;
+  StatusOr<std::unique_ptr<PatchableFile>> OpenForPatching(const std::string& path) override;
   StatusOr<TemporaryFile> CreateTemporary(const std::string& directory) override;
   StatusOr<std::unique_ptr<LockFile>> OpenLockFile(const std::string& path,
                                                    LockAccess access) override;
@@ -59,6 +60,8 @@ class SimulatedDisk final : public FileSystem {
   struct Inode {
     std::string bytes;
     size_t synced_bytes = 0;
+    std::vector<std::pair<size_t, std::string>>
+        overwritten;  // Since then: where, and what was there.
     size_t reserved_bytes = 0;
     // Linux then forgets the unwritten pages, so a second sync succeeds and writes nothing.
     bool has_failed_sync = false;

@@ -17,7 +17,8 @@ class SyncTest : public testing::Test {
   SyncTest() { Execute("db", "CREATE TABLE t (a INTEGER); INSERT INTO t VALUES (1), (2)"); }
 
   Database Open(const std::string& name) const {
-    return Database::Open(directory.PathOf(name)).value();
+    // Tiny granules keep the parts out of the manifest.
+    return Database::Open(directory.PathOf(name), {.granule_rows = 2}).value();
   }
   void Execute(const std::string& name, const std::string& script) const {
     EXPECT_EQ(Open(name).Connect().Execute(script), OkStatus());

@@ -4,8 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "storage/directory.h"
-#include "storage/manifest.h"
+#include "storage/local/local_files.h"
 
 namespace starbit {
 
@@ -13,7 +12,7 @@ namespace starbit {
 // a descriptor to itself, and a few idle ones are kept, so that a query opens no file. Thread-safe.
 class Pins : public std::enable_shared_from_this<Pins> {
  public:
-  explicit Pins(std::shared_ptr<const Directory> directory) : directory_(std::move(directory)) {}
+  explicit Pins(LocalFiles files) : files_(std::move(files)) {}
 
   // The lock lasts until the last copy of the result is gone.
   StatusOr<std::shared_ptr<LockFile>> Take(ByteRange versions);
@@ -22,7 +21,7 @@ class Pins : public std::enable_shared_from_this<Pins> {
   std::unique_ptr<LockFile> TakeIdle();
   void Release(std::unique_ptr<LockFile> file);
 
-  const std::shared_ptr<const Directory> directory_;
+  const LocalFiles files_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<LockFile>> idle_;
 };

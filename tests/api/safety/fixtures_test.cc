@@ -1,5 +1,5 @@
-// The checked-in database of format 1: every later version must open it, and must notice any damage
-// to it.
+// The checked-in database of each format: every later version must open it, and must notice any
+// damage to it.
 
 #include <filesystem>
 #include <fstream>
@@ -14,7 +14,7 @@
 #include "tests/temp_directory.h"
 #include "tests/test_seed.h"
 
-namespace starbit::format1_test {
+namespace starbit::fixtures_test {
 namespace {
 
 using testing::ElementsAre;
@@ -55,9 +55,11 @@ StatusOr<LoadSummary> LoadTheBatch(const Database& database) {
   return database.Connect().Load("digit", {StrCat(kFixture, "batch.csv")}, {.batch_id = "first"});
 }
 
-class Format1Test : public testing::Test {
+class FixtureTest : public testing::TestWithParam<int> {
  protected:
-  Format1Test() { std::filesystem::copy(StrCat(kFixture, "db"), directory.path()); }
+  FixtureTest() { std::filesystem::copy(Original(), directory.path()); }
+
+  static std::string Original() { return StrCat(kFixture, "../format", GetParam(), "/db"); }
 
   StatusOr<Database> Open() const { return Database::Open(directory.path()); }
 
@@ -80,7 +82,7 @@ class Format1Test : public testing::Test {
   TempDirectory directory;
 };
 
-TEST_F(Format1Test, HoldsWhatItsScriptMakes) {
+TEST_P(FixtureTest, HoldsWhatItsScriptMakes) {
   const Database fresh = Database::OpenTemporary().value();
   ASSERT_EQ(fresh.Connect().Execute(ReadBytes(StrCat(kFixture, "create.sql"))), OkStatus());
   ASSERT_EQ(LoadTheBatch(fresh).status(), OkStatus());
@@ -100,7 +102,7 @@ TEST_F(Format1Test, HoldsWhatItsScriptMakes) {
               ElementsAre("sale_by_city", "sale_by_zone"));
 }
 
-TEST_F(Format1Test, TakesWritesAndKeepsItsRules) {
+TEST_P(FixtureTest, TakesWritesAndKeepsItsRules) {
   const Database database = Open().value();
   const std::vector<Lines> answers = Answers(database);
   EXPECT_TRUE(LoadTheBatch(database).value().repeated_batch);
@@ -117,14 +119,31 @@ TEST_F(Format1Test, TakesWritesAndKeepsItsRules) {
   EXPECT_EQ(database.Check().value(), Lines());
 }
 
-TEST_F(Format1Test, NewerFormatIsRefused) {
+TEST_P(FixtureTest, ReadingChangesNothingAndAWriteRewritesNoPart) {
+  const auto changed_files = [&] {
+    Lines names;
+    for (const auto& entry : std::filesystem::directory_iterator(Original())) {
+      const std::string name = entry.path().filename();
+      if (directory.Read(name) != ReadBytes(entry.path())) names.push_back(name);
+    }
+    return names;
+  };
+  const Database database = Database::Open(directory.path(), {.automatic_merges = false}).value();
+  Answers(database);
+  EXPECT_THAT(changed_files(), ElementsAre());
+  ASSERT_EQ(database.Connect().Execute("CREATE TABLE more AS SELECT 1"), OkStatus());
+  EXPECT_THAT(changed_files(), ElementsAre("MANIFEST"));
+  EXPECT_EQ(directory.Read("MANIFEST")[8], 2);
+}
+
+TEST_P(FixtureTest, NewerFormatIsRefused) {
   std::string manifest = ReadBytes(directory.PathOf("MANIFEST"));
   manifest[8] = 99;
   directory.Write("MANIFEST", manifest);
   EXPECT_THAT(Open().status().ToString(), HasSubstr("has format version 99"));
 }
 
-TEST_F(Format1Test, DamageToEachKindOfFileIsReportedByName) {
+TEST_P(FixtureTest, DamageToEachKindOfFileIsReportedByName) {
   std::mt19937 random(TestSeed());
   const std::vector<Lines> right = Answers(Open().value());
   std::set<std::string> sorted;
@@ -138,7 +157,8 @@ TEST_F(Format1Test, DamageToEachKindOfFileIsReportedByName) {
   for (const std::string& name : names) {
     const std::string bytes = ReadBytes(directory.PathOf(name));
     std::string flipped = bytes;
-    const size_t place = random() % bytes.size();
+    size_t place = random() % bytes.size();
+    if (name == "MANIFEST") place = std::max<size_t>(place, 44);  // Each seal has a spare.
     flipped[place] = static_cast<char>(flipped[place] ^ (1 + random() % 255));
     SCOPED_TRACE(StrCat(name, " at byte ", place));
     directory.Write(name, flipped);
@@ -151,8 +171,11 @@ TEST_F(Format1Test, DamageToEachKindOfFileIsReportedByName) {
     }
     directory.Write(name, bytes);
   }
-  EXPECT_THAT(kinds, ElementsAre("MANIFEST", "batches", "deleted", "index", "log", "part"));
+  EXPECT_THAT(kinds, testing::IsSupersetOf({"MANIFEST", "index", "part"}));
+  EXPECT_TRUE(GetParam() > 1 || kinds.size() == 6);
 }
 
+INSTANTIATE_TEST_SUITE_P(Format, FixtureTest, testing::Values(1, 2));
+
 }  // namespace
-}  // namespace starbit::format1_test
+}  // namespace starbit::fixtures_test

@@ -1,8 +1,8 @@
-#include "storage/pins.h"
+#include "storage/local/pins.h"
 
 #include <utility>
 
-#include "storage/locks.h"
+#include "storage/local/locks.h"
 
 namespace starbit {
 namespace {
@@ -21,8 +21,8 @@ StatusOr<std::shared_ptr<LockFile>> Pins::Take(ByteRange versions) {
   std::unique_ptr<LockFile> file = TakeIdle();
   if (file == nullptr || !LockShared(*file, versions).ok()) {
     STARBIT_ASSIGN_OR_RETURN(
-        file, directory_->file_system.OpenLockFile(directory_->PathOf(kLockName),
-                                                   FileSystem::LockAccess::kSharedOnly));
+        file, files_.file_system().OpenLockFile(files_.PathOf(kLockName),
+                                                FileSystem::LockAccess::kSharedOnly));
     STARBIT_RETURN_IF_ERROR(LockShared(*file, versions));
   }
   return std::shared_ptr<LockFile>(file.release(), [pins = shared_from_this()](LockFile* used) {

@@ -4,7 +4,7 @@
 
 #include "api/api_access.h"
 #include "api/guard.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "api/api_access.h"
 #include "base/string_arena.h"
-#include "compute/exact_math.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
+#include "compute/values/exact_math.h"
 #include "formats/arrow/import_column.h"
 
 namespace starbit {
@@ -30,8 +30,7 @@ Type NarrowestDecimal(Int128 digits, int scale) {
 ArrowLayout LayoutOfArray(Type type, size_t value_bytes) {
   using enum ArrowLayout;
   if (type.is_floating()) return value_bytes == 4 ? kFloat : kDouble;
-  const bool is_unsigned =
-      type.id == TypeId::kBoolean || (type.id >= TypeId::kUTinyInt && type.id <= TypeId::kUBigInt);
+  const bool is_unsigned = type.traits().is_unsigned;
   if (value_bytes == 1) return is_unsigned ? kUInt8 : kInt8;
   if (value_bytes == 2) return is_unsigned ? kUInt16 : kInt16;
   if (value_bytes == 4) return is_unsigned ? kUInt32 : kInt32;

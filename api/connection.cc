@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/insert_many.h"
-#include "api/load_files.h"
 #include "api/session.h"
+#include "query/catalog/snapshot_catalog.h"
+#include "query/plan/usage.h"
+#include "query/write/insert_many.h"
+#include "query/write/load_files.h"
 
 namespace starbit {
 namespace {
@@ -57,7 +59,8 @@ Status RunMany(Session& session, const ParsedStatement& parsed,
                std::span<const std::vector<Scalar>> sets, ManyRuns& runs) {
   std::optional<uint64_t> rows;
   STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, sets, edit, execution));
+    const auto get = [&](size_t position) { return ParameterValues(sets[position]); };
+    STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, {sets.size(), get}, edit, execution));
     runs.Add(rows, execution.warnings());
     return OkStatus();
   }));
@@ -118,6 +121,36 @@ StatusOr<PreparedStatement> Connection::Prepare(std::string_view sql) const {
     parsed->sql = sql;
     STARBIT_ASSIGN_OR_RETURN(parsed->statement, Parse(parsed->sql, {}));
     return PreparedStatement(std::move(parsed));
+  });
+}
+
+StatusOr<std::vector<Field>> Connection::Describe(const PreparedStatement& statement,
+                                                  const std::vector<Scalar>& parameters) const {
+  return WithSession(session_, [&](Session& session) -> StatusOr<std::vector<Field>> {
+    STARBIT_ASSIGN_OR_RETURN(std::vector<Value> values, ParameterValues(parameters));
+    values.resize(std::max(values.size(), statement.parameter_count()));
+    STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, session.CurrentSnapshot());
+    STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
+                             session.BindOnly(*statement.parsed_->statement, values, snapshot));
+    if (auto* query = std::get_if<BoundQuery>(&bound)) return std::move(query->fields);
+    if (std::holds_alternative<BoundExplain>(bound)) return std::vector{Session::PlanField()};
+    return std::vector<Field>();
+  });
+}
+
+StatusOr<QueryUsage> Connection::UsageOf(const ScriptStatement& statement) const {
+  return WithSession(session_, [&](Session& session) -> StatusOr<QueryUsage> {
+    STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(statement.sql, statement.start));
+    STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, session.CurrentSnapshot());
+    STARBIT_ASSIGN_OR_RETURN(
+        const BoundStatement bound,
+        session.BindOnly(parsed, std::vector<Value>(parsed.parameter_count), snapshot));
+    const SnapshotCatalog catalog(snapshot);
+    if (const auto* query = std::get_if<BoundQuery>(&bound))
+      return starbit::UsageOf(query->plan, catalog);
+    if (const auto* write = std::get_if<BoundWrite>(&bound))
+      return starbit::UsageOf(write->plan, catalog);
+    return parsed.source.Error(0, "the statement is no query");
   });
 }
 

@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "api/apply_statement.h"
 #include "api/session.h"
 #include "api/statement_text.h"
 #include "formats/arrow/stream_reader.h"
 #include "formats/row_mapper.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
+#include "query/write/apply_statement.h"
 #include "table/table_writer.h"
 
 namespace starbit {
@@ -24,12 +24,12 @@ Status ApplyText(const StatementText& text, Edit& edit, Execution& execution) {
   }());
 }
 
-// Runs the statement that `describe` makes from the manifest which it will change.
+// Runs the statement that `describe` makes from the catalog which it will change.
 Status WriteDescribed(const std::unique_ptr<Session>& owner,
-                      absl::FunctionRef<StatusOr<StatementText>(const Manifest&)> describe) {
+                      absl::FunctionRef<StatusOr<StatementText>(const Catalog&)> describe) {
   return WithSession(owner, [&](Session& session) {
     return session.Write([&](Edit& edit, Execution& execution) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(const StatementText text, describe(edit.before.manifest()));
+      STARBIT_ASSIGN_OR_RETURN(const StatementText text, describe(SnapshotCatalog(edit.before)));
       return ApplyText(text, edit, execution);
     });
   });
@@ -43,7 +43,7 @@ struct RowWrite {
 
   StatusOr<const Table*> FindOrCreate(std::span<const Field> fields, Edit& edit,
                                       Execution& execution) const {
-    if (options.create_if_missing && edit.before.manifest().FindTable(table) == nullptr) {
+    if (options.create_if_missing && SnapshotCatalog(edit.before).FindTable(table) == nullptr) {
       TableDefinition definition{.name = std::string(table)};
       for (const Field& field : fields) {
         const bool is_untyped = field.type.id == TypeId::kNull;
@@ -51,9 +51,9 @@ struct RowWrite {
       }
       STARBIT_ASSIGN_OR_RETURN(const StatementText text, CreateTableText(definition));
       STARBIT_RETURN_IF_ERROR(ApplyText(text, edit, execution));
-      return FindNamedTable(edit.after, table);
+      return &edit.after.tables[edit.after.tables.size() - 1];
     }
-    return FindNamedTable(edit.before.manifest(), table);
+    return FindNamedTable(SnapshotCatalog(edit.before), table);
   }
 
   StatusOr<uint64_t> Run(Session& session, std::span<const Field> fields, Producer produce) const {
@@ -108,16 +108,16 @@ struct RowWrite {
 }  // namespace
 
 Status Connection::CreateTable(const TableDefinition& table) {
-  return WriteDescribed(session_, [&](const Manifest&) { return CreateTableText(table); });
+  return WriteDescribed(session_, [&](const Catalog&) { return CreateTableText(table); });
 }
 
 Status Connection::CreateIndex(const IndexDefinition& index) {
   return WriteDescribed(session_,
-                        [&](const Manifest& manifest) { return CreateIndexText(index, manifest); });
+                        [&](const Catalog& catalog) { return CreateIndexText(index, catalog); });
 }
 
 Status Connection::Truncate(std::string_view table) {
-  return WriteDescribed(session_, [&](const Manifest&) { return TruncateText(table); });
+  return WriteDescribed(session_, [&](const Catalog&) { return TruncateText(table); });
 }
 
 StatusOr<uint64_t> Connection::Append(std::string_view table, std::span<const Batch> batches,
@@ -153,7 +153,7 @@ StatusOr<uint64_t> Connection::Overwrite(std::string_view table, ArrowArrayStrea
 StatusOr<Result> Connection::Scan(const TableScan& scan) {
   StatusOr<Result> result = WithSession(session_, [&](Session& session) -> StatusOr<Result> {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, session.CurrentSnapshot());
-    STARBIT_ASSIGN_OR_RETURN(const StatementText text, ScanText(scan, snapshot.manifest()));
+    STARBIT_ASSIGN_OR_RETURN(const StatementText text, ScanText(scan, SnapshotCatalog(snapshot)));
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(text.sql, {}));
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(text.parameters));
     return session.Run(parsed, values, std::move(snapshot));

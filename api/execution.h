@@ -13,6 +13,7 @@
 #include "query/exec/operator.h"
 #include "query/exec/row_stream.h"
 #include "query/settings.h"
+#include "query/write/statement_run.h"
 #include "storage/snapshot.h"
 
 namespace starbit {
@@ -33,19 +34,19 @@ struct Activity {
 
 // One statement from its start until its result is destroyed. Its members point at each other, so
 // it never moves. A forked child can only read its fields, warnings and figures.
-class Execution {
+class Execution final : public StatementRun {
  public:
   Execution(std::shared_ptr<Store> store, Settings settings,
             std::shared_ptr<const Cancellation::InterruptCount> interrupts);
 
   const std::shared_ptr<Activity>& activity() const { return activity_; }
   const Settings& settings() const { return settings_; }
-  const WorkContext& work() const { return activity_->work; }
+  WorkContext& work() const override { return activity_->work; }
+  QueryCounters& counters() const override { return activity_->counters; }
 
   Status CheckNotInherited() const { return origin_.Check("the result"); }
 
-  // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
-  StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot);
+  StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot) override;
 
   // These require Prepare, and that Release has not been called.
   const ExecContext& context() const { return *context_; }
@@ -60,13 +61,11 @@ class Execution {
   void Stream(std::vector<Field> fields, OperatorPtr source);
   void Return(std::vector<Field> fields, Chunk rows);
 
-  // The rows written so far, for progress.
-  void ReportWritten(uint64_t rows) { activity_->rows_written = rows; }
-  void ReportChanged(uint64_t rows) { rows_changed_ = rows; }
-  void Warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+  void ReportWritten(uint64_t rows) override { activity_->rows_written = rows; }
+  void ReportChanged(uint64_t rows) override { rows_changed_ = rows; }
+  void Warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
 
-  // Lets go of the snapshot. Requires: no operator of the plan is left.
-  void Release();
+  void Release() override;
 
   // As in Result.
   const SharedFields& fields() const { return fields_; }

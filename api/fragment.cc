@@ -51,7 +51,7 @@ StatusOr<Fragment> Fragment::Open(const DatabaseSnapshot& snapshot, const std::s
   return Guard([&]() -> StatusOr<Fragment> {
     STARBIT_RETURN_IF_ERROR(CheckNotInherited(snapshot));
     STARBIT_ASSIGN_OR_RETURN(DecodedFragment decoded,
-                             DecodeFragment(fragment, ApiAccess::SnapshotOf(snapshot).manifest()));
+                             DecodeFragment(fragment, ApiAccess::SnapshotOf(snapshot)));
     auto state = MakeUninherited<State>(snapshot, std::move(decoded), options);
     STARBIT_RETURN_IF_ERROR(ReceiveResults(*state->fragment.plan.root, state->fragment.query,
                                            std::move(inputs), state->context));

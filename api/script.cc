@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include <absl/strings/ascii.h>
-
-#include "query/sql/source.h"
-
 namespace starbit {
 
 void ScriptSplitter::Append(std::string_view text) {
@@ -21,33 +17,15 @@ void ScriptSplitter::Append(std::string_view text) {
 void ScriptSplitter::Finish() { finished_ = true; }
 
 bool ScriptSplitter::FindEnd() {
-  while (scanned_ < text_.size()) {
-    if (awaited_ != 0) {
-      // A doubled quote needs no care: it closes the string and opens another.
-      const size_t end = text_.find(awaited_, scanned_);
-      scanned_ = end == std::string::npos ? text_.size() : end + 1;
-      if (end != std::string::npos) awaited_ = 0;
-      continue;
-    }
-    const std::string_view pair = std::string_view(text_).substr(scanned_, 2);
-    if (!finished_ && (pair == "-" || pair == "/" || pair == "*")) return false;
-    if (pair == "/*") {
-      ++comment_depth_;
-      ++scanned_;
-    } else if (comment_depth_ > 0) {
-      if (pair == "*/") {
-        --comment_depth_;
-        ++scanned_;
-      }
-    } else if (pair == "--") {
-      awaited_ = '\n';
-    } else if (pair[0] == ';') {
-      return true;
-    } else if (!absl::ascii_isspace(pair[0])) {
-      has_tokens_ = true;
-      if (pair[0] == '\'' || pair[0] == '"' || pair[0] == '`') awaited_ = pair[0];
-    }
-    ++scanned_;
+  using Kind = SqlScanner::Kind;
+  // The last bytes may begin or end a comment together with those to come.
+  const size_t end = finished_ ? text_.size() : text_.find_last_not_of("-/*") + 1;
+  while (scanned_ < end) {
+    const auto [kind, piece] =
+        scanner_.Next(std::string_view(text_).substr(scanned_, end - scanned_));
+    if (kind == Kind::kSymbol && piece == ";") return true;
+    has_tokens_ |= kind != Kind::kSpace && kind != Kind::kComment;
+    scanned_ += piece.size();
   }
   return false;
 }
@@ -56,7 +34,7 @@ std::optional<ScriptStatement> ScriptSplitter::Next() {
   while (FindEnd() || (finished_ && consumed_ < text_.size())) {
     std::string_view sql = std::string_view(text_).substr(consumed_, scanned_ - consumed_);
     // An open comment is passed on, so that the parser reports it.
-    const bool skipped = !has_tokens_ && comment_depth_ == 0;
+    const bool skipped = !has_tokens_ && !scanner_.is_in_block_comment();
     has_tokens_ = false;
     consumed_ = scanned_ = std::min(scanned_ + 1, text_.size());
 

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "api/apply_statement.h"
-#include "api/export_file.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/explain.h"
 #include "query/plan/plan_tree.h"
+#include "query/write/apply_statement.h"
+#include "query/write/export_file.h"
 
 namespace starbit {
 
@@ -32,8 +32,7 @@ Status Session::Explain(BoundExplain explain, const Snapshot& snapshot, const Sp
   STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> lines,
                            ExplainPlan(*context, explain.analyze));
   for (const std::string& line : lines) values.push_back(Value::Varchar(line));
-  execution.Return({{"plan", TypeId::kVarchar}},
-                   {{Vector::Of(TypeId::kVarchar, values)}, values.size()});
+  execution.Return({PlanField()}, {{Vector::Of(TypeId::kVarchar, values)}, values.size()});
   return OkStatus();
 }
 
@@ -85,6 +84,13 @@ StatusOr<Result> Session::RunOrSplit(const ParsedStatement& parsed,
     }));
   }
   return ApiAccess::MakeResult(std::move(execution));
+}
+
+StatusOr<BoundStatement> Session::BindOnly(const ParsedStatement& parsed,
+                                           std::span<const Value> parameters,
+                                           const Snapshot& snapshot) {
+  const std::shared_ptr<Execution> execution = Start(settings_);
+  return Bind(parsed, SnapshotCatalog(snapshot), parameters, &execution->work());
 }
 
 Status Session::Write(absl::FunctionRef<Status(Edit&, Execution&)> change) {
@@ -193,8 +199,8 @@ Status Session::CheckNotInherited() const {
   if (fixed_ != nullptr) return fixed_->directory().origin.Check("the snapshot");
   if (!begun_by_user_ || own().transaction) return OkStatus();
   return FailedPrecondition(
-      "the transaction was inherited through a fork, and only the parent can use it; after "
-      "ROLLBACK, which leaves it to the parent, the connection works here too");
+      "the transaction was inherited through a fork, and only the parent can use it",
+      Remedy("after ROLLBACK, which leaves it to the parent, the connection works here too"));
 }
 
 Status Session::Control(ast::Transaction action) {

@@ -44,6 +44,12 @@ class Session {
   StatusOr<Result> Split(const ParsedStatement& parsed, std::span<const Value> parameters,
                          const SplitOptions& options);
 
+  // Resolves a statement's names and types, and runs nothing.
+  StatusOr<BoundStatement> BindOnly(const ParsedStatement& parsed,
+                                    std::span<const Value> parameters, const Snapshot& snapshot);
+  // The one column of EXPLAIN.
+  static Field PlanField() { return {"plan", TypeId::kVarchar}; }
+
   // Applies one change as a statement, and commits it unless a transaction is open.
   Status Write(absl::FunctionRef<Status(Edit&, Execution&)> change);
 

@@ -8,6 +8,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "query/bind/nearest_name.h"
+#include "query/bind/table_text.h"
 
 namespace starbit {
 namespace {
@@ -18,25 +19,25 @@ std::string Identifier(std::string_view name) {
 }
 
 std::string IdentifierList(const std::vector<std::string>& names) {
-  return absl::StrJoin(names, ", ",
-                       [](std::string* out, const std::string& name) { *out += Identifier(name); });
+  const auto add = [](std::string* out, const std::string& name) { *out += Identifier(name); };
+  return names.empty() ? "" : StrCat("(", absl::StrJoin(names, ", ", add), ")");
 }
 
 // Builds a FROM clause of key joins. A table keeps its name unless it comes twice.
 class StarJoins {
  public:
-  explicit StarJoins(const Manifest& manifest) : manifest_(manifest) {}
+  explicit StarJoins(const Catalog& catalog) : catalog_(catalog) {}
 
   // These return the name under which the clause knows the table.
   StatusOr<std::string> Start(std::string_view fact) {
-    STARBIT_RETURN_IF_ERROR(FindNamedTable(manifest_, fact).status());
+    STARBIT_RETURN_IF_ERROR(FindNamedTable(catalog_, fact).status());
     sql_ = StrCat(" FROM ", Identifier(fact));
     return NewAlias(fact);
   }
 
   StatusOr<std::string> Join(const std::string& from, const std::vector<std::string>& foreign_key,
                              std::string_view dimension) {
-    STARBIT_ASSIGN_OR_RETURN(const Table* table, FindNamedTable(manifest_, dimension));
+    STARBIT_ASSIGN_OR_RETURN(const Table* table, FindNamedTable(catalog_, dimension));
     const TableSchema& schema = table->schema;
     if (schema.primary_key.empty()) {
       return InvalidArgument("the dimension ", QuoteName(schema.name), " has no primary key");
@@ -67,7 +68,7 @@ class StarJoins {
     return Identifier(aliases_.emplace_back(std::move(alias)));
   }
 
-  const Manifest& manifest_;
+  const Catalog& catalog_;
   std::vector<std::string> aliases_;
   std::string sql_;
 };
@@ -125,29 +126,26 @@ struct ScanClauses {
 StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
   if (table.columns.empty()) return InvalidArgument("a table needs a column");
   StatementText text;
-  std::vector<std::string> items;
+  TableText parts{Identifier(table.name)};
   for (const ColumnDefinition& column : table.columns) {
-    if (column.type.id == TypeId::kNull || column.type.id > TypeId::kVarchar) {
+    if (!column.type.traits().is_stored) {
       return InvalidArgument("column ", QuoteName(column.name), " has no type");
     }
-    items.push_back(StrCat(Identifier(column.name), " ", column.type.ToString(),
-                           column.not_null ? " NOT NULL" : ""));
+    parts.columns.push_back(StrCat(Identifier(column.name), " ", column.type.ToString(),
+                                   column.not_null ? " NOT NULL" : ""));
     if (column.default_value.is_null()) continue;
-    items.back() += " DEFAULT ?";
+    parts.columns.back() += " DEFAULT ?";
     text.parameters.push_back(column.default_value);
   }
-  if (!table.primary_key.empty()) {
-    items.push_back(StrCat("PRIMARY KEY (", IdentifierList(table.primary_key), ")"));
-  }
-  text.sql = StrCat("CREATE TABLE ", Identifier(table.name), " (", absl::StrJoin(items, ", "), ")");
-  if (!table.order_by.empty())
-    text.sql += StrCat(" ORDER BY (", IdentifierList(table.order_by), ")");
-  if (!table.partition_by.empty()) text.sql += " PARTITION BY " + Identifier(table.partition_by);
+  parts.primary_key = IdentifierList(table.primary_key);
+  parts.order_by = IdentifierList(table.order_by);
+  if (!table.partition_by.empty()) parts.partition_by = Identifier(table.partition_by);
+  text.sql = parts.Sql();
   return text;
 }
 
-StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Manifest& manifest) {
-  StarJoins joins(manifest);
+StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Catalog& catalog) {
+  StarJoins joins(catalog);
   STARBIT_ASSIGN_OR_RETURN(std::string last, joins.Start(index.table));
   for (const JoinStep& step : index.path) {
     STARBIT_ASSIGN_OR_RETURN(last, joins.Join(last, step.foreign_key, step.table));
@@ -158,8 +156,8 @@ StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Mani
                               ".", Identifier(index.column), ")", is_join ? joins.sql() : "")};
 }
 
-StatusOr<StatementText> ScanText(const TableScan& scan, const Manifest& manifest) {
-  ScanClauses clauses{StarJoins(manifest)};
+StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog) {
+  ScanClauses clauses{StarJoins(catalog)};
   STARBIT_ASSIGN_OR_RETURN(const std::string fact, clauses.joins.Start(scan.table));
   STARBIT_RETURN_IF_ERROR(clauses.Add(fact, scan));
   if (clauses.columns.empty()) clauses.columns.push_back(fact + ".*");
@@ -173,19 +171,10 @@ StatementText TruncateText(std::string_view table) {
   return {StrCat("TRUNCATE TABLE ", Identifier(table))};
 }
 
-Status WithoutPosition(const Status& status) {
-  // Source::Locate writes "line L, column C: message", the line of text and a line with a caret.
-  std::string_view message = MessageOf(status);
-  if (!message.starts_with("line ") || !message.ends_with("^")) return status;
-  message.remove_prefix(message.find(": ") + 2);
-  for (int line = 0; line < 2; ++line) message = message.substr(0, message.rfind('\n'));
-  return {status.code(), ToAbsl(message)};
-}
-
-StatusOr<const Table*> FindNamedTable(const Manifest& manifest, std::string_view name) {
-  if (const Table* table = manifest.FindTable(name)) return table;
+StatusOr<const Table*> FindNamedTable(const Catalog& catalog, std::string_view name) {
+  if (const Table* table = catalog.FindTable(name)) return table;
   std::vector<std::string_view> names;
-  for (const Table& table : manifest.tables) names.push_back(table.schema.name);
+  for (const Table* table : catalog.Tables()) names.push_back(table->schema.name);
   return InvalidArgument("there is no table ", QuoteName(name), SuggestNearest(name, names));
 }
 

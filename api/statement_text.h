@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/status.h"
+#include "query/catalog/catalog.h"
 #include "starbit/table.h"
-#include "storage/manifest.h"
 
 namespace starbit {
 
@@ -20,14 +20,11 @@ struct StatementText {
 };
 
 StatusOr<StatementText> CreateTableText(const TableDefinition& table);
-StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Manifest& manifest);
-StatusOr<StatementText> ScanText(const TableScan& scan, const Manifest& manifest);
+StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Catalog& catalog);
+StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog);
 StatementText TruncateText(std::string_view table);
 
-// An error of such a statement, without its position in text that the caller never saw.
-Status WithoutPosition(const Status& status);
-
 // The error names the table that was probably meant.
-StatusOr<const Table*> FindNamedTable(const Manifest& manifest, std::string_view name);
+StatusOr<const Table*> FindNamedTable(const Catalog& catalog, std::string_view name);
 
 }  // namespace starbit

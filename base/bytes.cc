@@ -91,7 +91,7 @@ std::string_view ByteReader::Raw(size_t size) {
 }
 
 Type ByteReader::ReadType() {
-  const TypeId id = Bounded(TypeId::kInterval);
+  const auto id = static_cast<TypeId>(Bounded(kTypeTraits.size() - 1));
   if (id != TypeId::kDecimal) return id;
   const int precision = Bounded(Type::kMaxPrecision);
   Expect(precision > 0);

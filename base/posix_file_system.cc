@@ -65,7 +65,7 @@ class PosixFile final : public ReadableFile, public WritableFile, public Patchab
         const ssize_t count = TEMP_FAILURE_RETRY(
             pread(fd_, target.data(), target.size(), static_cast<off_t>(offset)));
         if (count < 0) return ErrnoStatus("read", path_);
-        if (count == 0) return DataLoss(path_, " is damaged: it ends before byte ", offset);
+        if (count == 0) return Damaged(path_, "it ends before byte ", offset);
         offset += count;
         target = target.subspan(count);
       }

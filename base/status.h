@@ -2,6 +2,7 @@
 
 // Bad input and bad disks return a status. Only Starbit's own bugs assert.
 
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include <absl/status/statusor.h>
 
 #include "base/strings.h"
+#include "starbit/status.h"
 
 namespace starbit {
 
@@ -16,28 +18,64 @@ using absl::OkStatus;
 using absl::Status;
 using absl::StatusOr;
 
+// As the last piece of an error, what the user can do about it. It may be empty.
+struct Remedy {
+  template <typename... Pieces>
+  explicit Remedy(const Pieces&... pieces) : text(StrCat(pieces...)) {}
+
+  std::string text;
+};
+
+// An error with these details. Its message is "cause; remedy", unless one is given.
+Status MakeError(absl::StatusCode code, const ErrorDetails& details, std::string_view message = {});
+
+namespace internal {
+template <typename Piece>
+const Piece& CausePiece(const Piece& piece, std::string& /*remedy*/) {
+  return piece;
+}
+inline const char* CausePiece(const Remedy& piece, std::string& remedy) {
+  remedy = piece.text;
+  return "";
+}
+Status MakePlainError(absl::StatusCode code, std::string cause, std::string& remedy);
+}  // namespace internal
+
+template <typename... Pieces>
+Status Error(absl::StatusCode code, const Pieces&... pieces) {
+  std::string remedy;
+  return internal::MakePlainError(code, StrCat(internal::CausePiece(pieces, remedy)...), remedy);
+}
+
 // The statement or its data is wrong.
 template <typename... Pieces>
 Status InvalidArgument(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(StrCat(pieces...));
+  return Error(absl::StatusCode::kInvalidArgument, pieces...);
 }
 
 // A value does not fit its type.
 template <typename... Pieces>
 Status OutOfRange(const Pieces&... pieces) {
-  return absl::OutOfRangeError(StrCat(pieces...));
+  return Error(absl::StatusCode::kOutOfRange, pieces...);
 }
 
 // The request is sound, but the database's state forbids it.
 template <typename... Pieces>
 Status FailedPrecondition(const Pieces&... pieces) {
-  return absl::FailedPreconditionError(StrCat(pieces...));
+  return Error(absl::StatusCode::kFailedPrecondition, pieces...);
 }
 
 // A file is damaged or missing.
 template <typename... Pieces>
 Status DataLoss(const Pieces&... pieces) {
-  return absl::DataLossError(StrCat(pieces...));
+  return Error(absl::StatusCode::kDataLoss, pieces...);
+}
+
+// Likewise, of a file that is there.
+template <typename... Pieces>
+Status Damaged(const std::string& path, const Pieces&... pieces) {
+  return MakeError(absl::StatusCode::kDataLoss,
+                   {.cause = StrCat(path, " is damaged: ", pieces...), .file = path});
 }
 
 inline std::string_view MessageOf(const Status& status) {
@@ -46,6 +84,9 @@ inline std::string_view MessageOf(const Status& status) {
 
 // `status` with "context: " before its message.
 Status WithContext(const Status& status, std::string_view context);
+Status WithKind(const Status& status, ErrorKind kind);
+// For an error in a statement whose text the caller never saw.
+Status WithoutPosition(const Status& status);
 
 [[noreturn]] void AssertionFailed(const char* condition, const char* file, int line);
 

@@ -25,37 +25,21 @@ constexpr Int128 kMicrosPerDay = 86'400'000'000;
 }  // namespace
 
 std::string Type::ToString() const {
-  constexpr std::array kNames = {"NULL",    "BOOLEAN",  "TINYINT",   "SMALLINT", "INTEGER",
-                                 "BIGINT",  "UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT",
-                                 "FLOAT",   "DOUBLE",   "DECIMAL",   "DATE",     "TIMESTAMP",
-                                 "VARCHAR", "INTERVAL"};
   if (id == TypeId::kDecimal) return StrCat("DECIMAL(", int{precision}, ",", int{scale}, ")");
-  return kNames[static_cast<size_t>(id)];
+  return traits().name;
 }
 
 Int128 PowerOfTen(int exponent) { return kPowersOfTen[exponent]; }
 
 IntegerBounds BoundsOf(Type type) {
+  if (const TypeTraits& traits = type.traits(); traits.bits > 0) {
+    const Int128 values = Int128{1} << traits.bits;
+    return traits.is_unsigned ? IntegerBounds{0, values - 1}
+                              : IntegerBounds{-values / 2, values / 2 - 1};
+  }
   switch (type.id) {
     case TypeId::kNull:
-    case TypeId::kBoolean:
       return {0, 1};
-    case TypeId::kTinyInt:
-      return kLimits<int8_t>;
-    case TypeId::kSmallInt:
-      return kLimits<int16_t>;
-    case TypeId::kInteger:
-      return kLimits<int32_t>;
-    case TypeId::kBigInt:
-      return kLimits<int64_t>;
-    case TypeId::kUTinyInt:
-      return kLimits<uint8_t>;
-    case TypeId::kUSmallInt:
-      return kLimits<uint16_t>;
-    case TypeId::kUInteger:
-      return kLimits<uint32_t>;
-    case TypeId::kUBigInt:
-      return kLimits<uint64_t>;
     case TypeId::kDecimal:
       return {1 - PowerOfTen(type.precision), PowerOfTen(type.precision) - 1};
     case TypeId::kDate:

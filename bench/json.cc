@@ -2,13 +2,14 @@
 
 #include <absl/strings/str_join.h>
 
+#include "starbit/text.h"
 #include "tools/support/text.h"
 
 namespace starbit::bench {
 
 std::string JsonString(const std::string& text) {
   std::string json;
-  tools::AppendJsonString(text, json);
+  AppendJsonString(IsValidUtf8(text) ? std::string(text) : tools::ForTerminal(text).text, json);
   return json;
 }
 

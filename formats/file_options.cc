@@ -8,6 +8,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 
 namespace starbit {
 namespace {
@@ -89,7 +90,8 @@ std::string UnquotedName(std::string_view name) {
 // One option as it was written. Each Read call stores its value if it has that name.
 class OptionText {
  public:
-  OptionText(std::string_view name, std::string_view value) : name_(name), value_(value) {}
+  OptionText(std::string_view name, std::string_view value, OptionStyle style = OptionStyle::kNames)
+      : name_(name), value_(value), style_(style) {}
 
   void Read(std::string_view name, std::optional<std::string>& target) {
     if (Is(name)) target = value_;
@@ -164,11 +166,14 @@ class OptionText {
   }
 
   void Refuse(std::string_view expected) {
-    status_ = InvalidArgument(name_, " must be ", expected, ", not ", QuoteString(value_));
+    status_ = InvalidArgument(
+        style_ == OptionStyle::kFlags ? NameOption(style_, name_) : std::string(name_), " must be ",
+        expected, ", not ", QuoteString(value_));
   }
 
   const std::string_view name_;
   const std::string_view value_;
+  const OptionStyle style_;
   std::string known_;
   bool found_ = false;
   Status status_;
@@ -177,7 +182,7 @@ class OptionText {
 }  // namespace
 
 Status LoadOptions::Set(std::string_view name, std::string_view value) {
-  OptionText option(name, value);
+  OptionText option(name, value, option_style);
   option.Read("format", format, kFormatNames);
   option.ReadDelimiter(delimiter);
   option.Read("header", header, kTruthNames);
@@ -213,6 +218,11 @@ Status ExportOptions::Set(std::string_view name, std::string_view value) {
 
 std::string_view NameOf(Compression compression) {
   return kCompressionNames[static_cast<size_t>(compression)].name;
+}
+
+std::string NameOption(OptionStyle style, std::string_view name) {
+  if (style == OptionStyle::kFlags) return "--" + absl::StrReplaceAll(ToAbsl(name), {{"_", "-"}});
+  return StrCat("the option ", name == "no_header" ? "header false" : name);
 }
 
 FileNameHints HintsOfName(std::string_view path) {

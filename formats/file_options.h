@@ -28,6 +28,9 @@ struct ExportOptions {
   bool guard_formulas = false;
 };
 
+// An option of LoadOptions::Set, for a message. "no_header" stands for the header being false.
+std::string NameOption(OptionStyle style, std::string_view name);
+
 // What the end of a file's name says, as in "sale.tsv.gz".
 struct FileNameHints {
   std::optional<FileFormat> format;

@@ -7,7 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
-#include "compute/type_rules.h"
+#include "compute/expr/type_rules.h"
 #include "formats/column_names.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/text/text_reader.h"
@@ -108,7 +108,8 @@ void FileTable::ChooseTypes(ReadContext& context) {
     Field& field = fields_[i];
     if (surveys_[i].has_values()) Widen(i, surveys_[i].ChooseType(spellings[i].decimal_mark));
     if (field.type.id == TypeId::kNull) field.type = TypeId::kVarchar;
-    const std::optional<std::string> advice = surveys_[i].AdviceOnText();
+    const std::optional<std::string> advice =
+        surveys_[i].AdviceOnText(context.options.option_style);
     const bool is_given =
         std::any_of(options_.types.begin(), options_.types.end(),
                     [&](const auto& type) { return SameName(type.first, field.name); });
@@ -117,8 +118,9 @@ void FileTable::ChooseTypes(ReadContext& context) {
     }
     if (field.type == TypeId::kDouble && has_long_numbers_[i] && !is_given) {
       context.Warn(StrCat("column ", QuoteName(field.name),
-                          " has floating point in only some files; as a DOUBLE it may round "
-                          "numbers of over 15 digits, and --types gives it another type"));
+                          StrCat(" has floating point in only some files; as a DOUBLE it may round "
+                                 "numbers of over 15 digits, and ",
+                                 context.Option("types"), " gives it another type")));
     }
   }
 }

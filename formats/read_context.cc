@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/file_options.h"
+
 namespace starbit {
 
 void ReadContext::Warn(std::string warning) {
@@ -13,11 +15,15 @@ void ReadContext::Warn(std::string warning) {
                                                       : "further warnings are left out");
 }
 
+std::string ReadContext::Option(std::string_view name) const {
+  return NameOption(options.option_style, name);
+}
+
 Status ReadContext::Reject(std::string_view place, const RejectedRow& row) {
   constexpr uint64_t kRowsToShow = 5;
   if (rejected_rows_ == options.max_errors) {
     const std::string excess = StrCat("; that is one bad row more than the ", options.max_errors,
-                                      " that --max-errors allows");
+                                      StrCat(" that ", Option("max_errors"), " allows"));
     return InvalidArgument(place, ": ", row.problem, options.max_errors > 0 ? excess : "");
   }
   ++rejected_rows_;

@@ -39,6 +39,9 @@ class ReadContext {
   Status Reject(std::string_view place, const RejectedRow& row);
   uint64_t rejected_rows() const { return rejected_rows_; }
 
+  // As NameOption.
+  std::string Option(std::string_view name) const;
+
   void ReportProgress() const {
     if (options.on_progress) options.on_progress(progress);
   }

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "compute/eval/cast.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {

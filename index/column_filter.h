@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "compute/int_set.h"
-#include "compute/value_set.h"
+#include "compute/hash/int_set.h"
+#include "compute/hash/value_set.h"
 #include "storage/column_reader.h"
 
 namespace starbit {

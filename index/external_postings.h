@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compute/external_sort.h"
+#include "compute/sort/external_sort.h"
 #include "index/index_writer.h"
 
 namespace starbit {

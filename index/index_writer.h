@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compute/vector_builder.h"
+#include "compute/vectors/vector_builder.h"
 #include "index/postings.h"
 #include "storage/column_writer.h"
 

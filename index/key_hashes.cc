@@ -5,7 +5,7 @@
 #include <bit>
 #include <numeric>
 
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 #include "index/costs.h"
 
 namespace starbit {

@@ -10,7 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "compute/eval/lanes.h"
-#include "compute/int_set.h"
+#include "compute/hash/int_set.h"
 #include "compute/kernels/lists.h"
 
 namespace starbit {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "base/vector.h"
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 
 namespace starbit {
 

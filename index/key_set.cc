@@ -4,7 +4,7 @@
 #include <array>
 
 #include "compute/kernels/bitset.h"
-#include "compute/sort.h"
+#include "compute/sort/sort.h"
 #include "index/costs.h"
 
 namespace starbit {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "compute/int_set.h"
-#include "compute/value_set.h"
+#include "compute/hash/int_set.h"
+#include "compute/hash/value_set.h"
 #include "index/column_filter.h"
 #include "index/key_lookup.h"
 

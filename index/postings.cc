@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compute/dictionary.h"
+#include "compute/vectors/dictionary.h"
 
 namespace starbit {
 

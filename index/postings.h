@@ -5,7 +5,7 @@
 
 #include "base/vector.h"
 #include "base/work_context.h"
-#include "compute/value_set.h"
+#include "compute/hash/value_set.h"
 
 namespace starbit {
 
@@ -15,8 +15,8 @@ struct Postings {
   static constexpr uint32_t kSpecialEntries = 2;
 
   // `values` has a value for each row. The rows of `unmatched`, which ascend and are NULL, go to
-  // the last entry. Requires: `values` is flat, or has a dictionary as compute/dictionary.h makes
-  // them.
+  // the last entry. Requires: `values` is flat, or has a dictionary as compute/vectors/dictionary.h
+  // makes them.
   static StatusOr<Postings> Build(const Vector& values, RowSpan unmatched, const WorkContext& work);
 
   uint32_t entries() const { return static_cast<uint32_t>(starts.size() - 1); }

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "compute/calendar.h"
 #include "compute/eval/date_shapes.h"
-#include "compute/exact_math.h"
+#include "compute/expr/monotonic.h"
 #include "compute/functions/function.h"
-#include "compute/monotonic.h"
+#include "compute/values/calendar.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

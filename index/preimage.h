@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/work_context.h"
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 #include "storage/column_directory.h"
 
 namespace starbit {

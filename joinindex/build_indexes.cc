@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/dictionary.h"
+#include "compute/vectors/dictionary.h"
 #include "index/external_postings.h"
 #include "index/index_writer.h"
 #include "joinindex/image_size.h"

@@ -6,7 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 #include "index/key_search.h"
 #include "joinindex/build_indexes.h"
 #include "joinindex/table_diff.h"

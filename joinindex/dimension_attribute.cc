@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "compute/dictionary.h"
 #include "compute/kernels/lists.h"
+#include "compute/vectors/dictionary.h"
 #include "joinindex/image_size.h"
 
 namespace starbit {

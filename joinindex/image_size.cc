@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compute/dictionary.h"
-#include "compute/hash_slots.h"
-#include "compute/int_set.h"
+#include "compute/hash/hash_slots.h"
+#include "compute/hash/int_set.h"
+#include "compute/vectors/dictionary.h"
 #include "index/key_lookup.h"
 
 namespace starbit {

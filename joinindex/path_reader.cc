@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/dictionary.h"
+#include "compute/vectors/dictionary.h"
 #include "index/costs.h"
 #include "index/key_search.h"
 #include "joinindex/image_size.h"

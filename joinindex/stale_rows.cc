@@ -1,6 +1,6 @@
 #include "joinindex/stale_rows.h"
 
-#include "compute/vector_builder.h"
+#include "compute/vectors/vector_builder.h"
 #include "index/key_search.h"
 #include "joinindex/change_log.h"
 #include "joinindex/image_size.h"
@@ -109,8 +109,8 @@ StatusOr<LoggedRows> FindLoggedRows(const Snapshot& snapshot, const Table& table
   IndexList siblings;
   for (const Index& other : table.indexes) {
     if (!PendingEntries(other, part).empty() && other.schema.path[0] == index.schema.path[0] &&
-        (&other == &index ||
-         StaleRowsFit(snapshot.manifest(), table, other, work.memory.limit_bytes()))) {
+        (&other == &index || StaleRowsFit(snapshot.manifest().table(index.schema.path[0].dimension),
+                                          table, other, work.memory.limit_bytes()))) {
       siblings.push_back(&other);
     }
   }
@@ -176,10 +176,10 @@ std::shared_ptr<const StaleRows> StaleRows::FindCached(const Snapshot& snapshot,
   return snapshot.directory().objects.Find<StaleRows>(CacheKey(part, index), CacheVersion(index));
 }
 
-bool StaleRowsFit(const Manifest& manifest, const Table& table, const Index& index,
+bool StaleRowsFit(const Table& dimension, const Table& table, const Index& index,
                   uint64_t memory_limit_bytes) {
   if (index.log.empty()) return true;
-  const uint64_t all_keys = manifest.table(index.schema.path[0].dimension).live_rows() + 1;
+  const uint64_t all_keys = dimension.live_rows() + 1;
   uint64_t most_keys = 0;
   uint64_t rows = 0;
   for (const Part& part : table.parts) {

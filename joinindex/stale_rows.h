@@ -30,7 +30,7 @@ struct StaleRows {
 };
 
 // Whether the stale rows of all parts of `table` are likely to fit a memory limit.
-bool StaleRowsFit(const Manifest& manifest, const Table& table, const Index& index,
+bool StaleRowsFit(const Table& dimension, const Table& table, const Index& index,
                   uint64_t memory_limit_bytes);
 
 // The rows of `part` whose indexed value is in `values`, exactly, with deleted rows left in:

@@ -6,6 +6,7 @@
 #include <absl/strings/str_format.h>
 
 #include "base/strings.h"
+#include "query/catalog/snapshot_catalog.h"
 #include "query/exec/profile.h"
 #include "query/exec/scan/describe_scan.h"
 #include "query/exec/scan/value_counts.h"
@@ -43,7 +44,7 @@ StatusOr<std::vector<std::string>> DetailsOf(const PlanNode& node, const ExecCon
 // `profile` is null unless the plan has run.
 Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfile* profile,
                    const std::string& indent, std::vector<std::string>& lines) {
-  lines.push_back(indent + DescribeNode(node, context.plan, context.snapshot->manifest()));
+  lines.push_back(indent + DescribeNode(node, context.plan, SnapshotCatalog(*context.snapshot)));
   if (profile != nullptr) lines.back() += DescribeWork(node, profile->Of(node));
   const std::string deeper = indent + "  ";
   STARBIT_ASSIGN_OR_RETURN(const auto details, DetailsOf(node, context, profile));

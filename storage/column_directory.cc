@@ -112,8 +112,7 @@ void ColumnDirectory::Summarize() {
 
 size_t ColumnDirectory::RowBytes() const {
   if (ordinals && ordinals->dictionary() != nullptr) return SampleRowBytes(*ordinals->dictionary());
-  return ValueBytes(type) +
-         (type.id == TypeId::kVarchar ? all_block_bytes / std::max(rows, 1U) : 0);
+  return ValueBytes(type) + (type.is_string() ? all_block_bytes / std::max(rows, 1U) : 0);
 }
 
 IntRange ColumnDirectory::BoundsIn(uint32_t begin, uint32_t end) const {

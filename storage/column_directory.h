@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "compute/distinct_sketch.h"
-#include "compute/int_set.h"
+#include "compute/hash/distinct_sketch.h"
+#include "compute/hash/int_set.h"
 #include "storage/block.h"
 #include "storage/ordinal_map.h"
 

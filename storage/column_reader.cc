@@ -84,7 +84,7 @@ class Gatherer {
       });
       return;
     }
-    if (column_.type.id != TypeId::kVarchar) {
+    if (column_.type.representation() == Representation::kInt128) {
       Int128* out = values_.mutable_data<Int128>() + size_;
       for (const uint32_t row : rows) {
         *out++ = LoadUnaligned<Int128>(view.Bytes(row - first_row).data());

@@ -4,8 +4,8 @@
 #include <bit>
 #include <vector>
 
-#include "compute/key_table.h"
-#include "compute/vector_builder.h"
+#include "compute/hash/key_table.h"
+#include "compute/vectors/vector_builder.h"
 #include "storage/granule_codec.h"
 
 namespace starbit {
@@ -128,8 +128,8 @@ Status ColumnWriter::WriteGranules(const Vector& values) {
     column_.ordinals = encoding->map;
     return WriteOrdinals(encoding->ordinals);
   }
-  return column_.type.id == TypeId::kVarchar ? WriteBytes<std::string_view>(values)
-                                             : WriteBytes<Int128>(values);
+  return column_.type.is_string() ? WriteBytes<std::string_view>(values)
+                                  : WriteBytes<Int128>(values);
 }
 
 Status ColumnWriter::Append(const Vector& values) {
@@ -175,8 +175,8 @@ Status WriteColumn(const Vector& values, uint32_t granule_rows, Codec codec, Sec
     sketched = dictionary != nullptr ? *dictionary : FewerRepeats(*encoding, values, column);
   } else {
     sketched = values.Flatten();
-    column.sorted = column.type.id == TypeId::kVarchar ? IsSorted<std::string_view>(sketched)
-                                                       : IsSorted<Int128>(sketched);
+    column.sorted =
+        column.type.is_string() ? IsSorted<std::string_view>(sketched) : IsSorted<Int128>(sketched);
     STARBIT_RETURN_IF_ERROR(writer.WriteGranules(sketched));
   }
   STARBIT_RETURN_IF_ERROR(

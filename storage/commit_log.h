@@ -67,11 +67,9 @@ class CommitLog {
   virtual void ReleaseReservedSpace() {}
 };
 
-inline constexpr char kLockTimeoutPayload[] = "starbit/lock-timeout";
-
 // Whether it is the Unavailable of a lock that stayed taken, and not that of a failing disk.
 inline bool IsLockTimeout(const Status& status) {
-  return status.GetPayload(kLockTimeoutPayload).has_value();
+  return DetailsOf(status).kind == ErrorKind::kLocked;
 }
 
 }  // namespace starbit

@@ -25,7 +25,7 @@ Status ReadAndVerify(FileStore& store, const FileRef& file,
   STARBIT_ASSIGN_OR_RETURN(const auto opened, OpenListedFile(store, file));
   STARBIT_ASSIGN_OR_RETURN(const uint64_t size, opened->Size());
   if (size != file.bytes) {
-    return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", file.bytes);
+    return Damaged(path, "it has ", size, " bytes instead of ", file.bytes);
   }
 
   FileChecksum checksum;
@@ -37,7 +37,7 @@ Status ReadAndVerify(FileStore& store, const FileRef& file,
     checksum.Add(piece);
     STARBIT_RETURN_IF_ERROR(consume(piece));
   }
-  if (checksum.value() != file.checksum) return DataLoss(path, " is damaged: checksum mismatch");
+  if (checksum.value() != file.checksum) return Damaged(path, "checksum mismatch");
   return OkStatus();
 }
 

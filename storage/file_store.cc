@@ -14,7 +14,7 @@ class InlineFile final : public ReadableFile {
   Status ReadAt(std::span<const ReadRequest> requests) override {
     for (const auto& [offset, target] : requests) {
       if (offset > file_.bytes || target.size() > file_.bytes - offset) {
-        return DataLoss(store_.PathOf(file_.name), " is damaged: it ends before byte ", offset);
+        return Damaged(store_.PathOf(file_.name), "it ends before byte ", offset);
       }
       file_.contents->copy(target.data(), target.size(), offset);
     }

@@ -123,7 +123,9 @@ void ExpandBytes(const ColumnDirectory& column, const GranuleView& view, ByteRea
   for (uint32_t row = 0; row < view.rows; at += lengths[row++]) starts[row] = at;
   starts[view.rows] = at;
   in.Expect(at == start + rest.size());
-  if (column.type.id != TypeId::kVarchar) in.Expect(lengths.width == 0 && lengths.base == 16);
+  if (column.type.is_string()) return;
+  in.Expect(column.type.representation() == Representation::kInt128 && lengths.width == 0 &&
+            lengths.base == sizeof(Int128));
 }
 
 bool StaysInBounds(const GranuleView& view) {

@@ -102,15 +102,6 @@ const View* Manifest::FindView(std::string_view name) const {
   return nullptr;
 }
 
-const Table* Manifest::FindTableOfIndex(std::string_view index_name) const {
-  for (const Table& table : tables) {
-    for (const Index& index : table.indexes) {
-      if (SameName(index.schema.name, index_name)) return &table;
-    }
-  }
-  return nullptr;
-}
-
 const Table& Manifest::table(TableId id) const {
   const Table* found = FindTable(id);
   STARBIT_ASSERT(found != nullptr);

@@ -94,8 +94,6 @@ struct Manifest {
   const Table* FindTable(std::string_view name) const;
   const Table* FindTable(TableId id) const;
   const View* FindView(std::string_view name) const;
-  // The table that has an index of this name, or null.
-  const Table* FindTableOfIndex(std::string_view index_name) const;
 
   // These require that the table exists.
   const Table& table(TableId id) const;

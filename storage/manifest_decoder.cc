@@ -122,9 +122,10 @@ Status ApplyEdit(std::string_view edit, const std::string& path, Manifest& manif
   ByteReader in(edit);
   decoder.Patch(manifest, in);
   if (decoder.has_unknown_field()) {
-    return FailedPrecondition(path, " uses a feature that this Starbit lacks; use a newer release");
+    return FailedPrecondition(path, " uses a feature that this Starbit lacks",
+                              Remedy("use a newer release"));
   }
-  return in.ok() ? OkStatus() : DataLoss(path, " is damaged: its contents are malformed");
+  return in.ok() ? OkStatus() : Damaged(path, "its contents are malformed");
 }
 
 }  // namespace starbit

@@ -91,7 +91,7 @@ StatusOr<Manifest> DecodeFormat1(std::string_view record, const std::string& pat
   Manifest manifest;
   Format1Decoder(in).Read(manifest);
   if (in.ok() && in.rest().empty()) return manifest;
-  return DataLoss(path, " is damaged: its contents are malformed");
+  return Damaged(path, "its contents are malformed");
 }
 
 }  // namespace starbit

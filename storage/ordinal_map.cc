@@ -6,8 +6,8 @@
 #include <limits>
 #include <vector>
 
-#include "compute/dictionary.h"
 #include "compute/kernels/reals.h"
+#include "compute/vectors/dictionary.h"
 
 namespace starbit {
 namespace {
@@ -121,7 +121,7 @@ OrdinalMap OrdinalMap::Read(Type type, ByteReader& in) {
     in.Expect(entries.type() == type && entries.size() > 0 && entries.IsNull(entries.size() - 1));
     map.dictionary_ = in.ok() ? AsDictionary(std::move(entries)) : std::make_shared<const Vector>();
   } else {
-    in.Expect(type.id != TypeId::kVarchar && type.is_floating() == (map.kind_ != Kind::kInteger));
+    in.Expect(!type.is_string() && type.is_floating() == (map.kind_ != Kind::kInteger));
   }
   return map;
 }

@@ -7,8 +7,8 @@
 #include "base/bytes.h"
 #include "base/vector.h"
 #include "base/work_context.h"
-#include "compute/int_set.h"
-#include "compute/value_set.h"
+#include "compute/hash/int_set.h"
+#include "compute/hash/value_set.h"
 
 namespace starbit {
 

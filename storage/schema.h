@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/value.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 namespace starbit {
 

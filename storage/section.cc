@@ -141,7 +141,7 @@ StatusOr<BlockData> Section::Read(const BlockRef& block) const {
 }
 
 Status Section::Damaged(std::string_view cause) const {
-  return DataLoss(store_->PathOf(file_.name), " is damaged: ", cause);
+  return starbit::Damaged(store_->PathOf(file_.name), cause);
 }
 
 StatusOr<SectionFile> SectionFile::Open(FileStore& store, const FileRef& ref) {
@@ -149,12 +149,12 @@ StatusOr<SectionFile> SectionFile::Open(FileStore& store, const FileRef& ref) {
   STARBIT_ASSIGN_OR_RETURN(const auto file, OpenListedFile(store, ref));
   STARBIT_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   if (size != ref.bytes) {
-    return DataLoss(path, " is damaged: it has ", size, " bytes instead of ", ref.bytes);
+    return Damaged(path, "it has ", size, " bytes instead of ", ref.bytes);
   }
   std::string footer(ref.footer_bytes, '\0');
   STARBIT_RETURN_IF_ERROR(file->ReadAt(std::array{ReadRequest{size - footer.size(), footer}}));
   if (Checksum(footer) != ref.footer_checksum) {
-    return DataLoss(path, " is damaged: checksum mismatch in the footer");
+    return Damaged(path, "checksum mismatch in the footer");
   }
   SectionFile result;
   result.path_ = path;
@@ -165,7 +165,7 @@ StatusOr<SectionFile> SectionFile::Open(FileStore& store, const FileRef& ref) {
     const uint64_t offset = in.Bounded(size);
     result.sections_.emplace_back(key, Section(&store, ref, offset, BlockRef::Read(in)));
   }
-  if (!in.ok()) return DataLoss(path, " is damaged: its footer is malformed");
+  if (!in.ok()) return Damaged(path, "its footer is malformed");
   return result;
 }
 
@@ -178,7 +178,7 @@ const Section* SectionFile::Find(uint32_t key) const {
 
 StatusOr<Section> SectionFile::Get(uint32_t key) const {
   const Section* section = Find(key);
-  if (section == nullptr) return DataLoss(path_, " is damaged: it lacks section ", key);
+  if (section == nullptr) return Damaged(path_, "it lacks section ", key);
   return *section;
 }
 

@@ -100,7 +100,7 @@ StatusOr<uint64_t> Snapshot::RowBytes(const Table& table, std::span<const Column
   uint64_t bytes = 0;
   for (const ColumnId column : columns) {
     const Type type = table.schema.column(column).type;
-    if (type.id != TypeId::kVarchar || table.parts.empty()) {
+    if (!type.is_string() || table.parts.empty()) {
       bytes += ValueBytes(type);
       continue;
     }

@@ -6,8 +6,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "compute/hash/key_table.h"
 #include "compute/kernels/lists.h"
-#include "compute/key_table.h"
 
 namespace starbit {
 namespace {

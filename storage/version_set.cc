@@ -39,7 +39,7 @@ Status VersionSet::CheckWritable() const {
   STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the transaction"));
   if (!outcome_unknown_) return log_->CheckWritable();
   return FailedPrecondition("the database ", directory_->path,
-                            " takes no writes after a failed sync; open it again");
+                            " takes no writes after a failed sync", Remedy("open it again"));
 }
 
 Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& files) {

@@ -30,7 +30,7 @@ StatusOr<bool> AddBatchId(Edit& edit, TableId table, std::string_view id) {
     return FailedPrecondition(
         "batch ", QuoteString(id), " was loaded before and would be skipped, ",
         "but this transaction has removed rows of ", QuoteName(loaded.schema.name),
-        " and so cannot commit; to load it again, give it a new batch id");
+        " and so cannot commit", Remedy("to load it again, give it a new batch id"));
   }
 
   SectionData section;

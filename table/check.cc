@@ -119,9 +119,10 @@ Status RunChecks(const std::vector<Check>& checks, const WorkContext& work,
   std::mutex mutex;
   return work.ParallelFor(checks.size(), [&](size_t i, size_t) {
     const Status status = checks[i]();
-    const std::string_view message = MessageOf(status);
+    if (status.ok()) return status;
+    const std::string file = DetailsOf(status).file;
     const std::lock_guard lock(mutex);
-    if (!status.ok()) problems.emplace(message.substr(0, message.rfind(" is damaged")), message);
+    problems.emplace(file.empty() ? MessageOf(status) : file, MessageOf(status));
     return OkStatus();
   });
 }

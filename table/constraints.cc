@@ -7,8 +7,8 @@
 #include <string>
 
 #include "compute/kernels/bitset.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
 #include "index/key_search.h"
 #include "joinindex/table_diff.h"
 #include "starbit/status.h"
@@ -226,9 +226,7 @@ Status CheckUnique(const KeyCheck& check, const Table& table, size_t first_part,
 }
 
 Status ConstraintViolation(const std::string& message) {
-  Status status = InvalidArgument(message);
-  status.SetPayload(kConstraintViolationPayload, {});
-  return status;
+  return WithKind(InvalidArgument(message), ErrorKind::kConstraint);
 }
 
 }  // namespace starbit

@@ -131,13 +131,14 @@ StatusOr<bool> NeedsRebuild(const Snapshot& snapshot, const Table& table, const 
   const std::span<const LogEntry> pending = PendingEntries(index, part);
   if (pending.empty()) return false;
   const uint64_t keys = CountKeys(pending);
+  const Table& dimension = snapshot.manifest().table(index.schema.path[0].dimension);
   if (effort == Effort::kThorough || pending.size() > kMaxLogEntries || keys > kMaxLogKeys ||
-      !StaleRowsFit(snapshot.manifest(), table, index, work.memory.limit_bytes())) {
+      !StaleRowsFit(dimension, table, index, work.memory.limit_bytes())) {
     return true;
   }
   // Counting takes a scan, so it waits for evenly spread keys to suggest it, or for a query.
   std::shared_ptr<const StaleRows> stale = StaleRows::FindCached(snapshot, part, index);
-  const uint64_t all_keys = snapshot.manifest().table(index.schema.path[0].dimension).live_rows();
+  const uint64_t all_keys = dimension.live_rows();
   if (stale == nullptr && Exceeds(keys * part.rows / (all_keys + 1), part, kMaxStaleShare)) {
     STARBIT_ASSIGN_OR_RETURN(stale, StaleRows::Get(snapshot, table, part, index, work));
   }

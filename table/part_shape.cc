@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/dictionary.h"
+#include "compute/vectors/dictionary.h"
 #include "storage/column_writer.h"
 
 namespace starbit {

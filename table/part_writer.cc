@@ -4,8 +4,8 @@
 #include <atomic>
 #include <optional>
 
-#include "compute/arrange.h"
-#include "compute/sorted_runs.h"
+#include "compute/sort/sorted_runs.h"
+#include "compute/vectors/arrange.h"
 #include "joinindex/change_log.h"
 #include "storage/column_writer.h"
 
@@ -34,8 +34,7 @@ StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSour
 
 uint64_t ScratchBytesPerRow(const TableSchema& schema) {
   uint64_t bytes = schema.sort_key.empty() ? 16 : 32;
-  for (const ColumnId key : schema.sort_key)
-    bytes += schema.column(key).type.id == TypeId::kVarchar ? 64 : 16;
+  for (const ColumnId key : schema.sort_key) bytes += schema.column(key).type.is_string() ? 64 : 16;
   return bytes;
 }
 

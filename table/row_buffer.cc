@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/evaluator.h"
-#include "compute/key_table.h"
+#include "compute/eval/evaluator.h"
+#include "compute/hash/key_table.h"
+#include "compute/vectors/concatenate_chunks.h"
 
 namespace starbit {
 namespace {

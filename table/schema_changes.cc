@@ -28,7 +28,7 @@ Status DropDependents(Edit& edit, const std::string& subject, bool cascade,
   }
   if (cascade || names.empty()) return OkStatus();
   return FailedPrecondition("cannot drop ", subject, ": it is needed by index ", names,
-                            "; drop the index first, or add CASCADE");
+                            Remedy("drop the index first, or add CASCADE"));
 }
 
 // Why the column must stay, or null.

@@ -1,124 +1,70 @@
 #include "tools/result_writer.h"
 
-#include <algorithm>
-#include <cmath>
 #include <set>
 #include <string_view>
+#include <utility>
 
-#include "tools/support/text.h"
+#include <absl/strings/str_replace.h>
+
+#include "starbit/text.h"
 #include "tools/table_writer.h"
 
 namespace starbit::tools {
 namespace {
 
-char DelimiterOf(Format format) { return format == Format::kTsv ? '\t' : ','; }
-
-bool NeedsQuotes(std::string_view text, char delimiter) {
-  return std::any_of(text.begin(), text.end(), [delimiter](char byte) {
-    return byte == delimiter || byte == '"' || byte == '\n' || byte == '\r';
-  });
+absl::StatusOr<TextWriter> MakeDelimited(std::span<const Field> fields,
+                                         const OutputOptions& options) {
+  return TextWriter::Make(
+      fields, {options.format == Format::kTsv ? FileFormat::kTsv : FileFormat::kCsv, options.header,
+               options.null_text.value_or("")});
 }
 
-// CSV and TSV, as the loader reads them back.
 class DelimitedWriter final : public ResultWriter {
  public:
-  DelimitedWriter(const std::vector<Field>& fields, const OutputOptions& options)
-      : fields_(fields),
-        header_(options.header),
-        delimiter_(DelimiterOf(options.format)),
-        null_text_(options.null_text.value_or("")) {}
+  explicit DelimitedWriter(TextWriter writer) : writer_(std::move(writer)) {}
 
-  void Begin(std::string& out) override {
-    if (!header_) return;
-    for (const Field& field : fields_) {
-      AppendValue(field.name, out);
-      out += delimiter_;
-    }
-    out.back() = '\n';
-  }
-
-  void Write(const Batch& batch, std::string& out) override {
-    for (size_t row = 0; row < batch.row_count(); ++row) {
-      for (size_t position = 0; position < batch.column_count(); ++position) {
-        const Column column = batch.column(position);
-        if (column.IsNull(row)) {
-          out += null_text_;
-        } else {
-          AppendValue(column.ToString(row), out);
-        }
-        out += delimiter_;
-      }
-      out.back() = '\n';
-    }
-  }
+  void Begin(std::string& out) override { out += writer_.header(); }
+  void Write(const Batch& batch, std::string& out) override { writer_.Append(batch, out); }
 
  private:
-  void AppendValue(std::string_view text, std::string& out) const {
-    if (text.empty() || text == null_text_ || NeedsQuotes(text, delimiter_)) {
-      AppendQuoted(text, '"', out);
-    } else {
-      out += text;
-    }
-  }
-
-  const std::vector<Field>& fields_;
-  const bool header_;
-  const char delimiter_;
-  const std::string null_text_;
+  const TextWriter writer_;
 };
 
-// An array with one object per row and line.
+// Parsers keep only one value of a repeated key.
+std::vector<Field> WithDistinctNames(std::vector<Field> fields) {
+  std::set<std::string> names;
+  for (const Field& field : fields) names.insert(field.name);
+  std::set<std::string> used;
+  for (Field& field : fields) {
+    std::string name = field.name;
+    for (int copy = 1; used.contains(name) || (copy > 1 && names.contains(name)); ++copy) {
+      name = field.name + "_" + std::to_string(copy);
+    }
+    used.insert(field.name = name);
+  }
+  return fields;
+}
+
+// An array of the objects that JSON Lines has.
 class JsonWriter final : public ResultWriter {
  public:
-  explicit JsonWriter(const std::vector<Field>& fields) {
-    // Parsers keep only one value of a repeated key.
-    std::set<std::string> names;
-    for (const Field& field : fields) names.insert(field.name);
-    std::set<std::string> used;
-    for (const Field& field : fields) {
-      std::string name = field.name;
-      for (int copy = 1; used.contains(name) || (copy > 1 && names.contains(name)); ++copy) {
-        name = field.name + "_" + std::to_string(copy);
-      }
-      used.insert(name);
-      std::string& key = keys_.emplace_back(used.size() == 1 ? "{" : ",");
-      AppendJsonString(name, key);
-      key += ':';
-    }
-  }
+  explicit JsonWriter(const std::vector<Field>& fields)
+      : writer_(*TextWriter::Make(WithDistinctNames(fields), {FileFormat::kJsonLines})) {}
 
   void Begin(std::string& out) override { out += '['; }
 
   void Write(const Batch& batch, std::string& out) override {
-    for (size_t row = 0; row < batch.row_count(); ++row) {
-      if (has_rows_) out += ",\n";
-      has_rows_ = true;
-      for (size_t position = 0; position < keys_.size(); ++position) {
-        out += keys_[position];
-        AppendValue(batch.column(position), row, out);
-      }
-      out += '}';
-    }
+    if (batch.row_count() == 0) return;
+    std::string lines = std::exchange(has_rows_, true) ? "\n" : "";
+    writer_.Append(batch, lines);
+    lines.pop_back();
+    out += absl::StrReplaceAll(lines, {{"\n", ",\n"}});
   }
 
   void End(std::string& out) override { out += "]\n"; }
 
  private:
-  static void AppendValue(const Column& column, size_t row, std::string& out) {
-    const Type type = column.type();
-    if (column.IsNull(row)) {
-      out += "null";
-    } else if (type.is_floating() && !std::isfinite(column.doubles()[row])) {
-      const double value = column.doubles()[row];
-      out += std::isnan(value) ? R"("NaN")" : (value > 0 ? R"("Infinity")" : R"("-Infinity")");
-    } else if (type.is_numeric() || type.id == TypeId::kBoolean) {
-      out += column.ToString(row);
-    } else {
-      AppendJsonString(column.ToString(row), out);
-    }
-  }
-
-  std::vector<std::string> keys_;  // Each with the punctuation round it.
+  const TextWriter writer_;
   bool has_rows_ = false;
 };
 
@@ -134,14 +80,14 @@ std::optional<Format> FormatNamed(std::string_view name) {
 
 bool CanWriteNullText(const OutputOptions& options) {
   const bool is_delimited = options.format == Format::kCsv || options.format == Format::kTsv;
-  return !is_delimited || !NeedsQuotes(options.null_text.value_or(""), DelimiterOf(options.format));
+  return !is_delimited || MakeDelimited({}, options).ok();
 }
 
 std::unique_ptr<ResultWriter> MakeResultWriter(const std::vector<Field>& fields,
                                                const OutputOptions& options) {
   if (options.format == Format::kTable) return std::make_unique<TableWriter>(fields, options);
   if (options.format == Format::kJson) return std::make_unique<JsonWriter>(fields);
-  return std::make_unique<DelimitedWriter>(fields, options);
+  return std::make_unique<DelimitedWriter>(*MakeDelimited(fields, options));
 }
 
 }  // namespace starbit::tools

@@ -34,7 +34,7 @@ class ResultWriter {
 // Whether a reader of the format would get `options.null_text` back as one bare field.
 bool CanWriteNullText(const OutputOptions& options);
 
-// Keeps references to its arguments.
+// Keeps references to its arguments. Requires: CanWriteNullText.
 std::unique_ptr<ResultWriter> MakeResultWriter(const std::vector<Field>& fields,
                                                const OutputOptions& options);
 

@@ -79,14 +79,13 @@ constexpr auto kLoadFlags = std::to_array<LoadFlag>({
 });
 
 void AddLoadFlag(CLI::App& app, const LoadFlag& flag, LoadOptions& options) {
+  options.option_style = OptionStyle::kFlags;
   const std::string spelled = std::string("--") + flag.name;
   const auto set = [&options, spelled](const std::string& value) {
     std::string name = spelled.substr(2);
     std::replace(name.begin(), name.end(), '-', '_');
     const absl::Status status = options.Set(name, value);
-    // The message starts with the option's name.
-    if (!status.ok())
-      throw CLI::ValidationError(spelled + std::string(status.message().substr(name.size())));
+    if (!status.ok()) throw CLI::ValidationError(std::string(status.message()));
   };
   if (flag.value == nullptr) {
     app.add_flag_callback(

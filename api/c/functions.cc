@@ -7,10 +7,10 @@
 #include <absl/strings/str_join.h>
 
 #include "api/c/arguments.h"
-#include "api/stats_by_name.h"
 #include "base/work_context.h"
 #include "formats/arrow/owned.h"
 #include "starbit.h"
+#include "starbit/stats_by_name.h"
 #include "starbit/status.h"
 
 // NOLINTBEGIN(readability-identifier-naming)

@@ -12,7 +12,7 @@
 #include "base/cancellation.h"
 #include "base/status.h"
 #include "base/vector.h"
-#include "compute/aggregate_kind.h"
+#include "compute/aggregate/aggregate_kind.h"
 
 namespace starbit {
 

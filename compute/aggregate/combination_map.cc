@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/vector.h"
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 #include "compute/kernels/lists.h"
 
 namespace starbit {

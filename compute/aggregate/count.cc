@@ -3,7 +3,7 @@
 #include "compute/aggregate/accumulator.h"
 #include "compute/aggregate/group_masks.h"
 #include "compute/aggregate/state_array.h"
-#include "compute/row_access.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {

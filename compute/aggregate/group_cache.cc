@@ -1,10 +1,12 @@
 #include "compute/aggregate/group_cache.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
-#include "compute/row_access.h"
+#include "compute/kernels/lists.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {
@@ -46,16 +48,38 @@ void GroupCache::Insert(std::span<const Vector> keys, KeyTable& table, uint32_t*
   if (map_.bytes() > kMaxMapBytes) Forget();
 }
 
+bool GroupCache::Adapt(const Vector& key, Digit& digit) {
+  constexpr uint64_t kMaxExtent = uint64_t{1} << 17;
+  if (key.is_dictionary()) {
+    if (key.dictionary() != digit.dictionary) Forget();
+    digit.dictionary = key.dictionary();
+    return true;
+  }
+  if (key.type().representation() != Representation::kInt64) return false;
+  const bool has_range = digit.dictionary == nullptr && digit.range.count > 0;
+  if (has_range && digit.range.IsSureToCover(key)) return true;
+  IntRange values = RangeOfValues(key);
+  if (has_range && (values == kNoIntegers || digit.range.Covers(values))) return true;
+  if (values == kNoIntegers) values = {0, 0};
+  if (values.extent() >= kMaxExtent) return false;
+
+  const bool grows = digit.seen != kNoIntegers && values.Hull(digit.seen).extent() < kMaxExtent;
+  if (grows) values = values.Hull(digit.seen);
+  // Values that have left the range once tend to again, so leave room on both sides.
+  const uint64_t needed = values.extent() + 1;
+  const uint64_t count = std::bit_ceil(grows ? needed + needed / 2 : needed);
+  digit = {nullptr, {static_cast<uint64_t>(values.low) - (count - needed) / 2, count}, values};
+  Forget();
+  return true;
+}
+
 bool GroupCache::Adapt(std::span<const Vector> keys) {
-  coders_.resize(keys.size());
+  digits_.resize(keys.size());
   combinations_ = 1;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const KeyCoder::Fit fit = coders_[i].Adapt(keys[i]);
-    if (fit == KeyCoder::Fit::kChanged) Forget();
-    if (fit == KeyCoder::Fit::kNone ||
-        __builtin_mul_overflow(combinations_, coders_[i].code_count(), &combinations_)) {
+    if (!Adapt(keys[i], digits_[i]) ||
+        __builtin_mul_overflow(combinations_, digits_[i].radix(), &combinations_))
       return false;
-    }
   }
   return true;
 }
@@ -70,7 +94,19 @@ void GroupCache::InsertByCodes(std::span<const Vector> keys, KeyTable& table, ui
   const size_t rows = keys[0].size();
   const Buffer buffer(rows * sizeof(Word));
   Word* combined = buffer.as<Word>();
-  for (size_t i = 0; i < keys.size(); ++i) coders_[i].Combine(keys[i], i == 0, combined);
+  const Buffer scratch(rows * sizeof(uint32_t));
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!keys[i].is_dictionary()) digits_[i].range.Encode(keys[i], scratch.as<uint32_t>());
+    const RowSpan codes(keys[i].is_dictionary() ? keys[i].codes() : scratch.as<uint32_t>(), rows);
+    const uint64_t radix = digits_[i].radix();
+    if (i == 0) {
+      PlaceField(codes, 0, true, combined);
+    } else if constexpr (sizeof(Word) == sizeof(uint32_t)) {
+      AppendDigits(codes, radix, combined);
+    } else {
+      for (size_t row = 0; row < rows; ++row) combined[row] = combined[row] * radix + codes[row];
+    }
+  }
   if (map_.Find<Word>({combined, rows}, groups)) return;
 
   std::vector<uint32_t> new_rows;

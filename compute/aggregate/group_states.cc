@@ -2,7 +2,7 @@
 
 #include "compute/aggregate/group_masks.h"
 #include "compute/kernels/lists.h"
-#include "compute/row_access.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <numeric>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/row_access.h"
-#include "compute/runs.h"
+#include "compute/vectors/concatenate_chunks.h"
+#include "compute/vectors/row_access.h"
+#include "compute/vectors/runs.h"
 
 namespace starbit {
 

@@ -9,8 +9,8 @@
 #include "base/vector.h"
 #include "compute/aggregate/group_cache.h"
 #include "compute/aggregate/group_states.h"
-#include "compute/key_table.h"
-#include "compute/vector_builder.h"
+#include "compute/hash/key_table.h"
+#include "compute/vectors/vector_builder.h"
 
 namespace starbit {
 

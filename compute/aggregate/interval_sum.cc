@@ -3,8 +3,8 @@
 #include <array>
 
 #include "compute/aggregate/accumulator.h"
-#include "compute/interval.h"
-#include "compute/type_rules.h"
+#include "compute/expr/type_rules.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "compute/aggregate/accumulator.h"
-#include "compute/aggregate/key_coder.h"
 #include "compute/eval/lanes.h"
 #include "compute/kernels/lists.h"
 
@@ -23,10 +22,7 @@ constexpr double kMostCombinationsInAnyOrder = 1 << 16;
 
 IntRange RangeOfSample(const Vector& integers) {
   if (integers.bounds()) return *integers.bounds();
-  IntRange hull = kNoIntegers;
-  ForEachPresentRow(integers, [&, values = integers.data<int64_t>()](size_t row) {
-    hull = hull.Hull({values[row], values[row]});
-  });
+  const IntRange hull = RangeOfValues(integers);
   return hull.low <= hull.high ? hull : IntRange{0, 0};
 }
 
@@ -74,15 +70,15 @@ std::unique_ptr<KeyPacker> KeyPacker::For(std::span<const Vector> sample, const 
     const uint64_t extent = ranges[i].extent();
     if (IsFlatInteger(sample[i]) && std::bit_width(extent) <= kMostSampledBits) {
       field.is_sampled = !sample[i].bounds();
-      field.base = static_cast<uint64_t>(ranges[i].low) + (field.is_sampled ? extent / 2 : 0);
-      field.count = extent + 1;
-      field.bits =
-          static_cast<int>(std::bit_width(field.count)) + (field.is_sampled ? kMarginBits : 0);
+      field.range.base = static_cast<uint64_t>(ranges[i].low) + (field.is_sampled ? extent / 2 : 0);
+      field.range.count = extent + 1;
+      field.bits = static_cast<int>(std::bit_width(field.range.count)) +
+                   (field.is_sampled ? kMarginBits : 0);
     } else if (sample[i].is_dictionary()) {
       field.dictionary = ReferenceDictionary::Of(sample[i].dictionary(), work);
       if (field.dictionary == nullptr) continue;
-      field.count = field.dictionary->entries()->size() - 1;
-      field.bits = static_cast<int>(std::bit_width(field.count | 1));
+      field.range.count = field.dictionary->entries()->size() - 1;
+      field.bits = static_cast<int>(std::bit_width(field.range.count | 1));
     }
   }
   const auto is_packed = [](const Field& field) { return field.bits > 0; };
@@ -126,12 +122,12 @@ bool KeyPacker::PlaceFields(std::optional<size_t> leading) {
     has_codes |= field.dictionary != nullptr;
     field.shift = std::exchange(used_bits[field.column], used_bits[field.column] + field.bits);
     if (!field.is_sampled) continue;
-    field.base -= field.mask() / 2;
-    field.count = field.mask();
+    field.range.base -= field.mask() / 2;
+    field.range.count = field.mask();
   }
   if (types_.size() == 1 && word_count_ == 1 && used_bits[0] < 31) {
     const Field& highest = fields_[order.back()];
-    slots_ = (highest.count + 1) << highest.shift;
+    slots_ = (highest.range.count + 1) << highest.shift;
   }
   return has_codes || types_.size() < fields_.size();
 }
@@ -199,12 +195,10 @@ const uint32_t* KeyPacker::CodesOf(size_t worker, const Field& field, const Vect
     return codes;
   }
   const Vector values = DecodeNarrow(key);
-  CodeIntegers(values, static_cast<int64_t>(field.base), static_cast<uint32_t>(field.count),
-               scratch);
-  const std::optional<IntRange>& bounds = values.bounds();
-  if (!bounds || bounds->extent() >= field.count ||
-      static_cast<uint64_t>(bounds->low) - field.base >= field.count - bounds->extent()) {
-    note_misfits([&](size_t row) { return scratch[row] == field.count && !values.IsNull(row); });
+  field.range.Encode(values, scratch);
+  if (!field.range.IsSureToCover(values)) {
+    note_misfits(
+        [&](size_t row) { return scratch[row] == field.range.count && !values.IsNull(row); });
   }
   return scratch;
 }
@@ -214,8 +208,8 @@ void KeyPacker::PackOffsets(const Field& field, const Vector& key, uint64_t* __r
   const size_t rows = key.size();
   const auto* values = key.data<uint64_t>();
   const uint8_t* nulls = key.nulls();
-  const uint64_t count = field.count;
-  const uint64_t base = field.base;
+  const uint64_t count = field.range.count;
+  const uint64_t base = field.range.base;
   const int shift = field.shift;
   bool any_misfit = false;
   for (size_t row = 0; row < rows; ++row) {
@@ -251,12 +245,12 @@ Chunk KeyPacker::Unpack(const Chunk& rows) const {
     Vector& key = unpacked.columns.emplace_back(field.type, size);
     auto* values = key.mutable_data<uint64_t>();
     for (size_t row = 0; row < size; ++row) {
-      values[row] = code(row) == field.count ? 0 : code(row) + field.base;
-      if (code(row) == field.count) key.mutable_nulls()[row] = 1;
+      values[row] = code(row) == field.range.count ? 0 : code(row) + field.range.base;
+      if (code(row) == field.range.count) key.mutable_nulls()[row] = 1;
     }
     if (field.is_sampled) continue;
-    key.set_bounds(IntRange{static_cast<int64_t>(field.base),
-                            static_cast<int64_t>(field.base + field.count - 1)});
+    key.set_bounds(IntRange{static_cast<int64_t>(field.range.base),
+                            static_cast<int64_t>(field.range.base + field.range.count - 1)});
   }
   unpacked.columns.insert(unpacked.columns.end(), rows.columns.begin() + std::ssize(types_),
                           rows.columns.end());

@@ -9,6 +9,7 @@
 
 #include "base/vector.h"
 #include "base/work_context.h"
+#include "compute/aggregate/integer_coder.h"
 #include "compute/aggregate/reference_dictionary.h"
 
 namespace starbit {
@@ -47,9 +48,7 @@ class KeyPacker {
     int bits = 0;       // None if the key passes unchanged.
     int shift = 0;
     std::unique_ptr<ReferenceDictionary> dictionary;
-    // Without a dictionary, the `count` values from `base` have codes, and NULL has `count`.
-    uint64_t base = 0;
-    uint64_t count = 0;
+    IntegerCoder range;       // With a dictionary, only its `count` applies: the greatest code.
     bool is_sampled = false;  // Its range is a guess, which takes what bits are left.
   };
 

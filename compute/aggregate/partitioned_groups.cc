@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compute/hash_partition.h"
+#include "compute/hash/hash_partition.h"
 
 namespace starbit {
 namespace {
@@ -12,12 +12,17 @@ namespace {
 constexpr int kGroupPartitionBits = 6;
 // Rows wait until so many are worth bringing a partition's table into the cache.
 constexpr size_t kMinMergedRows = size_t{1} << 16;
-constexpr int kMaxSpillLevel = 4;
+
+std::unique_ptr<SpilledPartitions> MakeSpill(size_t keys, const WorkContext& work) {
+  std::vector<size_t> key_columns(keys);
+  std::iota(key_columns.begin(), key_columns.end(), 0);
+  return std::make_unique<SpilledPartitions>(std::move(key_columns), work);
+}
 
 }  // namespace
 
 PartitionedGroups::PartitionedGroups(const AggregationSpec& spec, const WorkContext& work)
-    : spec_(spec), work_(work), spill_(MakeSpill(0)) {
+    : spec_(spec), work_(work), spill_(MakeSpill(spec.keys.size(), work)) {
   while (partitions_.size() < size_t{1} << kGroupPartitionBits)
     partitions_.emplace_back(work.memory);
 }
@@ -52,7 +57,7 @@ StatusOr<size_t> PartitionedGroups::Finish() {
 }
 
 Status PartitionedGroups::Drain(size_t partition, Visitor visit) {
-  if (spills_) return DrainSpilled(*spill_, partition, 0, visit);
+  if (spills_) return DrainSpilled(*spill_, partition, visit);
   Partition& drained = partitions_[partition];
   if (drained.table == nullptr && drained.unmerged.empty()) return OkStatus();
   // The partitions hold at most half of the memory, which leaves room to merge a few.
@@ -108,13 +113,7 @@ Status PartitionedGroups::SpillAll(size_t worker) {
   return OkStatus();
 }
 
-std::unique_ptr<SpilledPartitions> PartitionedGroups::MakeSpill(int level) const {
-  std::vector<size_t> key_columns(spec_.keys.size());
-  std::iota(key_columns.begin(), key_columns.end(), 0);
-  return std::make_unique<SpilledPartitions>(std::move(key_columns), level, work_);
-}
-
-Status PartitionedGroups::DrainSpilled(const SpilledPartitions& spill, size_t partition, int level,
+Status PartitionedGroups::DrainSpilled(const SpilledPartitions& spill, size_t partition,
                                        Visitor visit) const {
   std::span<const SpilledChunk> chunks = spill.chunks(partition);
   if (chunks.empty()) return OkStatus();
@@ -126,22 +125,17 @@ Status PartitionedGroups::DrainSpilled(const SpilledPartitions& spill, size_t pa
     chunks = chunks.subspan(1);
     table->Merge(partial);
     const Status charged = memory.Resize(table->bytes());
-    if (table->size() == 1 || level == kMaxSpillLevel) {
+    if (table->size() == 1 || !spill.can_split()) {
       STARBIT_RETURN_IF_ERROR(charged);
     } else {
       fits = charged.ok() && memory.bytes() <= work_.memory.limit_bytes() / (4 * work_.threads);
     }
   }
-  const std::unique_ptr<SpilledPartitions> finer = MakeSpill(level + 1);
-  STARBIT_RETURN_IF_ERROR(finer->Add(0, std::exchange(table, nullptr)->Export()));
+  Chunk merged = std::exchange(table, nullptr)->Export();
   STARBIT_RETURN_IF_ERROR(memory.Resize(0));
-  for (const SpilledChunk& chunk : chunks) {
-    STARBIT_ASSIGN_OR_RETURN(const Chunk partial, spill.Read(chunk));
-    STARBIT_RETURN_IF_ERROR(finer->Add(0, partial));
-  }
-  STARBIT_RETURN_IF_ERROR(finer->Finish());
+  STARBIT_ASSIGN_OR_RETURN(const auto finer, spill.Split(chunks, std::move(merged)));
   for (size_t i = 0; i < SpilledPartitions::kCount; ++i) {
-    STARBIT_RETURN_IF_ERROR(DrainSpilled(*finer, i, level + 1, visit));
+    STARBIT_RETURN_IF_ERROR(DrainSpilled(*finer, i, visit));
   }
   return OkStatus();
 }

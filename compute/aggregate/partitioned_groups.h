@@ -11,7 +11,7 @@
 
 #include "base/work_context.h"
 #include "compute/aggregate/group_table.h"
-#include "compute/spilled_partitions.h"
+#include "compute/spill/spilled_partitions.h"
 
 namespace starbit {
 
@@ -53,9 +53,7 @@ class PartitionedGroups {
   Status Spill(size_t worker, Partition& partition);
 
   Status SpillAll(size_t worker);
-  std::unique_ptr<SpilledPartitions> MakeSpill(int level) const;
-  Status DrainSpilled(const SpilledPartitions& spill, size_t partition, int level,
-                      Visitor visit) const;
+  Status DrainSpilled(const SpilledPartitions& spill, size_t partition, Visitor visit) const;
 
   const AggregationSpec& spec_;
   const WorkContext& work_;

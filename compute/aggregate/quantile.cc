@@ -9,8 +9,8 @@
 #include "base/bytes.h"
 #include "compute/aggregate/collector.h"
 #include "compute/aggregate/group_masks.h"
-#include "compute/interval.h"
 #include "compute/kernels/bitset.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {

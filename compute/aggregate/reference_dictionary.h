@@ -9,7 +9,7 @@
 
 #include "base/vector.h"
 #include "base/work_context.h"
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 
 namespace starbit {
 

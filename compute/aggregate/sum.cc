@@ -5,9 +5,9 @@
 #include "compute/aggregate/accumulator.h"
 #include "compute/aggregate/group_masks.h"
 #include "compute/aggregate/state_array.h"
-#include "compute/exact_math.h"
 #include "compute/kernels/lists.h"
 #include "compute/kernels/masked.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

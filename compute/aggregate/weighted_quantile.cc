@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "compute/aggregate/collector.h"
 #include "compute/aggregate/quantile.h"
-#include "compute/sort.h"
+#include "compute/sort/sort.h"
 
 namespace starbit {
 namespace {

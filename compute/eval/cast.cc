@@ -8,11 +8,11 @@
 #include <type_traits>
 
 #include "base/string_arena.h"
-#include "compute/calendar.h"
 #include "compute/eval/lanes.h"
-#include "compute/exact_math.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
+#include "compute/values/calendar.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

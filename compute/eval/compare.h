@@ -4,7 +4,7 @@
 
 #include "compute/eval/operand.h"
 #include "compute/eval/truths.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 namespace starbit {
 

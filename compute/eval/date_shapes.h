@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 // What the evaluator knows of date functions, to compute them by value and not by row.
 

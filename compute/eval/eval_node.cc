@@ -14,7 +14,7 @@
 #include "compute/eval/value_results.h"
 #include "compute/functions/function.h"
 #include "compute/kernels/lists.h"
-#include "compute/runs.h"
+#include "compute/vectors/runs.h"
 
 namespace starbit {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/status.h"
 #include "compute/eval/operand.h"
 #include "compute/eval/truths.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 namespace starbit {
 

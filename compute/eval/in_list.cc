@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 
 namespace starbit {
 namespace {

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "compute/bounds.h"
 #include "compute/eval/operand.h"
 #include "compute/eval/truths.h"
+#include "compute/expr/bounds.h"
 
 namespace starbit {
 

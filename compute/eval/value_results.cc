@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compute/exact_math.h"
 #include "compute/kernels/lists.h"
 #include "compute/kernels/reals.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

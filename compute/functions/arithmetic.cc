@@ -5,12 +5,12 @@
 
 #include "compute/eval/cast.h"
 #include "compute/eval/simd_loops.h"
-#include "compute/exact_math.h"
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/type_rules.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
-#include "compute/text.h"
-#include "compute/type_rules.h"
+#include "compute/text/text.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "compute/eval/cast.h"
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/type_rules.h"
 #include "compute/functions/function.h"
-#include "compute/type_rules.h"
 
 namespace starbit {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/calendar.h"
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
-#include "compute/interval.h"
+#include "compute/values/calendar.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "compute/calendar.h"
+#include "compute/values/calendar.h"
 
 namespace starbit {
 

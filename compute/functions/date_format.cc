@@ -8,10 +8,10 @@
 #include <string>
 
 #include "base/strings.h"
-#include "compute/calendar.h"
 #include "compute/functions/date_fields.h"
 #include "compute/functions/map_rows.h"
 #include "compute/functions/parse_timestamp.h"
+#include "compute/values/calendar.h"
 
 namespace starbit {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/fork.h"
 #include "compute/functions/map_rows.h"
-#include "compute/interval.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {

@@ -8,8 +8,8 @@
 #include <absl/strings/ascii.h>
 
 #include "base/fork.h"
-#include "compute/expr_builder.h"
-#include "compute/type_rules.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/type_rules.h"
 
 namespace starbit {
 namespace {

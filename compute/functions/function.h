@@ -13,7 +13,7 @@
 #include "base/status.h"
 #include "compute/eval/operand.h"
 #include "compute/eval/simd_loops.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 namespace starbit {
 

@@ -5,11 +5,11 @@
 #include <functional>
 #include <numeric>
 
-#include "compute/exact_math.h"
+#include "compute/expr/type_rules.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/map_rows.h"
-#include "compute/text.h"
-#include "compute/type_rules.h"
+#include "compute/text/text.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

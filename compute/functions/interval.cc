@@ -1,13 +1,13 @@
 // Making intervals, and arithmetic with them.
 
-#include "compute/interval.h"
+#include "compute/values/interval.h"
 
 #include <array>
 #include <cmath>
 
 #include "base/fork.h"
 #include "compute/eval/cast.h"
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/functions/map_rows.h"
 
 namespace starbit {

@@ -7,8 +7,8 @@
 
 #include "base/cancellation.h"
 #include "compute/functions/function.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
 
 namespace starbit {
 namespace {

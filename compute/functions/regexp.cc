@@ -9,7 +9,7 @@
 #include <re2/re2.h>
 
 #include "compute/functions/map_rows.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {

@@ -9,8 +9,8 @@
 #include "base/string_arena.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
 
 namespace starbit {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <absl/strings/ascii.h>
 
-#include "compute/exact_math.h"
 #include "compute/functions/map_rows.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

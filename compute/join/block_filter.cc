@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/bounds.h"
+#include "compute/expr/bounds.h"
 #include "compute/kernels/bitset.h"
 
 namespace starbit {

@@ -4,9 +4,9 @@
 #include <array>
 #include <mutex>
 
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 #include "compute/kernels/lists.h"
-#include "compute/row_access.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {

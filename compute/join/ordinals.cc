@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/sort.h"
+#include "compute/sort/sort.h"
 
 namespace starbit {
 namespace {

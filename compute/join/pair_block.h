@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/vector.h"
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 
 namespace starbit {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "compute/exact_math.h"
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/functions/function.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

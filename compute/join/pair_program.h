@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "compute/join/lane_kernels.h"
 
 namespace starbit {

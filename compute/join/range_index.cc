@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "compute/sort.h"
+#include "compute/sort/sort.h"
 
 namespace starbit {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 
 namespace starbit {
 namespace {

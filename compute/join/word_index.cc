@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/vector.h"
-#include "compute/hash.h"
-#include "compute/hash_slots.h"
+#include "compute/hash/hash.h"
+#include "compute/hash/hash_slots.h"
 
 namespace starbit {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "compute/hash.h"
+#include "compute/hash/hash.h"
 #include "compute/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE

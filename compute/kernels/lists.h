@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/vector.h"
-#include "compute/int_set.h"
+#include "compute/hash/int_set.h"
 
 namespace starbit {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "compute/int_set.h"
+#include "compute/hash/int_set.h"
 #include "compute/kernels/packed.h"
 
 namespace starbit {

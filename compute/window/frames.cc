@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "compute/interval.h"
-#include "compute/row_access.h"
+#include "compute/values/interval.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "compute/window/window_function.h"
 #include "compute/window/window_layout.h"
-#include "compute/window_function.h"
 
 namespace starbit {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compute/exact_math.h"
+#include "compute/values/exact_math.h"
 #include "compute/window/frames.h"
 #include "compute/window/present_rows.h"
 #include "compute/window/window_column.h"

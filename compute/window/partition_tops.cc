@@ -4,9 +4,9 @@
 #include <tuple>
 #include <utility>
 
-#include "compute/dictionary.h"
-#include "compute/row_access.h"
-#include "compute/vector_builder.h"
+#include "compute/vectors/dictionary.h"
+#include "compute/vectors/row_access.h"
+#include "compute/vectors/vector_builder.h"
 
 namespace starbit {
 namespace {

@@ -14,8 +14,8 @@
 
 #include "base/work_context.h"
 #include "compute/aggregate/group_cache.h"
-#include "compute/key_table.h"
-#include "compute/sorted_runs.h"
+#include "compute/hash/key_table.h"
+#include "compute/sort/sorted_runs.h"
 
 namespace starbit {
 

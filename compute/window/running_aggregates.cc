@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
+#include "compute/vectors/concatenate_chunks.h"
 #include "compute/window/frames.h"
 #include "compute/window/present_rows.h"
 #include "compute/window/window_column.h"

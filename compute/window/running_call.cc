@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "compute/exact_math.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "compute/aggregate/quantile.h"
-#include "compute/row_sequence.h"
-#include "compute/sorted_runs.h"
+#include "compute/sort/sorted_runs.h"
+#include "compute/vectors/row_sequence.h"
 #include "compute/window/frames.h"
 #include "compute/window/window_column.h"
 

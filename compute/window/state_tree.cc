@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compute/concatenate_chunks.h"
+#include "compute/vectors/concatenate_chunks.h"
 #include "compute/window/frames.h"
 #include "compute/window/window_column.h"
 

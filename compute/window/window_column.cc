@@ -1,6 +1,6 @@
 #include "compute/window/window_column.h"
 
-#include "compute/exact_math.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

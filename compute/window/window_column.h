@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "compute/aggregate/accumulator.h"
+#include "compute/window/window_function.h"
 #include "compute/window/window_layout.h"
-#include "compute/window_function.h"
 
 namespace starbit {
 

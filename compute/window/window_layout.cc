@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compute/row_access.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {

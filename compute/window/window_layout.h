@@ -9,7 +9,7 @@
 
 #include "base/vector.h"
 #include "base/work_context.h"
-#include "compute/sort.h"
+#include "compute/sort/sort.h"
 
 namespace starbit {
 

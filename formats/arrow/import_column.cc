@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "base/bytes.h"
-#include "compute/exact_math.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
+#include "compute/values/exact_math.h"
 
 namespace starbit {
 namespace {

@@ -56,7 +56,8 @@ StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& p
     struct stat file {};
     if (path == kStandardInput || stat(path.c_str(), &file) == 0) {
       if (S_ISDIR(file.st_mode)) {
-        return InvalidArgument(path, " is a directory; name its files, as in '", path, "/*.csv'");
+        return InvalidArgument(path, " is a directory",
+                               Remedy("name its files, as in '", path, "/*.csv'"));
       }
       files.push_back(path);
     } else if (path.find_first_of("*?[") == std::string::npos) {

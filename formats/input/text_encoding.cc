@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "base/fork.h"
-#include "compute/text.h"
-#include "compute/utf8.h"
+#include "compute/text/text.h"
+#include "compute/text/utf8.h"
 
 namespace starbit {
 namespace {
@@ -139,7 +139,7 @@ class Utf8Source final : public ByteSource {
     decoded_.resize(decoded_.size() - out_left);
     undecoded_.erase(0, undecoded_.size() - in_left);
     if (!failed) return OkStatus();
-    return DataLoss(name_, " is not valid ", encoding_, "; name its encoding with --encoding");
+    return DataLoss(name_, " is not valid ", encoding_, Remedy("name its true encoding"));
   }
 
   const ByteSourcePtr source_;

@@ -5,7 +5,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {

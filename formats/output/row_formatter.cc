@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
+#include "starbit/text.h"
 
 namespace starbit {
 namespace {
@@ -20,28 +21,12 @@ bool StartsFormula(std::string_view text) {
   return first != std::string_view::npos && text.substr(first, 1).find_first_of("=+-@") == 0;
 }
 
-void AppendStringAsJson(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char byte : text) {
-    if (byte == '"' || byte == '\\') {
-      out.append({'\\', byte});
-    } else if (byte == '\n') {
-      out += "\\n";
-    } else if (static_cast<uint8_t>(byte) < ' ') {
-      out += StrCat("\\u", absl::Hex(byte, absl::kZeroPad4));
-    } else {
-      out += byte;
-    }
-  }
-  out += '"';
-}
-
 void AppendValueAsJson(const Vector& column, size_t row, std::string& out) {
   const Type type = column.type();
   if (column.IsNull(row)) {
     out += "null";
   } else if (type.id == TypeId::kVarchar) {
-    AppendStringAsJson(column.data<std::string_view>()[row], out);
+    AppendJsonString(column.data<std::string_view>()[row], out);
   } else if (type.is_floating() && !std::isfinite(column.data<double>()[row])) {
     const double value = column.data<double>()[row];
     out += std::isnan(value) ? R"("NaN")" : (value > 0 ? R"("Infinity")" : R"("-Infinity")");
@@ -55,6 +40,22 @@ void AppendValueAsJson(const Vector& column, size_t row, std::string& out) {
 }
 
 }  // namespace
+
+void AppendJsonString(std::string_view utf8, std::string& out) {
+  out += '"';
+  for (const char byte : utf8) {
+    if (byte == '"' || byte == '\\') {
+      out.append({'\\', byte});
+    } else if (byte == '\n' || byte == '\r' || byte == '\t') {
+      out += byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t";
+    } else if (static_cast<uint8_t>(byte) < ' ') {
+      out += StrCat("\\u", absl::Hex(byte, absl::kZeroPad4));
+    } else {
+      out += byte;
+    }
+  }
+  out += '"';
+}
 
 RowFormatter::RowFormatter(FileFormat format, const ExportOptions& options)
     : format_(format),
@@ -71,7 +72,7 @@ StatusOr<RowFormatter> RowFormatter::Make(std::span<const Field> fields, FileFor
   for (const Field& field : fields) {
     if (format == FileFormat::kJsonLines) {
       std::string& key = formatter.keys_.emplace_back(formatter.keys_.empty() ? "{" : ",");
-      AppendStringAsJson(field.name, key);
+      AppendJsonString(field.name, key);
       key += ':';
     } else if (options.header.value_or(format != FileFormat::kTbl)) {
       formatter.AppendDelimitedText(field.name, formatter.header_);

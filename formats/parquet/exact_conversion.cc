@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "formats/text/column_builder.h"
 
 namespace starbit {
@@ -57,6 +57,7 @@ ConvertedColumn ConvertExactly(const Vector& values, size_t position, const Colu
   }
 
   Spelling spelling{DecimalMark::kLikelyPoint, options.date_order, options.date_order.has_value()};
+  spelling.option_style = options.option_style;
   if (options.decimal_separator.has_value()) {
     spelling.decimal_mark =
         options.decimal_separator == ',' ? DecimalMark::kComma : DecimalMark::kPoint;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/status.h"
-#include "formats/parquet/backend.h"
+#include "starbit/parquet_backend.h"
 
 namespace starbit {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "formats/arrow/stream_reader.h"
 #include "formats/parquet/exact_conversion.h"
 #include "formats/parquet/load_backend.h"

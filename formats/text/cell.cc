@@ -4,7 +4,7 @@
 #include <absl/strings/escaping.h>
 
 #include "base/strings.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "formats/text/dialect.h"
 
 namespace starbit {

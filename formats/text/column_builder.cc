@@ -7,7 +7,8 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
+#include "formats/file_options.h"
 #include "formats/text/short_integers.h"
 
 namespace starbit {
@@ -66,32 +67,40 @@ std::string RefusalOf(ParseOutcome outcome, Type type) {
 
 std::string AdviceFor(std::string_view text, Type type, const Spelling& spelling) {
   if (text == "-" || text == "?" || text == "." || SameName(text, "NaN")) {
-    return StrCat("; if it stands for NULL, use --null ", QuoteString(text));
+    return StrCat(
+        StrCat("; if it stands for NULL, use ", NameOption(spelling.option_style, "null"), " "),
+        QuoteString(text));
   }
   if (type.is_numeric()) {
     const char other_mark = spelling.decimal_mark == DecimalMark::kComma ? '.' : ',';
     if (!PlainNumber(text, other_mark).has_value()) return "";
     return StrCat("; the decimal separator is taken to be '", other_mark == '.' ? "," : ".",
-                  "', which --decimal changes");
+                  StrCat("', which ", NameOption(spelling.option_style, "decimal"), " changes"));
   }
   if (type.id == TypeId::kBoolean) return "";
   if (spelling.date_order.has_value() && RespellDate(text, {}).shown_order.has_value()) {
-    return "; its day and month are not in the order of the other dates, or of --date-order";
+    return StrCat("; its day and month are not in the order of the other dates, or of ",
+                  NameOption(spelling.option_style, "date_order"));
   }
   return type.id == TypeId::kDate ? "; write it as YYYY-MM-DD"
                                   : "; write it as YYYY-MM-DD HH:MM:SS";
 }
 
-std::string AmbiguityOf(Respelled::Outcome outcome, Type type) {
+std::string AmbiguityOf(Respelled::Outcome outcome, Type type, const Spelling& spelling) {
   if (type.is_numeric()) {
-    return "is ambiguous: its separator may mark decimals or thousands; name the decimal "
-           "separator with --decimal '.' or --decimal ','";
+    return StrCat(
+        "is ambiguous: its separator may mark decimals or thousands; name the decimal separator "
+        "with ",
+        NameOption(spelling.option_style, "decimal"), " '.' or ",
+        NameOption(spelling.option_style, "decimal"), " ','");
   }
   if (outcome == Respelled::Outcome::kShortYear) {
-    return "is ambiguous: its year has two digits; use --date-order dmy, mdy or ymd, which takes "
-           "them as 1969 to 2068";
+    return StrCat("is ambiguous: its year has two digits; use ",
+                  NameOption(spelling.option_style, "date_order"),
+                  " dmy, mdy or ymd, which takes them as 1969 to 2068");
   }
-  return "is ambiguous: the day or the month may come first; use --date-order dmy or mdy";
+  return StrCat("is ambiguous: the day or the month may come first; use ",
+                NameOption(spelling.option_style, "date_order"), " dmy or mdy");
 }
 
 // Spares nearly every string the search among kNullWords.
@@ -168,7 +177,8 @@ void ColumnBuilder::AppendStrings(const CellColumn& cells) {
     values[row] = value;
     next += size;
     if (!cells.is_ascii && !IsValidUtf8(value)) {
-      bad_cells_.push_back({row, "is not valid UTF-8; name the file's encoding with --encoding"});
+      bad_cells_.push_back({row, StrCat("is not valid UTF-8; name the file's encoding with ",
+                                        NameOption(spelling_.option_style, "encoding"))});
     } else if (size > max_characters && CountCharacters(value) > max_characters) {
       bad_cells_.push_back({row, StrCat("is too long for VARCHAR(", max_characters, ")")});
     }
@@ -242,7 +252,7 @@ void ColumnBuilder::ParseRespelled(std::string_view text, size_t row, T& value) 
     bad_cells_.push_back(
         {row, RefusalOf(ParseOutcome::kMalformed, type) + AdviceFor(text, type, spelling_)});
   } else {
-    bad_cells_.push_back({row, AmbiguityOf(respelled.outcome, type), true});
+    bad_cells_.push_back({row, AmbiguityOf(respelled.outcome, type, spelling_), true});
   }
   value = T{};
 }

@@ -8,7 +8,8 @@
 #include <absl/strings/ascii.h>
 
 #include "base/strings.h"
-#include "compute/text.h"
+#include "compute/text/text.h"
+#include "formats/file_options.h"
 
 namespace starbit {
 namespace {
@@ -216,21 +217,26 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
   return Type::Decimal(Type::kMaxPrecision, static_cast<int>(decimals_));
 }
 
-std::optional<std::string> ColumnSurvey::AdviceOnText() const {
+std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
   if (has_text() && !Has(kWords)) {
-    return StrCat("if ", first_text_, " is a negative number, give it a number type with --types");
+    return StrCat(
+        "if ", first_text_,
+        StrCat(" is a negative number, give it a number type with ", NameOption(style, "types")));
   }
   if (has_text() && texts_ <= kStrayTexts && 2 * texts_ < values_ && Has(kNumber | kDate)) {
     return StrCat("most of it is ", Has(kNumber) ? "numbers" : "dates", ", but not ", first_text_,
-                  "; --null makes that NULL, and with --types it is a bad row");
+                  StrCat("; ", NameOption(style, "null"), " makes that NULL, and with ",
+                         NameOption(style, "types"), " it is a bad row"));
   }
   if (HasOnly(kDate) && Has(kShortYear)) {
-    return "if it holds dates with years of two digits, use --date-order dmy, mdy or ymd";
+    return StrCat("if it holds dates with years of two digits, use ",
+                  NameOption(style, "date_order"), " dmy, mdy or ymd");
   }
   if (HasOnly(kDate)) return "its dates have the day first in some rows and the month in others";
   if (HasOnly(kNumber) && Has(kDecimalComma) && !Has(kLeadingZero)) {
     if (Has(kDecimalPoint)) return "its numbers have both decimal points and decimal commas";
-    return "if it holds numbers with a decimal comma, use --decimal ','";
+    return StrCat("if it holds numbers with a decimal comma, use ", NameOption(style, "decimal"),
+                  " ','");
   }
   return std::nullopt;
 }
@@ -252,6 +258,7 @@ std::vector<Spelling> ColumnSurvey::ChooseSpellings(std::span<const ColumnSurvey
   std::vector<Spelling> spellings;
   for (const ColumnSurvey& column : columns) {
     Spelling& spelling = spellings.emplace_back();
+    spelling.option_style = options.option_style;
     const ColumnSurvey& numbers = column.Has(kDecimalPoint | kDecimalComma) ? column : all;
     if (options.decimal_separator.has_value()) {
       if (options.decimal_separator == ',') spelling.decimal_mark = DecimalMark::kComma;

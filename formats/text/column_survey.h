@@ -28,7 +28,7 @@ class ColumnSurvey {
   // The type that holds every value unchanged. A number type needs the column's decimal mark.
   Type ChooseType(DecimalMark mark = DecimalMark::kPoint) const;
   // Why ChooseType leaves as text what looks like numbers or dates, if it does, and what to do.
-  std::optional<std::string> AdviceOnText() const;
+  std::optional<std::string> AdviceOnText(OptionStyle style) const;
 
   // Whether some value has two readings under `spelling`.
   bool IsAmbiguous(Type type, const Spelling& spelling) const;

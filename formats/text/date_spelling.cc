@@ -6,7 +6,7 @@
 #include <absl/strings/match.h>
 
 #include "base/strings.h"
-#include "compute/calendar.h"
+#include "compute/values/calendar.h"
 #include "formats/text/cell.h"
 #include "formats/text/spelling.h"
 

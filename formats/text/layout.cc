@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "formats/column_names.h"
 #include "formats/file_options.h"
 #include "formats/text/first_records.h"
@@ -50,7 +50,8 @@ class LayoutFinder {
       return std::move(layout_);
     }
     if (sample_.text.substr(0, sample_.text.find_first_of("\r\n")).find('\0') < kBinaryBytes) {
-      return Fault(0, "the file is not text; if it is, name its encoding with --encoding");
+      return Fault(0, StrCat("the file is not text; if it is, name its encoding with ",
+                             context_.Option("encoding")));
     }
     STARBIT_ASSIGN_OR_RETURN(const FirstRecords records, ChooseDelimiter());
     layout_.dialect = records.dialect();
@@ -86,7 +87,7 @@ class LayoutFinder {
     for (uint64_t line = 0; line < options_.skip_lines.value_or(0); ++line) {
       if (SkipLine()) continue;
       if (sample_.is_whole_file) break;
-      return Fault(0, "--skip reaches too far into the file");
+      return Fault(0, StrCat(context_.Option("skip"), " reaches too far into the file"));
     }
     return OkStatus();
   }
@@ -142,7 +143,9 @@ class LayoutFinder {
       best = std::move(rival);
       is_tie = false;
     }
-    if (is_tie) return Fault(0, "more than one delimiter fits the file; choose with --delimiter");
+    if (is_tie)
+      return Fault(0, StrCat("more than one delimiter fits the file; choose with ",
+                             context_.Option("delimiter")));
     return best;
   }
 
@@ -160,15 +163,15 @@ class LayoutFinder {
       if (records.HasTextAboveValues()) return true;
       if (records.HasOnlyText()) {
         if (records.StandsAboveValues()) {
-          context_.Warn(file_name_ +
-                        ": the first line is read as the header, but could be a row with NULLs; "
-                        "if it is, use --no-header");
+          context_.Warn(file_name_ + StrCat(": the first line is read as the header, but could be "
+                                            "a row with NULLs; if it is, use ",
+                                            context_.Option("no_header")));
         }
         return true;
       }
-      context_.Warn(file_name_ +
-                    ": the first line looks like data, and is read as a row; if it "
-                    "names the columns, use --header");
+      context_.Warn(file_name_ + StrCat(": the first line looks like data, and is read as a row; "
+                                        "if it names the columns, use ",
+                                        context_.Option("header")));
       return false;
     }
     if (2 * records.CountKnownNames() > first.CountFilled()) return true;
@@ -184,7 +187,8 @@ class LayoutFinder {
     }
     if (has_values || options_.columns.empty()) return !has_values;
     return Fault(first.lines_before,
-                 "nothing shows whether the first line is data; use --header or --no-header");
+                 StrCat("nothing shows whether the first line is data; use ",
+                        context_.Option("header"), " or ", context_.Option("no_header")));
   }
 
   Status ReadHeader(const FirstRecords& records) {
@@ -198,7 +202,9 @@ class LayoutFinder {
         const bool may_be_data = 2 * records.CountKnownNames() < names.size();
         return Fault(header.lines_before,
                      StrCat(MessageOf(matched.status()),
-                            may_be_data ? "; if the first line is data, use --no-header" : ""));
+                            may_be_data ? StrCat("; if the first line is data, use ",
+                                                 context_.Option("no_header"))
+                                        : ""));
       }
       layout_.names = *std::move(matched);
       return OkStatus();
@@ -206,7 +212,8 @@ class LayoutFinder {
     for (const Cell& name : header.cells) {
       if (IsValidUtf8(name.raw()) && name.raw().find('\0') == std::string_view::npos) continue;
       return Fault(header.lines_before, StrCat("the name ", name.Describe(),
-                                               " is not text; name the encoding with --encoding"));
+                                               StrCat(" is not text; name the encoding with ",
+                                                      context_.Option("encoding"))));
     }
     for (const Record& row : records.body().subspan(1)) {  // Values under an empty last name.
       if (row.cells.size() == header.cells.size() && row.used().size() > names.size()) {
@@ -265,7 +272,7 @@ class LayoutFinder {
       context_.Warn(StrCat(
           file_name_, ": the header is on line ", layout_.start_lines + first.lines_before + 1,
           ", so what is above it, from ", records.title().front().cells[0].Describe(),
-          " on, is left out; --skip sets how many lines"));
+          StrCat(" on, is left out; ", context_.Option("skip"), " sets how many lines")));
     }
     if (has_header) {
       STARBIT_RETURN_IF_ERROR(ReadHeader(records));

@@ -23,6 +23,7 @@ struct Spelling {
   std::optional<DateOrder> date_order;
   // The user gave the order, which also permits years of two digits.
   bool is_order_given = false;
+  OptionStyle option_style = OptionStyle::kNames;  // For advice on the above.
 };
 
 // `text` without group separators and with a decimal point, if it is a number whose decimal

@@ -30,8 +30,8 @@ TextPass::TextPass(const InputFile& file, ReadContext& context)
 
 StatusOr<TextSample> TextPass::Start() {
   const auto warn_of_guess = [this] {
-    context_.Warn(file_.name() +
-                  " is not UTF-8, and is read as Windows-1252; --encoding names another");
+    context_.Warn(file_.name() + StrCat(" is not UTF-8, and is read as Windows-1252; ",
+                                        context_.Option("encoding"), " names another"));
   };
   STARBIT_ASSIGN_OR_RETURN(ByteSourcePtr source,
                            file_.Read(context_.work.cancellation, context_.progress.bytes_done));

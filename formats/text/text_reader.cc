@@ -93,7 +93,8 @@ void WarnOfNullWords(const InputFile& file, std::span<const ColumnTarget> target
     const bool is_plain = std::all_of(text.begin(), text.end(), absl::ascii_isalpha);
     context.Warn(StrCat(file.name(), ": ", text,
                         " is NULL in columns of numbers or dates, but stays text in ",
-                        ListNames(text_columns), "; to make it NULL there too, use --null ",
+                        ListNames(text_columns),
+                        StrCat("; to make it NULL there too, use ", context.Option("null"), " "),
                         is_plain ? std::string(text) : QuoteString(text)));
   }
 }
@@ -136,7 +137,8 @@ Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
   WarnOfTotalRow(file, last_rows, context);
   if (empty_rows > 0) {
     context.Warn(StrCat(file.name(), ": ", empty_rows, empty_rows == 1 ? " row has" : " rows have",
-                        " only empty fields; --skip-empty-rows leaves such rows out"));
+                        StrCat(" only empty fields; ", context.Option("skip_empty_rows"),
+                               " leaves such rows out")));
   }
   return OkStatus();
 }

@@ -19,6 +19,7 @@
 #include "starbit/status.h"
 #include "starbit/step.h"
 #include "starbit/table.h"
+#include "starbit/usage.h"
 
 namespace starbit {
 
@@ -70,6 +71,14 @@ class STARBIT_EXPORT Connection {
 
   // Parses one statement, for running many times. InvalidArgument: its syntax is wrong.
   absl::StatusOr<PreparedStatement> Prepare(std::string_view sql) const;
+
+  // The columns that Query would give, without running anything. None if it gives no rows.
+  // Parameters that are left out count as NULL.
+  absl::StatusOr<std::vector<Field>> Describe(const PreparedStatement& statement,
+                                              const std::vector<Scalar>& parameters = {}) const;
+
+  // What a query, or the query within a write, would read. It runs nothing either.
+  absl::StatusOr<QueryUsage> UsageOf(const ScriptStatement& statement) const;
 
   // Runs a statement that writes once for each set of parameters, and returns the rows changed.
   // Outside a transaction, all runs commit or none. Inside one, runs before a failed one may stay.

@@ -19,6 +19,10 @@ enum class FileFormat : uint8_t { kCsv, kTsv, kTbl, kJsonLines, kParquet };
 // The order of day, month and year in a date such as 03/04/2024.
 enum class DateOrder : uint8_t { kDayMonthYear, kMonthDayYear, kYearMonthDay };
 
+// How errors and warnings name an option: as LoadOptions::Set and COPY take it, or as a flag of the
+// `starbit` command.
+enum class OptionStyle : uint8_t { kNames, kFlags };
+
 struct LoadProgress {
   uint64_t rows = 0;
   // Of the files as they are stored. A load that chooses column types reads them twice.
@@ -67,6 +71,8 @@ struct LoadOptions {
 
   // Called often, on the thread that loads.
   std::function<void(const LoadProgress&)> on_progress;
+
+  OptionStyle option_style = OptionStyle::kNames;
 };
 
 struct LoadSummary {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,41 @@ namespace starbit {
 struct TextPosition {
   size_t line = 1;
   size_t column = 1;
+};
+
+// The position just after `text`, which begins at `start`.
+STARBIT_EXPORT TextPosition PositionAfter(TextPosition start, std::string_view text);
+
+// Tells the strings, quoted names and comments of SQL from the rest, as the parser does. It takes
+// any text, also in portions. One thread at a time may use a scanner.
+class STARBIT_EXPORT SqlScanner {
+ public:
+  enum class Kind : uint8_t { kSpace, kComment, kString, kQuotedName, kWord, kSymbol };
+
+  // A word is a run of letters, digits and underscores, and a symbol is any other byte.
+  struct STARBIT_EXPORT Piece {
+    // Without the quotes of a string or name, and with its doubled ones single.
+    std::string Unquoted() const;
+
+    Kind kind;
+    std::string_view text;
+  };
+
+  static bool IsWordByte(char byte);
+
+  // The piece at the start of `text`, which is not empty and follows the last piece. If the text
+  // ends within a string, quoted name or comment, the next piece continues that.
+  Piece Next(std::string_view text);
+
+  bool is_in_quotes() const { return awaited_ != 0 && awaited_ != '\n'; }
+  bool is_in_block_comment() const { return comment_depth_ > 0; }
+
+ private:
+  size_t ScanComment(std::string_view text);
+  size_t ScanToAwaited(std::string_view text, size_t from);
+
+  char awaited_ = 0;  // What ends the string, quoted name or line comment, if one is open.
+  size_t comment_depth_ = 0;
 };
 
 struct ScriptStatement {
@@ -44,8 +80,7 @@ class STARBIT_EXPORT ScriptSplitter {
   TextPosition position_;  // Of byte `consumed_`.
 
   // The state at byte `scanned_`.
-  char awaited_ = 0;  // What ends the string, quoted name or line comment, if one is open.
-  size_t comment_depth_ = 0;
+  SqlScanner scanner_;
   bool has_tokens_ = false;
 
   bool finished_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 // Every failure is an absl::Status. Its code tells what kind it is, and its message is for people.
+// DetailsOf gives the parts of the message as data.
 //
 //   InvalidArgument     the statement or its data is wrong
 //   OutOfRange          a value does not fit its type
@@ -14,7 +15,14 @@
 //   DataLoss            a file is damaged
 //   Unknown             a commit may or may not have happened
 
+#include <cstdint>
+#include <optional>
+#include <string>
+
 #include <absl/status/status.h>
+
+#include "starbit/export.h"
+#include "starbit/script.h"
 
 namespace starbit {
 
@@ -24,5 +32,23 @@ inline constexpr char kConstraintViolationPayload[] = "starbit/constraint-violat
 inline bool IsConstraintViolation(const absl::Status& status) {
   return status.GetPayload(kConstraintViolationPayload).has_value();
 }
+
+// Finer than the code. Later releases may add kinds.
+enum class ErrorKind : uint8_t {
+  kOther,       // The code says all.
+  kSyntax,      // InvalidArgument: the statement does not parse.
+  kConstraint,  // InvalidArgument: see IsConstraintViolation.
+  kLocked,      // Unavailable: another writer has kept the lock. Trying again may work.
+};
+
+struct ErrorDetails {
+  ErrorKind kind = ErrorKind::kOther;
+  std::string cause;                     // The message without its position and remedy.
+  std::string remedy;                    // What to do about it. May be empty.
+  std::optional<TextPosition> position;  // In the statement or script.
+  std::string file;                      // The path of a damaged file.
+};
+
+STARBIT_EXPORT ErrorDetails DetailsOf(const absl::Status& status);
 
 }  // namespace starbit

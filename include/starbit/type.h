@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -40,6 +42,52 @@ enum class Representation : uint8_t {
   kString,  // VARCHAR, as std::string_view.
 };
 
+enum class TypeFamily : uint8_t {
+  kNull,
+  kBoolean,
+  kInteger,
+  kFloating,
+  kDecimal,
+  kTime,
+  kText,
+  kInterval
+};
+
+// What all types of one TypeId have in common.
+struct TypeTraits {
+  const char* name;
+  TypeFamily family;
+  Representation representation;  // A DECIMAL's also depends on its precision.
+  uint8_t bits = 0;               // Of an integer.
+  bool is_unsigned = false;
+  bool is_stored = true;  // Whether a table's column can have it.
+};
+
+// By TypeId. To add a type, start here.
+inline constexpr auto kTypeTraits = [] {
+  using enum TypeFamily;
+  using enum Representation;
+  return std::to_array<TypeTraits>({
+      {.name = "NULL", .family = kNull, .representation = kInt64, .is_stored = false},
+      {"BOOLEAN", kBoolean, kInt64, 1, true},
+      {"TINYINT", kInteger, kInt64, 8},
+      {"SMALLINT", kInteger, kInt64, 16},
+      {"INTEGER", kInteger, kInt64, 32},
+      {"BIGINT", kInteger, kInt64, 64},
+      {"UTINYINT", kInteger, kInt64, 8, true},
+      {"USMALLINT", kInteger, kInt64, 16, true},
+      {"UINTEGER", kInteger, kInt64, 32, true},
+      {"UBIGINT", kInteger, kInt128, 64, true},
+      {"FLOAT", kFloating, kDouble},
+      {"DOUBLE", kFloating, kDouble},
+      {"DECIMAL", kDecimal, kInt64},
+      {"DATE", kTime, kInt64},
+      {"TIMESTAMP", kTime, kInt64},
+      {"VARCHAR", kText, kString},
+      {.name = "INTERVAL", .family = kInterval, .representation = kInt128, .is_stored = false},
+  });
+}();
+
 // A SQL type. A plain value.
 struct Type {
   static constexpr int kMaxInt64Precision = 18;
@@ -56,16 +104,21 @@ struct Type {
     return type;
   }
 
-  constexpr bool is_integer() const { return id >= TypeId::kTinyInt && id <= TypeId::kUBigInt; }
-  constexpr bool is_floating() const { return id == TypeId::kFloat || id == TypeId::kDouble; }
-  constexpr bool is_numeric() const { return id >= TypeId::kTinyInt && id <= TypeId::kDecimal; }
+  // Those of NULL for an id that is no TypeId.
+  constexpr const TypeTraits& traits() const {
+    return kTypeTraits[static_cast<size_t>(id) < kTypeTraits.size() ? static_cast<size_t>(id) : 0];
+  }
+
+  constexpr bool is_integer() const { return traits().family == TypeFamily::kInteger; }
+  constexpr bool is_floating() const { return traits().family == TypeFamily::kFloating; }
+  constexpr bool is_numeric() const {
+    return is_integer() || is_floating() || id == TypeId::kDecimal;
+  }
+  // Whether its values are held as bytes of any length.
+  constexpr bool is_string() const { return traits().representation == Representation::kString; }
 
   constexpr Representation representation() const {
-    if (id == TypeId::kVarchar) return Representation::kString;
-    if (is_floating()) return Representation::kDouble;
-    const bool wide =
-        id == TypeId::kUBigInt || id == TypeId::kInterval || precision > kMaxInt64Precision;
-    return wide ? Representation::kInt128 : Representation::kInt64;
+    return precision > kMaxInt64Precision ? Representation::kInt128 : traits().representation;
   }
 
   // The SQL spelling, such as "DECIMAL(10,2)".

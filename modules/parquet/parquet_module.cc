@@ -23,7 +23,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/parquet/backend.h"
+#include "starbit/parquet_backend.h"
 
 namespace starbit {
 namespace {

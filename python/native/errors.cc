@@ -40,7 +40,13 @@ void Raise(const absl::Status& status) {
   if (PyErr_CheckSignals() == 0) {
     const nb::object type = nb::module_::import_("starbit._errors").attr(ExceptionName(status));
     const nb::str message = LenientText({status.message().data(), status.message().size()});
-    PyErr_SetObject(type.ptr(), message.ptr());
+    const nb::object error = type(message);
+    const ErrorDetails details = DetailsOf(status);
+    error.attr("cause") = LenientText(details.cause);
+    if (!details.remedy.empty()) error.attr("remedy") = LenientText(details.remedy);
+    if (details.position)
+      error.attr("position") = nb::make_tuple(details.position->line, details.position->column);
+    PyErr_SetObject(type.ptr(), error.ptr());
   }
   throw nb::python_error();
 }

@@ -10,11 +10,11 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "formats/parquet/backend.h"
 #include "python/native/errors.h"
 #include "python/native/interpreter_exit.h"
 #include "python/native/streams.h"
 #include "python/native/waiting.h"
+#include "starbit/parquet_backend.h"
 
 namespace starbit::python {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/stats_by_name.h"
 #include "python/native/errors.h"
 #include "python/native/streams.h"
 #include "python/native/values.h"
 #include "python/native/waiting.h"
+#include "starbit/stats_by_name.h"
 
 namespace starbit::python {
 namespace {

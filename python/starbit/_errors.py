@@ -8,7 +8,12 @@ class Warning(builtins.Warning):
 
 
 class Error(Exception):
-    """The base of all of Starbit's errors."""
+    """The base of all of Starbit's errors. Those of the engine have their message's parts too."""
+
+    cause: str | None = None
+    remedy: str | None = None
+    position: tuple[int, int] | None = None
+    """The line and column in the statement, from 1."""
 
 
 class InterfaceError(Error):

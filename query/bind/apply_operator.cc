@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/nearest_name.h"
 
 namespace starbit {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/status.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "query/sql/ast.h"
 
 namespace starbit {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/type_rules.h"
 #include "compute/functions/function.h"
-#include "compute/type_rules.h"
 #include "query/bind/aggregate_order.h"
 #include "query/bind/apply_operator.h"
 #include "query/bind/clock.h"
@@ -222,8 +222,8 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
                               clauses.within_group && clauses.order_by.size() == 1 &&
                               !clauses.order_by[0].direction.descending;
   if (!clauses.order_by.empty() && !is_ordered_set) {
-    return source.Error(call.offset,
-                        "an ORDER BY in a window call is not supported; put it in OVER");
+    return source.Error(call.offset, "an ORDER BY in a window call is not supported",
+                        Remedy("put it in OVER"));
   }
   if (function && (call.distinct || clauses.filter != nullptr)) {
     return source.Error(call.offset, call.text,

@@ -5,8 +5,8 @@
 
 #include <absl/strings/ascii.h>
 
-#include "compute/expr_builder.h"
-#include "compute/type_rules.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/type_rules.h"
 #include "query/bind/nearest_name.h"
 #include "query/sql/statement_limits.h"
 
@@ -21,7 +21,7 @@ StatusOr<const Table*> BindContext::FindTable(const ast::TableName& name,
     return source.Error(name.schema.offset, "there is no schema ", QuoteName(name.schema.text),
                         "; only system tables take one");
   }
-  const Table* table = catalog.manifest().FindTable(name.name.text);
+  const Table* table = catalog.FindTable(name.name.text);
   if (table != nullptr) return table;
   if (FindView(name) != nullptr) {
     return source.Error(name.name.offset, QuoteName(name.name.text), " is a view, not a table");
@@ -31,12 +31,12 @@ StatusOr<const Table*> BindContext::FindTable(const ast::TableName& name,
 }
 
 const View* BindContext::FindView(const ast::TableName& name) const {
-  return name.schema.empty() ? catalog.manifest().FindView(name.name.text) : nullptr;
+  return name.schema.empty() ? catalog.FindView(name.name.text) : nullptr;
 }
 
 Status BindContext::NoSuchTable(const ast::Name& name, std::vector<std::string_view> more) const {
-  for (const Table& table : catalog.manifest().tables) more.push_back(table.schema.name);
-  for (const View& view : catalog.manifest().views) more.push_back(view.name);
+  for (const Table* table : catalog.Tables()) more.push_back(table->schema.name);
+  for (const View* view : catalog.Views()) more.push_back(view->name);
   return source.Error(name.offset, "there is no table ", QuoteName(name.text),
                       SuggestNearest(name.text, more));
 }

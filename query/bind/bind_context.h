@@ -9,7 +9,7 @@
 
 #include "base/status.h"
 #include "base/work_context.h"
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "query/plan/plan.h"
 #include "query/sql/ast.h"
 #include "query/sql/source.h"

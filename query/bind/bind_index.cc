@@ -58,7 +58,7 @@ bool IsPlainJoin(const BindContext& context, const ast::TableRef& from) {
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIndex& create) {
   STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(create.table));
-  if (const Table* owner = context.catalog.manifest().FindTableOfIndex(create.name.text)) {
+  if (const Table* owner = context.catalog.FindTableOfIndex(create.name.text)) {
     if (create.if_not_exists) return BoundNothing();
     return context.source.Error(create.name.offset, "index ", QuoteName(create.name.text),
                                 " already exists, on ", QuoteName(owner->schema.name));
@@ -77,10 +77,10 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIn
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropIndex& drop) {
   std::vector<std::string_view> names;
-  for (const Table& table : context.catalog.manifest().tables) {
-    for (const Index& index : table.indexes) {
+  for (const Table* table : context.catalog.Tables()) {
+    for (const Index& index : table->indexes) {
       if (SameName(index.schema.name, drop.name.text)) {
-        return BoundDropIndex{table.id, index.schema.id};
+        return BoundDropIndex{table->id, index.schema.id};
       }
       names.push_back(index.schema.name);
     }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/expr_binder.h"
 #include "query/plan/plan_tree.h"

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
-#include "compute/text.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/text/text.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/bind_view.h"
 #include "query/bind/clock.h"
@@ -159,7 +159,7 @@ StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
 
 StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
                                     const ast::RenameTable& rename) {
-  const Table* other = context.catalog.manifest().FindTable(rename.name.text);
+  const Table* other = context.catalog.FindTable(rename.name.text);
   if (other != nullptr && other != &table) return TableExists(context, rename.name);
   if (context.FindView({.name = rename.name}) != nullptr) {
     return context.source.Error(rename.name.offset, "view ", QuoteName(rename.name.text),

@@ -54,7 +54,7 @@ Status CheckDistinctNames(const BindContext& context, const Relation& relation, 
   for (const NamedValue& column : relation.columns) {
     if (names.insert(absl::AsciiStrToLower(ToAbsl(column.name))).second) continue;
     return context.source.Error(offset, "two columns of this query are called ",
-                                QuoteName(column.name), "; give one an alias");
+                                QuoteName(column.name), Remedy("give one an alias"));
   }
   return OkStatus();
 }
@@ -89,7 +89,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropView
     return context.source.Error(name.offset, QuoteName(name.text), " is a table, not a view");
   if (drop.if_exists) return BoundNothing();
   std::vector<std::string_view> names;
-  for (const View& view : context.catalog.manifest().views) names.push_back(view.name);
+  for (const View* view : context.catalog.Views()) names.push_back(view->name);
   return context.source.Error(name.offset, "there is no view ", QuoteName(name.text),
                               SuggestNearest(name.text, names));
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/bind_values.h"

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "base/work_context.h"
 #include "query/bind/bound_statement.h"
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "query/sql/parser.h"
 
 namespace starbit {

@@ -5,7 +5,9 @@
 #include <absl/strings/ascii.h>
 
 #include "formats/column_names.h"
+#include "formats/file_options.h"
 #include "query/bind/binder.h"
+#include "query/bind/table_text.h"
 
 namespace starbit {
 namespace {
@@ -19,37 +21,39 @@ StatusOr<size_t> FindFileField(std::string_view option, std::string_view name,
                          ListNames(NamesOfFields(fields)));
 }
 
-StatusOr<std::string> KeyClause(std::string_view option, std::string_view keywords,
-                                std::span<const std::string> names, std::span<const Field> fields) {
+StatusOr<std::string> KeyClause(std::string_view option, std::span<const std::string> names,
+                                std::span<const Field> fields) {
   for (const std::string& name : names) {
     STARBIT_RETURN_IF_ERROR(FindFileField(option, name, fields).status());
   }
-  return names.empty() ? "" : StrCat(" ", keywords, " (", ListNames(names), ")");
+  return names.empty() ? "" : StrCat("(", ListNames(names), ")");
 }
 
 }  // namespace
 
 StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Field> fields,
                                      const LoadOptions& options, const Catalog& catalog) {
+  const auto option = [&](const char* text) { return NameOption(options.option_style, text); };
   std::vector<std::string> types;
   for (const Field& field : fields) types.push_back(field.type.ToString());
   for (const auto& [column, type] : options.types) {
-    STARBIT_ASSIGN_OR_RETURN(const size_t position, FindFileField("--types", column, fields));
+    STARBIT_ASSIGN_OR_RETURN(const size_t position, FindFileField(option("types"), column, fields));
     types[position] = std::string(absl::StripAsciiWhitespace(type));
   }
-  std::string sql = StrCat("CREATE TABLE ", QuoteName(name), " (");
-  for (size_t i = 0; i < fields.size(); ++i) {
-    sql += StrCat(i == 0 ? "\n  " : ",\n  ", QuoteName(fields[i].name), " ", types[i]);
-  }
-  STARBIT_ASSIGN_OR_RETURN(const std::string primary_key,
-                           KeyClause("--primary-key", "PRIMARY KEY", options.primary_key, fields));
-  STARBIT_ASSIGN_OR_RETURN(const std::string order_by,
-                           KeyClause("--order-by", "ORDER BY", options.order_by, fields));
-  sql += StrCat("\n)", primary_key, order_by);
+  TableText parts{QuoteName(name)};
+  for (size_t i = 0; i < fields.size(); ++i)
+    parts.columns.push_back(StrCat(QuoteName(fields[i].name), " ", types[i]));
+  STARBIT_ASSIGN_OR_RETURN(parts.primary_key,
+                           KeyClause(option("primary_key"), options.primary_key, fields));
+  STARBIT_ASSIGN_OR_RETURN(parts.order_by, KeyClause(option("order_by"), options.order_by, fields));
   if (options.partition_by.has_value()) {
     const bool is_name = FindFileField("", *options.partition_by, fields).ok();
-    sql += " PARTITION BY " + (is_name ? QuoteName(*options.partition_by) : *options.partition_by);
+    // An empty one must fail to parse, and not be left out.
+    parts.partition_by = is_name                         ? QuoteName(*options.partition_by)
+                         : options.partition_by->empty() ? " "
+                                                         : *options.partition_by;
   }
+  std::string sql = parts.Sql(TableText::Layout::kColumnPerLine);
 
   const auto bind = [&]() -> StatusOr<BoundStatement> {
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(sql, {}));
@@ -59,8 +63,8 @@ StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Fiel
   if (!bound.ok()) return WithContext(bound.status(), "in the CREATE TABLE made for the files");
   auto* create = std::get_if<BoundCreateTable>(&*bound);
   if (create == nullptr || create->schema.columns.size() != fields.size()) {
-    return InvalidArgument(
-        "--types takes one type for a column, and --partition-by one expression");
+    return InvalidArgument(option("types"), " takes one type for a column, and ",
+                           option("partition_by"), " one expression");
   }
   return DeclaredTable{std::move(sql), std::move(create->schema)};
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "starbit/load.h"
 
 namespace starbit {

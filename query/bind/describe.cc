@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/bind_statement.h"
 #include "query/bind/project_builder.h"
+#include "query/bind/table_text.h"
 
 namespace starbit {
 namespace {
@@ -68,7 +69,7 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
   Relation relation;
   if (const auto* name = std::get_if<ast::TableName>(&describe.subject)) {
     const Table* table =
-        name->schema.empty() ? context.catalog.manifest().FindTable(name->name.text) : nullptr;
+        name->schema.empty() ? context.catalog.FindTable(name->name.text) : nullptr;
     if (table != nullptr) {
       for (const ColumnSchema& column : table->schema.columns) {
         rows.push_back({column.name, DeclaredTypeOf(column), column.not_null ? "NO" : "YES",
@@ -91,28 +92,23 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
 }
 
 std::string CreateTableSql(const TableSchema& table) {
-  std::string elements;
-  const auto add = [&](const std::string& element) {
-    elements += StrCat(elements.empty() ? "" : ", ", element);
-  };
+  TableText parts{QuoteName(table.name)};
   for (const ColumnSchema& column : table.columns) {
-    add(StrCat(QuoteName(column.name), " ", DeclaredTypeOf(column),
-               column.not_null ? " NOT NULL" : ""));
-    if (const std::optional<std::string> value = DefaultSql(column))
-      elements += " DEFAULT " + *value;
-    if (const std::optional<std::string> codec = CodecClause(column.codec))
-      elements += " " + *codec;
+    std::string& sql = parts.columns.emplace_back(StrCat(
+        QuoteName(column.name), " ", DeclaredTypeOf(column), column.not_null ? " NOT NULL" : ""));
+    if (const std::optional<std::string> value = DefaultSql(column)) sql += " DEFAULT " + *value;
+    if (const std::optional<std::string> codec = CodecClause(column.codec)) sql += " " + *codec;
   }
-  if (!table.primary_key.empty()) add("PRIMARY KEY " + ColumnList(table, table.primary_key));
+  if (!table.primary_key.empty()) parts.primary_key = ColumnList(table, table.primary_key);
   for (const std::vector<ColumnId>& key : table.unique_keys)
-    add("UNIQUE " + ColumnList(table, key));
-  std::string sql = StrCat("CREATE TABLE ", QuoteName(table.name), " (", elements, ")");
+    parts.unique_keys.push_back(ColumnList(table, key));
   if (table.sort_key != table.primary_key && !table.sort_key.empty())
-    sql += " ORDER BY " + ColumnList(table, table.sort_key);
-  if (table.partition_by == nullptr) return sql;
-  return StrCat(sql, " PARTITION BY ", FormatExpr(*table.partition_by, [&](ColumnId column) {
-                  return QuoteName(table.column(column).name);
-                }));
+    parts.order_by = ColumnList(table, table.sort_key);
+  if (table.partition_by != nullptr) {
+    parts.partition_by = FormatExpr(
+        *table.partition_by, [&](ColumnId column) { return QuoteName(table.column(column).name); });
+  }
+  return parts.Sql();
 }
 
 std::string CreateViewSql(const View& view) {
@@ -127,8 +123,8 @@ std::string CreateViewSql(const View& view) {
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowTables& /*show*/) {
   std::vector<TextRow> rows;
-  for (const Table& table : context.catalog.manifest().tables) rows.push_back({table.schema.name});
-  for (const View& view : context.catalog.manifest().views) rows.push_back({view.name});
+  for (const Table* table : context.catalog.Tables()) rows.push_back({table->schema.name});
+  for (const View* view : context.catalog.Views()) rows.push_back({view->name});
   std::sort(rows.begin(), rows.end());
   return TextResult(context, {"name"}, rows);
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/apply_operator.h"
 #include "query/bind/clock.h"
 #include "query/bind/number_literal.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/project_builder.h"
 #include "query/bind/windows.h"
 

@@ -141,7 +141,7 @@ StatusOr<IndexSchema> FindJoinPath(const BindContext& context, const Table& fact
       if (equality.far.scan != scan) return not_a_chain();
     }
     STARBIT_ASSIGN_OR_RETURN(index.path.emplace_back(),
-                             MakeHop(context.catalog.manifest().table(scan->table), step));
+                             MakeHop(context.catalog.table(scan->table), step));
   }
   if (index.path.size() + 1 != graph.scans.size()) return not_a_chain();
   return index;

@@ -39,8 +39,8 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string SuggestNearest(std::string_view name, std::span<const std::string_view> candidates) {
-  if (name.size() > kMaxNameBytes) return "";
+Remedy SuggestNearest(std::string_view name, std::span<const std::string_view> candidates) {
+  if (name.size() > kMaxNameBytes) return Remedy();
   std::string_view nearest;
   size_t least = name.size() / 2 + 1;
   for (const std::string_view candidate : candidates) {
@@ -51,7 +51,7 @@ std::string SuggestNearest(std::string_view name, std::span<const std::string_vi
       nearest = candidate;
     }
   }
-  return nearest.empty() ? "" : StrCat("; did you mean ", QuoteName(nearest), "?");
+  return nearest.empty() ? Remedy() : Remedy("did you mean ", QuoteName(nearest), "?");
 }
 
 }  // namespace starbit

@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/status.h"
+
 namespace starbit {
 
-// "; did you mean x?" for the candidate that `name` most likely misspells, or else nothing.
-std::string SuggestNearest(std::string_view name, std::span<const std::string_view> candidates);
+// "did you mean x?" for the candidate that `name` most likely misspells, or else nothing.
+Remedy SuggestNearest(std::string_view name, std::span<const std::string_view> candidates);
 
 }  // namespace starbit

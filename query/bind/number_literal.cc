@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/project_builder.h"
 #include "query/bind/write_rows.h"
@@ -22,9 +22,8 @@ StatusOr<std::vector<UniqueKey>> ConflictKeys(const BindContext& context,
   if (!table.primary_key.empty()) keys.insert(keys.begin(), table.primary_key);
   if (conflict.key.empty()) {
     if (keys.size() <= 1 || conflict.assignments.empty()) return keys;
-    return context.source.Error(conflict.offset, QuoteName(table.name),
-                                " has several keys; name one, as in ON CONFLICT ",
-                                ColumnList(table, keys[0]));
+    return context.source.Error(conflict.offset, QuoteName(table.name), " has several keys",
+                                Remedy("name one, as in ON CONFLICT ", ColumnList(table, keys[0])));
   }
   STARBIT_ASSIGN_OR_RETURN(const UniqueKey named, context.FindColumns(table, conflict.key));
   for (const UniqueKey& key : keys) {

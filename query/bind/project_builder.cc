@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 
 namespace starbit {
 

@@ -63,7 +63,7 @@ bool Scope::HasTable(std::string_view alias) const {
 }
 
 std::string_view Scope::AliasOf(std::string_view table) const {
-  const Table* stored = context_->catalog.manifest().FindTable(table);
+  const Table* stored = context_->catalog.FindTable(table);
   const Entry* found = nullptr;
   for (const Entry& entry : entries_) {
     if (stored == nullptr || entry.scan == nullptr || entry.scan->table != stored->id) continue;
@@ -130,18 +130,18 @@ Status Scope::Expand(const ast::Expr& star, std::vector<NamedValue>& columns) {
 Status Scope::CheckTable(std::string_view qualifier, uint32_t offset) const {
   if (qualifier.empty()) return OkStatus();
   std::vector<std::string_view> tables;
-  std::string advice;
+  Remedy advice;
   for (const Entry& entry : entries_) {
     if (SameName(entry.table, qualifier)) return OkStatus();
     if (!tables.empty() && tables.back() == entry.table) continue;
     tables.push_back(entry.table);
     if (entry.scan != nullptr &&
-        SameName(context_->catalog.manifest().table(entry.scan->table).schema.name, qualifier)) {
-      advice = StrCat("; use its alias ", QuoteName(entry.table));
+        SameName(context_->catalog.table(entry.scan->table).schema.name, qualifier)) {
+      advice = Remedy("use its alias ", QuoteName(entry.table));
     }
   }
   return context_->source.Error(offset, "there is no table ", QuoteName(qualifier), " here",
-                                advice.empty() ? SuggestNearest(qualifier, tables) : advice);
+                                advice.text.empty() ? SuggestNearest(qualifier, tables) : advice);
 }
 
 Status Scope::NoSuchColumn(std::string_view qualifier, const ast::Name& name) const {
@@ -150,9 +150,9 @@ Status Scope::NoSuchColumn(std::string_view qualifier, const ast::Name& name) co
   for (const Entry& entry : entries_) {
     if (entry.IsVisibleAs(qualifier)) names.push_back(entry.name);
   }
-  std::string advice = SuggestNearest(name.text, names);
-  if (advice.empty() && context_->source.text[name.offset] == '"' && qualifier.empty()) {
-    advice = "; a string takes single quotes";
+  Remedy advice = SuggestNearest(name.text, names);
+  if (advice.text.empty() && context_->source.text[name.offset] == '"' && qualifier.empty()) {
+    advice = Remedy("a string takes single quotes");
   }
   return context_->source.Error(name.offset, "there is no column ",
                                 QualifiedName(qualifier, name.text), advice);

@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/nearest_name.h"
 #include "query/bind/project_builder.h"

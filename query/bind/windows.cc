@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/bind/nearest_name.h"
 #include "query/bind/subqueries.h"
 #include "query/plan/plan_tree.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 #include "joinindex/image_size.h"
 #include "query/catalog/system_tables.h"
 
@@ -85,7 +85,7 @@ StatusOr<SystemTable> SnapshotCatalog::ReadSystemTable(std::string_view name) co
 
 std::optional<ColumnStatistics> SnapshotCatalog::Statistics(TableId table_id,
                                                             ColumnId column) const {
-  const Table& table = manifest().table(table_id);
+  const Table& table = snapshot_.manifest().table(table_id);
   const auto statistics = snapshot_.directory().objects.Get<CachedStatistics>(
       {table.id, column}, table.content_id, [&] { return Summarize(snapshot_, table, column); });
   if (!statistics.ok()) return std::nullopt;
@@ -93,7 +93,7 @@ std::optional<ColumnStatistics> SnapshotCatalog::Statistics(TableId table_id,
 }
 
 uint64_t SnapshotCatalog::ImageBytes(TableId table, std::optional<ColumnId> column) const {
-  return EstimateImageBytes(snapshot_, manifest().table(table), column).value_or(0);
+  return EstimateImageBytes(snapshot_, snapshot_.manifest().table(table), column).value_or(0);
 }
 
 }  // namespace starbit

@@ -7,7 +7,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "joinindex/index_health.h"
 
 namespace starbit {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "storage/snapshot.h"
 
 namespace starbit {

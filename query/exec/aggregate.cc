@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "compute/aggregate/distinct_aggregation.h"
-#include "compute/chunk_store.h"
-#include "compute/row_sequence.h"
+#include "compute/spill/chunk_store.h"
+#include "compute/vectors/row_sequence.h"
 #include "index/key_set.h"
 #include "query/exec/aggregate_inputs.h"
 #include "query/exec/clusters.h"

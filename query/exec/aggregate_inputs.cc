@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compute/expr_builder.h"
-#include "compute/row_sequence.h"
-#include "compute/sort_key_encoding.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/sort/sort_key_encoding.h"
+#include "compute/vectors/row_sequence.h"
 
 namespace starbit {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/projection.h"
 

@@ -1,5 +1,5 @@
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"

@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "base/vector.h"
 #include "base/work_context.h"
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "query/exec/shared_results.h"
 #include "query/plan/plan.h"
 #include "query/settings.h"

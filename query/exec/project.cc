@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "compute/vector_builder.h"
+#include "compute/vectors/vector_builder.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/operators.h"

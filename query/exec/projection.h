@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 
 namespace starbit {
 

@@ -4,7 +4,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/row_sequence.h"
+#include "compute/vectors/row_sequence.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/run_in_order.h"
 

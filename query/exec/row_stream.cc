@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "compute/spill_file.h"
+#include "compute/spill/spill_file.h"
 #include "query/exec/run_in_order.h"
 
 namespace starbit {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "compute/chunk_store.h"
+#include "compute/spill/chunk_store.h"
 #include "index/key_set.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"

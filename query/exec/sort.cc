@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "compute/external_sort.h"
+#include "compute/sort/external_sort.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
 #include "query/exec/operators.h"

@@ -5,10 +5,10 @@
 #include <optional>
 #include <utility>
 
-#include "compute/expr_builder.h"
-#include "compute/external_sort.h"
-#include "compute/sort_bound.h"
-#include "compute/top_rows.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/sort/external_sort.h"
+#include "compute/sort/sort_bound.h"
+#include "compute/sort/top_rows.h"
 #include "query/exec/build_operator.h"
 
 namespace starbit {

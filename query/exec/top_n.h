@@ -5,7 +5,7 @@
 // tight and most need not run at all. Rows carry their task's number as a last key, so ties fall as
 // in a full sort whichever worker ran which task, and when.
 
-#include "compute/sorted_runs.h"
+#include "compute/sort/sorted_runs.h"
 #include "query/exec/operator.h"
 
 namespace starbit {

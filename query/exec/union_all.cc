@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/projection.h"

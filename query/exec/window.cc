@@ -6,9 +6,9 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/hash_partition.h"
-#include "compute/spilled_partitions.h"
+#include "compute/hash/hash_partition.h"
+#include "compute/spill/spilled_partitions.h"
+#include "compute/vectors/concatenate_chunks.h"
 #include "compute/window/partition_tops.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/consume.h"
@@ -25,7 +25,6 @@ constexpr size_t kMaxUnsplitRows = size_t{1} << 14;
 constexpr size_t kBucketRows = size_t{1} << 14;
 constexpr size_t kRowsSplitTogether = size_t{1} << 16;
 constexpr size_t kWindowTaskRows = 8 * kChunkRows;
-constexpr int kMaxWindowSpillLevel = 2;
 
 // Splits its input into buckets by the hash of PARTITION BY, on disk if memory runs short, and each
 // bucket is a task. Input that cannot be split, or is not worth it, is one batch that tasks share.
@@ -79,7 +78,7 @@ class WindowOperator final : public Operator {
     }
     if (task == is_streamed_.size()) return stream_->Run(emit);
     if (is_streamed_[task]) return OkStatus();
-    if (spill_ != nullptr) return RunSpilled(*spill_, task, 0, emit);
+    if (spill_ != nullptr) return RunSpilled(*spill_, task, emit);
     uint64_t bytes = 0;
     for (const Chunk& chunk : buckets_[task]) bytes += chunk.bytes();
     {
@@ -187,7 +186,7 @@ class WindowOperator final : public Operator {
                    : charged;
       }
       if (charged.ok() && !work_.memory.ShouldSpill(memory_.bytes())) return OkStatus();
-      spill_ = std::make_unique<SpilledPartitions>(columns_.partition_by, 0, work_);
+      spill_ = std::make_unique<SpilledPartitions>(columns_.partition_by, work_);
     }
     std::vector<Collected> waiting = std::exchange(collected_, {});
     STARBIT_RETURN_IF_ERROR(memory_.Resize(0));
@@ -270,27 +269,20 @@ class WindowOperator final : public Operator {
     return StreamLargeBuckets(buckets_.size());
   }
 
-  Status RunSpilled(const SpilledPartitions& spill, size_t bucket, int level, Emit emit) const {
-    std::optional<SpilledPartitions> finer;
-    if (level < kMaxWindowSpillLevel && !Fits(spill.rows(bucket), spill.bytes(bucket))) {
-      finer.emplace(columns_.partition_by, level + 1, work_);
-    }
-    std::vector<Chunk> chunks;
-    MemoryReservation memory(work_.memory, "a window's partition");
-    if (!finer.has_value()) STARBIT_RETURN_IF_ERROR(memory.Resize(spill.bytes(bucket)));
-    for (const SpilledChunk& spilled : spill.chunks(bucket)) {
-      STARBIT_ASSIGN_OR_RETURN(Chunk chunk, spill.Read(spilled));
-      if (finer.has_value()) {
-        STARBIT_RETURN_IF_ERROR(finer->Add(0, chunk));
-      } else {
-        chunks.push_back(std::move(chunk));
+  Status RunSpilled(const SpilledPartitions& spill, size_t bucket, Emit emit) const {
+    if (!spill.can_split() || Fits(spill.rows(bucket), spill.bytes(bucket))) {
+      std::vector<Chunk> chunks;
+      MemoryReservation memory(work_.memory, "a window's partition");
+      STARBIT_RETURN_IF_ERROR(memory.Resize(spill.bytes(bucket)));
+      for (const SpilledChunk& spilled : spill.chunks(bucket)) {
+        STARBIT_ASSIGN_OR_RETURN(chunks.emplace_back(), spill.Read(spilled));
       }
+      STARBIT_RETURN_IF_ERROR(memory.Resize(0));
+      return RunBatch(std::move(chunks), emit);
     }
-    STARBIT_RETURN_IF_ERROR(memory.Resize(0));
-    if (!finer.has_value()) return RunBatch(std::move(chunks), emit);
-    STARBIT_RETURN_IF_ERROR(finer->Finish());
+    STARBIT_ASSIGN_OR_RETURN(const auto finer, spill.Split(spill.chunks(bucket)));
     for (size_t i = 0; i < SpilledPartitions::kCount; ++i) {
-      STARBIT_RETURN_IF_ERROR(RunSpilled(*finer, i, level + 1, emit));
+      STARBIT_RETURN_IF_ERROR(RunSpilled(*finer, i, emit));
     }
     return OkStatus();
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/expr_builder.h"
-#include "compute/row_sequence.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/vectors/concatenate_chunks.h"
+#include "compute/vectors/row_sequence.h"
 #include "query/exec/aggregate_inputs.h"
 
 namespace starbit {

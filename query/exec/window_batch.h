@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "compute/sorted_runs.h"
+#include "compute/sort/sorted_runs.h"
 #include "compute/window/running_call.h"
 #include "compute/window/window_column.h"
 #include "query/exec/operator.h"

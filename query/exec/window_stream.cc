@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/concatenate_chunks.h"
-#include "compute/evaluator.h"
-#include "compute/vector_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/vectors/concatenate_chunks.h"
+#include "compute/vectors/vector_builder.h"
 
 namespace starbit {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "compute/external_sort.h"
+#include "compute/sort/external_sort.h"
 #include "query/exec/window_batch.h"
 
 namespace starbit {

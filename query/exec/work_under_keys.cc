@@ -75,7 +75,7 @@ class RowCounter {
 
   double RowsOfScan(const ScanNode& scan, KeyColumn column) const {
     constexpr double kCostOfTestingKey = 0.04;  // Against passing a row on.
-    const auto stored = static_cast<double>(catalog_.manifest().table(scan.table).live_rows());
+    const auto stored = static_cast<double>(catalog_.table(scan.table).live_rows());
     const double rows = scan.estimated_rows < 0 ? stored : scan.estimated_rows;
     const auto own =
         absl::c_find_if(scan.columns, [&](const ScanColumn& it) { return it.id == column; });

@@ -8,7 +8,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
 #include "query/plan/scan_tree.h"
@@ -26,7 +26,7 @@ bool NeedsOnlyCounts(const AggregateCall& call) {
 }
 
 bool HasUsableIndex(const ScanNode& scan, const PlanContext& context) {
-  const Index* index = FindIndexOfOutput(scan, context.manifest());
+  const Index* index = FindIndexOfOutput(scan, context.catalog());
   if (index == nullptr) return false;
   const Settings& settings = context.settings();
   return index->schema.is_join_index() ? settings.join_strategy <= JoinStrategy::kJoinIndex

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "query/plan/column_set.h"
 #include "query/plan/plan.h"
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"

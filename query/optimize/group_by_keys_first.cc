@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/copy_plan.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"

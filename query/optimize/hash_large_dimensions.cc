@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "compute/expr_builder.h"
-#include "compute/value_set.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/hash/value_set.h"
 #include "index/choose_index.h"
 #include "joinindex/image_size.h"
 #include "joinindex/stale_rows.h"
@@ -145,8 +145,9 @@ class DimensionDetacher {
     path.push_back(HopTo(parent, dimension));
     const auto has_index = [&](std::optional<ColumnId> column) {
       const Index* index = ChooseIndex(fact, path, column);
-      return index != nullptr && StaleRowsFit(context_.manifest(), fact, *index,
-                                              context_.settings().memory_limit_bytes);
+      return index != nullptr &&
+             StaleRowsFit(context_.catalog().table(index->schema.path[0].dimension), fact, *index,
+                          context_.settings().memory_limit_bytes);
     };
     const auto is_lookup = [&](const ExprPtr& filter) {
       const std::optional<ColumnPredicate> simple = AsColumnPredicate(*filter);

@@ -4,7 +4,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/plan/plan_tree.h"

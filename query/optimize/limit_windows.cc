@@ -9,7 +9,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/value_set.h"
+#include "compute/hash/value_set.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
 

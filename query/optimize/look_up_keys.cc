@@ -27,7 +27,7 @@ bool ImageFits(const JoinNode& join, const PlanContext& context) {
 }
 
 bool CanLookUp(JoinNode& join, const PlanContext& context) {
-  if (!FindLookupKeys(join, context.manifest()) || !ImageFits(join, context)) return false;
+  if (!FindLookupKeys(join, context.catalog()) || !ImageFits(join, context)) return false;
   const auto rows =
       static_cast<double>(context.TableOf(*join.inputs[1]->As<ScanNode>()).live_rows());
   return rows <= kMostImageRowsPerLookup * std::max(1024.0, EstimateRows(*join.inputs[0], context));

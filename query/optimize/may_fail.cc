@@ -4,9 +4,9 @@
 #include <array>
 #include <optional>
 
-#include "compute/bounds.h"
-#include "compute/evaluator.h"
-#include "compute/monotonic.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/bounds.h"
+#include "compute/expr/monotonic.h"
 
 namespace starbit {
 namespace {

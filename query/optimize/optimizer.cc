@@ -132,10 +132,7 @@ bool ChecksPlans() {
 class Optimizer {
  public:
   Optimizer(Plan& plan, const Catalog& catalog, const Settings& settings)
-      : plan_(plan),
-        manifest_(catalog.manifest()),
-        settings_(settings),
-        context_(plan, catalog, settings) {}
+      : plan_(plan), catalog_(catalog), settings_(settings), context_(plan, catalog, settings) {}
 
   Status Run() {
     if (!plan_.shared.empty()) traits_ |= kHasSharedPlan;
@@ -191,9 +188,9 @@ class Optimizer {
 
   void Check(const PlanNode& root, TreeStage stage, std::string_view after) {
     if (!ChecksPlans() || !status_.ok()) return;
-    if (const PlanNode* node = FindUnsoundNode(root, stage, plan_, manifest_)) {
+    if (const PlanNode* node = FindUnsoundNode(root, stage, plan_, catalog_)) {
       status_ = absl::InternalError(StrCat("the plan is unsound after ", after, ", at ",
-                                           DescribeNode(*node, plan_, manifest_)));
+                                           DescribeNode(*node, plan_, catalog_)));
     }
   }
 
@@ -233,7 +230,7 @@ class Optimizer {
   }
 
   Plan& plan_;
-  const Manifest& manifest_;
+  const Catalog& catalog_;
   const Settings& settings_;
   PlanContext context_;
   uint8_t traits_ = 0;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/status.h"
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "query/plan/plan.h"
 #include "query/settings.h"
 

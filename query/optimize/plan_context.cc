@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/plan/describe_node.h"
 #include "query/plan/shared_plans.h"
 

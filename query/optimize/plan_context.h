@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "query/plan/plan.h"
 #include "query/settings.h"
 
@@ -23,8 +23,7 @@ class PlanContext {
   ExprPtr Column(ColumnId column) const;
   size_t column_count() const { return plan_.columns.size(); }
   const Catalog& catalog() const { return catalog_; }
-  const Manifest& manifest() const { return catalog_.manifest(); }
-  const Table& TableOf(const ScanNode& scan) const { return catalog_.manifest().table(scan.table); }
+  const Table& TableOf(const ScanNode& scan) const { return catalog_.table(scan.table); }
 
   // Those of the stored column that `expr` is, if it is one.
   std::optional<ColumnStatistics> StatisticsOf(const ExprPtr& expr) const;

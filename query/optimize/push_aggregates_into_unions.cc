@@ -12,7 +12,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/rules.h"

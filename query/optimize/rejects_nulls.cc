@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/functions/function.h"
 
 namespace starbit {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "query/plan/column_set.h"
 
 namespace starbit {

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/expr_shape.h"
 
 namespace starbit {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"

@@ -19,9 +19,9 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
-#include "compute/value_set.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/hash/value_set.h"
 #include "query/optimize/copy_plan.h"
 #include "query/optimize/estimate.h"
 #include "query/optimize/expr_shape.h"

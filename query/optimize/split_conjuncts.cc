@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
 

@@ -26,8 +26,8 @@ bool IsPartialPhase(const PlanNode& node) {
 
 class TreeChecker {
  public:
-  TreeChecker(TreeStage stage, const Plan& plan, const Manifest& manifest)
-      : is_runnable_(stage != TreeStage::kRewriting), plan_(plan), manifest_(manifest) {}
+  TreeChecker(TreeStage stage, const Plan& plan, const Catalog& catalog)
+      : is_runnable_(stage != TreeStage::kRewriting), plan_(plan), catalog_(catalog) {}
 
   // `merges` is whether the node above takes partial groups.
   const PlanNode* FindFault(const PlanNode& node, bool merges) {
@@ -90,7 +90,7 @@ class TreeChecker {
 
   bool AreSoundCounts(const ValueCountsNode& counts) const {
     const auto* scan = counts.inputs[0]->As<ScanNode>();
-    return scan != nullptr && FindIndexOfOutput(*scan, manifest_) != nullptr &&
+    return scan != nullptr && FindIndexOfOutput(*scan, catalog_) != nullptr &&
            (!counts.rows || Has(*counts.rows, TypeId::kBigInt));
   }
 
@@ -162,7 +162,7 @@ class TreeChecker {
     if (dimension.scan->first_morsel || absl::c_any_of(dimension.scan->columns, IsLocator) ||
         !IsSoundTable(*dimension.scan))
       return false;
-    const TableSchema& schema = manifest_.table(dimension.scan->table).schema;
+    const TableSchema& schema = catalog_.table(dimension.scan->table).schema;
     const auto meets = [&](ColumnId foreign, ColumnId key) {
       return fact_columns.Contains(foreign) &&
              AreKeyCompatible(plan_.columns[foreign].type, schema.column(key).type);
@@ -178,7 +178,7 @@ class TreeChecker {
   }
 
   bool IsSoundTable(const ScanNode& scan) const {
-    const Table* table = manifest_.FindTable(scan.table);
+    const Table* table = catalog_.FindTable(scan.table);
     const auto is_stored = [&](const ScanColumn& column) { return IsStored(column, *table); };
     if (table == nullptr || !absl::c_all_of(scan.columns, is_stored)) return false;
     ColumnSet own;
@@ -299,7 +299,7 @@ class TreeChecker {
 
   const bool is_runnable_;
   const Plan& plan_;
-  const Manifest& manifest_;
+  const Catalog& catalog_;
   ColumnSet outer_;  // Given by the dependent joins above.
   ColumnSet made_;
 };
@@ -307,8 +307,8 @@ class TreeChecker {
 }  // namespace
 
 const PlanNode* FindUnsoundNode(const PlanNode& root, TreeStage stage, const Plan& plan,
-                                const Manifest& manifest) {
-  return TreeChecker(stage, plan, manifest).FindFault(root, stage == TreeStage::kPartialGroups);
+                                const Catalog& catalog) {
+  return TreeChecker(stage, plan, catalog).FindFault(root, stage == TreeStage::kPartialGroups);
 }
 
 }  // namespace starbit

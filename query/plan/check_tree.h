@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
+#include "query/catalog/catalog.h"
 #include "query/plan/plan.h"
-#include "storage/manifest.h"
 
 namespace starbit {
 
@@ -19,6 +19,6 @@ enum class TreeStage : uint8_t {
 
 // The lowest node that breaks an invariant, or null.
 const PlanNode* FindUnsoundNode(const PlanNode& root, TreeStage stage, const Plan& plan,
-                                const Manifest& manifest);
+                                const Catalog& catalog);
 
 }  // namespace starbit

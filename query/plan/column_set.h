@@ -4,7 +4,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 namespace starbit {
 

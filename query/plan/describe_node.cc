@@ -144,11 +144,11 @@ std::string DescribeExpr(const Expr& expr, const Plan& plan) {
   return FormatExpr(expr, [&](ColumnId column) { return plan.columns[column].name; });
 }
 
-std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest& manifest) {
+std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& catalog) {
   switch (node.kind) {
     case PlanKind::kScan: {
       const ScanNode& scan = *node.As<ScanNode>();
-      const std::string& table = manifest.table(scan.table).schema.name;
+      const std::string& table = catalog.table(scan.table).schema.name;
       return StrCat("Scan ", QuoteName(table),
                     SameName(scan.alias, table) ? "" : StrCat(" AS ", QuoteName(scan.alias)),
                     scan.first_morsel ? ", in ranges" : "");

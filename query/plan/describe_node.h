@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "query/catalog/catalog.h"
 #include "query/plan/plan.h"
-#include "storage/manifest.h"
 
 namespace starbit {
 
@@ -11,6 +11,6 @@ namespace starbit {
 std::string DescribeExpr(const Expr& expr, const Plan& plan);
 
 // One node without its inputs, such as "Filter: qty > 1". For a scan, only the table and alias.
-std::string DescribeNode(const PlanNode& node, const Plan& plan, const Manifest& manifest);
+std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& catalog);
 
 }  // namespace starbit

@@ -4,7 +4,7 @@
 
 namespace starbit {
 
-std::optional<std::vector<size_t>> FindLookupKeys(const JoinNode& join, const Manifest& manifest) {
+std::optional<std::vector<size_t>> FindLookupKeys(const JoinNode& join, const Catalog& catalog) {
   const auto* scan = join.inputs[1]->As<ScanNode>();
   if ((join.join_kind != JoinKind::kInner && join.join_kind != JoinKind::kLeft) ||
       !join.conditions.empty() || scan == nullptr || !scan->filters.empty() ||
@@ -13,7 +13,7 @@ std::optional<std::vector<size_t>> FindLookupKeys(const JoinNode& join, const Ma
     return std::nullopt;
   }
   std::vector<size_t> order;
-  for (const ColumnId source : manifest.table(scan->table).schema.primary_key) {
+  for (const ColumnId source : catalog.table(scan->table).schema.primary_key) {
     const auto key = std::ranges::find_if(join.keys, [&](const JoinKey& each) {
       const Expr& right = *SkipKeyCasts(each.right);
       return !each.nulls_match && right.kind == ExprKind::kColumn &&

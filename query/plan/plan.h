@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "base/vector.h"
-#include "compute/aggregate_kind.h"
-#include "compute/expr.h"
-#include "compute/sort.h"
-#include "compute/window_function.h"
+#include "compute/aggregate/aggregate_kind.h"
+#include "compute/expr/expr.h"
+#include "compute/sort/sort.h"
+#include "compute/window/window_function.h"
 #include "starbit/step.h"
 #include "storage/schema.h"
 

@@ -2,8 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "index/choose_index.h"
 #include "query/plan/plan_tree.h"
 
@@ -98,8 +98,8 @@ std::optional<ColumnPath> PathToColumn(const ScanNode& scan, ColumnId column) {
   return ExtendPath(scan, column, path) ? std::optional(std::move(path)) : std::nullopt;
 }
 
-const Index* FindIndexOfOutput(const ScanNode& scan, const Manifest& manifest) {
-  const Table& table = manifest.table(scan.table);
+const Index* FindIndexOfOutput(const ScanNode& scan, const Catalog& catalog) {
+  const Table& table = catalog.table(scan.table);
   if (scan.outputs.size() != 1 || table.indexes.empty()) return nullptr;
   const std::optional<ColumnPath> path = PathToColumn(scan, scan.outputs[0]);
   if (!path) return nullptr;

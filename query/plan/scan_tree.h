@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "query/catalog/catalog.h"
 #include "query/plan/column_set.h"
 #include "query/plan/plan.h"
-#include "storage/manifest.h"
 
 namespace starbit {
 
@@ -40,6 +40,6 @@ std::optional<ColumnPath> PathToColumn(const ScanNode& scan, ColumnId column);
 // An index whose value is the scan's one output for each row that the scan gives, and that has the
 // rows for which the output is padded under NULL or under "no dimension row". Null if there is
 // none.
-const Index* FindIndexOfOutput(const ScanNode& scan, const Manifest& manifest);
+const Index* FindIndexOfOutput(const ScanNode& scan, const Catalog& catalog);
 
 }  // namespace starbit

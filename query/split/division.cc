@@ -14,9 +14,9 @@ bool CanDivideSide(JoinKind kind, size_t side) {
   return ShowsSide(kind, side) && !KeepsUnmatched(kind, 1 - side);
 }
 
-std::optional<Division> DivideJoin(JoinNode& join, const Manifest& manifest, WorkEstimate& work) {
+std::optional<Division> DivideJoin(JoinNode& join, const Catalog& catalog, WorkEstimate& work) {
   const auto divide = [&](size_t side) {
-    return CanDivideSide(join.join_kind, side) ? Divide(*join.inputs[side], manifest, work)
+    return CanDivideSide(join.join_kind, side) ? Divide(*join.inputs[side], catalog, work)
                                                : std::nullopt;
   };
   std::optional<Division> probe = divide(0);
@@ -37,10 +37,10 @@ std::optional<Division> DivideJoin(JoinNode& join, const Manifest& manifest, Wor
   return build;
 }
 
-std::optional<Division> DivideUnion(PlanNode& node, const Manifest& manifest, WorkEstimate& work) {
+std::optional<Division> DivideUnion(PlanNode& node, const Catalog& catalog, WorkEstimate& work) {
   Division all;
   for (const PlanPtr& input : node.inputs) {
-    const std::optional<Division> own = Divide(*input, manifest, work);
+    const std::optional<Division> own = Divide(*input, catalog, work);
     if (!own) return std::nullopt;
     all.scans.insert(all.scans.end(), own->scans.begin(), own->scans.end());
     all.sides.insert(all.sides.end(), own->sides.begin(), own->sides.end());
@@ -54,20 +54,20 @@ std::optional<Division> DivideUnion(PlanNode& node, const Manifest& manifest, Wo
 
 }  // namespace
 
-std::optional<Division> Divide(PlanNode& root, const Manifest& manifest, WorkEstimate& work) {
+std::optional<Division> Divide(PlanNode& root, const Catalog& catalog, WorkEstimate& work) {
   std::optional<Division> division;
   if (auto* scan = root.As<ScanNode>()) {
-    const Table& table = manifest.table(scan->table);
+    const Table& table = catalog.table(scan->table);
     division = {.scans = {scan}, .table_rows = table.live_rows(), .morsels = CountMorsels(table)};
   } else if (auto* join = root.As<JoinNode>()) {
-    division = DivideJoin(*join, manifest, work);
+    division = DivideJoin(*join, catalog, work);
   } else if (root.kind == PlanKind::kUnionAll) {
-    division = DivideUnion(root, manifest, work);
+    division = DivideUnion(root, catalog, work);
   } else if (root.kind == PlanKind::kValueCounts) {
-    division = Divide(*root.inputs[0], manifest, work);
+    division = Divide(*root.inputs[0], catalog, work);
     division->divided_nanos = 0;  // Bitmaps stand in for the scan's rows.
   } else if (root.kind == PlanKind::kFilter || root.kind == PlanKind::kProject) {
-    division = Divide(*root.inputs[0], manifest, work);
+    division = Divide(*root.inputs[0], catalog, work);
   }
   if (division) division->divided_nanos += work.OwnNanos(root);
   return division;

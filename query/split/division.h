@@ -22,6 +22,6 @@ struct Division {
 };
 
 // Nullopt if `root` cannot be divided.
-std::optional<Division> Divide(PlanNode& root, const Manifest& manifest, WorkEstimate& work);
+std::optional<Division> Divide(PlanNode& root, const Catalog& catalog, WorkEstimate& work);
 
 }  // namespace starbit

@@ -35,7 +35,7 @@ StatusOr<std::string_view> OpenEnvelope(EnvelopeKind kind, std::string_view byte
   if (version != kEnvelopeVersion) {
     return FailedPrecondition("the ", NounOf(kind), " has version ", version,
                               ", and this Starbit reads version ", kEnvelopeVersion,
-                              "; install the same release on every machine");
+                              Remedy("install the same release on every machine"));
   }
   const std::string_view body = in.Raw(in.rest().size() - sizeof(uint64_t));
   if (in.Fixed<uint64_t>() != XXH3_64bits(bytes.data(), bytes.size() - sizeof(uint64_t))) {

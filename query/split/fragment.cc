@@ -3,6 +3,7 @@
 
 #include "query/split/fragment.h"
 
+#include "query/catalog/snapshot_catalog.h"
 #include "query/plan/check_tree.h"
 #include "query/plan/shared_plans.h"
 #include "query/split/envelope.h"
@@ -106,10 +107,10 @@ std::string EncodeFragment(const SharedPlan& shared, const Plan& plan, uint64_t 
   return SealEnvelope(std::move(out));
 }
 
-StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Manifest& manifest) {
+StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot) {
   STARBIT_ASSIGN_OR_RETURN(const auto body, OpenEnvelope(EnvelopeKind::kFragment, bytes));
   ByteReader in(body);
-  STARBIT_RETURN_IF_ERROR(CheckCommit(in, manifest));
+  STARBIT_RETURN_IF_ERROR(CheckCommit(in, snapshot.manifest()));
   DecodedFragment fragment{.query = in.Fixed<uint64_t>()};
   fragment.settings = ReadSettings(in);
   fragment.step = ReadPlanStep(in);
@@ -120,7 +121,7 @@ StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Manifest&
   const auto read_tree = [&](bool gives_partial_groups) {
     PlanPtr root = ReadTree(in);
     const TreeStage stage = gives_partial_groups ? TreeStage::kPartialGroups : TreeStage::kRunnable;
-    in.Expect(in.ok() && FindUnsoundNode(*root, stage, plan, manifest) == nullptr);
+    in.Expect(in.ok() && FindUnsoundNode(*root, stage, plan, SnapshotCatalog(snapshot)) == nullptr);
     return root;
   };
   for (size_t left = in.Count(); left > 0 && in.ok(); --left) {

@@ -8,7 +8,7 @@
 
 #include "query/plan/plan.h"
 #include "query/settings.h"
-#include "storage/manifest.h"
+#include "storage/snapshot.h"
 
 namespace starbit {
 
@@ -24,6 +24,6 @@ std::string EncodeFragment(const SharedPlan& shared, const Plan& plan, uint64_t 
                            const Settings& settings, const Manifest& manifest);
 
 // Refuses a fragment that is malformed, or for another commit than that of `manifest`.
-StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Manifest& manifest);
+StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot);
 
 }  // namespace starbit

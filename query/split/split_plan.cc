@@ -77,7 +77,7 @@ class Splitter {
   Splitter(Plan& plan, const Catalog& catalog, const SplitOptions& options,
            const ExecContext& context)
       : plan_(plan),
-        manifest_(catalog.manifest()),
+        catalog_(catalog),
         options_(options),
         context_(context),
         planning_(plan, catalog, context.settings),
@@ -111,13 +111,13 @@ class Splitter {
     PlanPtr first_phase = FirstPhaseOf(*node);
     PlanPtr& divided = first_phase != nullptr ? node->inputs[0] : node;
     share = ShareOfInput(*node, share);
-    if (const std::optional<Division> division = Divide(*divided, manifest_, work_)) {
+    if (const std::optional<Division> division = Divide(*divided, catalog_, work_)) {
       if (options_.force || Repays(*node, first_phase.get(), *division, share)) {
         if (auto* aggregate = node->As<AggregateNode>()) aggregate->phase = AggregatePhase::kFinal;
         return CutFragment(divided, std::move(first_phase), *division);
       }
     } else if (const double nanos = LocalNanos(work_.OwnNanos(*node)) * share; !IsCheap(nanos)) {
-      const std::string text = DescribeNode(*node, plan_, manifest_);
+      const std::string text = DescribeNode(*node, plan_, catalog_);
       NoteReason(nanos,
                  StrCat("its costliest part cannot be split: ", text.substr(0, text.find(':'))));
     }
@@ -194,7 +194,7 @@ class Splitter {
     uint64_t next = 0;
     for (ScanNode* scan : scans) {
       scan->first_morsel = next;
-      next += CountMorsels(manifest_.table(scan->table));
+      next += CountMorsels(catalog_.table(scan->table));
       const Offers none;
       const auto finder = RowFinder::Plan({*scan, none, context_}, {});
       const MorselRange own =
@@ -265,7 +265,7 @@ class Splitter {
   }
 
   Plan& plan_;
-  const Manifest& manifest_;
+  const Catalog& catalog_;
   const SplitOptions& options_;
   const ExecContext& context_;
   const PlanContext planning_;

@@ -16,7 +16,7 @@
 
 #include <string>
 
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
 #include "query/exec/operator.h"
 #include "starbit/step.h"
 

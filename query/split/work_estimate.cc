@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/value_set.h"
+#include "compute/hash/value_set.h"
 #include "query/exec/scan/row_finder.h"
 
 namespace starbit {

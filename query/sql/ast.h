@@ -14,7 +14,7 @@
 #include <variant>
 #include <vector>
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 #include "query/plan/plan.h"
 
 namespace starbit::ast {

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "query/sql/statement_limits.h"
 
 namespace starbit {
@@ -61,18 +62,16 @@ class Lexer {
     tokens.reserve(std::min<size_t>(text_.size() / 3 + 4, 1024));
     if (text_.starts_with("\uFEFF")) next_ = 3;
     while (next_ < text_.size()) {
-      const char c = At(0);
-      if (absl::ascii_isspace(c)) {
-        ++next_;
-      } else if (c == '-' && At(1) == '-') {
-        next_ = std::min(text_.find('\n', next_), text_.size());
-      } else if (c == '/' && At(1) == '*') {
-        STARBIT_RETURN_IF_ERROR(SkipComment());
-      } else {
-        const auto start = static_cast<uint32_t>(next_);
-        STARBIT_ASSIGN_OR_RETURN(const TokenKind kind, ScanToken());
-        tokens.push_back({kind, start, static_cast<uint32_t>(next_ - start)});
+      const auto start = static_cast<uint32_t>(next_);
+      const SqlScanner::Piece piece = scanner_.Next(text_.substr(start));
+      if (scanner_.is_in_block_comment())
+        return source_.Error(start, "this comment is never closed");
+      if (piece.kind == Kind::kSpace || piece.kind == Kind::kComment) {
+        next_ += piece.text.size();
+        continue;
       }
+      STARBIT_ASSIGN_OR_RETURN(const TokenKind kind, ScanToken(piece));
+      tokens.push_back({kind, start, static_cast<uint32_t>(next_ - start)});
     }
     const uint32_t end = tokens.empty() ? 0 : tokens.back().offset + tokens.back().size;
     tokens.push_back({TokenKind::kEnd, end, 0});
@@ -80,31 +79,15 @@ class Lexer {
   }
 
  private:
+  using Kind = SqlScanner::Kind;
+
   char At(size_t ahead) const { return next_ + ahead < text_.size() ? text_[next_ + ahead] : '\0'; }
 
-  static bool IsWordByte(char c) {
-    return absl::ascii_isalnum(c) || c == '_' || !absl::ascii_isascii(c);
-  }
-
-  Status SkipComment() {
-    const size_t start = next_;
-    size_t depth = 0;
-    do {
-      if (next_ >= text_.size()) return source_.Error(start, "this comment is never closed");
-      const bool opens = At(0) == '/' && At(1) == '*';
-      const bool closes = At(0) == '*' && At(1) == '/';
-      if (opens) ++depth;
-      if (closes) --depth;
-      next_ += opens || closes ? 2 : 1;
-    } while (depth > 0);
-    return OkStatus();
-  }
-
-  StatusOr<TokenKind> ScanToken() {
+  StatusOr<TokenKind> ScanToken(SqlScanner::Piece piece) {
     const char c = At(0);
     if (absl::ascii_isdigit(c) || (c == '.' && absl::ascii_isdigit(At(1)))) return ScanNumber();
-    if (IsWordByte(c)) return ScanWord();
-    if (c == '\'' || c == '"' || c == '`') return ScanQuoted(c);
+    if (piece.kind == Kind::kWord) return ScanWord();
+    if (piece.kind != Kind::kSymbol) return TakeQuoted(piece.text);
     if (!absl::ascii_ispunct(c)) {
       return source_.Error(next_, "unexpected control character with code ", int{c});
     }
@@ -117,7 +100,7 @@ class Lexer {
   }
 
   StatusOr<TokenKind> ScanWord() {
-    for (; IsWordByte(At(0)); ++next_) {
+    for (; SqlScanner::IsWordByte(At(0)); ++next_) {
       if (absl::ascii_isascii(At(0))) continue;
       for (const Lookalike& lookalike : kLookalikes) {
         if (text_.substr(next_).starts_with(lookalike.text)) {
@@ -147,20 +130,17 @@ class Lexer {
         SkipDigits();
       }
     }
-    if (IsWordByte(At(0)) || At(0) == '.') {
+    if (SqlScanner::IsWordByte(At(0)) || At(0) == '.') {
       STARBIT_RETURN_IF_ERROR(ScanWord().status());
       return source_.Error(start, "malformed number; text and amounts with a unit need quotes");
     }
     return TokenKind::kNumber;
   }
 
-  StatusOr<TokenKind> ScanQuoted(char quote) {
-    const size_t start = next_;
-    while (At(0) == quote) {
-      const size_t end = text_.find(quote, next_ + 1);
-      if (end == std::string_view::npos) return Unclosed(start, quote);
-      next_ = end + 1;
-    }
+  StatusOr<TokenKind> TakeQuoted(std::string_view quoted) {
+    const size_t start = std::exchange(next_, next_ + quoted.size());
+    const char quote = quoted[0];
+    if (scanner_.is_in_quotes()) return Unclosed(start, quote);
     if (quote == '\'') return TokenKind::kString;
     if (next_ - start == 2) return source_.Error(start, "a name cannot be empty");
     return TokenKind::kQuotedName;
@@ -177,6 +157,7 @@ class Lexer {
 
   const Source& source_;
   std::string_view text_;
+  SqlScanner scanner_;
   size_t next_ = 0;
 };
 

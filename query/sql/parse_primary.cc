@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/sql/grammar.h"
 
 namespace starbit {

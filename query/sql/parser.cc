@@ -118,7 +118,7 @@ bool ParsedStatement::writes() const {
                               ast::Describe, ast::Set, ast::Transaction>(statement);
 }
 
-StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
+static StatusOr<ParsedStatement> ParseText(std::string_view sql, TextPosition start) {
   ParsedStatement parsed;
   parsed.source = {sql, start};
   parsed.arena = std::make_unique<ast::Arena>();
@@ -145,6 +145,12 @@ StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
     in.FailExpected("the end of the statement");
   }
   STARBIT_RETURN_IF_ERROR(in.status());
+  return parsed;
+}
+
+StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
+  StatusOr<ParsedStatement> parsed = ParseText(sql, start);
+  if (!parsed.ok()) return WithKind(parsed.status(), ErrorKind::kSyntax);
   return parsed;
 }
 

@@ -5,7 +5,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 
 namespace starbit {
 namespace {
@@ -59,9 +59,12 @@ Status Source::Locate(size_t offset, const Status& status) const {
   if (status.ok()) return status;
   const TextPosition position = PositionAfter(start, text.substr(0, offset));
   const std::string before = LineBefore(text.substr(0, offset));
-  return {status.code(), StrCat("line ", position.line, ", column ", position.column, ": ",
-                                MessageOf(status), "\n  ", before, LineAfter(text.substr(offset)),
-                                "\n  ", std::string(CountCharacters(before), ' '), "^")};
+  ErrorDetails details = DetailsOf(status);
+  details.position = position;
+  return MakeError(status.code(), details,
+                   StrCat("line ", position.line, ", column ", position.column, ": ",
+                          MessageOf(status), "\n  ", before, LineAfter(text.substr(offset)), "\n  ",
+                          std::string(CountCharacters(before), ' '), "^"));
 }
 
 }  // namespace starbit

@@ -8,9 +8,6 @@
 
 namespace starbit {
 
-// The position just after `text`, which begins at `start`.
-TextPosition PositionAfter(TextPosition start, std::string_view text);
-
 // The text of a statement, for errors that point into it.
 struct Source {
   // `status` with the line and column of byte `offset`, then that line with a caret under it.

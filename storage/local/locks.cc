@@ -43,11 +43,10 @@ StatusOr<Hold> LockWriterByte(const LocalFiles& files, std::chrono::milliseconds
   for (const ByteRange range : {kTurnstileByte, kWriterByte}) {
     STARBIT_ASSIGN_OR_RETURN(const bool locked, LockUntil(*file, range, deadline, cancellation));
     if (!locked) {
-      Status status = absl::UnavailableError(
+      const Status status = absl::UnavailableError(
           StrCat("the database ", files.path(), " is locked by another writer; gave up after ",
                  static_cast<double>(timeout.count()) / 1000, " s"));
-      status.SetPayload(kLockTimeoutPayload, {});
-      return status;
+      return WithKind(status, ErrorKind::kLocked);
     }
   }
   STARBIT_RETURN_IF_ERROR(file->Unlock(kTurnstileByte));

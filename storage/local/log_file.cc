@@ -43,14 +43,14 @@ Status ReadSeals(LogFile& log, const std::string& path) {
     log.seals[i] = is_whole ? end : 0;
     is_any_whole |= is_whole;
   }
-  return is_any_whole ? OkStatus() : DataLoss(path, " is damaged: checksum mismatch in the header");
+  return is_any_whole ? OkStatus() : Damaged(path, "checksum mismatch in the header");
 }
 
 Status ReadFormat1(LogFile& log, const std::string& path) {
   STARBIT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(*log.file));
   ByteReader in(std::string_view(bytes).substr(kSealsOffset));
   const auto checksum = in.Fixed<uint64_t>();
-  if (Checksum(in.rest()) != checksum) return DataLoss(path, " is damaged: checksum mismatch");
+  if (Checksum(in.rest()) != checksum) return Damaged(path, "checksum mismatch");
   STARBIT_ASSIGN_OR_RETURN(Manifest manifest, DecodeFormat1(in.rest(), path));
   log.first_version = manifest.version;
   log.manifest = std::make_shared<const Manifest>(std::move(manifest));
@@ -65,12 +65,12 @@ StatusOr<LogFile> LogFile::Read(std::shared_ptr<ReadableFile> file, const std::s
   STARBIT_ASSIGN_OR_RETURN(const std::string start, ReadBytesAt(*file, 0, kSealsOffset));
   const auto format = LoadUnaligned<uint32_t>(&start[kLogMagic.size()]);
   if (!start.starts_with(kLogMagic) || format == 0) {
-    return DataLoss(path, " is damaged: it does not begin as a Starbit manifest does");
+    return Damaged(path, "it does not begin as a Starbit manifest does");
   }
   if (format > kFormatVersion) {
     return FailedPrecondition(path, " has format version ", format,
                               ", but this Starbit reads versions up to ", kFormatVersion,
-                              "; use a newer release");
+                              Remedy("use a newer release"));
   }
   LogFile log{.file = std::move(file), .has_records = format > 1, .end = kHeaderBytes};
   STARBIT_RETURN_IF_ERROR(log.has_records ? log.ReadOn(path, last) : ReadFormat1(log, path));
@@ -82,7 +82,7 @@ Status LogFile::ReadOn(const std::string& path, std::optional<Version> last) {
   // The seals come first, or one could be ahead of the size.
   STARBIT_RETURN_IF_ERROR(ReadSeals(*this, path));
   STARBIT_ASSIGN_OR_RETURN(file_bytes, file->Size());
-  if (file_bytes < end) return DataLoss(path, " is damaged: it ends before byte ", end);
+  if (file_bytes < end) return Damaged(path, "it ends before byte ", end);
   STARBIT_ASSIGN_OR_RETURN(const std::string records, ReadBytesAt(*file, end, file_bytes - end));
 
   std::shared_ptr<Manifest> edited;
@@ -104,8 +104,8 @@ Status LogFile::ReadOn(const std::string& path, std::optional<Version> last) {
     if (last && edited->version >= *last) return OkStatus();
   }
   if (checkpoint_end > 0 && end >= std::max(seals[0], seals[1])) return OkStatus();
-  return DataLoss(path, " is damaged: the commit at byte ", end,
-                  end == file_bytes ? " is missing" : " has a checksum mismatch");
+  return Damaged(path, "the commit at byte ", end,
+                 end == file_bytes ? " is missing" : " has a checksum mismatch");
 }
 
 std::string LogFile::Checkpoint(const Manifest& manifest) {

@@ -1,6 +1,6 @@
 // What SQL cannot show: the shapes of built expressions, encodings of operands, and stored bytes.
 
-#include "compute/expr.h"
+#include "compute/expr/expr.h"
 
 #include <string>
 #include <vector>
@@ -8,9 +8,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
-#include "compute/text.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/text/text.h"
 #include "tests/compute/random_vectors.h"
 
 namespace starbit {

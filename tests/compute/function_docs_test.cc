@@ -3,9 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "compute/aggregate_kind.h"
-#include "compute/expr_builder.h"
-#include "compute/window_function.h"
+#include "compute/aggregate/aggregate_kind.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/window/window_function.h"
 
 namespace starbit {
 namespace {

@@ -5,9 +5,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "compute/hash.h"
-#include "compute/key_table.h"
-#include "compute/sort.h"
+#include "compute/hash/hash.h"
+#include "compute/hash/key_table.h"
+#include "compute/sort/sort.h"
 #include "tests/compute/random_vectors.h"
 
 namespace starbit {

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "compute/spilled_partitions.h"
+#include "compute/spill/spilled_partitions.h"
 #include "tests/compute/random_vectors.h"
 #include "tests/temp_directory.h"
 
@@ -67,7 +67,7 @@ TEST(SpillFileTest, ReportsAnUnusableDirectoryAndDamage) {
 
 TEST(SpilledPartitionsTest, KeepsEqualKeysTogether) {
   const WorkContext work{.threads = 2, .memory = MemoryBudget(1 << 20)};
-  SpilledPartitions partitions({1}, 0, work);
+  SpilledPartitions partitions({1}, work);
   RandomVectors random(1);
   for (size_t i = 0; i < 20; ++i) {
     const Chunk chunk{

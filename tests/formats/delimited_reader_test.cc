@@ -207,12 +207,11 @@ TEST_F(DelimitedReaderTest, AllFramesAreReadAndDamageIsAnError) {
 }
 
 TEST_F(DelimitedReaderTest, OtherEncodingsBecomeUtf8) {
-  Expect(
-      {{"\xFF\xFE\x31\0,\0\xC6\0\x3D\xD8\x00\xDE\n\0"s, "(1 'Æ😀')"},
-       {"\xFE\xFF\0\x31\0,\0\xC6"s, "(1 'Æ')"},
-       {"1\0,\0\xC6\0"s, "(1 'Æ')"},
-       {"\xFF\xFE\x31\0,\0\xC6"s, "f.csv is not valid UTF-16LE; name its encoding with --encoding"},
-       {"1,\xC6r\xF8 \x80", "(1 'Ærø €')"}});
+  Expect({{"\xFF\xFE\x31\0,\0\xC6\0\x3D\xD8\x00\xDE\n\0"s, "(1 'Æ😀')"},
+          {"\xFE\xFF\0\x31\0,\0\xC6"s, "(1 'Æ')"},
+          {"1\0,\0\xC6\0"s, "(1 'Æ')"},
+          {"\xFF\xFE\x31\0,\0\xC6"s, "f.csv is not valid UTF-16LE; name its true encoding"},
+          {"1,\xC6r\xF8 \x80", "(1 'Ærø €')"}});
   EXPECT_EQ(warnings, "f.csv is not UTF-8, and is read as Windows-1252; --encoding names another");
   EXPECT_THAT(Read(Repeated("1,a\n", 100'000) + "2,\xE9\n"), EndsWith("(1 'a')(2 'é')"));
   EXPECT_TRUE(Read(Repeated("1,\x80\n", 50'000)) == Repeated("(1 '€')", 50'000));

@@ -10,7 +10,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "compute/text.h"
+#include "compute/text/text.h"
 #include "formats/file_table.h"
 #include "tests/temp_directory.h"
 
@@ -99,8 +99,8 @@ class FileFixture : public testing::Test {
   std::string rejects;
 
  private:
-  std::string Run(const LoadOptions& options,
-                  absl::FunctionRef<Status(ReadContext&, ConsumeRows)> read) {
+  std::string Run(LoadOptions options, absl::FunctionRef<Status(ReadContext&, ConsumeRows)> read) {
+    options.option_style = OptionStyle::kFlags;
     const auto shorten = [&](std::string_view text) {
       return absl::StrReplaceAll(ToAbsl(text), {{directory.path() + "/", ""}});
     };

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/plan/plan_tree.h"
 #include "tests/query/plan_text.h"
 
@@ -24,7 +24,7 @@ Node& NodeOfKind(Plan& plan) {
 }
 
 const PlanNode* FaultOf(const Plan& plan, TreeStage stage = TreeStage::kRunnable) {
-  return FindUnsoundNode(*plan.root, stage, plan, ShopCatalog().manifest());
+  return FindUnsoundNode(*plan.root, stage, plan, ShopCatalog());
 }
 
 TEST(CheckTreeTest, FindsAColumnThatDoesNotReachItsReader) {

@@ -3,13 +3,17 @@
 #include <string_view>
 
 #include "query/bind/binder.h"
-#include "query/bind/catalog.h"
+#include "query/catalog/catalog.h"
+#include "query/catalog/manifest_catalog.h"
 
 namespace starbit {
 
 // Tables that have a size and statistics, but no rows.
-class FakeCatalog final : public Catalog {
+class FakeCatalog final : public ManifestCatalog {
  public:
+  FakeCatalog() : ManifestCatalog(manifest_) {}
+  FakeCatalog(const FakeCatalog&) = delete;
+
   // The columns of the primary key are all distinct. The others have 100 values, and integers run
   // from 0 to their number of values.
   void Create(std::string_view create_table, uint32_t rows) {
@@ -24,8 +28,6 @@ class FakeCatalog final : public Catalog {
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(sql, {}));
     return Bind(parsed, *this);
   }
-
-  const Manifest& manifest() const override { return manifest_; }
 
   StatusOr<SystemTable> ReadSystemTable(std::string_view name) const override {
     if (name != "tables") return absl::NotFoundError("no such system table");

@@ -9,7 +9,7 @@
 
 #include <gtest/gtest.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/row_stream.h"
 #include "tests/compute/random_vectors.h"

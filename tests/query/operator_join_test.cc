@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 #include "compute/join/pair_program.h"
 #include "tests/query/operator_harness.h"
 

@@ -31,7 +31,7 @@ inline std::string ScanText(const ScanNode& scan, const Plan& plan) {
 
 inline std::string NodeText(const PlanNode& node, const Plan& plan) {
   if (const auto* scan = node.As<ScanNode>()) return ScanText(*scan, plan);
-  std::string text = DescribeNode(node, plan, ShopCatalog().manifest());
+  std::string text = DescribeNode(node, plan, ShopCatalog());
   for (const PlanPtr& input : node.inputs) text += StrCat(" [", NodeText(*input, plan), "]");
   return text;
 }

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "compute/arrange.h"
+#include "compute/vectors/arrange.h"
 #include "storage/column_reader.h"
 #include "storage/column_writer.h"
 #include "storage/local/local_files.h"

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <vector>
 
 #include <absl/strings/str_format.h>
@@ -20,28 +21,34 @@ namespace starbit::tools {
 namespace advise {
 namespace {
 
-// Returns the queries of the file, and runs none.
-absl::StatusOr<std::vector<NamedQuery>> ReadValidQueries(Connection& connection,
-                                                         const std::string& path) {
-  absl::StatusOr<std::vector<NamedQuery>> queries = ReadQueryFile(path);
+// Runs none of the file's queries.
+absl::StatusOr<std::vector<QueryUsage>> ReadUsages(Connection& connection,
+                                                   const std::string& path) {
+  const absl::StatusOr<std::vector<NamedQuery>> queries = ReadQueryFile(path);
   STARBIT_TRY(queries.status());
-  std::erase_if(*queries, [](const NamedQuery& query) { return query.is_setting(); });
+  std::vector<QueryUsage> usages;
   for (const NamedQuery& query : *queries) {
-    // The extra line keeps the line numbers of errors those of the file.
-    const ScriptStatement explain{"EXPLAIN\n" + query.sql, {.line = query.start.line - 1}};
-    const absl::Status status = connection.Query(explain).status();
-    if (!status.ok()) {
-      return absl::Status(status.code(), path + ", " + std::string(status.message()));
-    }
+    if (query.is_setting()) continue;
+    absl::StatusOr<QueryUsage> usage = connection.UsageOf(query);
+    if (!usage.ok())
+      return absl::Status(usage.status().code(),
+                          path + ", " + std::string(usage.status().message()));
+    usages.push_back(*std::move(usage));
   }
-  return queries;
+  return usages;
 }
 
-absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<NamedQuery>& queries) {
+absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUsage>& queries) {
   const absl::StatusOr<std::vector<TableProfile>> tables = ProfileTables(connection);
   STARBIT_TRY(tables.status());
   std::vector<QueryShape> shapes;
-  for (const NamedQuery& query : queries) shapes.push_back(FindShape(query.sql, *tables));
+  const auto is_profiled = [&](const std::string& name) {
+    return std::ranges::count(*tables, name, &TableProfile::name) > 0;
+  };
+  for (const QueryUsage& query : queries) {
+    // Another process may have dropped a table meanwhile.
+    if (std::ranges::all_of(query.sources, is_profiled)) shapes.emplace_back(query, *tables);
+  }
   std::vector<std::vector<Columns>> keys;
   for (const TableProfile& table : *tables) keys.push_back(FindKeyCandidates(table));
 
@@ -89,8 +96,8 @@ absl::Status AdviseCommand::Run() const {
   Connection connection = opened->Connect();
   const InterruptScope interrupts(connection);
 
-  absl::StatusOr<std::vector<NamedQuery>> queries = std::vector<NamedQuery>();
-  if (query_file) queries = advise::ReadValidQueries(connection, *query_file);
+  absl::StatusOr<std::vector<QueryUsage>> queries = std::vector<QueryUsage>();
+  if (query_file) queries = advise::ReadUsages(connection, *query_file);
   STARBIT_TRY(queries.status());
   const absl::StatusOr<advise::Advice> advice = advise::Examine(connection, *queries);
   STARBIT_TRY(advice.status());

@@ -17,15 +17,16 @@ double BitmapBytes(double rows, const TableProfile& fact) {
   return std::min(2 * rows, facts / 8) + kBytesPerContainer * std::min(rows, facts / kMorselRows);
 }
 
-bool Mentions(const std::vector<QueryShape::Reference>& list, size_t source, size_t column) {
-  return std::count(list.begin(), list.end(), QueryShape::Reference{source, column}) > 0;
+bool Mentions(const std::vector<QueryUsage::Column>& list, size_t source, size_t column) {
+  return std::count(list.begin(), list.end(), QueryUsage::Column{source, column}) > 0;
 }
 
 // Whether the query joins along `path` from source `from`, and filters or counts by the column.
 bool Serves(const QueryShape& query, size_t from, std::span<const Relationship* const> path,
             size_t column) {
   if (path.empty()) {
-    return Mentions(query.filtered, from, column) || Mentions(query.counted, from, column);
+    return Mentions(query.usage.filtered, from, column) ||
+           Mentions(query.usage.counted, from, column);
   }
   const Relationship& join = *path[0];
   for (size_t to = 0; to < query.sources.size(); ++to) {
@@ -42,7 +43,7 @@ size_t CountQueries(const IndexCandidate& index, std::span<const QueryShape> que
   return std::count_if(queries.begin(), queries.end(), [&](const QueryShape& query) {
     for (size_t source = 0; source < query.sources.size(); ++source) {
       if (query.sources[source] != index.fact) continue;
-      if (index.path.empty() ? Mentions(query.looked_up, source, index.column)
+      if (index.path.empty() ? Mentions(query.usage.looked_up, source, index.column)
                              : Serves(query, source, index.path, index.column)) {
         return true;
       }

@@ -8,7 +8,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "tools/advise/tokens.h"
+#include "starbit/script.h"
 #include "tools/support/fetch.h"
 #include "tools/support/program.h"
 #include "tools/support/text.h"
@@ -19,6 +19,19 @@ namespace {
 constexpr uint64_t kMaxWholeRows = 1 << 20;
 constexpr uint64_t kFirstRows = 1 << 16;
 constexpr uint64_t kMaxSampledValues = 1 << 24;
+
+// The names in text such as `a, "b c"` or `t.a`, in lower case.
+std::vector<std::string> NamesIn(std::string_view sql) {
+  using Kind = SqlScanner::Kind;
+  std::vector<std::string> names;
+  for (SqlScanner scanner; !sql.empty();) {
+    const SqlScanner::Piece piece = scanner.Next(sql);
+    sql.remove_prefix(piece.text.size());
+    if (piece.kind == Kind::kWord || piece.kind == Kind::kQuotedName)
+      names.push_back(absl::AsciiStrToLower(piece.Unquoted()));
+  }
+  return names;
+}
 
 Columns FindColumns(const TableProfile& table, const std::string& names) {
   Columns positions;

@@ -36,9 +36,10 @@ bool IsPossible(const Proposal& proposal) {
 // Takes the columns of source `to` that the query equates with those of `from` as a key.
 std::optional<Proposal> ProposeJoin(const QueryShape& query, size_t from, size_t to) {
   std::map<size_t, size_t> foreign_key_of;
-  for (auto [first, second] : query.equalities) {
+  for (auto [first, second] : query.usage.equalities) {
     if (first.source == to) std::swap(first, second);
-    if (first.source == from && second.source == to) foreign_key_of[second.column] = first.column;
+    if (first.source == from && second.source == to)
+      foreign_key_of[second.position] = first.position;
   }
   if (foreign_key_of.empty()) return std::nullopt;
   const TableProfile& dimension = *query.sources[to];

@@ -43,21 +43,18 @@ std::vector<KnownColumn> ReadColumns(Connection& connection) {
   return columns;
 }
 
-bool IsWordByte(char byte) {
-  return absl::ascii_isalnum(byte) || byte == '_' || !absl::ascii_isascii(byte);
-}
-
 // The word that ends `text`, with its opening quote if that is not closed yet.
 std::string LastWord(std::string_view text) {
-  if (std::count(text.begin(), text.end(), '"') % 2 == 1) {
-    return std::string(text.substr(text.rfind('"')));
-  }
-  return {std::find_if_not(text.rbegin(), text.rend(), IsWordByte).base(), text.end()};
+  SqlScanner scanner;
+  SqlScanner::Piece last{SqlScanner::Kind::kSpace};
+  for (; !text.empty(); text.remove_prefix(last.text.size())) last = scanner.Next(text);
+  const bool is_open_name = scanner.is_in_quotes() && last.text.starts_with('"');
+  return std::string(last.kind == SqlScanner::Kind::kWord || is_open_name ? last.text : "");
 }
 
 // The parser knows best which names need quotes.
 std::string NameAsSql(const Connection& connection, const std::string& name, bool quote) {
-  if (!quote && std::all_of(name.begin(), name.end(), IsWordByte) &&
+  if (!quote && std::all_of(name.begin(), name.end(), SqlScanner::IsWordByte) &&
       connection.Prepare("SELECT 1 FROM " + name).ok()) {
     return name;
   }

@@ -14,45 +14,20 @@
 namespace starbit::tools {
 namespace {
 
-// Requires: `sql` starts with such a comment.
-void SkipBlockComment(std::string_view& sql) {
-  int depth = 0;
-  do {
-    const int change = sql.starts_with("/*") ? 1 : (sql.starts_with("*/") ? -1 : 0);
-    depth += change;
-    sql.remove_prefix(change == 0 ? 1 : 2);
-  } while (depth > 0 && !sql.empty());
-}
-
-TextPosition PositionAfter(std::string_view text, TextPosition position) {
-  for (const char byte : text) {
-    if (byte == '\n') {
-      position = {position.line + 1, 1};
-    } else if ((byte & 0xC0) != 0x80) {
-      ++position.column;
-    }
-  }
-  return position;
-}
-
-}  // namespace
-
+// Removes the space and comments that `sql` starts with, and returns the text of the last `--`
+// comment among them.
 std::string_view SkipSpaceAndComments(std::string_view& sql) {
   std::string_view comment;
-  while (!sql.empty()) {
-    if (absl::ascii_isspace(sql[0])) {
-      sql.remove_prefix(1);
-    } else if (sql.starts_with("--")) {
-      comment = sql.substr(2, sql.find('\n') - 2);
-      sql.remove_prefix(2 + comment.size());
-    } else if (sql.starts_with("/*")) {
-      SkipBlockComment(sql);
-    } else {
-      break;
-    }
+  for (SqlScanner scanner; !sql.empty();) {
+    const auto [kind, text] = scanner.Next(sql);
+    if (kind != SqlScanner::Kind::kSpace && kind != SqlScanner::Kind::kComment) break;
+    if (text.starts_with("--")) comment = text.substr(2);
+    sql.remove_prefix(text.size());
   }
   return comment;
 }
+
+}  // namespace
 
 bool NamedQuery::is_setting() const {
   const std::string word(sql.begin(),
@@ -74,7 +49,7 @@ std::vector<NamedQuery> SplitQueries(std::string_view script) {
     std::string name(SkipSpaceAndComments(sql));
     absl::StripAsciiWhitespace(&name);
     const TextPosition start =
-        PositionAfter(text.substr(0, text.size() - sql.size()), statement->start);
+        PositionAfter(statement->start, text.substr(0, text.size() - sql.size()));
     if (name.empty()) name = "line " + std::to_string(start.line);
     queries.push_back({{std::string(sql), start}, std::move(name)});
   }

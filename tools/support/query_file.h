@@ -24,8 +24,4 @@ std::vector<NamedQuery> SplitQueries(std::string_view script);
 // The path "-" is standard input. Fails if the file holds no query.
 absl::StatusOr<std::vector<NamedQuery>> ReadQueryFile(const std::string& path);
 
-// Removes the space and comments that `sql` starts with, and returns the text of the last `--`
-// comment among them.
-std::string_view SkipSpaceAndComments(std::string_view& sql);
-
 }  // namespace starbit::tools

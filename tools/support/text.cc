@@ -7,6 +7,8 @@
 
 #include <absl/strings/str_format.h>
 
+#include "starbit/text.h"
+
 namespace starbit::tools {
 namespace {
 
@@ -19,15 +21,9 @@ Character DecodeFirst(std::string_view text) {
   const auto lead = static_cast<uint8_t>(text[0]);
   if (lead < 0x80) return {lead, 1};
   const size_t size = std::countl_one(lead);
-  if (size < 2 || size > 4 || size > text.size()) return {};
+  if (size > text.size() || !IsValidUtf8(text.substr(0, size))) return {};
   uint32_t code = lead & (0x7F >> size);
-  for (size_t i = 1; i < size; ++i) {
-    if ((text[i] & 0xC0) != 0x80) return {};
-    code = code << 6 | (text[i] & 0x3F);
-  }
-  constexpr std::array<uint32_t, 5> kLeastOfSize = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLeastOfSize[size] || code > 0x10FFFF || is_surrogate) return {};
+  for (const char byte : text.substr(1, size - 1)) code = code << 6 | (byte & 0x3F);
   return {code, size};
 }
 
@@ -102,25 +98,6 @@ std::string LinesForTerminal(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   return shown + ForTerminal(text).text;
-}
-
-void AppendJsonString(std::string_view text, std::string& out) {
-  out += '"';
-  while (!text.empty()) {
-    const auto [code, size] = DecodeFirst(text);
-    if (size == 0) {
-      out += "\\ufffd";
-    } else if (!ShortEscape(code).empty()) {
-      out += ShortEscape(code);
-    } else if (code < 0x20) {
-      absl::StrAppendFormat(&out, "\\u%04x", code);
-    } else {
-      if (code == '"' || code == '\\') out += '\\';
-      out += text.substr(0, size);
-    }
-    text.remove_prefix(std::max<size_t>(size, 1));
-  }
-  out += '"';
 }
 
 void AppendQuoted(std::string_view text, char quote, std::string& out) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Makes users' text stay text in a terminal, in JSON and in SQL.
+// Makes users' text stay text in a terminal and in SQL.
 
 #include <cstddef>
 #include <cstdint>
@@ -22,8 +22,6 @@ TerminalText CutToWidth(const TerminalText& shown, size_t width);
 
 // As ForTerminal, but keeps the line breaks.
 std::string LinesForTerminal(std::string_view text);
-
-void AppendJsonString(std::string_view text, std::string& out);
 
 // Appends `text` between two `quote` characters, and doubles those inside.
 void AppendQuoted(std::string_view text, char quote, std::string& out);

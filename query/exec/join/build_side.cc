@@ -33,7 +33,7 @@ class BuildCollector {
     if (side_.spilled == nullptr) {
       if (memory_.Grow(bytes).ok() && TableFits()) return OkStatus();
       side_.spilled =
-          std::make_unique<SpilledPartitions>(layout_.build.partition_keys(), 0, context_.work);
+          std::make_unique<SpilledPartitions>(layout_.build.partition_keys(), context_.work);
     }
     std::vector<std::pair<size_t, Chunk>> leaving = std::exchange(held_, {});
     const MemoryReservation leaving_memory = std::move(memory_);

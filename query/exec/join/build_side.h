@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "compute/spilled_partitions.h"
+#include "compute/spill/spilled_partitions.h"
 #include "query/exec/join/join_table.h"
 
 namespace starbit {

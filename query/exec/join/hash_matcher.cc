@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "compute/hash/key_equality.h"
 #include "compute/join/key_words.h"
 #include "compute/join/text_codes.h"
 #include "compute/join/word_index.h"
-#include "compute/key_equality.h"
 #include "query/exec/join/matcher.h"
 #include "query/exec/join/range_search.h"
 #include "query/exec/join/walk_runs.h"

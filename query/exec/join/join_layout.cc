@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 
 namespace starbit {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "compute/concatenate_chunks.h"
 #include "compute/join/word_index.h"
+#include "compute/vectors/concatenate_chunks.h"
 #include "query/exec/join/range_search.h"
 
 namespace starbit {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "joinindex/dimension_image.h"
+#include "query/catalog/snapshot_catalog.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/forward_offers.h"
 #include "query/exec/projection.h"
@@ -114,7 +115,7 @@ class LookupJoin final : public Operator {
 
 OperatorPtr TryMakeLookupJoin(const JoinNode& node, const ExecContext& context) {
   const auto order =
-      node.is_lookup ? FindLookupKeys(node, context.snapshot->manifest()) : std::nullopt;
+      node.is_lookup ? FindLookupKeys(node, SnapshotCatalog(*context.snapshot)) : std::nullopt;
   if (!order) return nullptr;
   std::vector<ExprPtr> keys;
   for (const size_t key : *order) keys.push_back(node.keys[key].left);

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/join/block_filter.h"
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"

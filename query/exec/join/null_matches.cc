@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/row_access.h"
+#include "compute/vectors/row_access.h"
 
 namespace starbit {
 namespace {

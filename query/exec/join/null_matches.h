@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/key_table.h"
+#include "compute/hash/key_table.h"
 #include "query/exec/join/matcher.h"
 
 namespace starbit {

@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
-#include "compute/expr_builder.h"
-#include "compute/runs.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/vectors/runs.h"
 #include "query/exec/join/matcher.h"
 #include "query/exec/join/walk_runs.h"
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "compute/bounds.h"
-#include "compute/expr_builder.h"
-#include "compute/interval.h"
-#include "compute/monotonic.h"
-#include "compute/sort.h"
-#include "compute/type_rules.h"
-#include "compute/value_set.h"
+#include "compute/expr/bounds.h"
+#include "compute/expr/expr_builder.h"
+#include "compute/expr/monotonic.h"
+#include "compute/expr/type_rules.h"
+#include "compute/hash/value_set.h"
+#include "compute/sort/sort.h"
+#include "compute/values/interval.h"
 #include "index/key_set.h"
 
 namespace starbit {

@@ -19,7 +19,7 @@ class SpilledJoin final : public Operator {
         context_(context),
         build_(std::move(build)),
         probe_input_(std::move(probe)),
-        probe_(layout.probe.partition_keys(), 0, context.work),
+        probe_(layout.probe.partition_keys(), context.work),
         memory_(context.work.memory, "a join") {}
 
   StatusOr<size_t> Prepare() override {
@@ -35,7 +35,7 @@ class SpilledJoin final : public Operator {
   }
 
   Status Run(size_t task, size_t /*worker*/, Emit emit) override {
-    return JoinPartition({*build_.spilled, probe_, task, 0, build_.facts.rows}, emit);
+    return JoinPartition({*build_.spilled, probe_, task, build_.facts.rows}, emit);
   }
 
   bool HasUnboundedTasks() const override { return true; }
@@ -47,7 +47,6 @@ class SpilledJoin final : public Operator {
     const SpilledPartitions& build;
     const SpilledPartitions& probe;
     size_t index;
-    int level;
     uint64_t parent_build_rows;
   };
 
@@ -142,21 +141,13 @@ class SpilledJoin final : public Operator {
   }
 
   Status SplitAndJoin(const Partition& partition, Emit emit) {
-    const auto split = [&](const SpilledPartitions& from, SpilledPartitions& to) -> Status {
-      for (const SpilledChunk& place : from.chunks(partition.index)) {
-        STARBIT_ASSIGN_OR_RETURN(const Chunk chunk, from.Read(place));
-        STARBIT_RETURN_IF_ERROR(to.Add(0, chunk));
-      }
-      return to.Finish();
-    };
-    const int level = partition.level + 1;
-    SpilledPartitions build(layout_.build.partition_keys(), level, context_.work);
-    SpilledPartitions probe(layout_.probe.partition_keys(), level, context_.work);
-    STARBIT_RETURN_IF_ERROR(split(partition.build, build));
-    STARBIT_RETURN_IF_ERROR(split(partition.probe, probe));
+    STARBIT_ASSIGN_OR_RETURN(const auto build,
+                             partition.build.Split(partition.build.chunks(partition.index)));
+    STARBIT_ASSIGN_OR_RETURN(const auto probe,
+                             partition.probe.Split(partition.probe.chunks(partition.index)));
     const uint64_t rows = partition.build.rows(partition.index);
     for (size_t index = 0; index < SpilledPartitions::kCount; ++index) {
-      STARBIT_RETURN_IF_ERROR(JoinPartition({build, probe, index, level, rows}, emit));
+      STARBIT_RETURN_IF_ERROR(JoinPartition({*build, *probe, index, rows}, emit));
     }
     return OkStatus();
   }

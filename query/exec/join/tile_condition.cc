@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/exec/join/pair_columns.h"
 
 namespace starbit {

@@ -4,10 +4,10 @@
 #include <iterator>
 #include <utility>
 
+#include "compute/expr/monotonic.h"
 #include "compute/kernels/bitset.h"
-#include "compute/monotonic.h"
-#include "compute/sort_bound.h"
-#include "compute/top_rows.h"
+#include "compute/sort/sort_bound.h"
+#include "compute/sort/top_rows.h"
 #include "query/exec/forward_offers.h"
 
 namespace starbit {

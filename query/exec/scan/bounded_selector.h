@@ -15,7 +15,7 @@
 #include <optional>
 #include <vector>
 
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 #include "index/row_selector.h"
 #include "query/exec/scan/scan_input.h"
 

@@ -4,7 +4,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "index/choose_index.h"
 #include "index/costs.h"
 #include "query/exec/scan/dimension_lookup.h"

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 #include "index/preimage.h"
 #include "index/row_selector.h"
 #include "query/exec/scan/index_query.h"

@@ -2,8 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/evaluator.h"
-#include "compute/sort.h"
+#include "compute/eval/evaluator.h"
+#include "compute/sort/sort.h"
 #include "index/choose_index.h"
 #include "index/costs.h"
 #include "joinindex/dimension_image.h"
@@ -90,9 +90,9 @@ class LookupBuilder {
  private:
   const Index* UsableIndex(std::span<const JoinHop> path, std::optional<ColumnId> column) const {
     const Index* index = ChooseIndex(fact_.table(), path, column);
-    const bool fits =
-        index != nullptr && StaleRowsFit(fact_.snapshot().manifest(), fact_.table(), *index,
-                                         fact_.context.work.memory.limit_bytes());
+    const bool fits = index != nullptr &&
+                      StaleRowsFit(fact_.snapshot().manifest().table(path[0].dimension),
+                                   fact_.table(), *index, fact_.context.work.memory.limit_bytes());
     return fits ? index : nullptr;
   }
 

@@ -6,7 +6,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "compute/value_set.h"
+#include "compute/hash/value_set.h"
 #include "index/row_set.h"
 #include "storage/snapshot.h"
 

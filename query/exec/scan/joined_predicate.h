@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "compute/evaluator.h"
+#include "compute/eval/evaluator.h"
 #include "query/exec/scan/attribute_gatherer.h"
 
 namespace starbit {

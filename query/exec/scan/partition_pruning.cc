@@ -3,8 +3,8 @@
 #include <limits>
 #include <numeric>
 
-#include "compute/evaluator.h"
-#include "compute/expr_builder.h"
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 
 namespace starbit {
 namespace {

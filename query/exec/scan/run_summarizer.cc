@@ -5,7 +5,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "compute/bounds.h"
+#include "compute/expr/bounds.h"
 #include "compute/kernels/bitset.h"
 
 namespace starbit {

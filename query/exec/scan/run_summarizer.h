@@ -14,8 +14,8 @@
 #include <span>
 #include <vector>
 
+#include "compute/expr/polynomial.h"
 #include "compute/kernels/packed_sums.h"
-#include "compute/polynomial.h"
 #include "index/row_set.h"
 #include "query/exec/operator.h"
 #include "storage/column_reader.h"

@@ -9,6 +9,7 @@
 
 #include "index/costs.h"
 #include "joinindex/entry_counts.h"
+#include "query/catalog/snapshot_catalog.h"
 #include "query/exec/profile.h"
 #include "query/exec/scan/attribute_gatherer.h"
 #include "query/exec/scan/describe_scan.h"
@@ -29,7 +30,7 @@ class ValueCountsOperator final : public Operator {
   ValueCountsOperator(const ValueCountsNode& node, const ExecContext& context)
       : node_(node),
         input_{*node.inputs[0]->As<ScanNode>(), offers_, context},
-        index_(*FindIndexOfOutput(input_.node, context.snapshot->manifest())),
+        index_(*FindIndexOfOutput(input_.node, SnapshotCatalog(*context.snapshot))),
         gatherer_(input_) {}
 
   void OfferFilter(const ExprPtr& predicate) override { offers_.filters.push_back(predicate); }
@@ -101,7 +102,7 @@ class ValueCountsOperator final : public Operator {
             ? StrCat("Counts from index ", name, ": ", absl::StrJoin(ways, ", "))
             : StrCat("Not using ", name, " to count: ",
                      parts_.empty() ? "no row is left" : "reading the selected rows is cheaper"),
-        DescribeNode(input_.node, input_.context.plan, input_.snapshot().manifest())};
+        DescribeNode(input_.node, input_.context.plan, SnapshotCatalog(input_.snapshot()))};
     for (const std::string& detail : DescribeScan(input_, finder_.get()))
       lines.push_back("  " + detail);
     return lines;

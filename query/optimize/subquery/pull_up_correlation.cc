@@ -8,7 +8,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "compute/expr_builder.h"
+#include "compute/expr/expr_builder.h"
 #include "query/optimize/subquery/correlation.h"
 #include "query/plan/plan_tree.h"
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace starbit {
+
+// The parts of a CREATE TABLE statement, each as SQL. Empty ones are left out.
+struct TableText {
+  enum class Layout : uint8_t {
+    kOneLine,
+    kColumnPerLine,  // With the primary key after the columns' parenthesis.
+  };
+
+  std::string Sql(Layout layout = Layout::kOneLine) const;
+
+  std::string name;
+  std::vector<std::string> columns;  // Each with its type and constraints.
+  // These are lists of names in parentheses.
+  std::string primary_key;
+  std::vector<std::string> unique_keys;
+  std::string order_by;
+  std::string partition_by;  // An expression.
+};
+
+}  // namespace starbit

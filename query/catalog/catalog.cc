@@ -1,0 +1,14 @@
+#include "query/catalog/catalog.h"
+
+namespace starbit {
+
+const Table* Catalog::FindTableOfIndex(std::string_view index_name) const {
+  for (const Table* owner : Tables()) {
+    for (const Index& index : owner->indexes) {
+      if (SameName(index.schema.name, index_name)) return owner;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace starbit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "query/exec/operator.h"
+
+namespace starbit {
+
+// What a write needs of the statement that it runs in.
+class StatementRun {
+ public:
+  virtual WorkContext& work() const = 0;
+  virtual QueryCounters& counters() const = 0;
+
+  // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
+  virtual StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot) = 0;
+  // Lets go of the snapshot. Requires: no operator of the plan is left.
+  virtual void Release() = 0;
+
+  // The rows written so far, for progress.
+  virtual void ReportWritten(uint64_t rows) = 0;
+  virtual void ReportChanged(uint64_t rows) = 0;
+  virtual void Warn(std::string warning) = 0;
+
+ protected:
+  ~StatementRun() = default;
+};
+
+}  // namespace starbit

@@ -5,7 +5,6 @@ names it. If it has several lines that end with a semicolon, the last is a query
 others did. `{files}` stands for a directory of input files, and `{output}` for a file to write.
 """
 
-import os
 import re
 import shutil
 import subprocess
@@ -13,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from driver.engines import copy_database
 
 SHAPES = ["narrow", "urls", "documents", "dimensions", "partitions"]
 MEMORY_LIMIT = "128MB"
@@ -54,10 +55,7 @@ class Shape:
         directory = self._directory / name
         directory.mkdir()
         try:
-            # Only the lock file is ever changed in place.
-            shutil.copytree(self._directory / "db", directory / "db", copy_function=os.link)
-            (directory / "db" / "LOCK").unlink()
-            (directory / "db" / "LOCK").touch()
+            copy_database(self._directory / "db", directory / "db")
             yield directory / "db"
         finally:
             shutil.rmtree(directory)

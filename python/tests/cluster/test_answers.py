@@ -1,4 +1,4 @@
-"""A cluster gives the answers of one machine. bench/cluster.py checks TPC-H and TPC-DS too."""
+"""A cluster gives the answers of one machine. bench/compare.py checks TPC-H and TPC-DS too."""
 
 import os
 import re

@@ -1,1 +1,0 @@
-"""The workloads of compare.py, and the page and charts that it writes."""

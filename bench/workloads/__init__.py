@@ -1,0 +1,17 @@
+"""The workloads, in the order in which they run. Each file defines its `WORKLOAD`."""
+
+from importlib import import_module
+
+from driver.workload import Workload
+
+# Those of the main page, and then those that run only if they are named.
+NAMES = """
+    ssb fresh retail no-index avx2 skewed string-keys unsorted selectivity grouped counts flights
+    tpch tpcds pitfalls cold small-cache size scaling commits
+    writes load embedding point-joins loops spill timeouts stops new-keys
+    cluster-answers cluster-scaling
+"""
+
+WORKLOADS: dict[str, Workload] = {
+    name: import_module(f"workloads.{name.replace('-', '_')}").WORKLOAD for name in NAMES.split()
+}

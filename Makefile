@@ -4,7 +4,8 @@
 # make bench      compare with DuckDB and ClickHouse, and rewrite docs/benchmarks.md
 # make test       run the tests
 # make limits     check answers and resident memory under a memory limit
-# make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
+# make tpc        check the answers of TPC-H and TPC-DS against DuckDB, at a small scale
+# make sanitize   run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
 # make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
 # make lint       check the format, and run clang-tidy, ruff and mypy
@@ -39,7 +40,7 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all python demo bench test limits fuzz sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test limits tpc fuzz sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
@@ -53,7 +54,7 @@ python: configure-tests
 demo: all
 	$(RELEASE)/bin/starbit-bench ssb --scale 1
 
-bench: all
+bench: python
 	bench/compare.py --scale 10 --threads 2 --output docs/benchmarks --page docs/benchmarks.md
 
 test: configure-tests
@@ -62,6 +63,11 @@ test: configure-tests
 
 limits: python
 	$(PYTHON_TESTS)/bin/python tests/limits/memory_matrix.py $(RELEASE)/bin/starbit
+
+tpc: all
+	@scripts/make-venv $(PYTHON_TESTS) $(FUZZ_ORACLE)
+	$(PYTHON_TESTS)/bin/python bench/compare.py tpc --tpc-scale 0.1 --runs 1 --reload starbit \
+		--programs $(RELEASE)/bin --work-dir build/tpc-answers
 
 fuzz: python
 	@scripts/make-venv $(PYTHON_TESTS) $(FUZZ_ORACLE)

@@ -1,5 +1,10 @@
 #pragma once
 
+// Cancellation is cooperative. Nothing stops a thread from outside: work polls Check and returns
+// its error like any other, so locks, files and memory are released by the usual unwinding. A loop
+// whose length depends on the data must therefore poll, about once for each chunk. Once Check has
+// failed, it always fails.
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>

@@ -1,5 +1,11 @@
 #pragma once
 
+// Memory is accounted for, not allocated, here. Whatever grows with a statement's input holds a
+// reservation against the statement's budget, and resizes it as it grows. Reservations together
+// never pass the limit: one that would is refused, and its holder must spill, work in slices or
+// fail. Chunks in flight and the caches are not counted, so the limit bounds resident memory only
+// roughly.
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>

@@ -1,6 +1,10 @@
 #pragma once
 
 // Bad input and bad disks return a status. Only Starbit's own bugs assert.
+//
+// An error's kind, position and remedy travel as a payload of the status, which DetailsOf reads, so
+// nobody has to parse a message. A new status made from an old one's text loses them: change an
+// error with the With functions below.
 
 #include <string>
 #include <string_view>

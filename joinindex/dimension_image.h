@@ -5,12 +5,13 @@
 // first use, within the statement's memory limit, and then belong to the cache.
 //
 // After a write they are patched from the last ones, on first use again. A patch reads only the new
-// parts. New keys take spare slots and new values take the next codes, so old and new pieces share
-// the hash tables and the dictionaries, and the codes too unless an old slot's code changes.
-// Bitsets by slot are copied. The image starts afresh once the spare slots, a sixteenth, run out,
-// or patches have brought in half as many rows as the table has.
+// parts, and rows that are live again, as after a rollback. New keys take spare slots and new
+// values take the next codes, so old and new pieces share the hash tables and the dictionaries, and
+// the codes too unless an old slot's code changes or the codes must widen. Bitsets by slot are
+// copied. The image starts afresh once the spare slots, a sixteenth, run out, patches have brought
+// in half as many rows as the table has, or a write removes most rows.
 //
-// The cache keeps the image of the state that was asked for last, and those of snapshots that are
+// The cache keeps the image that was made last, and up to three earlier ones whose snapshots are
 // still open. Whoever plans to use an image first sees that it fits: see image_size.h.
 
 #include <memory>

@@ -14,7 +14,8 @@
 
 namespace starbit {
 
-// Holds decoded blocks in a bounded amount of memory. Thread-safe.
+// Holds blocks in a bounded amount of memory. They are verified and decompressed, but their values
+// stay packed: see granule_codec.h. Thread-safe.
 //
 // A reader has one slot per block, so a hit is one load from an array. Blocks are laid end to end
 // in segments of one huge page, which spares scattered reads most of their TLB misses and cannot
@@ -25,8 +26,8 @@ class BlockCache {
   using Slot = std::atomic<const char*>;
   using Slots = std::vector<Slot>;
 
-  // Keeps valid the blocks that this thread gets while it lives. It delays all eviction, so hold
-  // one only while decoding.
+  // Keeps valid the blocks that this thread gets while it lives. Eviction goes on meanwhile, but
+  // the evicted memory cannot be reused and the cache grows instead, so hold one only briefly.
   class Guard {
    public:
     explicit Guard(BlockCache& cache);

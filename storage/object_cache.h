@@ -1,5 +1,9 @@
 #pragma once
 
+// A write invalidates nothing here. Keys are made of ids that are never reused, so the objects of
+// files that have gone are not asked for again, and age out. An object that is dropped lives on
+// while anybody holds it, and the cache no longer counts it.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

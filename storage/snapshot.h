@@ -1,5 +1,10 @@
 #pragma once
 
+// Readers take no locks on data. Files never change once they are written, and a manifest lists
+// those that make up one version, so a manifest is a consistent view for as long as its files
+// exist. A snapshot is a manifest with the pin that keeps them. Whatever reads a part must hold
+// one.
+
 #include <memory>
 #include <span>
 #include <vector>

@@ -1,5 +1,10 @@
 #pragma once
 
+// A commit first makes its new files durable, then their names, and only then appends to the commit
+// log, which is the one commit point. A crash before that leaves files that no version lists, for a
+// later writer to collect. If it is unknown whether the append lasted, nothing more is written or
+// removed until the database is opened again: either version may be the one that survives.
+
 #include <atomic>
 #include <chrono>
 #include <memory>

@@ -1,5 +1,11 @@
 #pragma once
 
+// A transaction is a chain of private snapshots. Each statement edits a copy of the newest manifest
+// and writes new files, never changing old ones. If it succeeds its copy becomes the newest, and
+// otherwise the copy and its files are dropped. Commit hands the last manifest to the commit log in
+// one step, and nobody else sees anything before that. There is one writer at a time, so the
+// version that it began from is still the newest when it commits.
+
 #include <functional>
 #include <memory>
 #include <optional>

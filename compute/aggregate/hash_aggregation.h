@@ -1,5 +1,10 @@
 #pragma once
 
+// Aggregation in two phases. First each thread combines its rows into partial groups, without
+// locks. Then partial groups are split by the hash of their keys, and each partition is merged by
+// one thread. A key may be in many partial groups but is in one partition only, so each group comes
+// out once. With few groups, nothing is ever partitioned.
+
 #include <cstddef>
 #include <memory>
 #include <mutex>

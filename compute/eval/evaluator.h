@@ -1,5 +1,11 @@
 #pragma once
 
+// An expression is interpreted a vector at a time: each node of its tree runs one kernel over all
+// selected rows, so dispatch is paid once for a chunk. A guard, such as CASE or AND, passes on a
+// selection of the rows that are still undecided. A subtree that reads one column may run once for
+// each distinct value or run of that column instead. No such shortcut may change a result, or raise
+// an error for a value that no selected row has.
+
 #include <cstdint>
 #include <memory>
 #include <span>

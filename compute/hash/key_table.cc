@@ -10,10 +10,6 @@
 #include "compute/vectors/row_access.h"
 #include "compute/vectors/vector_builder.h"
 
-// No two keys in a table share a 64-bit hash. A probe therefore compares hashes alone, and the keys
-// are checked afterwards, a column at a time. When that check finds a new key with an old key's
-// hash, which hardly ever happens, the table is rebuilt with another seed.
-
 namespace starbit {
 namespace {
 

@@ -1,5 +1,9 @@
 #pragma once
 
+// No two keys in a table share a 64-bit hash. A probe therefore compares hashes alone, and the keys
+// are checked afterwards, a column at a time. When that check finds a new key with an old key's
+// hash, which hardly ever happens, the table is rebuilt with another seed. Keys keep their numbers.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,8 +18,9 @@
 namespace starbit {
 
 // Numbers distinct keys of one or more columns from 0, in order of first appearance: the hash table
-// behind groups, joins, dictionaries and key lookups. Here NULL equals NULL, NaN equals NaN and -0
-// equals 0. It copies the strings that it keeps. The const methods may run concurrently.
+// behind groups, dictionaries and key lookups. Hash joins have their own, in
+// compute/join/word_index.h. Here NULL equals NULL, NaN equals NaN and -0 equals 0. It copies the
+// strings that it keeps. The const methods may run concurrently.
 //
 // Vectors, flat or dictionary, must have the representations of the table's types.
 class KeyTable {

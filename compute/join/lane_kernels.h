@@ -1,7 +1,8 @@
 #pragma once
 
-// The loops of block_filter.h, built for each instruction set. They check nothing: the caller has
-// proved that no lane overflows or divides by zero. Every `count` is a multiple of 64.
+// The loops of block_filter.h, built for each instruction set. They check nothing. For integers,
+// the caller has proved that no lane overflows or divides by zero. Doubles need no proof, and give
+// infinities and NaN. Every `count` is a multiple of 64.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,10 @@
 #pragma once
 
+// Rows are collected as candidates, which are sorted and cut back to the limit from time to time.
+// The last row that stays is then a bound, and later rows whose first key sorts after it are
+// dropped as they arrive. The bound only tightens, and rows that tie keep the order in which they
+// came.
+
 #include <cstdint>
 #include <vector>
 

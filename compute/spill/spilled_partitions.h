@@ -1,5 +1,11 @@
 #pragma once
 
+// Grace partitioning, for the joins, aggregations and windows that do not fit in memory. Rows with
+// equal keys share a partition, so each partition can be processed alone. One that is still too
+// large is split again, by a hash that depends on the level alone: the two sides of a join
+// therefore stay aligned at every level. No split can part the rows of one key, so callers need a
+// last resort.
+
 #include <array>
 #include <cstdint>
 #include <memory>

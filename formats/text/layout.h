@@ -1,6 +1,12 @@
 #pragma once
 
 // Finds how a text file is written, from its name, its first lines and the table that it is for.
+//
+// An option always wins. Otherwise the first records are split by each usual delimiter, and the
+// splits are ranked: by the table's column names in the first record, then by having the expected
+// number of fields, then by having more than one, then by the share of records of equal width. The
+// first record is a header if it names most of the columns, or has text where values belong. Where
+// the evidence is weak, the result is a warning or an error that names the option which settles it.
 
 #include <string>
 #include <vector>

@@ -1,6 +1,12 @@
 #pragma once
 
 // Reads delimited text and JSON Lines, plain or compressed.
+//
+// The file's start gives its layout (layout.h). The rest is cut into blocks of whole records, which
+// are parsed in parallel (text_pass.h): split into fields (tiler.h), and converted a column at a
+// time (column_builder.h). Without a table, a first pass surveys every value to choose the types.
+// Rows and errors come in file order whatever the threads, and a value is stored exactly or
+// refused.
 
 #include <span>
 #include <vector>

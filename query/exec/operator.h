@@ -1,5 +1,11 @@
 #pragma once
 
+// Execution pushes chunks, and is parallel by morsels. A plan becomes a tree of operators, which is
+// used in three steps. Offers go down, to say which rows are of no use. Prepare runs the pipeline
+// breakers, such as a sort or a join's build side. Then each task carries its rows from a source up
+// through the streaming operators, on one thread. An offer is only a hint: the result must be the
+// same whether or not an operator takes it.
+
 #include <atomic>
 #include <cstdint>
 #include <functional>

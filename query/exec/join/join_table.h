@@ -1,5 +1,11 @@
 #pragma once
 
+// A join is an algorithm and a kind, kept apart so that every algorithm serves every kind. A
+// matcher (matcher.h) finds the pairs of rows, by hashing, searching or nested loops. The table
+// turns pairs into what the kind gives: it notes which probe and build rows have matched, and pads,
+// marks or drops the others. A row counts as unmatched only once it has met all rows of the other
+// side that could match it, which after a spill may lie in several tables.
+
 #include <atomic>
 #include <memory>
 #include <optional>

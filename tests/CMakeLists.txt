@@ -23,6 +23,8 @@ foreach(layer base compute storage index joinindex table formats query api)
     add_test(NAME ${layer} COMMAND ${layer}_test)
   endif()
 endforeach()
+# Only a table's writer can make the states that join indexes are tested on.
+target_link_libraries(joinindex_test starbit_table)
 
 # The SQL files under sql/ are found when this program starts, so a new one needs no build.
 file(GLOB sources CONFIGURE_DEPENDS sqllogic/*.cc)

@@ -37,7 +37,6 @@ void ExpectOutput(const std::string& output, Record& record) {
   for (const absl::string_view line : absl::StrSplit(output, '\n')) {
     Row row = absl::StrSplit(line, " | ");
     for (std::string& value : row) absl::StripAsciiWhitespace(&value);
-    record.column_count = row.size();
     record.rows.push_back(std::move(row));
   }
 }

@@ -21,6 +21,12 @@ std::string Show(const std::vector<Row>& rows, size_t limit) {
   return rows.size() > limit ? text + "...\n" : text;
 }
 
+// A sum of integers is a DECIMAL without a fraction, and counts as an integer.
+char LetterOf(Type type) {
+  if (!type.is_numeric()) return 'T';
+  return type.is_floating() || type.scale > 0 ? 'R' : 'I';
+}
+
 std::string ProblemOf(const absl::Status& status) { return status.ok() ? "" : status.ToString(); }
 
 // Returns whether all is well.
@@ -72,7 +78,8 @@ absl::StatusOr<Runner::Answer> Runner::Fetch(const std::string& sql) {
                                       ? QueryOnReplicas(*database_, *connection_, sql, *mode_.split)
                                       : connection_->Query(sql);
   if (!result.ok()) return result.status();
-  Answer answer{.column_count = result->fields().size()};
+  Answer answer;
+  for (const Field& field : result->fields()) answer.types += LetterOf(field.type);
   while (true) {
     const absl::StatusOr<std::optional<Batch>> next = result->Next();
     if (!next.ok()) return next.status();
@@ -103,8 +110,8 @@ std::string Runner::CheckError(const Record& record) {
 std::string Runner::CheckRows(const Record& record) {
   absl::StatusOr<Answer> answer = Fetch(record.sql);
   if (!answer.ok()) return answer.status().ToString();
-  if (answer->column_count != record.column_count) {
-    return absl::StrCat("expected ", record.column_count, " columns, not ", answer->column_count);
+  if (!record.types.empty() && answer->types != record.types) {
+    return absl::StrCat("expected the types ", record.types, ", not ", answer->types);
   }
   std::vector<Row> expected = record.rows;
   std::vector<Row>& actual = answer->rows;

@@ -31,7 +31,7 @@ class Runner {
 
  private:
   struct Answer {
-    size_t column_count = 0;
+    std::string types;
     std::vector<Row> rows;
   };
 

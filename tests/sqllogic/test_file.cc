@@ -67,7 +67,7 @@ class Parser {
       record.kind = Record::Kind::kError;
     } else if (IsQueryHeader(words)) {
       record.kind = Record::Kind::kQuery;
-      record.column_count = words[1].size();
+      record.types = words[1];
       record.sort_rows = words.size() == 3;
     } else if (words != Words{"statement", "ok"}) {
       return Error(record, absl::StrCat("unknown directive: ", lines_[next_ - 1]));

@@ -27,7 +27,7 @@ struct Record {
   int line = 0;
   std::string sql;
   std::string error_text;  // What the message must contain.
-  size_t column_count = 0;
+  std::string types;       // A letter for each column of a query. Empty if any will do.
   bool sort_rows = false;
   std::vector<Row> rows;
   std::vector<PlanCheck> plan_checks;

@@ -90,7 +90,7 @@ StatusOr<BoundStatement> Session::BindOnly(const ParsedStatement& parsed,
                                            std::span<const Value> parameters,
                                            const Snapshot& snapshot) {
   const std::shared_ptr<Execution> execution = Start(settings_);
-  return Bind(parsed, SnapshotCatalog(snapshot), parameters, &execution->work());
+  return BindToExamine(parsed, SnapshotCatalog(snapshot), parameters, &execution->work());
 }
 
 Status Session::Write(absl::FunctionRef<Status(Edit&, Execution&)> change) {

@@ -11,9 +11,9 @@ Status MemoryReservation::Resize(uint64_t bytes) {
   if (bytes > bytes_) {
     if (used > budget_->limit_bytes_) {
       budget_->used_bytes_.fetch_sub(change);
-      return absl::ResourceExhaustedError(
-          StrCat("not enough memory for ", purpose_, ": the statement needs over ",
-                 FormatBytes(budget_->limit_bytes_), "; raise it with SET memory_limit"));
+      return Error(absl::StatusCode::kResourceExhausted, "not enough memory for ", purpose_,
+                   ": the statement needs over ", FormatBytes(budget_->limit_bytes_),
+                   Remedy("raise it with SET memory_limit"));
     }
     KeepFreedBuffersWithin(budget_->limit_bytes_ - used);
     uint64_t peak = budget_->peak_bytes();

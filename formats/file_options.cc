@@ -222,7 +222,15 @@ std::string_view NameOf(Compression compression) {
 
 std::string NameOption(OptionStyle style, std::string_view name) {
   if (style == OptionStyle::kFlags) return "--" + absl::StrReplaceAll(ToAbsl(name), {{"_", "-"}});
-  return StrCat("the option ", name == "no_header" ? "header false" : name);
+  return StrCat("the option ", name);
+}
+
+std::string AdviseOption(OptionStyle style, std::string_view name, std::string_view values) {
+  const std::string option = NameOption(style, name);
+  if (style == OptionStyle::kNames) return StrCat("set ", option, " to ", values);
+  if (name != "header") return StrCat("use ", option, " ", values);
+  return "use " +
+         absl::StrReplaceAll(ToAbsl(values), {{"true", "--header"}, {"false", "--no-header"}});
 }
 
 FileNameHints HintsOfName(std::string_view path) {

@@ -28,8 +28,10 @@ struct ExportOptions {
   bool guard_formulas = false;
 };
 
-// An option of LoadOptions::Set, for a message. "no_header" stands for the header being false.
+// An option of LoadOptions::Set, for a message.
 std::string NameOption(OptionStyle style, std::string_view name);
+// Tells the user to give it a value, or one of several, as in "use --date-order dmy or mdy".
+std::string AdviseOption(OptionStyle style, std::string_view name, std::string_view values);
 
 // What the end of a file's name says, as in "sale.tsv.gz".
 struct FileNameHints {

@@ -67,15 +67,14 @@ std::string RefusalOf(ParseOutcome outcome, Type type) {
 
 std::string AdviceFor(std::string_view text, Type type, const Spelling& spelling) {
   if (text == "-" || text == "?" || text == "." || SameName(text, "NaN")) {
-    return StrCat(
-        StrCat("; if it stands for NULL, use ", NameOption(spelling.option_style, "null"), " "),
-        QuoteString(text));
+    return StrCat("; if it stands for NULL, ",
+                  AdviseOption(spelling.option_style, "null", QuoteString(text)));
   }
   if (type.is_numeric()) {
     const char other_mark = spelling.decimal_mark == DecimalMark::kComma ? '.' : ',';
     if (!PlainNumber(text, other_mark).has_value()) return "";
     return StrCat("; the decimal separator is taken to be '", other_mark == '.' ? "," : ".",
-                  StrCat("', which ", NameOption(spelling.option_style, "decimal"), " changes"));
+                  "', which ", NameOption(spelling.option_style, "decimal"), " changes");
   }
   if (type.id == TypeId::kBoolean) return "";
   if (spelling.date_order.has_value() && RespellDate(text, {}).shown_order.has_value()) {
@@ -89,18 +88,17 @@ std::string AdviceFor(std::string_view text, Type type, const Spelling& spelling
 std::string AmbiguityOf(Respelled::Outcome outcome, Type type, const Spelling& spelling) {
   if (type.is_numeric()) {
     return StrCat(
-        "is ambiguous: its separator may mark decimals or thousands; name the decimal separator "
-        "with ",
-        NameOption(spelling.option_style, "decimal"), " '.' or ",
-        NameOption(spelling.option_style, "decimal"), " ','");
+        "is ambiguous: its separator may mark decimals or thousands; to name the decimal "
+        "separator, ",
+        AdviseOption(spelling.option_style, "decimal", "'.' or ','"));
   }
   if (outcome == Respelled::Outcome::kShortYear) {
-    return StrCat("is ambiguous: its year has two digits; use ",
-                  NameOption(spelling.option_style, "date_order"),
-                  " dmy, mdy or ymd, which takes them as 1969 to 2068");
+    return StrCat("is ambiguous: its year has two digits; ",
+                  AdviseOption(spelling.option_style, "date_order", "dmy, mdy or ymd"),
+                  ", which takes them as 1969 to 2068");
   }
-  return StrCat("is ambiguous: the day or the month may come first; use ",
-                NameOption(spelling.option_style, "date_order"), " dmy or mdy");
+  return StrCat("is ambiguous: the day or the month may come first; ",
+                AdviseOption(spelling.option_style, "date_order", "dmy or mdy"));
 }
 
 // Spares nearly every string the search among kNullWords.

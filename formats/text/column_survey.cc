@@ -219,9 +219,8 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
 
 std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
   if (has_text() && !Has(kWords)) {
-    return StrCat(
-        "if ", first_text_,
-        StrCat(" is a negative number, give it a number type with ", NameOption(style, "types")));
+    return StrCat("if ", first_text_, " is a negative number, give it a number type with ",
+                  NameOption(style, "types"));
   }
   if (has_text() && texts_ <= kStrayTexts && 2 * texts_ < values_ && Has(kNumber | kDate)) {
     return StrCat("most of it is ", Has(kNumber) ? "numbers" : "dates", ", but not ", first_text_,
@@ -229,14 +228,14 @@ std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
                          NameOption(style, "types"), " it is a bad row"));
   }
   if (HasOnly(kDate) && Has(kShortYear)) {
-    return StrCat("if it holds dates with years of two digits, use ",
-                  NameOption(style, "date_order"), " dmy, mdy or ymd");
+    return StrCat("if it holds dates with years of two digits, ",
+                  AdviseOption(style, "date_order", "dmy, mdy or ymd"));
   }
   if (HasOnly(kDate)) return "its dates have the day first in some rows and the month in others";
   if (HasOnly(kNumber) && Has(kDecimalComma) && !Has(kLeadingZero)) {
     if (Has(kDecimalPoint)) return "its numbers have both decimal points and decimal commas";
-    return StrCat("if it holds numbers with a decimal comma, use ", NameOption(style, "decimal"),
-                  " ','");
+    return StrCat("if it holds numbers with a decimal comma, ",
+                  AdviseOption(style, "decimal", "','"));
   }
   return std::nullopt;
 }

@@ -43,15 +43,14 @@ class LayoutFinder {
       layout_.dialect.has_quoted_fields = false;
       if (table_ != nullptr) layout_.names = NamesOfColumns(*table_);
       if (TrimSpace(sample_.text).starts_with('[')) {
-        return Fault(0,
-                     "the file is one JSON array, but JSON Lines has an object on each line; "
+        return Fault(0, "the file is one JSON array, but JSON Lines has an object on each line",
                      "`jq -c '.[]'` converts it");
       }
       return std::move(layout_);
     }
     if (sample_.text.substr(0, sample_.text.find_first_of("\r\n")).find('\0') < kBinaryBytes) {
-      return Fault(0, StrCat("the file is not text; if it is, name its encoding with ",
-                             context_.Option("encoding")));
+      return Fault(0, "the file is not text",
+                   StrCat("if it is, name its encoding with ", context_.Option("encoding")));
     }
     STARBIT_ASSIGN_OR_RETURN(const FirstRecords records, ChooseDelimiter());
     layout_.dialect = records.dialect();
@@ -64,9 +63,13 @@ class LayoutFinder {
 
   static constexpr size_t kBinaryBytes = 16;
 
-  Status Fault(size_t lines_before, std::string_view problem) const {
+  Status Fault(size_t lines_before, std::string_view problem, std::string_view remedy = {}) const {
     return InvalidArgument(PlaceInText(file_name_, layout_.start_lines + lines_before), ": ",
-                           problem);
+                           problem, Remedy(remedy));
+  }
+
+  std::string AdviseHeader(std::string_view values) const {
+    return AdviseOption(options_.option_style, "header", values);
   }
 
   void Skip(size_t bytes, size_t lines) {
@@ -144,8 +147,8 @@ class LayoutFinder {
       is_tie = false;
     }
     if (is_tie)
-      return Fault(0, StrCat("more than one delimiter fits the file; choose with ",
-                             context_.Option("delimiter")));
+      return Fault(0, "more than one delimiter fits the file",
+                   StrCat("choose with ", context_.Option("delimiter")));
     return best;
   }
 
@@ -163,15 +166,17 @@ class LayoutFinder {
       if (records.HasTextAboveValues()) return true;
       if (records.HasOnlyText()) {
         if (records.StandsAboveValues()) {
-          context_.Warn(file_name_ + StrCat(": the first line is read as the header, but could be "
-                                            "a row with NULLs; if it is, use ",
-                                            context_.Option("no_header")));
+          context_.Warn(StrCat(
+              file_name_,
+              ": the first line is read as the header, but could be a row with NULLs; if it is, ",
+              AdviseHeader("false")));
         }
         return true;
       }
-      context_.Warn(file_name_ + StrCat(": the first line looks like data, and is read as a row; "
-                                        "if it names the columns, use ",
-                                        context_.Option("header")));
+      context_.Warn(StrCat(
+          file_name_,
+          ": the first line looks like data, and is read as a row; if it names the columns, ",
+          AdviseHeader("true")));
       return false;
     }
     if (2 * records.CountKnownNames() > first.CountFilled()) return true;
@@ -186,9 +191,8 @@ class LayoutFinder {
       has_values |= first.cells[i].size > 0;
     }
     if (has_values || options_.columns.empty()) return !has_values;
-    return Fault(first.lines_before,
-                 StrCat("nothing shows whether the first line is data; use ",
-                        context_.Option("header"), " or ", context_.Option("no_header")));
+    return Fault(first.lines_before, "nothing shows whether the first line is data",
+                 AdviseHeader("true or false"));
   }
 
   Status ReadHeader(const FirstRecords& records) {
@@ -200,20 +204,16 @@ class LayoutFinder {
       StatusOr<std::vector<std::string>> matched = MatchColumns("the header", names, *table_);
       if (!matched.ok()) {
         const bool may_be_data = 2 * records.CountKnownNames() < names.size();
-        return Fault(header.lines_before,
-                     StrCat(MessageOf(matched.status()),
-                            may_be_data ? StrCat("; if the first line is data, use ",
-                                                 context_.Option("no_header"))
-                                        : ""));
+        return Fault(header.lines_before, MessageOf(matched.status()),
+                     may_be_data ? "if the first line is data, " + AdviseHeader("false") : "");
       }
       layout_.names = *std::move(matched);
       return OkStatus();
     }
     for (const Cell& name : header.cells) {
       if (IsValidUtf8(name.raw()) && name.raw().find('\0') == std::string_view::npos) continue;
-      return Fault(header.lines_before, StrCat("the name ", name.Describe(),
-                                               StrCat(" is not text; name the encoding with ",
-                                                      context_.Option("encoding"))));
+      return Fault(header.lines_before, StrCat("the name ", name.Describe(), " is not text"),
+                   "name the encoding with " + context_.Option("encoding"));
     }
     for (const Record& row : records.body().subspan(1)) {  // Values under an empty last name.
       if (row.cells.size() == header.cells.size() && row.used().size() > names.size()) {

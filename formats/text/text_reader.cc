@@ -7,6 +7,7 @@
 #include <absl/strings/ascii.h>
 
 #include "formats/column_names.h"
+#include "formats/file_options.h"
 #include "formats/text/text_pass.h"
 
 namespace starbit {
@@ -93,9 +94,9 @@ void WarnOfNullWords(const InputFile& file, std::span<const ColumnTarget> target
     const bool is_plain = std::all_of(text.begin(), text.end(), absl::ascii_isalpha);
     context.Warn(StrCat(file.name(), ": ", text,
                         " is NULL in columns of numbers or dates, but stays text in ",
-                        ListNames(text_columns),
-                        StrCat("; to make it NULL there too, use ", context.Option("null"), " "),
-                        is_plain ? std::string(text) : QuoteString(text)));
+                        ListNames(text_columns), "; to make it NULL there too, ",
+                        AdviseOption(context.options.option_style, "null",
+                                     is_plain ? std::string(text) : QuoteString(text))));
   }
 }
 

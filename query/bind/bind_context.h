@@ -83,6 +83,7 @@ struct BindContext {
   const Catalog& catalog;
   std::span<const Value> parameters;
   const WorkContext* work = nullptr;
+  bool has_unknown_parameters = false;  // See BindToExamine.
 
   Plan plan;
   std::forward_list<std::string> kept;

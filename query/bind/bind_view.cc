@@ -46,7 +46,9 @@ StatusOr<Relation> BindView(BindContext& context, const View& view, uint32_t off
   StatusOr<Relation> relation = BindStoredQuery(context, view);
   context.open_views.pop_back();
   if (relation.ok()) return relation;
-  return WithContext(relation.status(), StrCat("in view ", QuoteName(view.name)));
+  const Status error = WithContext(relation.status(), StrCat("in view ", QuoteName(view.name)));
+  // The message points into the view's text, and the position to where the statement names it.
+  return MakeError(error.code(), DetailsOf(context.source.Locate(offset, error)), MessageOf(error));
 }
 
 Status CheckDistinctNames(const BindContext& context, const Relation& relation, uint32_t offset) {

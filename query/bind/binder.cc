@@ -1,5 +1,6 @@
 #include "query/bind/binder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "query/bind/bind_files.h"
@@ -62,15 +63,14 @@ StatusOr<BoundStatement> MakeResult(BindContext& context, Relation relation) {
   return BoundQuery{std::move(plan), std::move(fields)};
 }
 
-StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
-                              std::span<const Value> parameters, const WorkContext* work) {
+static StatusOr<BoundStatement> BindWithin(BindContext context, const ParsedStatement& parsed) {
+  const std::span<const Value> parameters = context.parameters;
   if (parameters.size() != parsed.parameter_count) {
     return InvalidArgument("the statement has ", parsed.parameter_count,
                            parsed.parameter_count == 1 ? " parameter" : " parameters", ", but ",
                            parameters.size(),
                            parameters.size() == 1 ? " value was" : " values were", " given");
   }
-  BindContext context = {parsed.source, catalog, parameters, work};
   context.plan.columns.reserve(24);
   StatusOr<BoundStatement> bound = std::visit(
       [&](const auto& statement) { return BindStatement(context, statement); }, parsed.statement);
@@ -78,6 +78,17 @@ StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& cata
   if (auto* query = std::get_if<BoundQuery>(&*bound))
     return BoundExplain{std::move(query->plan), true, parsed.analyze};
   return BoundExplain{std::move(std::get<BoundWrite>(*bound).plan)};
+}
+
+StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& catalog,
+                              std::span<const Value> parameters, const WorkContext* work) {
+  return BindWithin({parsed.source, catalog, parameters, work}, parsed);
+}
+
+StatusOr<BoundStatement> BindToExamine(const ParsedStatement& parsed, const Catalog& catalog,
+                                       std::span<const Value> parameters, const WorkContext* work) {
+  const bool has_unknown = std::ranges::any_of(parameters, &Value::is_null);
+  return BindWithin({parsed.source, catalog, parameters, work, has_unknown}, parsed);
 }
 
 }  // namespace starbit

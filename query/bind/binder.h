@@ -17,4 +17,9 @@ StatusOr<BoundStatement> Bind(const ParsedStatement& parsed, const Catalog& cata
                               std::span<const Value> parameters = {},
                               const WorkContext* work = nullptr);
 
+// Likewise, for a plan that is examined and never run. A NULL among the parameters stands for any
+// value, so a comparison with it is not folded away.
+StatusOr<BoundStatement> BindToExamine(const ParsedStatement& parsed, const Catalog& catalog,
+                                       std::span<const Value> parameters, const WorkContext* work);
+
 }  // namespace starbit

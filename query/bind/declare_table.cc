@@ -60,7 +60,11 @@ StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Fiel
     return Bind(parsed, catalog);
   };
   StatusOr<BoundStatement> bound = bind();
-  if (!bound.ok()) return WithContext(bound.status(), "in the CREATE TABLE made for the files");
+  if (!bound.ok()) {
+    const Status error = WithContext(bound.status(), "in the CREATE TABLE made for the files");
+    // The message shows that statement, but the caller has no text that a position could refer to.
+    return MakeError(error.code(), DetailsOf(WithoutPosition(error)), MessageOf(error));
+  }
   auto* create = std::get_if<BoundCreateTable>(&*bound);
   if (create == nullptr || create->schema.columns.size() != fields.size()) {
     return InvalidArgument(option("types"), " takes one type for a column, and ",

@@ -57,6 +57,19 @@ void AddWeight(const Expr& expr, size_t& weight) {
   for (const ExprPtr& arg : expr.args) AddWeight(*arg, weight);
 }
 
+// Replaces each NULL among the operands of a comparison by some value of the type that it meets.
+void StandInForNulls(std::vector<ExprPtr>& operands) {
+  const auto is_constant = [](const ExprPtr& operand) {
+    return operand->kind == ExprKind::kConstant;
+  };
+  const auto other = std::ranges::find_if_not(operands, is_constant);
+  if (other == operands.end() || (*other)->type.id == TypeId::kNull) return;
+  for (ExprPtr& operand : operands) {
+    if (is_constant(operand) && operand->value.is_null())
+      operand = MakeConstant(Value::Of((*other)->type, 0));
+  }
+}
+
 }  // namespace
 
 StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
@@ -97,6 +110,10 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
     return BindRowComparison(expr);
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(expr.args));
+  if (context_.has_unknown_parameters &&
+      (expr.kind == Kind::kCompare || expr.kind == Kind::kBetween)) {
+    StandInForNulls(args);
+  }
   return source.Locate(expr.offset, ApplyOperator(expr, std::move(args)));
 }
 

@@ -131,7 +131,7 @@ class FileLoad {
       return FailedPrecondition(
           "the input has no rows, so overwriting would empty table ",
           QuoteName(edit_.after.table(table).schema.name),
-          StrCat("; ", NameOption(options_.option_style, "allow_empty"), " permits that"));
+          Remedy(NameOption(options_.option_style, "allow_empty"), " permits that"));
     }
     STARBIT_RETURN_IF_ERROR(writer.Finish());
     return MeasureNewParts(table, kept_parts);

@@ -44,6 +44,12 @@ class FilesTest : public ProgramFixture {
   }
 };
 
+TEST_F(FilesTest, OnlyTheLoadCommandNamesOptionsAsFlags) {
+  directory.Write("days.csv", "id,day\n1,03/04/2024\n");
+  ExpectError(Run({"load", "db", "t", "days.csv"}), "use --date-order dmy or mdy");
+  ExpectError(Sql("COPY t FROM 'days.csv'"), "set the option date_order to dmy or mdy");
+}
+
 TEST_F(FilesTest, NewTableIsPrintedAndHasItsKeys) {
   directory.Write("a.csv", "Order Id,day,zip,price\n2,2024-01-31,10,1.5\n1,2024-02-01,20,2\n");
   const Arguments load = {"load",           "db",

@@ -10,6 +10,7 @@ endif()
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY ${STARBIT_NOTICES} TYPE DOC)
 foreach(program starbit_shared starbit starbit-bench)
   if(TARGET ${program})
     # Finds dependencies that were installed outside the system's folders.

@@ -16,6 +16,19 @@ starbit_compile_in_batches(starbit_python)
 
 if(SKBUILD)
   install(TARGETS starbit_python DESTINATION starbit COMPONENT python)
+
+  # nanobind is linked statically, with the hash map that it carries. That has its licence on top.
+  set(licenses ${SKBUILD_METADATA_DIR}/licenses)
+  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind)
+  file(GLOB license ${nanobind}-*.dist-info/LICENSE ${nanobind}-*.dist-info/licenses/LICENSE)
+  file(READ ${nanobind}/ext/robin_map/include/tsl/robin_map.h header)
+  string(FIND "${header}" "#ifndef" comment_bytes)
+  string(SUBSTRING "${header}" 0 ${comment_bytes} comment)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt "${comment}")
+  add_dependencies(starbit_python starbit_notices)
+  install(DIRECTORY ${STARBIT_NOTICES}/ DESTINATION ${licenses} COMPONENT python)
+  install(FILES ${license} RENAME nanobind.txt DESTINATION ${licenses} COMPONENT python)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt DESTINATION ${licenses} COMPONENT python)
   return()
 endif()
 

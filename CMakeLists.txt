@@ -16,6 +16,10 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 if(STARBIT_BUILD_FUZZERS)
   add_compile_options(-fsanitize=fuzzer-no-link)
+  if(STARBIT_BUILD_TESTS)
+    # The tests share the objects, and would be slowed by all but the counters on edges.
+    add_compile_options(-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  endif()
 endif()
 
 # The layers, lowest first. Each may include only the ones above it in this list.

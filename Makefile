@@ -5,7 +5,7 @@
 # make test       run the tests
 # make limits     check answers and resident memory under a memory limit
 # make tpc        check the answers of TPC-H and TPC-DS against DuckDB, at a small scale
-# make sanitize   run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+# make sanitize   run the tests and fuzzers under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
 # make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
 # make lint       check the format, and run clang-tidy, ruff and mypy
@@ -75,7 +75,7 @@ fuzz: python
 
 sanitize:
 	@scripts/install-packages build python test sanitize
-	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined
+	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined -DSTARBIT_BUILD_FUZZERS=ON
 	cmake --build $(SANITIZE) -j $(JOBS)
 	UBSAN_OPTIONS=print_stacktrace=1 STARBIT_ORACLE_SEEDS=1-4 $(run_tests) $(SANITIZE)
 

@@ -116,6 +116,10 @@ Status Connection::CreateIndex(const IndexDefinition& index) {
                         [&](const Catalog& catalog) { return CreateIndexText(index, catalog); });
 }
 
+Status Connection::ClusterBy(std::string_view table, const std::vector<std::string>& keys) {
+  return WriteDescribed(session_, [&](const Catalog&) { return ClusterByText(table, keys); });
+}
+
 Status Connection::Truncate(std::string_view table) {
   return WriteDescribed(session_, [&](const Catalog&) { return TruncateText(table); });
 }

@@ -140,6 +140,7 @@ StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
   parts.primary_key = IdentifierList(table.primary_key);
   parts.order_by = IdentifierList(table.order_by);
   if (!table.partition_by.empty()) parts.partition_by = Identifier(table.partition_by);
+  parts.cluster_by = IdentifierList(table.cluster_by);
   text.sql = parts.Sql();
   return text;
 }
@@ -165,6 +166,11 @@ StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog) 
                               clauses.conditions.empty() ? "" : " WHERE ",
                               absl::StrJoin(clauses.conditions, " AND ")),
                        std::move(clauses.parameters)};
+}
+
+StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys) {
+  return StatementText{StrCat("ALTER TABLE ", Identifier(table), " CLUSTER BY ",
+                              keys.empty() ? "()" : IdentifierList(keys))};
 }
 
 StatementText TruncateText(std::string_view table) {

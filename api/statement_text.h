@@ -22,6 +22,7 @@ struct StatementText {
 StatusOr<StatementText> CreateTableText(const TableDefinition& table);
 StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Catalog& catalog);
 StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog);
+StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys);
 StatementText TruncateText(std::string_view table);
 
 // The error names the table that was probably meant.

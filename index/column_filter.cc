@@ -155,7 +155,7 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
   for (uint32_t granule = range.begin; granule < range.end; ++granule) {
     const std::span<uint64_t> bits = words_of(granule);
     if (overlap(granule) == Overlap::kSome &&
-        std::any_of(bits.begin(), bits.end(), [](uint64_t word) { return word != 0; })) {
+        (bits[0] != 0 || CountUsedWords(bits.data(), bits.size()) > 0)) {
       runs[count++].granule = granule;
     }
   }

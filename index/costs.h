@@ -35,6 +35,7 @@ inline constexpr double kShortListRow = 6;
 inline constexpr double kArrayByte = 0.4;
 inline constexpr double kBitsetByte = 0.04;
 inline constexpr double kContainer = 30;
+inline constexpr double kOutlinedRow = 0.1;    // Testing its code.
 inline constexpr double kCombinedRow = 0.003;  // Clearing a bitset and combining it with another.
 
 // Looking keys up in an index on them.
@@ -66,6 +67,10 @@ inline constexpr size_t kEntriesPerSearchedKey = 64;
 inline constexpr uint64_t kRowsPerHashedKey = 1024;
 // Rows sparser than this are listed. Roaring draws the same line.
 inline constexpr uint32_t kRowsPerListedRow = 16;
+// Runs this long are not listed, however few.
+inline constexpr uint32_t kUnlistedRunRows = 32;
+// Bitmaps this small are read while a scan is planned, to rule out morsels.
+inline constexpr uint32_t kRowsPerPlannedByte = 64;
 // A predicate with more comparisons than this is evaluated as a whole.
 inline constexpr size_t kMaxTerms = 64;
 

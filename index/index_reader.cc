@@ -38,11 +38,11 @@ StatusOr<std::shared_ptr<const IndexReader>> IndexReader::Open(const Snapshot& s
   Directory& directory = snapshot.directory();
   return directory.objects.Get<IndexReader>({file.name.id, index}, [&]() -> StatusOr<IndexReader> {
     STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenSection(file, index));
-    return Read(section, part, directory.blocks);
+    return Read(section, part, part.index(index).has_codes, directory.blocks);
   });
 }
 
-StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part,
+StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part, bool has_codes,
                                         BlockCache& cache) {
   STARBIT_ASSIGN_OR_RETURN(const BlockData root, section.ReadRoot());
   ByteReader in(root.bytes);
@@ -53,7 +53,7 @@ StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part
   IndexReader index(section, part.rows, std::move(page_firsts), std::move(values),
                     std::move(starts), std::move(listed));
 
-  const uint32_t entries = index.value_count() + Postings::kSpecialEntries;
+  const uint32_t entries = index.entry_count();
   uint64_t rows = index.listed_.directory().rows;
   index.bitmaps_.resize(in.Count());
   for (size_t i = 0; i < index.bitmaps_.size(); ++i) {
@@ -69,6 +69,7 @@ StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part
     in.Expect(numbers->directory().type == TypeId::kUInteger &&
               numbers->directory().ordinals->dictionary() == nullptr);
   }
+  if (has_codes) STARBIT_RETURN_IF_ERROR(index.ReadCodes(part, in));
   if (!in.ok()) return section.Damaged("the directory of an index is malformed");
   index.slots_ = std::make_shared<BlockCache::Slots>(index.bitmaps_.size());
   if (value_column.granules.size() == 1) {
@@ -76,6 +77,21 @@ StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part
     index.only_page_ = page.Flatten();
   }
   return index;
+}
+
+Status IndexReader::ReadCodes(const Part& part, ByteReader& in) {
+  form_ = in.Bounded(IndexForm::kOutlinesAndCodes);
+  for (Bitmap& bitmap : bitmaps_) {
+    if (has_outlines()) bitmap.bits = in.Bounded(bitmap.rows);
+  }
+  STARBIT_ASSIGN_OR_RETURN(ColumnReader codes, ColumnReader::Open(section_, in, cache()));
+  const ColumnDirectory& column = codes.directory();
+  in.Expect(column.type == TypeId::kUInteger && column.HasPlainIntegers() &&
+            column.rows == part.rows && column.nulls == 0 &&
+            1U << column.granule_shift == part.granule_rows && column.bounds.low >= 0 &&
+            column.bounds.high < entry_count() && entry_count() <= kMostCodedEntries);
+  codes_ = std::make_shared<const ColumnReader>(std::move(codes));
+  return OkStatus();
 }
 
 StatusOr<std::vector<EntryRange>> IndexReader::FindEntriesOf(const ValueSet& wanted) const {
@@ -101,7 +117,8 @@ StatusOr<std::vector<EntryRange>> IndexReader::FindEntriesOf(const ValueSet& wan
 
 StatusOr<IndexMatch> IndexReader::Match(std::span<const EntryRange> entries) const {
   IndexMatch match;
-  const uint32_t morsels = (part_rows_ + kMorselRows - 1) / kMorselRows;
+  const uint32_t morsels = MorselsOf(part_rows_);
+  uint64_t outlined_rows = 0;
   auto bitmap = bitmaps_.begin();
   for (const EntryRange& range : entries) {
     bitmap = std::partition_point(bitmap, bitmaps_.end(),
@@ -110,10 +127,21 @@ StatusOr<IndexMatch> IndexReader::Match(std::span<const EntryRange> entries) con
       match.bitmaps.push_back(bitmap - bitmaps_.begin());
       match.rows += bitmap->rows;
       const uint32_t bytes = bitmap->block.raw_bytes;
+      match.bitmap_bytes += bytes;
+      if (has_outlines()) {
+        match.bitmap_nanos += cost::kContainer + bytes * cost::kArrayByte;
+        outlined_rows += uint64_t{64} * bitmap->bits;
+        continue;
+      }
       match.bitmap_nanos +=
           morsels * cost::kContainer +
           bytes * (bytes < 2 * bitmap->rows ? cost::kBitsetByte : cost::kArrayByte);
     }
+  }
+  if (has_outlines()) {
+    match.entries.assign(entries.begin(), entries.end());
+    match.bitmap_nanos +=
+        static_cast<double>(std::min<uint64_t>(outlined_rows, part_rows_)) * cost::kOutlinedRow;
   }
   const uint32_t listed_rows = listed_.directory().rows;
   if (listed_rows == 0 || entries.empty()) return match;
@@ -139,7 +167,8 @@ StatusOr<IndexMatch> IndexReader::Match(std::span<const EntryRange> entries) con
 
 StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<EntryRange> entries, FindEntriesOf(wanted));
-  const uint32_t all_entries = value_count() + Postings::kSpecialEntries;
+  if (has_outlines()) return Match(entries);
+  const uint32_t all_entries = entry_count();
   uint32_t wanted_entries = 0;
   for (const EntryRange& range : entries) wanted_entries += range.end - range.begin;
   const auto match_side = [&](bool inverted) -> StatusOr<IndexMatch> {
@@ -160,17 +189,16 @@ StatusOr<IndexMatch> IndexReader::Find(const ValueSet& wanted) const {
 }
 
 StatusOr<IndexMatch> IndexReader::FindUnmatched() const {
-  return Match(
-      std::array{EntryRange{value_count() + 1, value_count() + Postings::kSpecialEntries}});
+  return Match(std::array{EntryRange{value_count() + 1, entry_count()}});
 }
 
 StatusOr<IndexMatch> IndexReader::FindAll() const {
-  return Match(std::array{EntryRange{0, value_count() + Postings::kSpecialEntries}});
+  return Match(std::array{EntryRange{0, entry_count()}});
 }
 
 StatusOr<Chunk> IndexReader::ReadSizes() const {
-  const uint32_t entries = value_count() + Postings::kSpecialEntries;
-  STARBIT_ASSIGN_OR_RETURN(const Vector values, values_.ReadRange(0, value_count()));
+  const uint32_t entries = entry_count();
+  STARBIT_ASSIGN_OR_RETURN(const Vector values, ReadValues());
   STARBIT_ASSIGN_OR_RETURN(const Vector starts, starts_.ReadRange(0, entries + 1));
   Vector sizes(TypeId::kBigInt, entries);
   auto* size_of = sizes.mutable_data<int64_t>();
@@ -199,7 +227,8 @@ StatusOr<std::vector<uint32_t>> IndexReader::ReadListed(const IndexMatch& match)
 }
 
 Status IndexReader::Validate(const Bitmap& bitmap, std::string_view bytes) const {
-  if (IsValidBitmap(bytes, bitmap.rows, part_rows_)) return OkStatus();
+  if (IsValidBitmap(bytes, bitmap.bits, has_outlines() ? WordsFor(part_rows_) : part_rows_))
+    return OkStatus();
   return section_.Damaged("a bitmap is malformed");
 }
 
@@ -223,7 +252,19 @@ Status IndexReader::FetchBitmaps(const BlockCache::Guard& guard, std::span<const
   });
 }
 
+void IndexReader::FillOutline(const Vector& codes, uint32_t entry, size_t first,
+                              std::vector<uint32_t>& rows) {
+  const std::vector<uint32_t> words(rows.begin() + static_cast<ptrdiff_t>(first), rows.end());
+  rows.resize(first);
+  for (const uint32_t word : words) {
+    for (uint32_t row = 64 * word; row < std::min(size_t{64} * (word + 1), codes.size()); ++row) {
+      if (codes.data<int64_t>()[row] == entry) rows.push_back(row);
+    }
+  }
+}
+
 StatusOr<Postings> IndexReader::ReadAll() const {
+  STARBIT_ASSIGN_OR_RETURN(const Vector codes, codes_ != nullptr ? codes_->ReadAll() : Vector());
   STARBIT_ASSIGN_OR_RETURN(const Vector values, values_.ReadAll());
   STARBIT_ASSIGN_OR_RETURN(const Vector starts, starts_.ReadAll());
   STARBIT_ASSIGN_OR_RETURN(const Vector listed, listed_.ReadAll());
@@ -238,7 +279,16 @@ StatusOr<Postings> IndexReader::ReadAll() const {
     if (bitmap != bitmaps_.end() && bitmap->entry == entry) {
       STARBIT_ASSIGN_OR_RETURN(const BlockData block, section_.Read(bitmap->block));
       STARBIT_RETURN_IF_ERROR(Validate(*bitmap++, block.bytes));
+      const size_t first = rows.size();
       BitmapView(block.bytes.data()).AppendRows(rows);
+      if (has_outlines()) FillOutline(codes, entry, first, rows);
+    }
+    const auto has_other_code = [&](uint32_t row) {
+      return row >= codes.size() || codes.data<int64_t>()[row] != entry;
+    };
+    if (codes_ != nullptr &&
+        std::any_of(rows.begin() + postings.starts.back(), rows.end(), has_other_code)) {
+      return section_.Damaged("the codes of an index differ from its bitmaps");
     }
     postings.starts.push_back(static_cast<uint32_t>(rows.size()));
   }
@@ -249,7 +299,8 @@ StatusOr<Postings> IndexReader::ReadAll() const {
 
 size_t IndexReader::bytes() const {
   return page_firsts_.bytes() + only_page_.bytes() + values_.bytes() + starts_.bytes() +
-         listed_.bytes() + bitmaps_.size() * (sizeof(Bitmap) + sizeof(BlockCache::Slot));
+         listed_.bytes() + (codes_ != nullptr ? codes_->bytes() : 0) +
+         bitmaps_.size() * (sizeof(Bitmap) + sizeof(BlockCache::Slot));
 }
 
 }  // namespace starbit

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "index/index_form.h"
 #include "index/postings.h"
 #include "storage/snapshot.h"
 
@@ -12,11 +13,13 @@ namespace starbit {
 
 // The rows of some entries of an index: where they are, and what it takes to get them.
 struct IndexMatch {
-  std::vector<uint32_t> bitmaps;   // Positions among the index's bitmaps.
-  std::vector<EntryRange> listed;  // Stretches of its short lists.
-  bool inverted = false;           // The wanted rows are all the others, which are cheaper to get.
-  uint64_t rows = 0;               // The wanted ones.
-  double bitmap_nanos = 0;         // The estimated time to read the bitmaps for the whole part.
+  std::vector<uint32_t> bitmaps;    // Positions among the index's bitmaps.
+  std::vector<EntryRange> listed;   // Stretches of its short lists.
+  std::vector<EntryRange> entries;  // Only of an index with outlines.
+  bool inverted = false;            // The wanted rows are all the others, which are cheaper to get.
+  uint64_t rows = 0;                // The wanted ones.
+  uint64_t bitmap_bytes = 0;
+  double bitmap_nanos = 0;  // The estimated time to read the bitmaps for the whole part.
   double listed_nanos = 0;
 };
 
@@ -27,6 +30,14 @@ class IndexReader {
                                                            const Part& part, IndexId index);
 
   uint32_t value_count() const { return values_.directory().rows; }
+  StatusOr<Vector> ReadValues() const { return values_.ReadRange(0, value_count()); }
+
+  // If so, its bitmaps have a bit for each word of rows.
+  bool has_outlines() const { return form_ == IndexForm::kOutlinesAndCodes; }
+  // The entry of each row. Null if it has only bitmaps.
+  const ColumnReaderPtr& codes() const { return codes_; }
+  // Even the codes of a malformed block are below this.
+  uint32_t code_limit() const { return 2 * entry_count(); }
 
   // The rows whose value is in `wanted`. No row without a dimension row is.
   StatusOr<IndexMatch> Find(const ValueSet& wanted) const;
@@ -49,7 +60,7 @@ class IndexReader {
   Status FetchBitmaps(const BlockCache::Guard& guard, std::span<const uint32_t> bitmaps,
                       const char** addresses) const;
 
-  // The whole index, read from disk.
+  // The whole index, read from disk. It fails if its codes and its bitmaps disagree.
   StatusOr<Postings> ReadAll() const;
 
   size_t bytes() const;
@@ -59,12 +70,20 @@ class IndexReader {
     uint32_t entry;
     uint32_t rows;
     BlockRef block;
+    uint32_t bits = rows;
   };
 
   IndexReader(Section section, uint32_t part_rows, Vector page_firsts, ColumnReader values,
               ColumnReader starts, ColumnReader listed);
 
-  static StatusOr<IndexReader> Read(const Section& section, const Part& part, BlockCache& cache);
+  static StatusOr<IndexReader> Read(const Section& section, const Part& part, bool has_codes,
+                                    BlockCache& cache);
+  Status ReadCodes(const Part& part, ByteReader& in);
+
+  uint32_t entry_count() const { return value_count() + Postings::kSpecialEntries; }
+  // Turns the words of an outline at the end of `rows` into the rows that have the entry.
+  static void FillOutline(const Vector& codes, uint32_t entry, size_t first,
+                          std::vector<uint32_t>& rows);
 
   StatusOr<std::vector<EntryRange>> FindEntriesOf(const ValueSet& wanted) const;
   StatusOr<IndexMatch> Match(std::span<const EntryRange> entries) const;
@@ -79,6 +98,8 @@ class IndexReader {
   ColumnReader listed_;
   std::vector<Bitmap> bitmaps_;  // By entry.
   std::shared_ptr<BlockCache::Slots> slots_;
+  IndexForm form_ = IndexForm::kBitmaps;
+  ColumnReaderPtr codes_;
 };
 
 }  // namespace starbit

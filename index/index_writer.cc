@@ -34,6 +34,7 @@ IndexWriter::IndexWriter(const Part& part, Type type, size_t value_bytes, Sectio
       work_(work),
       min_bitmap_rows_(MinBitmapRows(part)),
       page_rows_(GranuleRowsFor(value_bytes, std::min(kPageRows, part.granule_rows))),
+      granule_rows_(part.granule_rows),
       values_(type, page_rows_, section, work),
       starts_(TypeId::kUInteger, page_rows_, section, work),
       listed_(TypeId::kUInteger, page_rows_, section, work),
@@ -59,6 +60,14 @@ Status IndexWriter::AddEntry(RowSpan rows) {
   }
   bitmaps_.Varint(entry);
   bitmaps_.Varint(rows.size());
+  std::vector<uint32_t> words;
+  if (form_ == IndexForm::kOutlinesAndCodes) {
+    for (const uint32_t row : rows) {
+      if (words.empty() || words.back() != row / 64) words.push_back(row / 64);
+    }
+    rows = words;
+    outline_sizes_.Varint(words.size());
+  }
   section_.AddBlock(MakeBitmap(rows), {Codec::Kind::kNone}).Write(bitmaps_);
   ++bitmap_count_;
   return section_.Drain(work_);
@@ -81,12 +90,32 @@ Status IndexWriter::Finish() {
   return OkStatus();
 }
 
-Status IndexWriter::Write(const Postings& postings) {
+Status IndexWriter::Write(const Postings& postings, IndexForm form) {
+  form_ = form;
   STARBIT_RETURN_IF_ERROR(AddValues(postings.values));
   for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
     STARBIT_RETURN_IF_ERROR(AddEntry(postings.RowsOf(entry, entry + 1)));
   }
-  return Finish();
+  STARBIT_RETURN_IF_ERROR(Finish());
+  if (form == IndexForm::kBitmaps) return OkStatus();
+  section_.root.Varint(static_cast<uint64_t>(form));
+  section_.root.Raw(outline_sizes_.bytes());
+  return WriteCodes(postings);
+}
+
+Status IndexWriter::WriteCodes(const Postings& postings) {
+  std::vector<uint16_t> codes(postings.starts.back());
+  for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
+    for (const uint32_t row : postings.RowsOf(entry, entry + 1))
+      codes[row] = static_cast<uint16_t>(entry);
+  }
+  ColumnWriter column(TypeId::kUInteger, granule_rows_, section_, work_);
+  for (size_t first = 0; first < codes.size(); first += kMaxGranuleRows) {
+    Vector some(TypeId::kUInteger, std::min<size_t>(kMaxGranuleRows, codes.size() - first));
+    std::copy_n(&codes[first], some.size(), some.mutable_data<int64_t>());
+    STARBIT_RETURN_IF_ERROR(column.Append(some));
+  }
+  return column.Finish();
 }
 
 }  // namespace starbit

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "compute/vectors/vector_builder.h"
+#include "index/index_form.h"
 #include "index/postings.h"
 #include "storage/column_writer.h"
 
@@ -23,16 +24,19 @@ class IndexWriter {
 
   Status Finish();
 
-  // All of the above.
-  Status Write(const Postings& postings);
+  // All of the above, which alone give only bitmaps.
+  Status Write(const Postings& postings, IndexForm form);
 
  private:
   Status FlushLists();
+  Status WriteCodes(const Postings& postings);
 
   SectionData& section_;
   const WorkContext& work_;
   const size_t min_bitmap_rows_;
   const uint32_t page_rows_;
+  const uint32_t granule_rows_;
+  IndexForm form_ = IndexForm::kBitmaps;
   ColumnWriter values_;
   ColumnWriter starts_;
   ColumnWriter listed_;
@@ -43,6 +47,7 @@ class IndexWriter {
   std::vector<uint32_t> new_starts_;
   std::vector<uint32_t> new_listed_;
   ByteWriter bitmaps_;
+  ByteWriter outline_sizes_;
   size_t bitmap_count_ = 0;
 };
 

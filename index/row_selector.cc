@@ -41,6 +41,40 @@ void RowSelector::SkipRuledOut(const ColumnFilter& filter) {
   }
 }
 
+Status RowSelector::SkipOutsideOutlines() {
+  Outline common;
+  for (const RowSet& set : row_sets) {
+    STARBIT_ASSIGN_OR_RETURN(Outline own, set.FindOutline());
+    if (common.empty()) common.swap(own);
+    CombineBits(BitOp::kAnd, common.data(), own.data(), own.size());
+  }
+  if (common.empty()) return OkStatus();
+  skipped.resize(granules.end - granules.begin);
+  const uint32_t words = std::max(1U, (1U << granule_shift) / 64);
+  const uint64_t mask = words >= 64 ? ~uint64_t{0} : (uint64_t{1} << words) - 1;
+  for (uint32_t granule = granules.begin; granule < granules.end; ++granule) {
+    const uint32_t first = (granule << granule_shift) / 64;
+    static_assert(kMaxGranuleRows <= 2 * 64 * 64);
+    const uint64_t any = common[first / 64] | common[(first + words - 1) / 64];
+    skipped[granule - granules.begin] |= (any >> (first % 64) & mask) == 0 ? 1 : 0;
+  }
+  if (std::ranges::count(skipped, 0) == 0) granules = {0, 0};
+  if (granules.empty() || std::ranges::count(skipped, 1) == 0) skipped.clear();
+  const auto coded = std::ranges::stable_partition(row_sets, std::not_fn(&RowSet::tests_codes));
+  if (!coded.empty()) outline = std::move(common);
+  return OkStatus();
+}
+
+bool RowSelector::Covers(uint32_t morsel) const {
+  if (skipped.empty()) return true;
+  const uint32_t per_morsel = kMorselRows >> granule_shift;
+  for (uint32_t granule = std::max(granules.begin, morsel * per_morsel);
+       granule < std::min(granules.end, (morsel + 1) * per_morsel); ++granule) {
+    if (skipped[granule - granules.begin] == 0) return true;
+  }
+  return false;
+}
+
 // Steps 1 to 3 for one morsel. Its rows are held as bits while that is cheaper, and then as a list.
 class RowSelector::Morsel {
  public:
@@ -75,9 +109,10 @@ class RowSelector::Morsel {
     } else {
       STARBIT_RETURN_IF_ERROR(NarrowBits());
       if (take && !HasFilter() && selector_.tests.empty()) {
+        if (!sets.empty()) rows_read += CountBits(bits_.data(), bits_.word_count);
         STARBIT_ASSIGN_OR_RETURN(const bool is_taken, (*take)(bits_));
-        if (is_taken && !sets.empty()) rows_read += CountBits(bits_.data(), bits_.word_count);
-        if (is_taken) return 0;
+        return is_taken ? 0
+                        : BitsToRows(bits_.data(), bits_.word_count, bits_.first_row(), list_.rows);
       }
       list_.count = count_only && !HasFilter()
                         ? CountBits(bits_.data(), bits_.word_count)
@@ -145,10 +180,13 @@ class RowSelector::Morsel {
 
   StatusOr<Form> MarkLookups() {
     const std::vector<RowSet>& sets = selector_.row_sets;
+    const bool is_outlined = !selector_.outline.empty();
+    if (is_outlined) FillFromOutline(selector_.outline, bits_);
     if (sets.empty()) std::fill_n(bits_.data(), bits_.word_count, ~uint64_t{0});
     for (const RowSet& set : sets) {
+      const bool is_first = &set == sets.data() && !is_outlined;
       STARBIT_ASSIGN_OR_RETURN(const bool any,
-                               &set == sets.data() ? set.WriteTo(bits_) : set.IntersectWith(bits_));
+                               is_first ? set.WriteTo(bits_) : set.IntersectWith(bits_));
       if (!any) return Form::kNoRows;
     }
     return Form::kBits;

@@ -18,7 +18,7 @@ namespace starbit {
 // Finds the rows of one part that pass a set of conditions, a morsel at a time, cheapest means
 // first. Thread-safe once filled in.
 //
-//  1. Granules are ruled out by their bounds.
+//  1. Granules are ruled out by their bounds, and by the outlines of index lookups.
 //  2. Index lookups and deletions are combined in a bitset, or if the first is sparse in a list.
 //  3. Column filters run on packed ordinals: on the bitset while it is dense, then on a row list.
 //  4. Row tests see batches of what is left, and may decode what they need.
@@ -26,8 +26,9 @@ struct RowSelector {
   // Moves the rows that pass to the front, and returns their count.
   using RowTest = std::function<StatusOr<size_t>(uint32_t* rows, size_t count)>;
   using Consume = absl::FunctionRef<Status(RowSpan rows)>;
-  // Returns whether it has dealt with a morsel's rows, which are then not listed.
-  using TakeBits = absl::FunctionRef<StatusOr<bool>(const MorselBits&)>;
+  // Returns whether it has dealt with a morsel's rows, which are then not listed. If it has dealt
+  // with some, it clears their bits.
+  using TakeBits = absl::FunctionRef<StatusOr<bool>(MorselBits&)>;
 
   // Memory for one thread, and a tally of its work.
   struct Scratch {
@@ -61,6 +62,7 @@ struct RowSelector {
   GranuleRange granules;
   std::vector<uint8_t> skipped;  // Empty, or a flag for each of `granules`.
   std::vector<RowSet> row_sets;  // The most selective first.
+  Outline outline;               // Empty, or where all of them may have rows.
   std::shared_ptr<const Deletions> deletions;
   std::vector<ColumnFilter> filters;  // Classified. Their kNone granules must be `skipped`.
   std::vector<RowTest> tests;
@@ -68,6 +70,10 @@ struct RowSelector {
 
   // Adds the kNone granules of a classified filter to `skipped`.
   void SkipRuledOut(const ColumnFilter& filter);
+  // Once the row sets are loaded, rules out what lies outside their outlines.
+  Status SkipOutsideOutlines();
+  // Whether any of its granules is left.
+  bool Covers(uint32_t morsel) const;
 
  private:
   class Morsel;

@@ -1,6 +1,7 @@
 #include "index/row_set.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <optional>
 
@@ -11,6 +12,19 @@
 #include "index/costs.h"
 
 namespace starbit {
+
+void FillFromOutline(const Outline& outline, MorselBits& bits) {
+  bits.words.fill(0);
+  for (size_t i = 0; i < kOutlineWordsPerMorsel; ++i) {
+    uint64_t* const words = bits.data() + 64 * i;
+    for (uint64_t mask = outline[bits.morsel * kOutlineWordsPerMorsel + i]; mask != 0;) {
+      const int first = std::countr_zero(mask);
+      const uint64_t carried = mask + (uint64_t{1} << first);
+      std::fill(words + first, words + std::countr_zero(carried), ~uint64_t{0});
+      mask &= carried;
+    }
+  }
+}
 
 RowBuckets::RowBuckets(RowSpan rows, uint32_t part_rows) : offsets_(rows.size()) {
   if (rows.empty()) return;
@@ -93,10 +107,89 @@ bool RowSet::is_empty() const {
 
 Status RowSet::Load() {
   for (RowSet& child : children_) STARBIT_RETURN_IF_ERROR(child.Load());
-  if (match_.listed.empty()) return OkStatus();
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> rows, index_->ReadListed(match_));
-  listed_ = RowBuckets(rows, part_rows_);
+  if (!match_.listed.empty()) {
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> rows, index_->ReadListed(match_));
+    listed_ = RowBuckets(rows, part_rows_);
+  }
+  return index_ != nullptr && index_->has_outlines() ? LoadOutline() : OkStatus();
+}
+
+Status RowSet::LoadOutline() {
+  std::vector<IntRange> entries;
+  for (const EntryRange& range : match_.entries) entries.push_back({range.begin, range.end - 1});
+  ColumnFilter filter(index_->codes(), std::make_shared<IntSet>(entries), /*keeps_null=*/false);
+  filter.Classify({0, static_cast<uint32_t>(filter.column().directory().granules.size())},
+                  /*use_bounds=*/false);
+  filter_ = std::make_shared<const ColumnFilter>(std::move(filter));
+
+  const bool is_dense = match_.rows > part_rows_ / 2;
+  outline_.assign(MorselsOf(part_rows_) * kOutlineWordsPerMorsel, is_dense ? ~uint64_t{0} : 0);
+  if (is_dense) return OkStatus();
+  MarkLooseRows(outline_);
+  const BlockCache::Guard guard(index_->cache());
+  absl::InlinedVector<const char*, 16> bitmaps(match_.bitmaps.size());
+  STARBIT_RETURN_IF_ERROR(index_->FetchBitmaps(guard, match_.bitmaps, bitmaps.data()));
+  constexpr size_t kContainerWords = kMorselRows / 64;
+  for (const char* bitmap : bitmaps) {
+    for (size_t first = 0; first < outline_.size(); first += kContainerWords) {
+      BitmapView(bitmap)
+          .Find(first / kContainerWords)
+          .AddTo(&outline_[first], std::min(kContainerWords, outline_.size() - first));
+    }
+  }
   return OkStatus();
+}
+
+void RowSet::MarkLooseRows(Outline& outline) const {
+  for (const RowBuckets* rows : {&listed_, &matching_stale_}) {
+    for (uint32_t morsel = 0; rows->size() > 0 && morsel < MorselsOf(part_rows_); ++morsel) {
+      for (const uint16_t row : rows->In(morsel))
+        SetBit(&outline[morsel * kOutlineWordsPerMorsel], row / 64);
+    }
+  }
+}
+
+StatusOr<Outline> RowSet::FindOutline() const {
+  Outline outline = outline_;
+  if (kind_ == Kind::kIntersection || kind_ == Kind::kUnion) {
+    for (const RowSet& child : children_) {
+      STARBIT_ASSIGN_OR_RETURN(Outline own, child.FindOutline());
+      if (own.empty() && kind_ == Kind::kUnion) return own;
+      if (outline.empty()) outline.swap(own);
+      CombineBits(kind_ == Kind::kUnion ? BitOp::kOr : BitOp::kAnd, outline.data(), own.data(),
+                  own.size());
+    }
+  }
+  if (kind_ != Kind::kLookup || tests_codes() || match_.inverted || match_.bitmaps.empty() ||
+      part_rows_ <= kMorselRows || match_.bitmap_bytes * cost::kRowsPerPlannedByte > part_rows_) {
+    return outline;
+  }
+  const BlockCache::Guard guard(index_->cache());
+  absl::InlinedVector<const char*, 16> bitmaps(match_.bitmaps.size());
+  STARBIT_RETURN_IF_ERROR(index_->FetchBitmaps(guard, match_.bitmaps, bitmaps.data()));
+  std::array<uint64_t, kMaxPartRows / kMorselRows / 64> morsels = {};
+  for (const char* bitmap : bitmaps) BitmapView(bitmap).MarkMorsels(morsels.data());
+  if (CountBits(morsels.data(), morsels.size()) == MorselsOf(part_rows_)) return outline;
+  for (uint32_t morsel = 0; morsel < MorselsOf(part_rows_); ++morsel) {
+    outline.insert(outline.end(), kOutlineWordsPerMorsel,
+                   TestBit(morsels.data(), morsel) ? ~uint64_t{0} : 0);
+  }
+  MarkLooseRows(outline);
+  return outline;
+}
+
+StatusOr<bool> RowSet::TestCodes(MorselBits& bits, bool intersect) const {
+  if (!intersect) FillFromOutline(outline_, bits);
+  absl::InlinedVector<uint16_t, 64> matching;
+  for (const uint16_t row : matching_stale_.In(bits.morsel)) {
+    if (TestBit(bits.data(), row)) matching.push_back(row);
+  }
+  STARBIT_ASSIGN_OR_RETURN(const bool any,
+                           filter_->KeepInMorsel(bits.first_row(), {bits.data(), bits.word_count}));
+  if (stale_ == nullptr) return any;
+  for (const uint16_t row : stale_->In(bits.morsel)) ClearBit(bits.data(), row);
+  SetBitsAt(bits.data(), matching.data(), matching.size());
+  return true;
 }
 
 struct RowSet::Pieces {
@@ -157,6 +250,7 @@ bool RowSet::Write(const Pieces& pieces, MorselBits& bits) const {
 }
 
 StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
+  if (tests_codes()) return TestCodes(bits, intersect);
   Pieces pieces;
   STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
   if (!intersect) return Write(pieces, bits);
@@ -172,14 +266,20 @@ StatusOr<bool> RowSet::Lookup(MorselBits& bits, bool intersect) const {
 }
 
 StatusOr<bool> RowSet::ListIfSparse(List& list, const MorselBits& bits) const {
-  if (kind_ != Kind::kLookup || match_.inverted || selectivity_ > 2.0 / cost::kRowsPerListedRow) {
+  if (kind_ != Kind::kLookup || tests_codes() || match_.inverted ||
+      selectivity_ > 2.0 / cost::kRowsPerListedRow) {
     return false;
   }
   Pieces pieces;
   STARBIT_RETURN_IF_ERROR(pieces.Find(*this, bits.morsel));
   size_t count = pieces.listed.size();
-  for (const Pieces::Container& container : pieces.containers) count += container.count;
-  if (!pieces.stale.empty() || count > (bits.rows - 1) / cost::kRowsPerListedRow + 1) {
+  size_t runs = count;
+  for (const Pieces::Container& container : pieces.containers) {
+    count += container.count;
+    runs += container.runs();
+  }
+  if (!pieces.stale.empty() || count > runs * cost::kUnlistedRunRows ||
+      count > (bits.rows - 1) / cost::kRowsPerListedRow + 1) {
     return false;
   }
   list = {list.rows, count, pieces.containers.size() <= 1 && pieces.listed.empty()};
@@ -197,7 +297,7 @@ Status RowSet::KeepIn(List& list, MorselBits& scratch) const {
     list.count = KeepRowsByBit(words, wanted, scratch.first_row(), list.rows, list.count);
     return OkStatus();
   };
-  if (kind_ == Kind::kLookup) {
+  if (kind_ == Kind::kLookup && !tests_codes()) {
     Pieces pieces;
     STARBIT_RETURN_IF_ERROR(pieces.Find(*this, scratch.morsel));
     if (const char* bitset = pieces.OnlyBitset()) return keep(bitset, !match_.inverted);

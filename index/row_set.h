@@ -27,6 +27,13 @@ struct MorselBits {
   alignas(64) std::array<uint64_t, kMorselRows / 64> words;
 };
 
+// A bit for each word of 64 rows of a part, up to the end of its last morsel.
+using Outline = std::vector<uint64_t>;
+inline constexpr size_t kOutlineWordsPerMorsel = kMorselRows / 64 / 64;
+
+// Sets the words of `bits` that have their bit, and clears the others.
+void FillFromOutline(const Outline& outline, MorselBits& bits);
+
 // Rows of a part, grouped by morsel but otherwise in no order.
 class RowBuckets {
  public:
@@ -75,6 +82,11 @@ class RowSet {
   // Reads the short lists. What follows requires it.
   Status Load();
 
+  // The words that may hold its rows. Empty if that is not known without much work.
+  StatusOr<Outline> FindOutline() const;
+  // Whether its rows are found by testing codes, which costs less the fewer are left.
+  bool tests_codes() const { return kind_ == Kind::kLookup && filter_ != nullptr; }
+
   // These return false, and may leave any bits, if the morsel is sure to have no rows. Bits past
   // the part's last row may be set.
   StatusOr<bool> WriteTo(MorselBits& bits) const;
@@ -99,6 +111,9 @@ class RowSet {
   // What a lookup finds in one morsel.
   struct Pieces;
 
+  Status LoadOutline();
+  void MarkLooseRows(Outline& outline) const;
+  StatusOr<bool> TestCodes(MorselBits& bits, bool intersect) const;
   StatusOr<bool> Lookup(MorselBits& bits, bool intersect) const;
   bool Write(const Pieces& pieces, MorselBits& bits) const;
 
@@ -106,13 +121,14 @@ class RowSet {
   std::vector<RowSet> children_;
   double selectivity_ = 1;
 
-  std::shared_ptr<const ColumnFilter> filter_;
+  std::shared_ptr<const ColumnFilter> filter_;  // For a lookup with outlines, on the codes.
   double filter_nanos_ = 0;
 
   std::shared_ptr<const IndexReader> index_;
   IndexMatch match_;
   uint32_t part_rows_ = 0;
   RowBuckets listed_;
+  Outline outline_;
   std::shared_ptr<const RowBuckets> stale_;
   RowBuckets matching_stale_;
 };

@@ -72,12 +72,14 @@ class IndexBuild {
     return Postings::Build(coded, unmatched, *work_);
   }
 
-  Status Write(WorkContext::Share& share, SectionData& section) {
+  StatusOr<IndexForm> Write(CodesWanted codes, WorkContext::Share& share, SectionData& section) {
     IndexWriter writer(*part_, type_, value_bytes_, section, *work_);
     if (PostingsBytes() <= (SearchRowBytes() == 0 ? share.bytes : share.bytes / 2) ||
         WantedBytes() <= share.bytes) {
       STARBIT_ASSIGN_OR_RETURN(const Postings postings, Collect(share.bytes - PostingsBytes()));
-      return writer.Write(postings);
+      const IndexForm form = ChooseForm(postings, codes);
+      STARBIT_RETURN_IF_ERROR(writer.Write(postings, form));
+      return form;
     }
     // The sort finds its own memory.
     const uint64_t slice_bytes = SearchRowBytes() == 0 ? 0 : share.bytes / 2;
@@ -87,7 +89,8 @@ class IndexBuild {
       return postings.Add(some.values, some.unmatched);
     }));
     share.memory.ResizeUpTo(0);
-    return postings.WriteTo(writer);
+    STARBIT_RETURN_IF_ERROR(postings.WriteTo(writer));
+    return IndexForm::kBitmaps;
   }
 
  private:
@@ -129,6 +132,17 @@ class IndexBuild {
   uint64_t value_bytes_ = 0;
 };
 
+// A scan reads codes only if all parts have them, so a tiny part does as the table's oldest does.
+CodesWanted CodesFor(const Table& table, const Part& part, const IndexSchema& index) {
+  if (!index.is_join_index()) return CodesWanted::kNever;
+  const auto is_coded = [&](const PartIndex& own) {
+    return own.index == index.id && own.has_codes;
+  };
+  const bool follows = part.rows < kMorselRows && !table.parts.empty() &&
+                       std::ranges::any_of(table.parts[0].indexes, is_coded);
+  return follows || !table.schema.cluster_by.empty() ? CodesWanted::kAlways : CodesWanted::kIfRuns;
+}
+
 // The file of one part's new indexes, which the last of them finishes.
 struct IndexFile {
   std::once_flag created;
@@ -160,6 +174,7 @@ Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part
     return OkStatus();
   }));
   std::vector<IndexFile> outputs(parts.size());
+  std::vector<IndexForm> forms(tasks);
   STARBIT_RETURN_IF_ERROR(work.ParallelForWithin(
       tasks, std::ranges::max(wanted), [&](size_t task, WorkContext::Share& share) -> Status {
         IndexFile& file = outputs[task / indexes.size()];
@@ -168,20 +183,22 @@ Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part
         SectionFileWriter& writer = **file.writer;
         SectionData section{&writer};
         STARBIT_ASSIGN_OR_RETURN(IndexBuild build, plan(task));
-        STARBIT_RETURN_IF_ERROR(build.Write(share, section));
-        STARBIT_RETURN_IF_ERROR(writer.Add(indexes[task % indexes.size()].schema.id,
-                                           std::move(section), work.cancellation));
+        const IndexSchema& index = indexes[task % indexes.size()].schema;
+        STARBIT_ASSIGN_OR_RETURN(
+            forms[task],
+            build.Write(CodesFor(table, parts[task / indexes.size()], index), share, section));
+        STARBIT_RETURN_IF_ERROR(writer.Add(index.id, std::move(section), work.cancellation));
         if (++file.sections < indexes.size()) return OkStatus();
         STARBIT_ASSIGN_OR_RETURN(file.finished, writer.Finish());
         file.writer->reset();
         return OkStatus();
       }));
-  for (size_t i = 0; i < parts.size(); ++i) {
+  for (size_t i = 0, task = 0; i < parts.size(); ++i) {
     for (const Index& index : indexes) {
       std::erase_if(parts[i].indexes,
                     [&](const PartIndex& old) { return old.index == index.schema.id; });
-      parts[i].indexes.push_back(
-          {index.schema.id, outputs[i].finished, snapshot.manifest().version});
+      parts[i].indexes.push_back({index.schema.id, outputs[i].finished, snapshot.manifest().version,
+                                  forms[task++] != IndexForm::kBitmaps});
     }
   }
   return OkStatus();
@@ -192,6 +209,10 @@ Status BuildIndexesOfAllParts(const Snapshot& snapshot, Table& table,
                               const WorkContext& work) {
   std::vector<Part> parts(table.parts.begin(), table.parts.end());
   STARBIT_RETURN_IF_ERROR(BuildIndexes(snapshot, table, parts, indexes, files, work));
+  const auto orders_rows = [&](const Index& index) {
+    return table.schema.ClustersBy(index.schema.id);
+  };
+  for (Part& part : parts) part.has_strays |= std::ranges::any_of(indexes, orders_rows);
   table.parts = SharedList<Part>(parts);
   return OkStatus();
 }

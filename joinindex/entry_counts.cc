@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <absl/container/inlined_vector.h>
 
@@ -62,6 +63,7 @@ StatusOr<EntryCounter> EntryCounter::Open(const Snapshot& snapshot, const Table&
 }
 
 double EntryCounter::Nanos(double morsel_share) const {
+  if (reader_->has_outlines()) return HUGE_VAL;  // Reading the rows does the same.
   const double stale_rows = stale_ == nullptr ? 0 : static_cast<double>(stale_->rows.size());
   return all_.listed_nanos + stale_rows * cost::kShortListRow + morsel_share * all_.bitmap_nanos;
 }
@@ -89,6 +91,19 @@ Status EntryCounter::Load(MemoryReservation& memory) {
   return OkStatus();
 }
 
+Status EntryCounter::CountCodes(MorselBits& selected, std::span<int64_t> counts) const {
+  ClearBits(selected.data(), selected.rows, size_t{64} * selected.word_count);
+  const Buffer rows(selected.rows * sizeof(uint32_t));
+  const size_t count =
+      BitsToRows(selected.data(), selected.word_count, selected.first_row(), rows.as<uint32_t>());
+  if (count == 0) return OkStatus();
+  STARBIT_ASSIGN_OR_RETURN(const Vector codes,
+                           reader_->codes()->Read(RowSpan(rows.as<uint32_t>(), count)));
+  for (const int64_t entry : std::span(codes.data<int64_t>(), count))
+    ++counts[std::min<int64_t>(entry, indexed_entries_ - 1)];
+  return OkStatus();
+}
+
 Status EntryCounter::Count(MorselBits& selected, std::span<const uint32_t> bitmaps,
                            std::span<int64_t> counts) const {
   // A stale row is cleared before its old entry is looked at.
@@ -96,6 +111,7 @@ Status EntryCounter::Count(MorselBits& selected, std::span<const uint32_t> bitma
     counts[entry] += TestBit(selected.data(), row) ? 1 : 0;
     ClearBit(selected.data(), row);
   }
+  if (reader_->has_outlines()) return CountCodes(selected, counts);
   const BlockCache::Guard guard(reader_->cache());
   absl::InlinedVector<const char*, 16> addresses(bitmaps.size());
   STARBIT_RETURN_IF_ERROR(reader_->FetchBitmaps(guard, bitmaps, addresses.data()));

@@ -57,6 +57,7 @@ class EntryCounter {
 
   EntryCounter(const Part& part, const Index& index) : part_(&part), index_(&index) {}
 
+  Status CountCodes(MorselBits& selected, std::span<int64_t> counts) const;
   StatusOr<Vector> CountLiveRows(const Snapshot& snapshot, const WorkContext& work);
 
   const Part* part_;

@@ -37,6 +37,8 @@ constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "split_filters",
     "look_up_offers",
     "keys_by_slot",
+    "skip_by_outlines",
+    "index_columns",
     "shared_codes",
     "stream_row_numbers",
     "stream_windows",

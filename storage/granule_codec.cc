@@ -10,8 +10,8 @@
 namespace starbit {
 namespace {
 
-// A lookup in steps passes over them all.
-constexpr size_t kMaxSteps = 24;
+// A lookup in steps passes over those before it.
+constexpr size_t kMaxSteps = 96;
 
 size_t NullBytes(const Granule& granule, size_t rows) {
   return granule.nulls == 0 ? 0 : 8 * WordsFor(rows);
@@ -102,10 +102,11 @@ void ExpandRuns(const GranuleView& view, ByteReader& in, char* expanded) {
 
 void ExpandSteps(const GranuleView& view, ByteReader& in, char* expanded) {
   auto* step = reinterpret_cast<Step*>(expanded);
-  ReadRuns(view, kMaxSteps, in, [&](size_t row, size_t length, uint64_t offset) {
-    in.Expect(offset <= view.granule.bounds.extent());
-    *step++ = {static_cast<uint32_t>(row + length), static_cast<uint32_t>(offset)};
-  });
+  ReadRuns(view, ExpandedBytes(view.granule, view.rows, in.rest().size()) / sizeof(Step), in,
+           [&](size_t row, size_t length, uint64_t offset) {
+             in.Expect(offset <= view.granule.bounds.extent());
+             *step++ = {static_cast<uint32_t>(row + length), static_cast<uint32_t>(offset)};
+           });
 }
 
 void ExpandBytes(const ColumnDirectory& column, const GranuleView& view, ByteReader& in,
@@ -192,7 +193,9 @@ std::string EncodeBytes(std::span<const std::string_view> values, const uint8_t*
 
 size_t ExpandedBytes(const Granule& granule, uint32_t rows, size_t disk_bytes) {
   if (granule.encoding == GranuleEncoding::kBytes) return size_t{4} * (rows + 1) + disk_bytes;
-  if (granule.encoding == GranuleEncoding::kSteps) return kMaxSteps * sizeof(Step);
+  if (granule.encoding == GranuleEncoding::kSteps) {
+    return std::min(kMaxSteps, 8 * disk_bytes / std::max<size_t>(granule.width, 1)) * sizeof(Step);
+  }
   return PackedBytes(rows, granule.width) + NullBytes(granule, rows);
 }
 

@@ -77,6 +77,24 @@ uint64_t Table::stored_rows() const {
   return rows;
 }
 
+const Index& Table::index(IndexId index_id) const {
+  const auto found =
+      std::ranges::find(indexes, index_id, [](const Index& own) { return own.schema.id; });
+  STARBIT_ASSERT(found != indexes.end());
+  return *found;
+}
+
+std::string Table::ClusterKeysText() const {
+  const auto name_of = [&](ColumnId column) { return QuoteName(schema.column(column).name); };
+  std::string text;
+  for (const ClusterKey& key : schema.cluster_by) {
+    text += StrCat(text.empty() ? "" : ", ", key.expr != nullptr
+                                                 ? FormatExpr(*key.expr, name_of)
+                                                 : QuoteName(index(key.index).schema.name));
+  }
+  return text;
+}
+
 uint64_t Table::live_rows() const {
   uint64_t rows = 0;
   for (const Part& part : parts) rows += part.live_rows();

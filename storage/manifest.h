@@ -38,7 +38,8 @@ struct FileRef {
 struct PartIndex {
   IndexId index = 0;
   FileRef file;
-  Version built = 0;  // The version whose dimensions they were built from.
+  Version built = 0;       // The version whose dimensions they were built from.
+  bool has_codes = false;  // It can be read as a column.
 };
 
 struct Part {
@@ -54,6 +55,12 @@ struct Part {
   FileRef deletions;          // Exists if there are deleted rows.
   Value partition;            // The value of PARTITION BY for all its rows.
   std::vector<PartIndex> indexes;
+
+  // What merges go by. No answer depends on these, but for `moved_rows`.
+  Version ordering = 0;     // The table's, when it was written.
+  bool has_strays = false;  // A dimension has changed since, in a key of that order.
+  uint32_t level = 0;       // How often its rows have been redistributed.
+  uint32_t moved_rows = 0;  // So many of its first rows are deleted, as merges have taken them.
 };
 
 // The keys of a join index's first dimension whose attribute one statement changed.
@@ -71,6 +78,10 @@ struct Index {
 struct Table {
   uint64_t live_rows() const;
   uint64_t stored_rows() const;  // Deleted ones included.
+  // Requires: it exists.
+  const Index& index(IndexId index_id) const;
+  // The keys of CLUSTER BY as SQL, with commas between them.
+  std::string ClusterKeysText() const;
 
   TableId id = 0;
   TableSchema schema;
@@ -80,7 +91,8 @@ struct Table {
   uint64_t content_id = 0;
   SharedList<Part> parts;
   std::vector<Index> indexes;
-  FileRef batch_ids;  // Exists if a load has given one.
+  FileRef batch_ids;     // Exists if a load has given one.
+  Version ordering = 0;  // The last statement to change the keys that order its rows.
 };
 
 // A file that only the versions from its creator's to `last` need.

@@ -40,6 +40,7 @@ void Fields(auto& field, Of<Table> /*record*/) {
   field(6, &Table::parts);
   field(7, &Table::indexes);
   field(8, &Table::batch_ids);
+  field(9, &Table::ordering);
 }
 
 void Fields(auto& field, Of<TableSchema> /*record*/) {
@@ -49,6 +50,12 @@ void Fields(auto& field, Of<TableSchema> /*record*/) {
   field(4, &TableSchema::unique_keys);
   field(5, &TableSchema::sort_key);
   field(6, &TableSchema::partition_by);
+  field(7, &TableSchema::cluster_by);
+}
+
+void Fields(auto& field, Of<ClusterKey> /*record*/) {
+  field(1, &ClusterKey::index);
+  field(2, &ClusterKey::expr);
 }
 
 void Fields(auto& field, Of<ColumnSchema> /*record*/) {
@@ -76,12 +83,17 @@ void Fields(auto& field, Of<Part> /*record*/) {
   field(6, &Part::deletions);
   field(7, &Part::partition);
   field(8, &Part::indexes);
+  field(9, &Part::ordering);
+  field(10, &Part::has_strays, Need::kSkippable);
+  field(11, &Part::level, Need::kSkippable);
+  field(12, &Part::moved_rows, Need::kSkippable);
 }
 
 void Fields(auto& field, Of<PartIndex> /*record*/) {
   field(1, &PartIndex::index);
   field(2, &PartIndex::file);
   field(3, &PartIndex::built);
+  field(4, &PartIndex::has_codes);
 }
 
 void Fields(auto& field, Of<Index> /*record*/) {
@@ -136,6 +148,7 @@ void Fields(auto& field, Of<FileName> /*record*/) {
 // What tells an item of a list from the others, so that a changed one is stored as a difference.
 inline uint64_t KeyOf(const Table& table) { return table.id; }
 inline uint64_t KeyOf(const ColumnSchema& column) { return column.id; }
+inline uint64_t KeyOf(const ClusterKey& key) { return key.index; }
 inline uint64_t KeyOf(const Part& part) { return part.file.name.id; }
 inline uint64_t KeyOf(const PartIndex& index) { return index.index; }
 inline uint64_t KeyOf(const Index& index) { return index.schema.id; }
@@ -161,8 +174,10 @@ inline bool IsSound(const FileRef& file) {
   return file.footer_bytes <= file.bytes &&
          (!file.is_inline() || file.contents->size() == file.bytes);
 }
+inline bool IsSound(const ClusterKey& key) { return (key.index == 0) != (key.expr == nullptr); }
 inline bool IsSound(const Part& part) {
-  return part.deleted_rows < part.rows && std::has_single_bit(part.granule_rows);
+  return part.deleted_rows < part.rows && part.moved_rows <= part.deleted_rows &&
+         std::has_single_bit(part.granule_rows);
 }
 
 }  // namespace starbit::manifest_fields

@@ -132,6 +132,8 @@ void Container::ListTo(uint32_t first, uint32_t* rows) const {
   }
 }
 
+uint32_t Container::runs() const { return kind == Kind::kRuns ? Load16(data, 0) : count; }
+
 BitmapView::BitmapView(const char* bytes) : bytes_(bytes) {
   const bool has_runs = Load16(bytes, 0) == kCookieWithRuns;
   containers_ = has_runs ? Load16(bytes, 1) + 1 : LoadUnaligned<uint32_t>(bytes + 4);
@@ -182,6 +184,10 @@ Container BitmapView::Find(uint32_t morsel) const {
     }
   }
   return low < containers_ && MorselAt(low) == morsel ? At(low) : Container{};
+}
+
+void BitmapView::MarkMorsels(uint64_t* words) const {
+  for (uint32_t i = 0; i < containers_; ++i) SetBit(words, MorselAt(i));
 }
 
 void BitmapView::AppendRows(std::vector<uint32_t>& rows) const {

@@ -15,6 +15,8 @@ namespace starbit {
 // The unit of parallel work, and the rows of one roaring container.
 inline constexpr uint32_t kMorselRows = 65536;
 
+constexpr uint32_t MorselsOf(uint32_t rows) { return (rows + kMorselRows - 1) / kMorselRows; }
+
 // The bitmap of `rows` and, unless it is empty, those of the bitmap `base`.
 std::string MakeBitmap(RowSpan rows, std::string_view base = {});
 
@@ -32,6 +34,8 @@ class BitmapView {
     void AddTo(uint64_t* words, size_t word_count) const;
     // Writes them, counting from `first`. `rows` is padded.
     void ListTo(uint32_t first, uint32_t* rows) const;
+    // How many runs it is stored as. A row in an array or a bitset counts as one.
+    uint32_t runs() const;
 
     Kind kind = Kind::kArray;
     uint32_t count = 0;
@@ -42,6 +46,9 @@ class BitmapView {
 
   // Of no rows if the bitmap has none there.
   Container Find(uint32_t morsel) const;
+
+  // Sets the bit of each morsel that has rows.
+  void MarkMorsels(uint64_t* words) const;
 
   void AppendRows(std::vector<uint32_t>& rows) const;
 

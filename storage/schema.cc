@@ -29,6 +29,16 @@ size_t TableSchema::PositionOf(ColumnId column) const {
   STARBIT_UNREACHABLE();
 }
 
+bool TableSchema::IsLedBy(ColumnId column) const {
+  if (cluster_by.empty()) return !sort_key.empty() && sort_key[0] == column;
+  const ExprPtr& first = cluster_by[0].expr;
+  return first != nullptr && first->kind == ExprKind::kColumn && first->column == column;
+}
+
+bool TableSchema::ClustersBy(IndexId index) const {
+  return std::ranges::count(cluster_by, index, &ClusterKey::index) > 0;
+}
+
 bool IndexSchema::PassesThrough(TableId dimension) const {
   return std::any_of(path.begin(), path.end(),
                      [&](const JoinHop& hop) { return hop.dimension == dimension; });

@@ -46,6 +46,16 @@ struct ColumnSchema {
   bool defaults_to_now = false;  // Only for DATE and TIMESTAMP columns that every part has.
 };
 
+// One key of CLUSTER BY.
+struct ClusterKey {
+  friend bool operator==(const ClusterKey& a, const ClusterKey& b) {
+    return a.index == b.index && (a.expr == nullptr || SameExpr(*a.expr, *b.expr));
+  }
+
+  IndexId index = 0;  // A join index of the table, if there is no `expr`.
+  ExprPtr expr;       // Over the columns' ids.
+};
+
 struct TableSchema {
   // A column's position. The name is matched in any letter case.
   std::optional<size_t> FindColumn(std::string_view column_name) const;
@@ -53,12 +63,18 @@ struct TableSchema {
   size_t PositionOf(ColumnId column) const;
   const ColumnSchema& column(ColumnId column_id) const { return columns[PositionOf(column_id)]; }
 
+  // How many keys order the rows, and whether the first of them is this column.
+  size_t order_keys() const { return cluster_by.size() + sort_key.size(); }
+  bool IsLedBy(ColumnId column) const;
+  bool ClustersBy(IndexId index) const;
+
   std::string name;
   std::vector<ColumnSchema> columns;
   std::vector<ColumnId> primary_key;               // Unique and never NULL. May be empty.
   std::vector<std::vector<ColumnId>> unique_keys;  // Unique among the rows with no NULL in them.
   std::vector<ColumnId> sort_key;                  // May be empty.
   ExprPtr partition_by;                            // Over the columns' ids. May be null.
+  std::vector<ClusterKey> cluster_by;              // These come before the sort key.
 };
 
 // One step from a table to a dimension.

@@ -127,6 +127,7 @@ Status Section::ReadEach(std::span<const Request> requests,
                          absl::FunctionRef<Status(size_t request, std::string_view bytes)> visit) {
   for (size_t first = 0, end = 0; first < requests.size(); first = end) {
     for (size_t bytes = 0; end < requests.size() && bytes < kBatchBytes; ++end) {
+      if (requests[end].section->file_.name != requests[first].section->file_.name) break;
       bytes += requests[end].block.raw_bytes;
     }
     STARBIT_ASSIGN_OR_RETURN(const auto blocks, Read(requests.subspan(first, end - first)));

@@ -98,7 +98,7 @@ class Section {
 
   // Reads blocks of one file as one batch, verifies them and decompresses them.
   static StatusOr<std::vector<BlockData>> Read(std::span<const Request> requests);
-  // Likewise in bounded memory: each block lasts only for its visit.
+  // Likewise for any files, in bounded memory: each block lasts only for its visit.
   static Status ReadEach(std::span<const Request> requests,
                          absl::FunctionRef<Status(size_t request, std::string_view bytes)> visit);
 

@@ -74,7 +74,7 @@ StatusOr<Vector> Snapshot::ReadLive(const Table& table, const Part& part, Column
                                     RowSlice slice, const Cancellation& cancellation) const {
   STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr reader, OpenColumn(table, part, column));
   STARBIT_ASSIGN_OR_RETURN(Vector values, reader->ReadSlice(slice, cancellation));
-  if (part.deleted_rows == 0) return values;
+  if (part.deleted_rows == part.moved_rows && slice.begin >= part.moved_rows) return values;
   STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> live, LiveRows(part, slice));
   for (uint32_t& row : live) row -= slice.begin;
   return values.Take(live);

@@ -5,8 +5,11 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "table/merge.h"
 
@@ -18,12 +21,9 @@ constexpr std::chrono::seconds kRetryInterval{1};
 // Small commits come in bursts. Their parts are merged together, since each merge is a commit too.
 constexpr std::chrono::milliseconds kPauseBetweenRounds{10};
 
-StatusOr<std::optional<Chore>> PickChoreOf(const Snapshot& snapshot, TableId id, Effort effort,
-                                           const WorkContext& work) {
-  const Table* table = snapshot.manifest().FindTable(id);
-  if (table == nullptr) return std::nullopt;
-  return PickChore(snapshot, *table, effort, work);
-}
+// OPTIMIZE stops once it has read the table so often. Without a bound, a steady writer would never
+// let it end.
+constexpr uint64_t kMostOptimizePasses = 8;
 
 }  // namespace
 
@@ -48,12 +48,15 @@ class Maintenance::Worker {
 
  private:
   void Serve() {
+    using Clock = std::chrono::steady_clock;
     bool files_left = false;
+    // A redistribution begins a while after a commit, so not in a process that loads and leaves.
+    std::optional<Clock::time_point> review;
     for (bool closing = false; !closing;) {
       std::unique_lock lock(mutex_);
       const auto has_news = [&] { return woken_ || closing_; };
-      if (files_left) {
-        changed_.wait_for(lock, kRetryInterval, has_news);
+      if (files_left || review) {
+        changed_.wait_until(lock, review.value_or(Clock::now() + kRetryInterval), has_news);
       } else {
         changed_.wait(lock, has_news);
       }
@@ -61,8 +64,12 @@ class Maintenance::Worker {
       const bool woken = std::exchange(woken_, false);
       closing = closing_;
       lock.unlock();
+      const bool reviews = !closing && review && Clock::now() >= *review;
+      if (reviews) review.reset();
+      if (woken && !review) review = Clock::now() + kRetryInterval;
       CatchExceptions([&] {
-        if (woken) RunChores();
+        if (woken) RunChores(Effort::kRoutine);
+        if (reviews) RunChores(Effort::kPatient);
         files_left = versions_.CollectRetiredFiles();
         return OkStatus();
       }).IgnoreError();
@@ -70,14 +77,14 @@ class Maintenance::Worker {
   }
 
   // The tables take turns, so that a busy one does not starve the others.
-  void RunChores() {
-    std::vector<TableId> tables = TablesWithChores();
+  void RunChores(Effort effort) {
+    std::vector<TableId> tables = TablesWithChores(effort);
     while (!tables.empty()) {
       std::erase_if(tables, [&](TableId table) {
         if (HasDoneItsShare()) return true;
         uint64_t rows = 0;
         const Status outcome = CatchExceptions([&]() -> Status {
-          STARBIT_ASSIGN_OR_RETURN(rows, RunOneChore(table));
+          STARBIT_ASSIGN_OR_RETURN(rows, RunOneChore(table, effort));
           return OkStatus();
         });
         versions_.directory().merge_failures.Note(table, outcome);
@@ -90,21 +97,22 @@ class Maintenance::Worker {
     }
   }
 
-  std::vector<TableId> TablesWithChores() {
+  std::vector<TableId> TablesWithChores(Effort effort) {
+    SharedList<Table>& settled = effort == Effort::kRoutine ? settled_ : reviewed_;
     std::vector<TableId> tables;
     const StatusOr<Snapshot> snapshot = versions_.Pin();
     if (!snapshot.ok()) return tables;
     const WorkContext work = Allowance();
     const SharedList<Table>& all = snapshot->manifest().tables;
-    const std::vector<size_t> positions = all.NotSharedWith(settled_);
-    settled_ = all;
+    const std::vector<size_t> positions = all.NotSharedWith(settled);
+    settled = all;
     for (auto position = positions.rbegin(); position != positions.rend(); ++position) {
       const Table& table = all[*position];
-      const auto chore = PickChore(*snapshot, table, Effort::kRoutine, work);
+      const auto chore = PickChore(*snapshot, table, effort, work);
       // A query may yet find that pending changes make many rows stale.
       const auto has_log = [](const Index& index) { return !index.log.empty(); };
       if (!chore.ok() || chore->has_value() || std::ranges::any_of(table.indexes, has_log)) {
-        settled_.Erase(*position);
+        settled.Erase(*position);
       }
       if (chore.ok() && chore->has_value()) {
         tables.push_back(table.id);
@@ -116,24 +124,29 @@ class Maintenance::Worker {
   }
 
   // Returns the rows that it worked on, 0 if there was nothing to do.
-  StatusOr<uint64_t> RunOneChore(TableId table) {
+  StatusOr<uint64_t> RunOneChore(TableId table, Effort effort) {
     const WorkContext work = Allowance();
     STARBIT_RETURN_IF_ERROR(versions_.CheckWritable());
     STARBIT_ASSIGN_OR_RETURN(const auto lock, versions_.log().TryLockForMaintenance(table));
     if (lock == nullptr) return 0;
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions_.Pin());
-    STARBIT_ASSIGN_OR_RETURN(const auto chore,
-                             PickChoreOf(snapshot, table, Effort::kRoutine, work));
+    const Table* found = snapshot.manifest().FindTable(table);
+    if (found == nullptr) return 0;
+    STARBIT_ASSIGN_OR_RETURN(
+        const auto chore,
+        PickChore(snapshot, *found, IsClosing() ? Effort::kRoutine : effort, work));
     if (!chore) return 0;
-    uint64_t rows = 0;
-    for (const size_t i : chore->parts) rows += snapshot.manifest().table(table).parts[i].rows;
+    const uint64_t rows = chore->Rows(*found);
     STARBIT_RETURN_IF_ERROR(RunChore(std::move(snapshot), table, *chore, work, [&] {
-      while (true) {
-        auto transaction = Transaction::Begin(versions_, kRetryInterval, work.cancellation);
-        if (!IsLockTimeout(transaction.status()) || IsClosing()) return transaction;
-      }
-    }));
-    return rows;
+                              while (true) {
+                                auto transaction = Transaction::Begin(versions_, kRetryInterval,
+                                                                      work.cancellation);
+                                if (!IsLockTimeout(transaction.status()) || IsClosing())
+                                  return transaction;
+                              }
+                            }).status());
+    // The next process to write goes on with it.
+    return chore->redistributes && IsClosing() ? 0 : rows;
   }
 
   // One core, until somebody waits for the close.
@@ -155,7 +168,8 @@ class Maintenance::Worker {
 
   VersionSet& versions_;
   uint64_t rows_since_closing_ = 0;
-  SharedList<Table> settled_;  // These need no chore until they change.
+  SharedList<Table> settled_;   // These need no chore until they change.
+  SharedList<Table> reviewed_;  // Likewise with Effort::kPatient.
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -183,18 +197,26 @@ Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& wor
   STARBIT_RETURN_IF_ERROR(versions.CheckWritable());
   const Directory& directory = versions.directory();
   STARBIT_ASSIGN_OR_RETURN(const auto lock, versions.LockForMaintenance(table, work.cancellation));
-  // Each part can need a merge and a rebuild. Without a bound, a steady writer would never let
-  // this end.
-  std::optional<size_t> chores_left;
-  while (chores_left != 0) {
+  absl::flat_hash_set<uint64_t> own;  // The parts that it has found or written, by their files.
+  std::optional<uint64_t> rows_left;
+  while (rows_left != 0) {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions.Pin());
+    const Table* found = snapshot.manifest().FindTable(table);
+    if (found == nullptr) break;
+    if (!rows_left) {
+      for (const Part& part : found->parts) own.insert(part.file.name.id);
+      rows_left = kMostOptimizePasses * found->stored_rows();
+    }
+    const auto is_own = [&](const Part& part) { return own.contains(part.file.name.id); };
     STARBIT_ASSIGN_OR_RETURN(const auto chore,
-                             PickChoreOf(snapshot, table, Effort::kThorough, work));
+                             PickChore(snapshot, *found, Effort::kThorough, work, is_own));
     if (!chore) break;
-    chores_left = chores_left.value_or(2 * snapshot.manifest().table(table).parts.size()) - 1;
-    STARBIT_RETURN_IF_ERROR(RunChore(std::move(snapshot), table, *chore, work, [&] {
-      return Transaction::Begin(versions, directory.options.lock_timeout, work.cancellation);
-    }));
+    *rows_left -= std::min(*rows_left, chore->Rows(*found));
+    STARBIT_ASSIGN_OR_RETURN(
+        const uint64_t written, RunChore(std::move(snapshot), table, *chore, work, [&] {
+          return Transaction::Begin(versions, directory.options.lock_timeout, work.cancellation);
+        }));
+    own.insert(written);
   }
   versions.directory().merge_failures.Note(table, OkStatus());
   return OkStatus();

@@ -1,8 +1,8 @@
 #include "table/merge.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
@@ -37,21 +37,16 @@ class ChoreRun {
         files_(files) {}
 
   Status Write(const WorkContext& work) {
-    const Part& first = table_.parts[chore_.parts[0]];
     if (!is_merge()) {
-      outputs_ = {first};
-      return BuildIndexes(snapshot_, table_, outputs_, chore_.stale_indexes, files_, work);
+      output_ = InputPart(0);
+      return BuildIndexes(snapshot_, table_, {&*output_, 1}, chore_.stale_indexes, files_, work);
     }
-    for (const RowSlice slice : chore_.slices)
-      STARBIT_RETURN_IF_ERROR(WriteOutput({{&first, slice}}, work));
-    if (chore_.slices.empty()) {
-      std::vector<Input> inputs;
-      for (const size_t i : chore_.parts)
-        inputs.push_back({&table_.parts[i], {0, table_.parts[i].rows}});
-      STARBIT_RETURN_IF_ERROR(WriteOutput(inputs, work));
-    }
-    return BuildIndexes(snapshot_, table_, outputs_, table_.indexes, files_, work);
+    STARBIT_RETURN_IF_ERROR(WriteOutput(work));
+    if (!output_) return OkStatus();
+    return BuildIndexes(snapshot_, table_, {&*output_, 1}, table_.indexes, files_, work);
   }
+
+  uint64_t output_id() const { return output_ ? output_->file.name.id : 0; }
 
   // Leaves `edit` unchanged if the inputs are not as they were.
   Status Install(Edit& edit) {
@@ -67,124 +62,133 @@ class ChoreRun {
       // The rows are the same, so images of the table stay good.
       edit.changed = true;
       Table& table = edit.after.MutableTable(table_.id);
-      table.parts.Mutable(positions[0]).indexes = outputs_[0].indexes;
+      Part& part = table.parts.Mutable(positions[0]);
+      part.indexes = output_->indexes;
+      part.has_strays |= chore_.leaves_strays;
       TrimLogs(table);
       return OkStatus();
     }
-    STARBIT_ASSIGN_OR_RETURN(const auto deleted,
-                             RowsDeletedMeanwhile(edit.before, *newest, positions));
-    RowSpan rest = deleted;
-    uint32_t first = 0;
-    for (size_t i = 0; i < outputs_.size(); first += outputs_[i++].rows) {
-      const size_t count = std::ranges::lower_bound(rest, first + outputs_[i].rows) - rest.begin();
-      STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, outputs_[i],
-                                         RowsOfOutput(i, first, rest.first(count)), edit.files));
-      rest = rest.subspan(count);
+    if (output_) {
+      STARBIT_ASSIGN_OR_RETURN(const auto deleted,
+                               RowsDeletedMeanwhile(edit.before, *newest, positions));
+      STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, *output_, deleted, edit.files));
     }
     Table& table = edit.Rearrange(table_.id);
-    for (const size_t i : positions) table.parts.Mutable(i).deleted_rows = table.parts[i].rows;
-    table.parts.Insert(positions[0], outputs_);
+    for (size_t i = 0; i < positions.size(); ++i) {
+      STARBIT_RETURN_IF_ERROR(DeleteTakenRows(edit, SliceOf(i), table.parts.Mutable(positions[i])));
+    }
+    if (output_) table.parts.Insert(positions[0], std::span(&*output_, 1));
     DropEmptyParts(table);
     return OkStatus();
   }
 
  private:
-  struct Input {
-    const Part* part;
-    RowSlice slice;
-  };
-
   bool is_merge() const { return chore_.stale_indexes.empty(); }
+  const Part& InputPart(size_t input) const { return table_.parts[chore_.parts[input]]; }
+  RowSlice SliceOf(size_t input) const {
+    return {InputPart(input).moved_rows, chore_.EndOf(input, table_)};
+  }
 
-  Status WriteOutput(const std::vector<Input>& inputs, const WorkContext& work) {
+  // Writes nothing if no row is live.
+  Status WriteOutput(const WorkContext& work) {
     std::vector<ColumnId> ids;
     for (const ColumnSchema& column : table_.schema.columns) ids.push_back(column.id);
     uint32_t rows = 0;
+    uint32_t level = InputPart(0).level;
     PartShape shape;
-    for (const auto& [part, slice] : inputs) {
-      STARBIT_ASSIGN_OR_RETURN(const auto live, snapshot_.LiveRows(*part, slice));
-      rows += live.size();
-      STARBIT_ASSIGN_OR_RETURN(const auto columns, snapshot_.OpenColumns(table_, *part, ids));
-      shape.Add(columns, slice);
+    for (size_t i = 0; i < chore_.parts.size(); ++i) {
+      STARBIT_ASSIGN_OR_RETURN(const auto live, snapshot_.LiveRows(InputPart(i), SliceOf(i)));
+      first_sources_.push_back(std::exchange(rows, rows + live.size()));
+      level = std::min(level, InputPart(i).level);
+      if (live.empty()) continue;
+      STARBIT_ASSIGN_OR_RETURN(const auto columns,
+                               snapshot_.OpenColumns(table_, InputPart(i), ids));
+      shape.Add(columns, SliceOf(i));
     }
     if (rows == 0) return OkStatus();
     const auto read = [&](const ColumnSchema& column) -> StatusOr<std::vector<Vector>> {
       std::vector<Vector> pieces;
-      for (const auto& [part, slice] : inputs) {
+      for (size_t i = 0; i < chore_.parts.size(); ++i) {
+        if (SliceOf(i).size() == 0) continue;
         STARBIT_ASSIGN_OR_RETURN(
             pieces.emplace_back(),
-            snapshot_.ReadLive(table_, *part, column.id, slice, work.cancellation));
+            snapshot_.ReadLive(table_, InputPart(i), column.id, SliceOf(i), work.cancellation));
       }
       return pieces;
     };
     STARBIT_ASSIGN_OR_RETURN(WrittenPart written,
                              WritePart(snapshot_, table_, rows, shape, read, files_, work));
-    written.part.partition = inputs[0].part->partition;
-    outputs_.push_back(std::move(written.part));
-    orders_.push_back(std::move(written.order));
+    output_ = std::move(written.part);
+    output_->partition = InputPart(0).partition;
+    output_->level = level + (chore_.redistributes ? 1 : 0);
+    order_ = std::move(written.order);
     return OkStatus();
   }
 
-  // As ascending positions among the inputs' live rows.
+  // As ascending rows of the output.
   StatusOr<std::vector<uint32_t>> RowsDeletedMeanwhile(const Snapshot& now, const Table& newest,
                                                        std::span<const size_t> positions) const {
-    std::vector<uint32_t> sources;
-    uint32_t first = 0;
+    std::vector<bool> is_deleted;  // By source row.
     for (size_t i = 0; i < positions.size(); ++i) {
-      const Part& input = table_.parts[chore_.parts[i]];
       STARBIT_ASSIGN_OR_RETURN(const auto rows,
-                               NewlyDeletedRows(now, input, newest.parts[positions[i]]));
-      if (!rows.empty()) {
-        STARBIT_ASSIGN_OR_RETURN(const auto gaps, snapshot_.DeletedRows(input));
-        for (const uint32_t row : rows) {
-          sources.push_back(first + row -
-                            (std::lower_bound(gaps.begin(), gaps.end(), row) - gaps.begin()));
-        }
+                               NewlyDeletedRows(now, InputPart(i), newest.parts[positions[i]]));
+      if (rows.empty()) continue;
+      is_deleted.resize(output_->rows);
+      STARBIT_ASSIGN_OR_RETURN(const auto taken, snapshot_.LiveRows(InputPart(i), SliceOf(i)));
+      for (const uint32_t row : rows) {
+        if (row >= SliceOf(i).end) break;
+        is_deleted[first_sources_[i] + (std::ranges::lower_bound(taken, row) - taken.begin())] =
+            true;
       }
-      first += input.live_rows();
     }
-    return sources;
-  }
-
-  // The rows of an output that came from `sources`, given that its own begin at `first`.
-  std::vector<uint32_t> RowsOfOutput(size_t output, uint32_t first, RowSpan sources) const {
     std::vector<uint32_t> rows;
-    if (sources.empty()) return rows;
-    const std::vector<uint32_t>& order = orders_[output];
-    std::vector<bool> is_source(outputs_[output].rows);
-    for (const uint32_t source : sources) is_source[source - first] = true;
-    for (uint32_t row = 0; row < is_source.size(); ++row) {
-      if (is_source[order.empty() ? row : order[row]]) rows.push_back(row);
+    for (uint32_t row = 0; row < is_deleted.size(); ++row) {
+      if (is_deleted[order_.empty() ? row : order_[row]]) rows.push_back(row);
     }
     return rows;
+  }
+
+  static Status DeleteTakenRows(Edit& edit, RowSlice slice, Part& part) {
+    if (slice.end == part.rows) {
+      part.deleted_rows = part.rows;
+      return OkStatus();
+    }
+    part.moved_rows = slice.end;
+    STARBIT_ASSIGN_OR_RETURN(const auto live, edit.before.LiveRows(part, slice));
+    return DeleteRows(edit.before, part, live, edit.files);
   }
 
   const Snapshot& snapshot_;
   const Table& table_;
   const Chore& chore_;
   NewFiles& files_;
-  std::vector<Part> outputs_;
-  std::vector<std::vector<uint32_t>> orders_;  // For each, as in WrittenPart.
+  std::optional<Part> output_;
+  std::vector<uint32_t> order_;          // As in WrittenPart.
+  std::vector<uint32_t> first_sources_;  // Where each input's live rows begin among those of all.
 };
 
 }  // namespace
 
-Status RunChore(Snapshot snapshot, TableId table, const Chore& chore, const WorkContext& work,
-                BeginTransaction begin) {
+StatusOr<uint64_t> RunChore(Snapshot snapshot, TableId table, const Chore& chore,
+                            const WorkContext& work, BeginTransaction begin) {
   // Declared first, so that its clean-up runs when the inputs are no longer pinned here.
   std::unique_ptr<Transaction> transaction;
   const Snapshot pinned = std::move(snapshot);
   NewFiles files(pinned);
   ChoreRun run(pinned, table, chore, files);
-  Status status = CatchExceptions([&]() -> Status {
+  const Status status = CatchExceptions([&]() -> Status {
     STARBIT_RETURN_IF_ERROR(run.Write(work));
     STARBIT_RETURN_IF_ERROR(files.Sync(work.cancellation));
     STARBIT_ASSIGN_OR_RETURN(transaction, begin());
     return transaction->Apply(work, [&](Edit& edit) { return run.Install(edit); });
   });
-  if (status.ok() && transaction->has_changes()) return transaction->Commit();
-  files.RemoveFrom(0);
-  return status;
+  if (!status.ok() || !transaction->has_changes()) {
+    files.RemoveFrom(0);
+    STARBIT_RETURN_IF_ERROR(status);
+    return 0;
+  }
+  STARBIT_RETURN_IF_ERROR(transaction->Commit());
+  return run.output_id();
 }
 
 Status RunChoreWithin(Edit& edit, TableId table, const Chore& chore) {

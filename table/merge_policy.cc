@@ -6,12 +6,12 @@
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
 #include "table/part_writer.h"
+#include "table/redistribution.h"
 
 namespace starbit {
 namespace {
 
 constexpr size_t kMinPartsPerMerge = 5;
-constexpr size_t kMaxPartsPerMerge = 256;
 // The largest input's share of a routine merge, so that a rewritten row's part grows severalfold.
 constexpr double kMaxLargestShare = 0.35;
 // A merge that makes a part over half full is its rows' last, and may be less even.
@@ -26,12 +26,6 @@ constexpr uint64_t kMaxLogKeys = uint64_t{1} << 18;
 // A merge holds a column at a time, so even under a tiny memory limit it can make parts this large.
 constexpr uint64_t kMinMergedBytes = uint64_t{64} << 20;
 
-struct PartLimits {
-  uint32_t rows;
-  uint64_t bytes;
-  Version min_creator = 0;  // Older parts are left alone.
-};
-
 PartLimits LimitsFor(const Snapshot& snapshot, const Table& table, const MemoryBudget& memory) {
   const uint64_t rows =
       std::max(kMinMergedBytes, memory.limit_bytes() / 2) / (ScratchBytesPerRow(table.schema) + 16);
@@ -40,28 +34,17 @@ PartLimits LimitsFor(const Snapshot& snapshot, const Table& table, const MemoryB
       std::max(kMinMergedBytes, MaxPartBytes(memory))};
 }
 
-// How much of the largest allowed part the live rows take.
-double Fullness(const Part& part, PartLimits limits) {
-  const double bytes = static_cast<double>(part.memory_bytes) * part.live_rows() / part.rows;
-  return std::max(static_cast<double>(part.live_rows()) / limits.rows,
-                  bytes / static_cast<double>(limits.bytes));
-}
-
-// The positions of the parts that have room to grow, by partition, each in order of age.
-std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits limits,
-                                               Effort effort) {
-  const double limit = effort == Effort::kRoutine ? 0.5 : 1;
-  std::vector<std::pair<const Value*, size_t>> growable;
+// The positions of some parts, by partition, each in order of age.
+std::vector<std::vector<size_t>> ByPartition(const Table& table, PartTest among) {
+  std::vector<std::pair<const Value*, size_t>> found;
   for (size_t position = 0; const Part& part : table.parts) {
-    if (part.file.name.creator >= limits.min_creator && Fullness(part, limits) < limit) {
-      growable.emplace_back(&part.partition, position);
-    }
+    if (among(part)) found.emplace_back(&part.partition, position);
     ++position;
   }
   std::ranges::stable_sort(
-      growable, [](const auto& a, const auto& b) { return CompareValues(*a.first, *b.first) < 0; });
+      found, [](const auto& a, const auto& b) { return CompareValues(*a.first, *b.first) < 0; });
   std::vector<std::vector<size_t>> groups;
-  for (const Value* last = nullptr; const auto& [partition, position] : growable) {
+  for (const Value* last = nullptr; const auto& [partition, position] : found) {
     if (last == nullptr || CompareValues(*last, *partition) != 0) groups.emplace_back();
     last = partition;
     groups.back().push_back(position);
@@ -70,27 +53,35 @@ std::vector<std::vector<size_t>> GrowableParts(const Table& table, PartLimits li
 }
 
 // The run of neighbours that removes the most parts for the rows that it rewrites.
-std::vector<size_t> PickMerge(const Table& table, PartLimits limits, Effort effort) {
+std::vector<size_t> PickMerge(const Table& table, PartLimits limits, bool is_thorough,
+                              PartTest among) {
+  const auto can_grow = [&](const Part& part) {
+    return limits.Fullness(part) < (is_thorough ? 1 : 0.5) && (is_thorough || part.moved_rows == 0);
+  };
+  // Redistributed parts lie in the order of their keys, so no merge reaches across one.
+  const auto matters = [&](const Part& part) {
+    return among(part) && (can_grow(part) || part.level > 0);
+  };
   std::vector<size_t> best;
   double best_score = 0;
-  for (const std::vector<size_t>& group : GrowableParts(table, limits, effort)) {
+  for (const std::vector<size_t>& group : ByPartition(table, matters)) {
     for (auto first = group.begin(); first != group.end(); ++first) {
       double total = 0;
       double largest = 0;
       uint64_t rows = 0;
-      for (auto last = first; last != group.end(); ++last) {
+      for (auto last = first; last != group.end() && can_grow(table.parts[*last]); ++last) {
         const size_t count = last - first + 1;
-        const double fullness = Fullness(table.parts[*last], limits);
+        const double fullness = limits.Fullness(table.parts[*last]);
         total += fullness;
         largest = std::max(largest, fullness);
         rows += table.parts[*last].live_rows();
-        if (total > 1 + 1e-9 || rows > limits.rows || count > kMaxPartsPerMerge) break;
+        if (total > PartLimits::kFull || rows > limits.rows || count > PartLimits::kMaxInputs)
+          break;
         const bool pays = (count >= kMinPartsPerMerge && largest <= total * kMaxLargestShare) ||
                           (total >= 0.5 && largest <= total * kMaxLargestShareOfLast);
-        if (effort == Effort::kRoutine && !pays) continue;
+        if (!is_thorough && !pays) continue;
         // The constant stands for the cost of a commit, and favours longer runs of tiny parts.
-        const double score =
-            static_cast<double>(count - 1) / (effort == Effort::kRoutine ? total + 0.1 : 1);
+        const double score = static_cast<double>(count - 1) / (is_thorough ? 1 : total + 0.1);
         if (score <= best_score) continue;
         best_score = score;
         best.assign(first, last + 1);
@@ -105,19 +96,20 @@ bool Exceeds(uint64_t rows, const Part& part, double share) {
          rows > uint64_t{kNegligibleGranules} * part.granule_rows;
 }
 
-// None if the part can be rewritten whole.
-StatusOr<std::vector<RowSlice>> SlicesToRewrite(const Snapshot& snapshot, const Table& table,
-                                                const Part& part, const MemoryBudget& memory) {
+// A part that is too large for the memory limit is rewritten a slice at a time.
+StatusOr<Chore> Rewrite(const Snapshot& snapshot, const Table& table, size_t position,
+                        const MemoryBudget& memory) {
+  const Part& part = table.parts[position];
   std::vector<ColumnId> ids;
   for (const ColumnSchema& column : table.schema.columns) ids.push_back(column.id);
   STARBIT_ASSIGN_OR_RETURN(const auto columns, snapshot.OpenColumns(table, part, ids));
   const ColumnReaderPtr& widest = *std::ranges::max_element(
       columns, {}, [](const ColumnReaderPtr& column) { return column->directory().RowBytes(); });
-  std::vector<RowSlice> slices = CutIntoSlices(
+  const std::vector<RowSlice> slices = CutIntoSlices(
       {&widest, 1},
       {std::max(kMinMergedBytes, memory.limit_bytes() / 2), 1, ScratchBytesPerRow(table.schema)});
-  if (slices.size() == 1) slices.clear();
-  return slices;
+  return Chore{{position},
+               {std::ranges::upper_bound(slices, part.moved_rows, {}, &RowSlice::end)->end}};
 }
 
 uint64_t CountKeys(std::span<const LogEntry> entries) {
@@ -145,6 +137,119 @@ StatusOr<bool> NeedsRebuild(const Snapshot& snapshot, const Table& table, const 
   return stale != nullptr && Exceeds(stale->rows.size(), part, kMaxStaleShare);
 }
 
+// Whether a change of a dimension has put rows of the part out of order, by this index.
+StatusOr<bool> MakesStrays(const Snapshot& snapshot, const Table& table, const Part& part,
+                           const Index& index, const WorkContext& work) {
+  if (!table.schema.ClustersBy(index.schema.id) || PendingEntries(index, part).empty())
+    return false;
+  const Table& dimension = snapshot.manifest().table(index.schema.path[0].dimension);
+  if (!StaleRowsFit(dimension, table, index, work.memory.limit_bytes())) return true;
+  STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index, work));
+  return stale->rows.size() > 0;
+}
+
+using MaybeChore = StatusOr<std::optional<Chore>>;
+
+class Policy {
+ public:
+  Policy(const Snapshot& snapshot, const Table& table, Effort effort, const WorkContext& work,
+         PartTest among)
+      : snapshot_(snapshot),
+        table_(table),
+        effort_(effort),
+        work_(work),
+        among_(among),
+        limits_(LimitsFor(snapshot, table, work.memory)) {}
+
+  MaybeChore Pick() const {
+    for (const auto step :
+         {&Policy::Merge, &Policy::PutInOrder, &Policy::Redistribute, &Policy::Repair}) {
+      STARBIT_ASSIGN_OR_RETURN(std::optional<Chore> chore, (this->*step)());
+      if (chore) return chore;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool is_thorough() const { return effort_ == Effort::kThorough; }
+  bool has_keys() const { return table_.schema.order_keys() > 0; }
+  bool IsInOrder(const Part& part) const { return has_keys() && part.ordering == table_.ordering; }
+
+  // By age. OPTIMIZE goes by the keys instead where it can, unless the parts are too many for that.
+  MaybeChore Merge() const {
+    Chore chore;
+    if (!is_thorough() || (has_keys() && table_.parts.size() > PartLimits::kMaxInputs)) {
+      chore.parts = PickMerge(table_, limits_, false, among_);
+    }
+    if (is_thorough() && chore.parts.empty()) {
+      chore.parts = PickMerge(table_, limits_, true,
+                              [&](const Part& part) { return among_(part) && !IsInOrder(part); });
+    }
+    return chore.parts.empty() ? std::nullopt : std::optional(chore);
+  }
+
+  MaybeChore PutInOrder() const {
+    for (size_t i = 0; is_thorough() && has_keys() && i < table_.parts.size(); ++i) {
+      const Part& part = table_.parts[i];
+      if (!among_(part)) continue;
+      bool is_disordered = !IsInOrder(part) || part.has_strays;
+      for (const Index& index : table_.indexes) {
+        if (is_disordered) break;
+        STARBIT_ASSIGN_OR_RETURN(is_disordered, MakesStrays(snapshot_, table_, part, index, work_));
+      }
+      if (is_disordered) return Rewrite(snapshot_, table_, i, work_.memory);
+    }
+    return std::nullopt;
+  }
+
+  MaybeChore Redistribute() const {
+    const auto takes_part = [&](const Part& part) {
+      return among_(part) && IsInOrder(part) &&
+             (is_thorough() || part.moved_rows > 0 || limits_.Fullness(part) >= 0.5);
+    };
+    for (const std::vector<size_t>& parts : ByPartition(table_, takes_part)) {
+      STARBIT_ASSIGN_OR_RETURN(
+          auto chore, PickRedistribution(snapshot_, table_, parts, limits_, effort_, work_));
+      if (chore) return chore;
+    }
+    return std::nullopt;
+  }
+
+  // Drops the deleted rows of a part, or rebuilds its stale indexes.
+  MaybeChore Repair() const {
+    for (size_t i = 0; i < table_.parts.size(); ++i) {
+      const Part& part = table_.parts[i];
+      if (!among_(part)) continue;
+      if (part.moved_rows > 0 ||
+          (is_thorough() ? part.deleted_rows > 0
+                         : Exceeds(part.deleted_rows, part, kMaxDeletedShare))) {
+        return Rewrite(snapshot_, table_, i, work_.memory);
+      }
+      Chore chore;
+      for (const Index& index : table_.indexes) {
+        STARBIT_ASSIGN_OR_RETURN(const bool stale,
+                                 NeedsRebuild(snapshot_, table_, part, index, effort_, work_));
+        if (!stale) continue;
+        chore.stale_indexes.push_back(index);
+        STARBIT_ASSIGN_OR_RETURN(const bool strays,
+                                 MakesStrays(snapshot_, table_, part, index, work_));
+        chore.leaves_strays |= strays;
+      }
+      if (chore.stale_indexes.empty()) continue;
+      chore.parts = {i};
+      return chore;
+    }
+    return std::nullopt;
+  }
+
+  const Snapshot& snapshot_;
+  const Table& table_;
+  const Effort effort_;
+  const WorkContext& work_;
+  const PartTest among_;
+  const PartLimits limits_;
+};
+
 }  // namespace
 
 // The other half is for encoding, and for the query that feeds the part.
@@ -153,32 +258,14 @@ uint64_t MaxPartBytes(const MemoryBudget& memory) {
 }
 
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort, const WorkContext& work) {
-  Chore chore{PickMerge(table, LimitsFor(snapshot, table, work.memory), effort)};
-  if (!chore.parts.empty()) return chore;
-  for (size_t i = 0; i < table.parts.size(); ++i) {
-    const Part& part = table.parts[i];
-    chore.parts = {i};
-    if (effort == Effort::kThorough ? part.deleted_rows > 0
-                                    : Exceeds(part.deleted_rows, part, kMaxDeletedShare)) {
-      STARBIT_ASSIGN_OR_RETURN(chore.slices, SlicesToRewrite(snapshot, table, part, work.memory));
-      return chore;
-    }
-    for (const Index& index : table.indexes) {
-      STARBIT_ASSIGN_OR_RETURN(const bool stale,
-                               NeedsRebuild(snapshot, table, part, index, effort, work));
-      if (stale) chore.stale_indexes.push_back(index);
-    }
-    if (!chore.stale_indexes.empty()) return chore;
-  }
-  return std::nullopt;
+                                         Effort effort, const WorkContext& work, PartTest among) {
+  return Policy(snapshot, table, effort, work, among).Pick();
 }
 
 std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,
                                          const MemoryBudget& memory) {
-  PartLimits limits = LimitsFor(snapshot, table, memory);
-  limits.min_creator = base;
-  Chore chore{PickMerge(table, limits, Effort::kRoutine)};
+  Chore chore{PickMerge(table, LimitsFor(snapshot, table, memory), false,
+                        [&](const Part& part) { return part.file.name.creator >= base; })};
   if (chore.parts.empty()) return std::nullopt;
   return chore;
 }

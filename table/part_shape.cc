@@ -50,10 +50,12 @@ void PartShape::Add(std::span<const ColumnReaderPtr> columns, RowSlice slice) {
   const ColumnDirectory& first = columns[0]->directory();
   for (uint32_t granule = slice.begin >> first.granule_shift; first.FirstRow(granule) < slice.end;
        ++granule) {
-    Stretch& stretch = stretches_.emplace_back(Stretch{first.RowsIn(granule), coded});
+    const uint32_t rows = std::min(slice.end, first.FirstRow(granule + 1)) -
+                          std::max(slice.begin, first.FirstRow(granule));
+    Stretch& stretch = stretches_.emplace_back(Stretch{rows, coded});
     for (const ColumnReaderPtr& column : columns) {
       if (column->directory().ordinals) continue;
-      const uint64_t bytes = column->directory().blocks[granule].raw_bytes / stretch.rows;
+      const uint64_t bytes = column->directory().blocks[granule].raw_bytes / first.RowsIn(granule);
       stretch.row_bytes = std::max(stretch.row_bytes, sizeof(std::string_view) + bytes);
     }
   }

@@ -12,7 +12,7 @@ namespace starbit {
 class PartShape {
  public:
   void Add(const Chunk& rows);
-  // For a slice of whole granules of a stored part.
+  // For a slice of a stored part.
   void Add(std::span<const ColumnReaderPtr> columns, RowSlice slice);
 
   // What the widest column takes, and a little more.

@@ -4,39 +4,11 @@
 #include <atomic>
 #include <optional>
 
-#include "compute/sort/sorted_runs.h"
 #include "compute/vectors/arrange.h"
 #include "joinindex/change_log.h"
 #include "storage/column_writer.h"
 
 namespace starbit {
-namespace {
-
-StatusOr<std::vector<uint32_t>> SortedRows(const TableSchema& schema, ColumnSource source,
-                                           const WorkContext& work) {
-  std::vector<uint32_t> order;
-  if (schema.sort_key.empty()) return order;
-  std::vector<Vector> keys(schema.sort_key.size());
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(keys.size(), [&](size_t i, size_t) -> Status {
-    const ColumnSchema& column = schema.column(schema.sort_key[i]);
-    STARBIT_ASSIGN_OR_RETURN(const std::vector<Vector> pieces, source(column));
-    STARBIT_ASSIGN_OR_RETURN(keys[i], Arrange(column.type, pieces, {}, work.cancellation));
-    return OkStatus();
-  }));
-  MemoryReservation memory(work.memory, "the rows being written");
-  memory.ResizeUpTo(keys[0].size() * ScratchBytesPerRow(schema));
-  STARBIT_ASSIGN_OR_RETURN(order, SortRowsInSteps(keys, work));
-  if (std::is_sorted(order.begin(), order.end())) order = {};
-  return order;
-}
-
-}  // namespace
-
-uint64_t ScratchBytesPerRow(const TableSchema& schema) {
-  uint64_t bytes = schema.sort_key.empty() ? 16 : 32;
-  for (const ColumnId key : schema.sort_key) bytes += schema.column(key).type.is_string() ? 64 : 16;
-  return bytes;
-}
 
 StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, uint32_t rows,
                                 const PartShape& shape, ColumnSource source, NewFiles& files,
@@ -46,7 +18,8 @@ StatusOr<WrittenPart> WritePart(const Snapshot& snapshot, const Table& table, ui
   WrittenPart written{
       {.rows = rows, .granule_rows = shape.GranuleRows(snapshot.directory().options.granule_rows)}};
   Part& part = written.part;
-  STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(table.schema, source, work));
+  STARBIT_ASSIGN_OR_RETURN(written.order, SortedRows(snapshot, table, source, work));
+  part.ordering = table.ordering;
 
   const auto file = files.Create(FileKind::kPart);
   const Buffer place_memory(written.order.size() * sizeof(uint32_t));

@@ -39,6 +39,10 @@ const char* ReasonToKeep(const TableSchema& schema, ColumnId column) {
   if (schema.partition_by != nullptr && Holds(ColumnsOf(*schema.partition_by), column)) {
     return "it is in the table's PARTITION BY";
   }
+  for (const ClusterKey& key : schema.cluster_by) {
+    if (key.expr != nullptr && Holds(ColumnsOf(*key.expr), column))
+      return "it is in the table's CLUSTER BY";
+  }
   for (const std::vector<ColumnId>& key : schema.unique_keys) {
     if (Holds(key, column)) return "it is in a UNIQUE key";
   }
@@ -102,13 +106,26 @@ void DropIndex(Edit& edit, TableId table, IndexId index) {
     std::erase_if(indexed.parts.Mutable(i).indexes,
                   [&](const PartIndex& other) { return other.index == index; });
   }
+  std::vector<ClusterKey> keys = indexed.schema.cluster_by;
+  std::erase_if(keys, [&](const ClusterKey& key) { return key.index == index; });
+  SetClustering(edit, table, std::move(keys));
+}
+
+void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys) {
+  if (keys == edit.after.table(table).schema.cluster_by) return;
+  Table& clustered = edit.Rearrange(table);
+  clustered.schema.cluster_by = std::move(keys);
+  clustered.ordering = edit.after.version;
 }
 
 Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
   Table& keyed = edit.Modify(table);
   TableSchema& schema = keyed.schema;
   schema.primary_key = key;
-  if (schema.sort_key.empty()) schema.sort_key = key;
+  if (schema.sort_key.empty()) {
+    schema.sort_key = key;
+    keyed.ordering = edit.after.version;
+  }
   for (const ColumnId id : key) {
     ColumnSchema& column = schema.columns[schema.PositionOf(id)];
     column.not_null = true;

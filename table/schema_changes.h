@@ -24,7 +24,11 @@ void DropView(Edit& edit, std::string_view name);
 
 // Builds the index for every part.
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index);
+// If it is a key of CLUSTER BY, the table is clustered by the others.
 void DropIndex(Edit& edit, TableId table, IndexId index);
+
+// No row moves: new parts are written in this order, and OPTIMIZE rewrites the others.
+void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys);
 
 // Requires: the table has none.
 Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
@@ -33,7 +37,8 @@ Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key)
 // No part is rewritten: those without the column read as its default.
 Status AddColumn(Edit& edit, TableId table, ColumnSchema column);
 void RenameColumn(Edit& edit, TableId table, ColumnId column, std::string name);
-// `cascade` is as for DropTable. A column of a key or of PARTITION BY cannot be dropped.
+// `cascade` is as for DropTable. A column of a key, of PARTITION BY or of CLUSTER BY cannot be
+// dropped.
 Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade);
 
 }  // namespace starbit

@@ -69,14 +69,6 @@ void SetAtKernel(uint8_t* bytes, const uint8_t* positions, size_t count) {
   for (size_t i = 4 * stretch; i < count; ++i) set(i);
 }
 
-size_t CountKernel(const uint8_t* source, size_t word_count) {
-  size_t count = 0;
-  for (size_t i = 0; i < word_count; ++i) {
-    count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
-  }
-  return count;
-}
-
 #if STARBIT_HAS_AVX512_DL
 
 // One instruction lists a word's bits, as bytes. Highway 1.0 has no name for it.
@@ -155,6 +147,27 @@ HWY_INLINE uint64_t OccupiedWords(const uint64_t* words, size_t count) {
   return ~empty & (~uint64_t{0} >> (64 - count));
 }
 
+size_t CountKernel(const uint8_t* source, size_t word_count) {
+  size_t count = 0;
+  for (size_t at = 0; at < word_count; at += 64) {
+    const size_t end = std::min(at + 64, word_count);
+    // Clustered rows leave long stretches empty.
+    if (LoadUnaligned<uint64_t>(source + 8 * at) == 0 && end - at == 64 &&
+        std::memcmp(source + 8 * at, source + 8 * (at + 1), 8 * 63) == 0)
+      continue;
+    for (size_t i = at; i < end; ++i)
+      count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
+  }
+  return count;
+}
+
+size_t CountUsedKernel(const uint64_t* words, size_t word_count) {
+  size_t count = 0;
+  for (size_t at = 0; at < word_count; at += 64)
+    count += hwy::PopCount(OccupiedWords(words + at, std::min<size_t>(64, word_count - at)));
+  return count;
+}
+
 size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, uint32_t* rows) {
   uint32_t* next = rows;
   size_t last_found = 0;  // In the last 64 words: a guess for the next.
@@ -169,6 +182,7 @@ size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, ui
     }
 #endif
     const uint64_t occupied = OccupiedWords(words + at, count);
+    if (occupied == 0) continue;
     if (last_found < 12) {
       next = WordsToRows<1>(words + at, occupied, first, next);
     } else if (last_found < 80) {
@@ -211,6 +225,7 @@ void FillBits(uint64_t* words, size_t begin, size_t end) {
 HWY_EXPORT(CombineKernel);
 HWY_EXPORT(SetAtKernel);
 HWY_EXPORT(CountKernel);
+HWY_EXPORT(CountUsedKernel);
 HWY_EXPORT(ToRowsKernel);
 
 void SetBits(uint64_t* words, size_t begin, size_t end) { FillBits<true>(words, begin, end); }
@@ -226,6 +241,10 @@ void CombineBits(BitOp op, uint64_t* words, const void* source, size_t word_coun
 void SetBitsAt(uint64_t* words, const void* positions, size_t count) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(SetAtKernel);
   kernel(reinterpret_cast<uint8_t*>(words), static_cast<const uint8_t*>(positions), count);
+}
+
+size_t CountUsedWords(const uint64_t* words, size_t word_count) {
+  return HWY_DYNAMIC_DISPATCH(CountUsedKernel)(words, word_count);
 }
 
 size_t CountBits(const void* source, size_t word_count) {

@@ -29,6 +29,9 @@ void CombineBits(BitOp op, uint64_t* words, const void* source, size_t word_coun
 // Sets the bits at `count` 16-bit positions.
 void SetBitsAt(uint64_t* words, const void* positions, size_t count);
 
+// How many of the words are not zero.
+size_t CountUsedWords(const uint64_t* words, size_t word_count);
+
 size_t CountBits(const void* source, size_t word_count);
 
 // Writes `first` + i for each set bit i, in order, and returns their count. `rows` is padded.

@@ -82,14 +82,18 @@ HWY_INLINE void UnpackEach(const Stretch& stretch, RowSpan rows, const uint32_t*
   }
 }
 
-HWY_INLINE V32 StepOffsets(const Step* step, uint32_t last_position, V32 positions) {
+// Moves `step` on to that of the last position, as the next call has later ones.
+HWY_INLINE V32 StepOffsets(const Step*& step, V32 positions) {
   const D32 d;
+  const hn::RebindToSigned<D32> signed_d;
+  for (const uint32_t first = hn::GetLane(positions); step->end <= first;) ++step;
   V32 offsets = hn::Set(d, step->offset);
-  for (; step->end <= last_position; ++step) {
-    offsets = hn::IfThenElse(hn::Lt(positions, hn::Set(d, step->end)), offsets,
-                             hn::Set(d, step[1].offset));
+  while (true) {
+    const auto within = hn::Lt(hn::BitCast(signed_d, positions),
+                               hn::Set(signed_d, static_cast<int32_t>(step->end)));
+    if (hn::AllTrue(signed_d, within)) return offsets;
+    offsets = hn::IfThenElse(hn::RebindMask(d, within), offsets, hn::Set(d, (++step)->offset));
   }
-  return offsets;
 }
 
 bool IsConsecutive(RowSpan rows) {
@@ -184,9 +188,8 @@ HWY_INLINE void UnpackStretches(std::span<const Stretch> stretches, const uint32
     const Packed packed = stretch.packed;
     if (stretch.is_stepped) {
       const auto* steps = reinterpret_cast<const Step*>(packed.bytes);
-      const uint32_t last = rows.back() - stretch.first_row;
       UnpackEach(stretch, rows, list_end, target,
-                 [&](V32 positions) HWY_ATTR { return StepOffsets(steps, last, positions); });
+                 [&](V32 positions) HWY_ATTR { return StepOffsets(steps, positions); });
     } else if (packed.width == 0) {
       UnpackEach(stretch, rows, list_end, target, [](V32) HWY_ATTR { return hn::Zero(D32()); });
     } else if (IsConsecutive(rows)) {

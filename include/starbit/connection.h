@@ -115,6 +115,9 @@ class STARBIT_EXPORT Connection {
 
   absl::Status CreateTable(const TableDefinition& table);
   absl::Status CreateIndex(const IndexDefinition& index);
+  // Orders the table's new parts by these columns and join indexes, or with none no longer so.
+  // `OPTIMIZE TABLE` then puts the stored rows in that order.
+  absl::Status ClusterBy(std::string_view table, const std::vector<std::string>& keys);
 
   // Add rows and return their count. Columns are matched by name, and those left out get their
   // defaults. Values are converted to the table's types, and one that would change is an error,

@@ -28,6 +28,8 @@ struct TableDefinition {
   std::vector<std::string> order_by = {};
   // A column, each of whose values gets parts of its own. May be empty.
   std::string partition_by = {};
+  // Columns that order the rows before `order_by` does. See also Connection::ClusterBy.
+  std::vector<std::string> cluster_by = {};
 };
 
 // A join to a dimension, on its primary key.

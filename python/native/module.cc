@@ -205,6 +205,11 @@ void DefineConnection(nb::module_& module) {
       .def("execute_many", ExecuteMany)
       .def("write", WriteStream)
       .def("load", LoadFiles)
+      .def(
+          "cluster_by",
+          [](SharedConnection& self, std::string_view table, const std::vector<std::string>& keys) {
+            self.Run([&](Connection& connection) { return connection.ClusterBy(table, keys); });
+          })
       .def("begin", [](SharedConnection& self) { self.Run(std::mem_fn(&Connection::Begin)); })
       .def("finish",
            [](SharedConnection& self, bool commit) {

@@ -2,10 +2,12 @@
 
 #include <datetime.h>
 
+#include <array>
 #include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "python/native/errors.h"
 
@@ -77,11 +79,38 @@ PyObject* NewDatetime(int64_t micros) {
 
 // A sum of integers is a DECIMAL(38,0), and an int is what its reader expects.
 PyObject* NewDecimal(const Column& column, size_t row, nb::object& decimal_class) {
+  if (column.type().scale == 0) {
+    const Int128 value = column.int128s().empty() ? column.int64s()[row] : column.int128s()[row];
+    if (value == static_cast<int64_t>(value))
+      return PyLong_FromLongLong(static_cast<int64_t>(value));
+  }
   const std::string text = column.ToString(row);
   if (column.type().scale == 0) return PyLong_FromString(text.c_str(), nullptr, 10);
   if (!decimal_class.is_valid()) decimal_class = nb::module_::import_("decimal").attr("Decimal");
   return decimal_class(nb::str(text.c_str())).release().ptr();
 }
+
+// The rows of a dictionary's value share its bytes, and so can share one object.
+class RecentStrings {
+ public:
+  PyObject* Get(std::string_view text) {
+    constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
+    auto& [known, object] =
+        slots_[reinterpret_cast<uintptr_t>(text.data()) * kMixer >> (64 - kSlotBits)];
+    if (object == nullptr || known.data() != text.data() || known.size() != text.size()) {
+      known = text;
+      return object = PyUnicode_FromStringAndSize(text.data(), std::ssize(text));
+    }
+    Py_INCREF(object);
+    return object;
+  }
+
+ private:
+  static constexpr int kSlotBits = 6;
+
+  std::array<std::pair<std::string_view, PyObject*>, 1 << kSlotBits> slots_ =
+      {};  // The rows own them.
+};
 
 // Sets item `position` of each tuple.
 void FillColumn(const Column& column, size_t position, std::span<const nb::object> tuples) {
@@ -93,6 +122,7 @@ void FillColumn(const Column& column, size_t position, std::span<const nb::objec
   };
   const std::span<const int64_t> integers = column.int64s();
   nb::object decimal_class;
+  RecentStrings recent;
   switch (column.type().id) {
     case TypeId::kBoolean:
       return fill([&](size_t row) { return PyBool_FromLong(integers[row]); });
@@ -111,9 +141,8 @@ void FillColumn(const Column& column, size_t position, std::span<const nb::objec
     case TypeId::kTimestamp:
       return fill([&](size_t row) { return NewDatetime(integers[row]); });
     case TypeId::kVarchar:
-      return fill([texts = column.strings()](size_t row) {
-        return PyUnicode_FromStringAndSize(texts[row].data(), std::ssize(texts[row]));
-      });
+      return fill(
+          [texts = column.strings(), &recent](size_t row) { return recent.Get(texts[row]); });
     default:
       return fill([&](size_t row) { return PyLong_FromLongLong(integers[row]); });
   }

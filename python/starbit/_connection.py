@@ -107,6 +107,12 @@ class Connection:
         texts = [(name, _option_text(value)) for name, value in options.items()]
         return self._open().load(table, [encode_path(file) for file in files], texts)
 
+    def cluster_by(self, table: str, *keys: str) -> None:
+        """Orders the table's new parts by these columns and join indexes, or with none no longer
+        so. `OPTIMIZE TABLE` then puts the stored rows in that order.
+        """
+        self._open().cluster_by(table, list(keys))
+
     def begin(self) -> None:
         self._open().begin()
 

@@ -9,6 +9,7 @@
 #include "query/bind/bind_view.h"
 #include "query/bind/clock.h"
 #include "query/bind/expr_binder.h"
+#include "query/bind/nearest_name.h"
 #include "query/bind/project_builder.h"
 #include "query/sql/statement_limits.h"
 
@@ -65,19 +66,63 @@ StatusOr<ColumnSchema> BindColumn(BindContext& context, const TableSchema& table
   return column;
 }
 
-StatusOr<ExprPtr> BindPartitionBy(BindContext& context, const TableSchema& table,
-                                  const ast::Expr& expr) {
+// An expression of a table's columns, for PARTITION BY or CLUSTER BY.
+StatusOr<ExprPtr> BindTableKey(BindContext& context, const TableSchema& table,
+                               const ast::Expr& expr, const char* clause) {
   Scope scope(context);
   for (const ColumnSchema& column : table.columns) {
     scope.AddColumn(table.name, {column.name, MakeColumn(column.id, column.type)});
   }
   context.now_micros.reset();
-  STARBIT_ASSIGN_OR_RETURN(ExprPtr bound, ExprBinder(context, scope, {"PARTITION BY"}).Bind(expr));
-  STARBIT_RETURN_IF_ERROR(RefuseClock(context, expr, "PARTITION BY"));
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr bound, ExprBinder(context, scope, {clause}).Bind(expr));
+  STARBIT_RETURN_IF_ERROR(RefuseClock(context, expr, clause));
   if (ColumnsOf(*bound).empty() || bound->type.id == TypeId::kNull) {
-    return context.source.Error(expr.offset, "PARTITION BY must depend on a column");
+    return context.source.Error(expr.offset, clause, " must depend on a column");
   }
   return WithResultType(bound);
+}
+
+// A name is a column's, or else that of one of `indexes`.
+StatusOr<ClusterKey> BindClusterKey(BindContext& context, const TableSchema& table,
+                                    std::span<const Index> indexes, const ast::Expr& key) {
+  if (key.kind == ast::ExprKind::kColumn && key.qualifier.empty() && !table.FindColumn(key.text)) {
+    std::vector<std::string_view> names;
+    for (const auto& [index, log] : indexes) {
+      names.push_back(index.name);
+      if (!SameName(index.name, key.text)) continue;
+      if (index.is_join_index()) return ClusterKey{index.id};
+      return ClusterKey{.expr = MakeColumn(index.column, table.column(index.column).type)};
+    }
+    for (const ColumnSchema& column : table.columns) names.push_back(column.name);
+    Remedy remedy = SuggestNearest(key.text, names);
+    if (remedy.text.empty())
+      remedy =
+          Remedy("to cluster by a dimension's attribute, create a join index on it and name that");
+    return context.source.Error(key.offset, "table ", QuoteName(table.name),
+                                " has no column or join index ", QuoteName(key.text), remedy);
+  }
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr expr, BindTableKey(context, table, key, "CLUSTER BY"));
+  if (!expr->type.traits().is_stored) {
+    return context.source.Error(key.offset, "a key of CLUSTER BY cannot be of type ",
+                                expr->type.ToString());
+  }
+  return ClusterKey{.expr = std::move(expr)};
+}
+
+StatusOr<std::vector<ClusterKey>> BindClusterBy(BindContext& context, const TableSchema& table,
+                                                std::span<const Index> indexes,
+                                                std::span<const ast::Expr* const> keys) {
+  constexpr size_t kMostKeys = 16;
+  std::vector<ClusterKey> bound;
+  for (const ast::Expr* key : keys) {
+    if (bound.size() == kMostKeys)
+      return context.source.Error(key->offset, "CLUSTER BY takes at most ", kMostKeys, " keys");
+    STARBIT_ASSIGN_OR_RETURN(ClusterKey next, BindClusterKey(context, table, indexes, *key));
+    if (std::ranges::count(bound, next) > 0)
+      return context.source.Error(key->offset, "CLUSTER BY has this key already");
+    bound.push_back(std::move(next));
+  }
+  return bound;
 }
 
 // Gives `table` the query's columns if it has none, and returns the plan of its rows.
@@ -168,6 +213,13 @@ StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
   return BoundRenameTable{table.id, std::string(rename.name.text)};
 }
 
+StatusOr<BoundStatement> BindAction(BindContext& context, const Table& table,
+                                    const ast::ClusterBy& cluster) {
+  STARBIT_ASSIGN_OR_RETURN(auto keys,
+                           BindClusterBy(context, table.schema, table.indexes, cluster.keys));
+  return BoundClusterBy{table.id, std::move(keys)};
+}
+
 // A cast that rounds would name another partition than the one that was asked for.
 StatusOr<Value> CastExactly(const Value& value, Type type) {
   const ExprPtr given = MakeConstant(value);
@@ -233,8 +285,10 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateTa
   if (schema.sort_key.empty()) schema.sort_key = schema.primary_key;
   if (create.partition_by != nullptr) {
     STARBIT_ASSIGN_OR_RETURN(schema.partition_by,
-                             BindPartitionBy(context, schema, *create.partition_by));
+                             BindTableKey(context, schema, *create.partition_by, "PARTITION BY"));
   }
+  STARBIT_ASSIGN_OR_RETURN(schema.cluster_by,
+                           BindClusterBy(context, schema, {}, create.cluster_by));
   return bound;
 }
 

@@ -116,6 +116,11 @@ struct BoundDropColumn {
   bool cascade;
 };
 
+struct BoundClusterBy {
+  TableId table;
+  std::vector<ClusterKey> keys;
+};
+
 struct BoundRenameColumn {
   TableId table;
   ColumnId column;
@@ -153,6 +158,6 @@ using BoundStatement =
                  BoundCreateIndex, BoundDropTable, BoundDropIndex, BoundAddPrimaryKey,
                  BoundAddColumn, BoundDropColumn, BoundRenameColumn, BoundRenameTable,
                  BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundCreateView,
-                 BoundDropView, BoundAddUniqueKey, BoundNothing>;
+                 BoundDropView, BoundAddUniqueKey, BoundClusterBy, BoundNothing>;
 
 }  // namespace starbit

@@ -91,7 +91,29 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
   return rows;
 }
 
-std::string CreateTableSql(const TableSchema& table) {
+std::string CreateJoinIndexSql(const Catalog& catalog, const TableSchema& fact,
+                               const IndexSchema& index) {
+  const TableSchema* last = &fact;
+  std::string alias = "t0";
+  std::string from = StrCat(QuoteName(fact.name), " AS ", alias);
+  for (size_t hop = 0; hop < index.path.size(); ++hop) {
+    const TableSchema& next = catalog.table(index.path[hop].dimension).schema;
+    const std::string before = std::exchange(alias, StrCat("t", hop + 1));
+    from += StrCat(" JOIN ", QuoteName(next.name), " AS ", alias);
+    for (size_t i = 0; i < next.primary_key.size(); ++i) {
+      from += StrCat(i == 0 ? " ON " : " AND ", before, ".",
+                     QuoteName(last->column(index.path[hop].foreign_key[i]).name), " = ", alias,
+                     ".", QuoteName(next.column(next.primary_key[i]).name));
+    }
+    last = &next;
+  }
+  return StrCat("CREATE JOIN INDEX ", QuoteName(index.name), " ON ", QuoteName(fact.name), " (",
+                alias, ".", QuoteName(last->column(index.column).name), ") FROM ", from);
+}
+
+// A table that is clustered by join indexes takes several statements.
+std::string CreateTableSql(const Catalog& catalog, const Table& stored) {
+  const TableSchema& table = stored.schema;
   TableText parts{QuoteName(table.name)};
   for (const ColumnSchema& column : table.columns) {
     std::string& sql = parts.columns.emplace_back(StrCat(
@@ -108,7 +130,18 @@ std::string CreateTableSql(const TableSchema& table) {
     parts.partition_by = FormatExpr(
         *table.partition_by, [&](ColumnId column) { return QuoteName(table.column(column).name); });
   }
-  return parts.Sql();
+  std::string indexes;
+  for (const ClusterKey& key : table.cluster_by) {
+    if (key.expr == nullptr)
+      indexes += CreateJoinIndexSql(catalog, table, stored.index(key.index).schema) + ";\n";
+  }
+  const std::string keys =
+      table.cluster_by.empty() ? "" : StrCat("(", stored.ClusterKeysText(), ")");
+  if (indexes.empty()) {
+    parts.cluster_by = keys;
+    return parts.Sql();
+  }
+  return StrCat(parts.Sql(), ";\n", indexes, "ALTER TABLE ", parts.name, " CLUSTER BY ", keys);
 }
 
 std::string CreateViewSql(const View& view) {
@@ -141,7 +174,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowCrea
     sql = CreateViewSql(*view);
   } else {
     STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(show.table));
-    sql = CreateTableSql(table->schema);
+    sql = CreateTableSql(context.catalog, *table);
   }
   return TextResult(context, {"statement"}, {TextRow{std::move(sql)}});
 }

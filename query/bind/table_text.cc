@@ -18,7 +18,7 @@ std::string TableText::Sql(Layout layout) const {
                                        : StrCat("(\n  ", absl::StrJoin(elements, ",\n  "), "\n)",
                                                 clause(" PRIMARY KEY ", primary_key));
   return StrCat("CREATE TABLE ", name, " ", body, clause(" ORDER BY ", order_by),
-                clause(" PARTITION BY ", partition_by));
+                clause(" PARTITION BY ", partition_by), clause(" CLUSTER BY ", cluster_by));
 }
 
 }  // namespace starbit

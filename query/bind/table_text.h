@@ -22,6 +22,7 @@ struct TableText {
   std::vector<std::string> unique_keys;
   std::string order_by;
   std::string partition_by;  // An expression.
+  std::string cluster_by;    // A list of them, in parentheses.
 };
 
 }  // namespace starbit

@@ -71,7 +71,8 @@ StatusOr<SystemTable> Tables(const Snapshot& snapshot) {
              {"index_bytes", kCount},
              {"primary_key", kText},
              {"sort_key", kText},
-             {"partition_by", kText}});
+             {"partition_by", kText},
+             {"cluster_by", kText}});
   for (const Table& table : snapshot.manifest().tables) {
     const TableSchema& schema = table.schema;
     uint64_t deleted_rows = 0;
@@ -86,7 +87,8 @@ StatusOr<SystemTable> Tables(const Snapshot& snapshot) {
     rows.Add({Text(schema.name), Count(table.live_rows()), Count(deleted_rows),
               Count(table.parts.size()), Count(bytes), Count(index_bytes),
               Text(NamesOf(schema, schema.primary_key)), Text(NamesOf(schema, schema.sort_key)),
-              Text(schema.partition_by ? FormatExpr(*schema.partition_by, name_of) : "")});
+              Text(schema.partition_by ? FormatExpr(*schema.partition_by, name_of) : ""),
+              Text(table.ClusterKeysText())});
   }
   return std::move(rows).Finish();
 }

@@ -17,6 +17,7 @@
 #include "query/optimize/rules.h"
 #include "query/optimize/two_phases.h"
 #include "query/plan/plan_tree.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 namespace {
@@ -92,12 +93,21 @@ class KeysFirst {
     return grouped;
   }
 
+  const Index* CodedIndexOf(ColumnId column) const {
+    return FindCodedIndex(scan_, column, context_.catalog(), context_.settings());
+  }
+
   void ListChoices() {
     const ColumnSet needed_early = ColumnsOfCalls(aggregate_);
-    const ColumnSet grouped = GroupedColumns();
+    ColumnSet looked_up;
+    for (const NamedExpr& group : aggregate_.groups) {
+      for (const ColumnId column : ColumnsOf(*group.expr)) {
+        if (CodedIndexOf(column) == nullptr) looked_up.Add(column);
+      }
+    }
     for (const Dimension& dimension : scan_.dimensions) {
       ColumnSet columns = ProvidedColumns(*dimension.scan);
-      if (columns.Intersects(grouped) && !columns.Intersects(needed_early) &&
+      if (columns.Intersects(looked_up) && !columns.Intersects(needed_early) &&
           CanBeLookedUp(dimension, false)) {
         choices_.push_back({&dimension, std::move(columns), nullptr});
       }
@@ -179,14 +189,18 @@ class KeysFirst {
     return aggregate_.grouping_sets.empty() && std::ranges::all_of(FirstKeys(late), is_told);
   }
 
-  // Whether the column is the first that the table is sorted by, or is reached through that one.
+  // Whether the rows are clustered by the column, or it is the first that they are sorted by, or is
+  // reached through that one.
   bool FollowsOrder(ColumnId column) const {
-    const std::vector<ColumnId>& order = context_.TableOf(scan_).schema.sort_key;
+    const TableSchema& schema = context_.TableOf(scan_).schema;
+    if (const Index* index = CodedIndexOf(column);
+        index != nullptr && schema.ClustersBy(index->schema.id))
+      return true;
     for (const Dimension& dimension : scan_.dimensions) {
       if (ProvidedColumns(*dimension.scan).Contains(column)) column = dimension.foreign_key[0];
     }
-    return !order.empty() && std::ranges::any_of(scan_.columns, [&](const ScanColumn& own) {
-      return own.id == column && own.source == order[0];
+    return std::ranges::any_of(scan_.columns, [&](const ScanColumn& own) {
+      return own.id == column && schema.IsLedBy(own.source);
     });
   }
 
@@ -213,7 +227,7 @@ class KeysFirst {
       const std::vector<ColumnId> columns = ColumnsOf(*key);
       for (const ColumnId column : columns) {
         codes *= EstimateCodes(column, rows_, context_);
-        nanos += NanosToReach(column, scan_);
+        nanos += CodedIndexOf(column) != nullptr ? 0 : NanosToReach(column, scan_);
       }
       const double values = EstimateGroupValues(key, rows_, context_);
       const bool is_steady = columns.size() == 1 && FollowsOrder(columns[0]);

@@ -36,11 +36,9 @@ bool PaysToSeek(const AggregateNode& aggregate, const ScanNode& scan, const Plan
   if (calls == 0 || calls > kMaxSoughtExtremes || table.live_rows() < kMinSoughtRows) return false;
   // Each copy applies the conditions again, unless it can stop at one end of the table.
   const bool repeats_conditions = calls > 1 && !(scan.filters.empty() && scan.dimensions.empty());
-  const std::vector<ColumnId>& order = table.schema.sort_key;
   return absl::c_all_of(aggregate.aggregates, [&](const AggregateCall& call) {
     const ScanColumn* column = SoughtColumn(call, scan);
-    return column != nullptr &&
-           (!repeats_conditions || (!order.empty() && order[0] == column->source));
+    return column != nullptr && (!repeats_conditions || table.schema.IsLedBy(column->source));
   });
 }
 

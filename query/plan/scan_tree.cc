@@ -5,6 +5,7 @@
 #include "compute/eval/evaluator.h"
 #include "compute/expr/expr_builder.h"
 #include "index/choose_index.h"
+#include "joinindex/index_column.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
@@ -99,9 +100,32 @@ std::optional<ColumnPath> PathToColumn(const ScanNode& scan, ColumnId column) {
 }
 
 const Index* FindIndexOfOutput(const ScanNode& scan, const Catalog& catalog) {
+  return scan.outputs.size() == 1
+             ? FindIndexOfColumn(scan, scan.outputs[0], catalog.table(scan.table))
+             : nullptr;
+}
+
+const Index* FindCodedIndex(const ScanNode& scan, ColumnId column, const Catalog& catalog,
+                            const Settings& settings) {
   const Table& table = catalog.table(scan.table);
-  if (scan.outputs.size() != 1 || table.indexes.empty()) return nullptr;
-  const std::optional<ColumnPath> path = PathToColumn(scan, scan.outputs[0]);
+  if (scan.dimensions.empty() || settings.join_strategy > JoinStrategy::kJoinIndex) return nullptr;
+  const Index* index = FindIndexOfColumn(scan, column, table);
+  if (index == nullptr || !index->schema.is_join_index() || !HasCodes(table, *index) ||
+      !settings.Allows("index_columns"))
+    return nullptr;
+  const std::vector<JoinHop>& path = index->schema.path;
+  // An index cannot tell -0 from 0.
+  const bool serves =
+      !catalog.table(path.back().dimension)
+           .schema.column(index->schema.column)
+           .type.is_floating() &&
+      StaleRowsFit(catalog.table(path[0].dimension), table, *index, settings.memory_limit_bytes);
+  return serves ? index : nullptr;
+}
+
+const Index* FindIndexOfColumn(const ScanNode& scan, ColumnId column, const Table& table) {
+  if (table.indexes.empty()) return nullptr;
+  const std::optional<ColumnPath> path = PathToColumn(scan, column);
   if (!path) return nullptr;
   // Beyond a left join, whatever drops a row of a dimension pads the fact's row instead.
   bool pads = false;

@@ -9,6 +9,7 @@
 #include "query/catalog/catalog.h"
 #include "query/plan/column_set.h"
 #include "query/plan/plan.h"
+#include "query/settings.h"
 
 namespace starbit {
 
@@ -37,9 +38,15 @@ struct ColumnPath {
 };
 std::optional<ColumnPath> PathToColumn(const ScanNode& scan, ColumnId column);
 
-// An index whose value is the scan's one output for each row that the scan gives, and that has the
-// rows for which the output is padded under NULL or under "no dimension row". Null if there is
+// An index whose value is a column of the scan for each row that the scan gives, and that has the
+// rows for which the column is padded under NULL or under "no dimension row". Null if there is
 // none.
+const Index* FindIndexOfColumn(const ScanNode& scan, ColumnId column, const Table& table);
+// Likewise for the scan's output, if it has just one.
 const Index* FindIndexOfOutput(const ScanNode& scan, const Catalog& catalog);
+
+// The join index from which the scan reads an attribute, or null if it looks that up by its key.
+const Index* FindCodedIndex(const ScanNode& scan, ColumnId column, const Catalog& catalog,
+                            const Settings& settings);
 
 }  // namespace starbit

@@ -57,6 +57,21 @@ ast::NameList ParseKey(Cursor& in) {
   return columns;
 }
 
+// What follows CLUSTER, with or without parentheses.
+std::vector<const ast::Expr*> ParseClusterBy(Cursor& in) {
+  in.Expect("BY");
+  std::vector<const ast::Expr*> keys;
+  if (in.Accept("(", ")")) return keys;
+  const bool parenthesized = in.Accept("(");
+  do {
+    keys.push_back(ParseExpr(in));
+    if (in.At("DESC")) in.FailUnsupported("a descending key");
+    in.Accept("ASC");
+  } while (in.Accept(","));
+  if (parenthesized) in.Expect(")");
+  return keys;
+}
+
 Codec ParseCodec(Cursor& in) {
   Codec codec;
   in.Expect("(");
@@ -160,6 +175,9 @@ void ParseTableClauses(Cursor& in, ast::CreateTable& create) {
       in.Expect("BY");
       if (create.partition_by != nullptr) in.Fail(start, "a table has only one PARTITION BY");
       create.partition_by = ParseExpr(in);
+    } else if (in.Accept("CLUSTER")) {
+      if (!create.cluster_by.empty()) in.Fail(start, "a table has only one CLUSTER BY");
+      create.cluster_by = ParseClusterBy(in);
     } else if (in.Accept("ENGINE")) {
       ParseEngine(in, create);
     } else {
@@ -256,6 +274,7 @@ ast::AlterTable::Action ParseAdd(Cursor& in) {
 
 ast::AlterTable::Action ParseAlterAction(Cursor& in) {
   if (in.Accept("ADD")) return ParseAdd(in);
+  if (in.Accept("CLUSTER")) return ast::ClusterBy{ParseClusterBy(in)};
   if (in.Accept("DROP", "PARTITION")) return ast::DropPartition{ParseExpr(in)};
   if (in.Accept("DROP")) {
     in.Refuse({"CONSTRAINT", "PRIMARY"}, "DROP ");
@@ -265,7 +284,7 @@ ast::AlterTable::Action ParseAlterAction(Cursor& in) {
   }
   if (in.Accept("RENAME", "TO")) return ast::RenameTable{in.ExpectName("a table name")};
   in.Refuse({"ALTER", "MODIFY"}, "ALTER TABLE with ");
-  if (!in.Accept("RENAME")) in.FailExpected("ADD, DROP or RENAME");
+  if (!in.Accept("RENAME")) in.FailExpected("ADD, DROP, RENAME or CLUSTER BY");
   in.Accept("COLUMN");
   const ast::Name column = in.ExpectName(kColumnName);
   in.Expect("TO");

@@ -97,6 +97,7 @@ struct CreateTable {
   Keys keys;
   NameList order_by;
   const Expr* partition_by = nullptr;
+  std::vector<const Expr*> cluster_by;
   std::optional<Query> query;
 };
 
@@ -165,9 +166,13 @@ struct DropPartition {
   const Expr* value = nullptr;
 };
 
+struct ClusterBy {
+  std::vector<const Expr*> keys;
+};
+
 struct AlterTable {
   using Action = std::variant<AddPrimaryKey, AddUniqueKey, AddColumn, DropColumn, RenameColumn,
-                              RenameTable, DropPartition>;
+                              RenameTable, DropPartition, ClusterBy>;
 
   TableName table;
   bool if_exists = false;

@@ -116,6 +116,11 @@ struct Applier {
     return AddColumn(edit, add.table, std::move(add.column));
   }
 
+  Status operator()(BoundClusterBy& cluster) const {
+    SetClustering(edit, cluster.table, std::move(cluster.keys));
+    return OkStatus();
+  }
+
   Status operator()(BoundRenameColumn& rename) const {
     RenameColumn(edit, rename.table, rename.column, std::move(rename.name));
     return OkStatus();

@@ -213,7 +213,7 @@ TEST_F(AggregationRulesTest, RunsAreSummedAsTheyAreUnpacked) {
   check();
   EXPECT_TRUE(sums_runs("SELECT day, item_id, sum(qty) FROM line GROUP BY ROLLUP (1, 2)"));
   EXPECT_FALSE(sums_runs("SELECT qty, sum(price) FROM line GROUP BY 1"));
-  EXPECT_FALSE(sums_runs("SELECT sum(price // 3) FROM line"));
+  EXPECT_FALSE(sums_runs("SELECT sum(qty // 3) FROM line"));
   EXPECT_FALSE(SortedLines(connection, "SELECT sum(gain * gain) FROM line").ok());
 }
 

@@ -110,6 +110,8 @@ Status ChooseAndBuild(const ScanInput& input, const Part& part, CandidateLister&
     STARBIT_ASSIGN_OR_RETURN(selector.tests.emplace_back(),
                              MakeRowTest(input, part, *candidate->condition, selector.batch_rows));
   }
+  if (input.context.settings.Allows("skip_by_outlines"))
+    STARBIT_RETURN_IF_ERROR(selector.SkipOutsideOutlines());
   STARBIT_ASSIGN_OR_RETURN(selector.deletions, input.snapshot().OpenDeletions(part));
   return OkStatus();
 }

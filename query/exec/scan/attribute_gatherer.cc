@@ -2,13 +2,28 @@
 
 #include <algorithm>
 
+#include "query/catalog/snapshot_catalog.h"
 #include "query/exec/scan/matching_keys.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 
-AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs) {
-  std::vector<ColumnId> layout = AddSteps(input, outputs);
-  for (const ColumnId column : layout) fact_columns_.push_back(input.SourceOf(column).value());
+AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
+                                     Indexes indexes) {
+  const SnapshotCatalog catalog(input.snapshot());
+  std::vector<ColumnId> layout;
+  std::vector<ColumnId> others;
+  for (const ColumnId column : outputs) {
+    const Index* index = indexes == Indexes::kRead
+                             ? FindCodedIndex(input.node, column, catalog, input.context.settings)
+                             : nullptr;
+    (index != nullptr ? layout : others).push_back(column);
+    if (index != nullptr) fact_columns_.push_back(kFirstIndexColumn + index->schema.id);
+  }
+  for (const ColumnId column : AddSteps(input, others)) {
+    layout.push_back(column);
+    fact_columns_.push_back(input.SourceOf(column).value());
+  }
   const auto position_of = [&](ColumnId column) -> size_t {
     return std::find(layout.begin(), layout.end(), column) - layout.begin();
   };

@@ -10,13 +10,15 @@
 namespace starbit {
 
 // Makes a scan's output from the fact's columns, by looking up the attributes of its dimensions in
-// their images. Thread-safe after Load.
+// their images. Those that a join index can give are taken as columns of the fact instead.
+// Thread-safe after Load.
 class AttributeGatherer {
  public:
-  explicit AttributeGatherer(const ScanInput& input)
-      : AttributeGatherer(input, input.node.outputs) {}
+  enum class Indexes : bool { kUnread, kRead };
+
   // `outputs` are some of the scan's.
-  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs);
+  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
+                    Indexes indexes = Indexes::kRead);
 
   // The columns of the fact's table that Apply needs, in order.
   const std::vector<ColumnId>& fact_columns() const { return fact_columns_; }

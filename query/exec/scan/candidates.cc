@@ -31,8 +31,12 @@ StatusOr<std::vector<Candidate>> CandidateLister::List(const std::deque<Conditio
   candidates.reserve(conditions.size());
   for (const Condition& condition : conditions) candidates.push_back({&condition});
   STARBIT_RETURN_IF_ERROR(NarrowGranules(candidates));
-  for (Candidate& candidate : candidates) {
-    if (!selector_.granules.empty()) STARBIT_RETURN_IF_ERROR(Assess(candidate));
+  // A lookup may show that the part has no rows, before any filter has classified its granules.
+  for (const bool has_filter : {false, true}) {
+    for (Candidate& candidate : candidates) {
+      if (candidate.filter.has_value() != has_filter || selector_.granules.empty()) continue;
+      STARBIT_RETURN_IF_ERROR(Assess(candidate));
+    }
   }
   return candidates;
 }
@@ -146,8 +150,7 @@ void CandidateLister::ApplyBounds(Candidate& candidate) {
 }
 
 void CandidateLister::NoteBounds(Candidate& candidate) const {
-  const std::vector<ColumnId>& key = table_.schema.sort_key;
-  const bool is_sorted = !key.empty() && key[0] == candidate.condition->columns[0];
+  const bool is_sorted = table_.schema.IsLedBy(candidate.condition->columns[0]);
   candidate.used.paths |= is_sorted ? kPrimaryIndexPath : kMinMaxPath;
 }
 

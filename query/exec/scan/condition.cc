@@ -230,8 +230,7 @@ class ConditionMaker {
     }
     const Table& fact = input.table();
     condition.keys_per_row = PerRow(source.table().live_rows(), fact);
-    const bool is_sorted =
-        !fact.schema.sort_key.empty() && fact.schema.sort_key[0] == condition.columns[0];
+    const bool is_sorted = fact.schema.IsLedBy(condition.columns[0]);
     condition.wants_keys =
         settings_.join_strategy == JoinStrategy::kAuto && is_sorted && source.IsFiltered() &&
         !dimension.needs_join_index &&

@@ -2,8 +2,10 @@
 
 #include <absl/strings/str_join.h>
 
+#include "query/catalog/snapshot_catalog.h"
 #include "query/exec/scan/unused_indexes.h"
 #include "query/plan/describe_node.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 namespace {
@@ -100,6 +102,13 @@ std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* f
   Lines lines;
   DescribeConditions(input, finder, "", lines);
   for (std::string& line : ExplainUnreachedIndexes(input)) lines.push_back(std::move(line));
+  for (const ColumnId column : input.node.outputs) {
+    const Index* index = FindCodedIndex(input.node, column, SnapshotCatalog(input.snapshot()),
+                                        input.context.settings);
+    if (index == nullptr || finder == nullptr) continue;
+    lines.push_back(StrCat("Reads ", input.context.plan.columns[column].name, " from index ",
+                           QuoteName(index->schema.name)));
+  }
   if (finder == nullptr || (input.context.profile == nullptr && !input.IsFiltered())) return lines;
   const RowFinder::Coverage coverage = finder->coverage();
   const SharedList<Part>& parts = input.table().parts;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <absl/container/inlined_vector.h>
+
 #include "query/exec/scan/partition_pruning.h"
 
 namespace starbit {
@@ -38,10 +40,12 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
     : input_(input),
       columns_(std::move(columns)),
       forms_(columns_.size()),
+      index_columns_(columns_.size()),
       workers_(input.context.work.threads) {
   for (const ColumnId column : columns_) {
     if (column == kRowLocatorColumn) continue;
-    row_bytes_ += ValueBytes(input.table().schema.column(column).type);
+    row_bytes_ += IsIndexColumn(column) ? sizeof(uint32_t)
+                                        : ValueBytes(input.table().schema.column(column).type);
   }
 }
 
@@ -58,14 +62,29 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
   for (const Condition& condition : finder->conditions_) {
     if (!finder->parts_.empty()) STARBIT_RETURN_IF_ERROR(FindKeysAhead(condition));
   }
+  STARBIT_RETURN_IF_ERROR(finder->OpenIndexColumns());
   STARBIT_RETURN_IF_ERROR(input.context.work.ParallelFor(
       finder->parts_.size(),
       [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
+  for (std::optional<IndexColumn>& column : finder->index_columns_) {
+    if (column) column->FixDictionary();
+  }
   finder->NotePaths();
   std::erase_if(finder->parts_,
                 [](const PlannedPart& part) { return part.share.begin >= part.share.end; });
   finder->CutTasks();
   return finder;
+}
+
+Status RowFinder::OpenIndexColumns() {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!IsIndexColumn(columns_[i])) continue;
+    const Table& table = input_.table();
+    STARBIT_ASSIGN_OR_RETURN(
+        index_columns_[i],
+        IndexColumn::Open(input_.snapshot(), table, table.index(columns_[i] - kFirstIndexColumn)));
+  }
+  return OkStatus();
 }
 
 Status RowFinder::PlanPart(PlannedPart& planned) const {
@@ -78,10 +97,17 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
   share.end = selector.granules.empty() ? 0 : std::min(share.end, selector.end_morsel());
   if (share.begin >= share.end) return OkStatus();
   planned.codes.resize(columns_.size());
-  for (const ColumnId column : columns_) {
-    ColumnReaderPtr& reader = planned.columns.emplace_back();
-    if (column == kRowLocatorColumn) continue;
-    STARBIT_ASSIGN_OR_RETURN(reader, input_.snapshot().OpenColumn(table, part, column));
+  planned.indexed.resize(columns_.size());
+  planned.columns.resize(columns_.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (const std::optional<IndexColumn>& index = index_columns_[i]) {
+      STARBIT_ASSIGN_OR_RETURN(planned.indexed[i],
+                               index->OpenPart(part, planned.columns[i], input_.context.work));
+      ++input_.context.counters.join_index_uses;
+    } else if (columns_[i] != kRowLocatorColumn) {
+      STARBIT_ASSIGN_OR_RETURN(planned.columns[i],
+                               input_.snapshot().OpenColumn(table, part, columns_[i]));
+    }
   }
   size_t& batch_rows = planned.access->selector.batch_rows;
   batch_rows = std::min(batch_rows, ChunkRowsOf(planned.columns));
@@ -100,14 +126,18 @@ void RowFinder::NotePaths() {
 
 void RowFinder::CutTasks() {
   size_t morsels = 0;
-  for (const PlannedPart& part : parts_) morsels += part.share.end - part.share.begin;
+  for (const PlannedPart& part : parts_) {
+    for (uint32_t morsel = part.share.begin; morsel < part.share.end; ++morsel)
+      morsels += part.access->selector.Covers(morsel) ? 1 : 0;
+  }
   const auto usual_step = static_cast<uint32_t>(
       std::clamp<size_t>(morsels / (workers_.size() * kTasksPerThread), 1, kMaxMorselsPerTask));
   for (const PlannedPart& part : parts_) {
     const uint32_t step = part.bounded != nullptr && part.bounded->is_dense() ? 1 : usual_step;
-    const uint32_t end = part.share.end;
-    for (uint32_t begin = part.share.begin; begin < end; begin += step) {
-      tasks_.push_back({&part, begin, std::min(end, begin + step)});
+    for (uint32_t morsel = part.share.begin, taken = 0; morsel < part.share.end; ++morsel) {
+      if (!part.access->selector.Covers(morsel)) continue;
+      if (taken++ % step == 0) tasks_.push_back({&part, morsel, morsel});
+      tasks_.back().end_morsel = morsel + 1;
     }
   }
 }
@@ -125,6 +155,7 @@ Status RowFinder::Bound(const BoundOffer& offer) {
 
 void RowFinder::BoundIntegers(bool narrow) {
   for (size_t i = 0; i < columns_.size(); ++i) {
+    if (index_columns_[i]) continue;
     IntRange hull = kNoIntegers;
     for (const PlannedPart& part : parts_) {
       const GranuleRange granules = part.access->selector.granules;
@@ -200,6 +231,9 @@ Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chun
   for (size_t i = 0; i < part.columns.size(); ++i) {
     if (part.columns[i] == nullptr) {
       chunk.columns[i] = Locators(part.position, rows);
+    } else if (const std::optional<IndexColumn>& index = index_columns_[i]) {
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i],
+                               index->Read(*part.indexed[i], *part.columns[i], runs));
     } else if (part.codes[i].dictionary != nullptr) {
       STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.codes[i].Read(*part.columns[i], runs));
     } else {
@@ -209,12 +243,32 @@ Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chun
   return OkStatus();
 }
 
+// A stale row is not of the run in which it lies, so it is left to be read.
+StatusOr<bool> RowFinder::Sum(const PlannedPart& part, MorselBits& selected,
+                              RunSummarizer::Runs& runs) const {
+  absl::InlinedVector<uint16_t, 64> left;
+  for (const auto& indexed : part.indexed) {
+    if (indexed == nullptr) continue;
+    const std::vector<uint32_t>& stale = indexed->stale_rows;
+    for (auto row = std::ranges::lower_bound(stale, selected.first_row());
+         row != stale.end() && *row / kMorselRows == selected.morsel; ++row) {
+      if (TestBit(selected.data(), *row % kMorselRows)) left.push_back(*row % kMorselRows);
+      ClearBit(selected.data(), *row % kMorselRows);
+    }
+  }
+  STARBIT_ASSIGN_OR_RETURN(const bool is_summed, summarizer_->Add(part.columns, selected, runs));
+  if (left.empty()) return is_summed;
+  if (is_summed) selected.words.fill(0);
+  SetBitsAt(selected.data(), left.data(), left.size());
+  return false;
+}
+
 Status RowFinder::SelectAndSum(const Task& task, size_t worker, RowSelector::Consume consume) {
   const PlannedPart& part = *task.part;
   RunSummarizer::Runs runs;
-  const auto sum = [&](const MorselBits& selected) -> StatusOr<bool> {
+  const auto sum = [&](MorselBits& selected) -> StatusOr<bool> {
     STARBIT_RETURN_IF_ERROR(input_.context.CheckRunning());
-    return summarizer_->Add(part.columns, selected, runs);
+    return Sum(part, selected, runs);
   };
   STARBIT_RETURN_IF_ERROR(part.access->selector.Select(task.begin_morsel, task.end_morsel,
                                                        workers_[worker].scratch, consume, sum));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "index/row_selector.h"
+#include "joinindex/index_column.h"
 #include "query/exec/scan/access_paths.h"
 #include "query/exec/scan/bounded_selector.h"
 #include "query/exec/scan/condition.h"
@@ -33,7 +34,7 @@ class RowFinder {
     uint32_t end_morsel;
   };
 
-  // `columns` are the table's, or kRowLocatorColumn.
+  // `columns` are the table's, its join indexes, or kRowLocatorColumn.
   static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
                                                    std::vector<ColumnId> columns);
 
@@ -84,7 +85,8 @@ class RowFinder {
     std::optional<PartAccess> access;
     std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
     std::unique_ptr<BoundedSelector> bounded;
-    std::vector<PartCodes> codes;  // Beside the columns.
+    std::vector<PartCodes> codes;                                     // Beside the columns.
+    std::vector<std::shared_ptr<const IndexColumn::InPart>> indexed;  // Likewise.
     bool sums_runs = false;
   };
   struct Task {
@@ -98,15 +100,19 @@ class RowFinder {
 
   RowFinder(const ScanInput& input, std::vector<ColumnId> columns);
 
+  Status OpenIndexColumns();
   Status PlanPart(PlannedPart& planned) const;
   void NotePaths();
   void CutTasks();
   Status ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) const;
+  StatusOr<bool> Sum(const PlannedPart& part, MorselBits& selected,
+                     RunSummarizer::Runs& runs) const;
   Status SelectAndSum(const Task& task, size_t worker, RowSelector::Consume consume);
 
   const ScanInput input_;
   const std::vector<ColumnId> columns_;
-  std::vector<ReadForm> forms_;  // Beside the columns.
+  std::vector<ReadForm> forms_;                            // Beside the columns.
+  std::vector<std::optional<IndexColumn>> index_columns_;  // Likewise.
   size_t row_bytes_ = 0;
   std::deque<Condition> conditions_;
   std::vector<PathsUsed> paths_used_;

@@ -13,6 +13,8 @@ namespace {
 
 // With fewer selected among every 64 rows that have any, reading them one by one costs less.
 constexpr size_t kLeastRowsPerWord = 6;
+// Of each block, before any is used.
+constexpr int kLinesPrefetched = 4;
 
 size_t AddPosition(std::vector<size_t>& positions, size_t position) {
   const size_t found = std::ranges::find(positions, position) - positions.begin();
@@ -22,7 +24,7 @@ size_t AddPosition(std::vector<size_t>& positions, size_t position) {
 
 bool IsDense(const MorselBits& selected) {
   const std::span words(selected.words.data(), selected.word_count);
-  const size_t used = words.size() - std::ranges::count(words, 0);
+  const size_t used = CountUsedWords(words.data(), words.size());
   return CountBits(words.data(), words.size()) >= kLeastRowsPerWord * used;
 }
 
@@ -132,21 +134,28 @@ StatusOr<bool> RunSummarizer::Add(std::span<const ColumnReaderPtr> columns,
   for (uint32_t word = 0; word < selected.word_count; word += granule_words) {
     const std::span words(&selected.words[word],
                           std::min(granule_words, size_t{selected.word_count - word}));
-    if (std::ranges::all_of(words, [](uint64_t marks) { return marks == 0; })) continue;
+    if (words[0] == 0 && CountUsedWords(words.data(), words.size()) == 0) continue;
     granules.push_back({(selected.first_row() + 64 * word) >> shift, word});
     if (!TakesGranule(columns, granules.back().granule)) return false;
   }
 
   STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(columns, granules));
-  absl::InlinedVector<const char*, 8> blocks(columns.size());
+  absl::InlinedVector<const char*, 64> blocks(granules.size() * columns.size());
   const BlockCache::Guard guard(columns[0]->cache());
-  for (const RowRuns::Run& granule : granules) {
+  for (size_t at = 0; at < granules.size(); ++at) {
     for (const auto* positions : {&keys_, &measured_}) {
       for (const size_t i : *positions) {
-        STARBIT_RETURN_IF_ERROR(columns[i]->Fetch(guard, {&granule, 1}, &blocks[i]));
+        const char*& block = blocks[at * columns.size() + i];
+        STARBIT_RETURN_IF_ERROR(columns[i]->Fetch(guard, {&granules[at], 1}, &block));
+        for (int line = 0; line < kLinesPrefetched; ++line)
+          __builtin_prefetch(block + ptrdiff_t{64} * line);
       }
     }
-    AddGranule(columns, granule.granule, blocks, &selected.words[granule.begin], runs);
+  }
+  for (size_t at = 0; at < granules.size(); ++at) {
+    AddGranule(columns, granules[at].granule,
+               std::span(blocks).subspan(at * columns.size(), columns.size()),
+               &selected.words[granules[at].begin], runs);
   }
   return true;
 }
@@ -158,14 +167,15 @@ void RunSummarizer::AddGranule(std::span<const ColumnReaderPtr> columns, uint32_
     return columns[column]->View(granule, blocks[column]);
   };
   const ColumnDirectory& directory = columns[0]->directory();
-  absl::InlinedVector<uint32_t, 64> ends = {directory.RowsIn(granule)};
+  absl::InlinedVector<const Step*, 8> steps;
   for (const size_t key : keys_) {
-    if (!view_of(key).is_stepped()) continue;
-    view_of(key).ForEachStep([&](uint32_t, uint32_t end, int64_t) { ends.push_back(end); });
+    if (view_of(key).is_stepped()) steps.push_back(reinterpret_cast<const Step*>(blocks[key]));
   }
-  std::ranges::sort(ends);
-  absl::InlinedVector<PositionRange, 64> ranges;
-  for (uint32_t begin = 0; const uint32_t end : ends) {
+  absl::InlinedVector<PositionRange, 128> ranges;
+  for (uint32_t begin = 0, rows = directory.RowsIn(granule); begin < rows;) {
+    uint32_t end = rows;
+    for (const Step* step : steps) end = std::min(end, step->end);
+    for (const Step*& step : steps) step += step->end == end ? 1 : 0;
     ranges.push_back({std::exchange(begin, end), end});
   }
 

@@ -25,7 +25,7 @@ bool ComparesKeys(const Plan& plan) {
 class ScanOperator final : public Operator {
  public:
   ScanOperator(const ScanNode& node, const ExecContext& context)
-      : input_{node, offers_, context}, gatherer_(input_) {}
+      : input_{node, offers_, context}, gatherer_(input_, node.outputs) {}
 
   void OfferFilter(const ExprPtr& predicate) override { offers_.filters.push_back(predicate); }
 

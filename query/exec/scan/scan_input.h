@@ -11,6 +11,12 @@
 
 namespace starbit {
 
+// Among the columns of a table that a scan reads, these stand for join indexes.
+inline constexpr ColumnId kFirstIndexColumn = ColumnId{1} << 31;
+inline bool IsIndexColumn(ColumnId column) {
+  return column >= kFirstIndexColumn && column != kRowLocatorColumn;
+}
+
 // A scan node, of a fact or of one of its dimensions, with all that bears on it. A cheap view.
 struct ScanInput {
   const Snapshot& snapshot() const { return *context.snapshot; }

@@ -31,7 +31,7 @@ class ValueCountsOperator final : public Operator {
       : node_(node),
         input_{*node.inputs[0]->As<ScanNode>(), offers_, context},
         index_(*FindIndexOfOutput(input_.node, SnapshotCatalog(*context.snapshot))),
-        gatherer_(input_) {}
+        gatherer_(input_, input_.node.outputs) {}
 
   void OfferFilter(const ExprPtr& predicate) override { offers_.filters.push_back(predicate); }
 

@@ -41,7 +41,8 @@ bool RunChoreAround(const std::string& path, const Database& database, const cha
                        EXPECT_EQ(database.Connect().Execute(write), OkStatus());
                        written = database.GetSnapshot()->version();
                        return Transaction::Begin(*versions, {}, work.cancellation);
-                     }),
+                     })
+                .status(),
             OkStatus());
   return database.GetSnapshot()->version() > written;
 }
@@ -107,8 +108,8 @@ TEST(MergeRaceTest, PartTooLargeForTheLimitIsRewrittenInSlices) {
             OkStatus());
   EXPECT_TRUE(
       RunChoreAround(directory.path(), database, "DELETE FROM sale WHERE n % 10 = 1", 1 << 20));
-  EXPECT_THAT(LinesOrError(connection, "SELECT parts, rows, deleted_rows FROM system.tables"),
-              ElementsAre("2|3560|400"));
+  EXPECT_THAT(LinesOrError(connection, "SELECT parts, rows FROM system.tables"),
+              ElementsAre("2|3560"));
   EXPECT_THAT(LinesOrError(connection,
                            "SELECT count(*) FROM sale WHERE n % 10 = 1 OR n % 100 = 0 OR n + "
                            "rtrim(note, 'x')::INT <> 3999"),

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "storage/manifest.h"
+
+namespace starbit {
+
+// One piece of upkeep on a table, which is one commit. It never changes an answer.
+struct Chore {
+  // The rows that it reads.
+  uint64_t Rows(const Table& table) const {
+    uint64_t rows = 0;
+    for (size_t i = 0; i < parts.size(); ++i)
+      rows += EndOf(i, table) - table.parts[parts[i]].moved_rows;
+    return rows;
+  }
+  uint32_t EndOf(size_t input, const Table& table) const {
+    return ends.empty() ? table.parts[parts[input]].rows : ends[input];
+  }
+
+  // Positions of parts, ascending. If `stale_indexes` is empty, their rows go into one new part.
+  std::vector<size_t> parts;
+  // Unless it is empty, only the rows before these go, and the inputs keep the others.
+  std::vector<uint32_t> ends = {};
+  bool redistributes = false;
+
+  // Otherwise these are rebuilt, for the one part.
+  std::vector<Index> stale_indexes = {};
+  bool leaves_strays = false;  // See Part::has_strays.
+};
+
+enum class Effort : uint8_t {
+  kRoutine,   // Only what pays: each row is rewritten a few times in its life.
+  kPatient,   // Likewise, and it may begin to redistribute rows, which takes many chores.
+  kThorough,  // For OPTIMIZE: until no parts overlap or fit together, and no row is deleted or
+              // stale.
+};
+
+// The largest part that a merge may write.
+struct PartLimits {
+  // How much of that one row of a part takes, and how much its live rows take.
+  double ShareOfRow(const Part& part) const {
+    return std::max(1.0 / rows, static_cast<double>(part.memory_bytes) / part.rows /
+                                    static_cast<double>(bytes));
+  }
+  double Fullness(const Part& part) const {
+    const double live_bytes = static_cast<double>(part.memory_bytes) * part.live_rows() / part.rows;
+    return std::max(static_cast<double>(part.live_rows()) / rows,
+                    live_bytes / static_cast<double>(bytes));
+  }
+
+  static constexpr double kFull = 1 + 1e-9;  // A sum of shares may be rounded up.
+  static constexpr size_t kMaxInputs = 256;  // Of a merge of whole parts.
+
+  uint32_t rows;
+  uint64_t bytes;
+};
+
+}  // namespace starbit

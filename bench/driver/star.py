@@ -121,6 +121,12 @@ def altered(name: str, sql: str | Callable[[Lab], str], base: DataSet = STANDARD
 DROP_INDEXES = "".join(f"DROP INDEX {name};" for name in re.findall(r"INDEX (\w+)", INDEXES))
 NO_INDEX = altered("no-index", DROP_INDEXES)
 
+CLUSTER_KEYS = ("d_yearmonthnum", "s_region", "c_region", "p_mfgr", "s_nation", "c_nation")
+CLUSTER_BY = (
+    f"ALTER TABLE {FACTS} CLUSTER BY ({', '.join(f'{FACTS}_by_{k}' for k in CLUSTER_KEYS)})"
+)
+CLUSTERED = altered("clustered", f"{CLUSTER_BY}; OPTIMIZE TABLE {FACTS}")
+
 
 def derived(name: str, change: Callable[[Lab, Table], Table]) -> DataSet:
     """Each engine makes the changed tables from its standard ones, with the same SQL.

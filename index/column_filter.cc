@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
@@ -25,6 +26,23 @@ uint32_t PartitionPoint(GranuleRange range, Predicate is_before) {
     }
   }
   return range.begin;
+}
+
+// A bit for each word of a granule's rows that has any left.
+using UsedWords = std::array<uint64_t, kMaxGranuleRows / 64 / 64>;
+
+// The kernels fetch ahead in a straight line, which misses short stretches. See Packed::Prefetch on
+// why this must be inlined.
+[[gnu::always_inline]] inline void PrefetchIfFew(const GranuleView& view, const UsedWords& used) {
+  constexpr size_t kFewWords = 48;
+  if (view.is_stepped() || CountBits(used.data(), used.size()) > kFewWords) return;
+  const size_t word_bytes = size_t{8} * view.granule.width;
+  for (size_t i = 0; i < used.size(); ++i) {
+    for (uint64_t rest = used[i]; rest != 0; rest &= rest - 1) {
+      const char* first = view.block + (64 * i + std::countr_zero(rest)) * word_bytes;
+      for (size_t at = 0; at < word_bytes + 63; at += 64) __builtin_prefetch(first + at);
+    }
+  }
 }
 
 }  // namespace
@@ -151,18 +169,20 @@ Status ColumnFilter::KeepBits(GranuleRange range, uint64_t* words) const {
                      WordsFor(directory.RowsIn(granule)));
   };
   std::array<RowRuns::Run, kMorselRows / 64> runs;
+  std::array<UsedWords, runs.size()> used;
   size_t count = 0;
   for (uint32_t granule = range.begin; granule < range.end; ++granule) {
-    const std::span<uint64_t> bits = words_of(granule);
-    if (overlap(granule) == Overlap::kSome &&
-        (bits[0] != 0 || CountUsedWords(bits.data(), bits.size()) > 0)) {
-      runs[count++].granule = granule;
-    }
+    if (overlap(granule) != Overlap::kSome) continue;
+    used[count] = {};
+    MarkUsedWords(words_of(granule).data(), words_of(granule).size(), used[count].data());
+    if (used[count] != UsedWords{}) runs[count++].granule = granule;
   }
   std::array<const char*, runs.size()> blocks;
   const BlockCache::Guard guard(column_->cache());
   STARBIT_RETURN_IF_ERROR(column_->Fetch(guard, {runs.data(), count}, blocks.data()));
 
+  for (size_t i = 0; i < count; ++i)
+    PrefetchIfFew(column_->View(runs[i].granule, blocks[i]), used[i]);
   for (size_t i = 0; i < count; ++i) {
     const GranuleView view = column_->View(runs[i].granule, blocks[i]);
     const std::span<uint64_t> bits = words_of(runs[i].granule);

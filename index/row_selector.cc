@@ -51,12 +51,9 @@ Status RowSelector::SkipOutsideOutlines() {
   if (common.empty()) return OkStatus();
   skipped.resize(granules.end - granules.begin);
   const uint32_t words = std::max(1U, (1U << granule_shift) / 64);
-  const uint64_t mask = words >= 64 ? ~uint64_t{0} : (uint64_t{1} << words) - 1;
   for (uint32_t granule = granules.begin; granule < granules.end; ++granule) {
-    const uint32_t first = (granule << granule_shift) / 64;
-    static_assert(kMaxGranuleRows <= 2 * 64 * 64);
-    const uint64_t any = common[first / 64] | common[(first + words - 1) / 64];
-    skipped[granule - granules.begin] |= (any >> (first % 64) & mask) == 0 ? 1 : 0;
+    skipped[granule - granules.begin] |=
+        HasBitsIn(common.data(), (granule << granule_shift) / 64, words) ? 0 : 1;
   }
   if (std::ranges::count(skipped, 0) == 0) granules = {0, 0};
   if (granules.empty() || std::ranges::count(skipped, 1) == 0) skipped.clear();
@@ -109,10 +106,8 @@ class RowSelector::Morsel {
     } else {
       STARBIT_RETURN_IF_ERROR(NarrowBits());
       if (take && !HasFilter() && selector_.tests.empty()) {
-        if (!sets.empty()) rows_read += CountBits(bits_.data(), bits_.word_count);
         STARBIT_ASSIGN_OR_RETURN(const bool is_taken, (*take)(bits_));
-        return is_taken ? 0
-                        : BitsToRows(bits_.data(), bits_.word_count, bits_.first_row(), list_.rows);
+        if (is_taken) return 0;
       }
       list_.count = count_only && !HasFilter()
                         ? CountBits(bits_.data(), bits_.word_count)

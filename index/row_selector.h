@@ -27,7 +27,7 @@ struct RowSelector {
   using RowTest = std::function<StatusOr<size_t>(uint32_t* rows, size_t count)>;
   using Consume = absl::FunctionRef<Status(RowSpan rows)>;
   // Returns whether it has dealt with a morsel's rows, which are then not listed. If it has dealt
-  // with some, it clears their bits.
+  // with some, it clears their bits. It counts those that lookups found as read.
   using TakeBits = absl::FunctionRef<StatusOr<bool>(MorselBits&)>;
 
   // Memory for one thread, and a tally of its work.

@@ -89,7 +89,36 @@ void ReadRuns(const GranuleView& view, size_t max_runs, ByteReader& in, Visitor 
   in.Expect(row == view.rows);
 }
 
+// A multiplication repeats a narrow offset as often as one store can take.
+void ExpandNarrowRuns(const GranuleView& view, ByteReader& in, char* expanded) {
+  const size_t width = view.granule.width;
+  const size_t most = 56 / width;
+  uint64_t ones = 0;
+  for (size_t i = 0; i < most; ++i) ones |= uint64_t{1} << (i * width);
+  const Buffer scratch(PackedBytes(view.rows, view.granule.width));
+  char* next = scratch.as<char>();
+  uint64_t word = 0;
+  size_t filled = 0;
+  ReadRuns(view, view.rows, in, [&](size_t /*row*/, size_t length, uint64_t offset) {
+    for (size_t count = 0; length > 0; length -= count) {
+      count = std::min(length, most);
+      word |= (offset * ones & ((uint64_t{1} << (count * width)) - 1)) << filled;
+      filled += count * width;
+      std::memcpy(next, &word, sizeof(word));
+      next += filled / 8;
+      word >>= filled / 8 * 8;
+      filled %= 8;
+    }
+  });
+  std::memcpy(next, &word, sizeof(word));
+  if (in.ok())
+    std::memcpy(expanded, scratch.as<char>(), PackedBytes(view.rows, view.granule.width));
+}
+
 void ExpandRuns(const GranuleView& view, ByteReader& in, char* expanded) {
+  constexpr int kMostNarrowBits = 7;
+  if (view.granule.width > 0 && view.granule.width <= kMostNarrowBits)
+    return ExpandNarrowRuns(view, in, expanded);
   const Buffer scratch(sizeof(int64_t) * view.rows);
   auto* offsets = scratch.as<int64_t>();
   ReadRuns(view, view.rows, in, [&](size_t row, size_t length, int64_t offset) {

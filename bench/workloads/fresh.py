@@ -9,7 +9,6 @@ from driver.workload import Workload, lead
 SLOWEST = "Starbit, slowest run"
 MAX_DRAWS = 200
 
-# One column each. A variant is one more entry, whose data is a `star.altered`.
 CONTENDERS = {
     STARBIT: Contender("starbit", star.STANDARD, in_python=True),
     DUCKDB: Contender("duckdb", star.STANDARD),
@@ -30,11 +29,11 @@ def queries(lab: Lab) -> list[Query]:
     return result
 
 
-def measure(lab: Lab) -> Figures:
+def compare(lab: Lab, contenders: dict[str, Contender]) -> Figures:
     drawn = queries(lab)
-    figures = lab.compare(CONTENDERS, drawn)
+    figures = lab.compare(contenders, drawn)
     figures.columns.insert(1, SLOWEST)
-    for name, runs in lab.time(CONTENDERS[STARBIT], drawn).items():
+    for name, runs in lab.time(contenders[STARBIT], drawn).items():
         if STARBIT in figures.rows[name]:
             figures.rows[name][SLOWEST] = round(max(run.ms for run in runs), 4)
     return figures
@@ -47,7 +46,7 @@ WORKLOAD = Workload(
     "Then they take turns, and each round draws constants that the query has not had, from the "
     "seed and of the same width. Single values, such as one of the five regions, do come again. "
     "Both engines are timed in Python, round `execute(sql).fetchall()`.",
-    measure,
+    lambda lab: compare(lab, CONTENDERS),
     check=lambda figures: lead(figures, mean=None, peer=DUCKDB),
     peers=("duckdb",),
     packages=("starbit",),

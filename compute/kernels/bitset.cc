@@ -133,39 +133,17 @@ HWY_INLINE uint32_t* BytesToRows(const uint64_t* words, size_t count, uint32_t f
   return rows;
 }
 
-HWY_INLINE uint64_t OccupiedWords(const uint64_t* words, size_t count) {
-  const hn::CappedTag<uint64_t, 8> d;
-  uint64_t empty = 0;
-  size_t i = 0;
-#pragma GCC unroll 4
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
-    uint8_t mask[8];
-    hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, words + i), hn::Zero(d)), mask);
-    empty |= uint64_t{mask[0]} << i;
-  }
-  for (; i < count; ++i) empty |= uint64_t{words[i] == 0} << i;
-  return ~empty & (~uint64_t{0} >> (64 - count));
-}
-
 size_t CountKernel(const uint8_t* source, size_t word_count) {
   size_t count = 0;
-  for (size_t at = 0; at < word_count; at += 64) {
-    const size_t end = std::min(at + 64, word_count);
-    // Clustered rows leave long stretches empty.
-    if (LoadUnaligned<uint64_t>(source + 8 * at) == 0 && end - at == 64 &&
-        std::memcmp(source + 8 * at, source + 8 * (at + 1), 8 * 63) == 0)
-      continue;
-    for (size_t i = at; i < end; ++i)
-      count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
+  for (size_t i = 0; i < word_count; ++i) {
+    count += __builtin_popcountll(LoadUnaligned<uint64_t>(source + 8 * i));
   }
   return count;
 }
 
-size_t CountUsedKernel(const uint64_t* words, size_t word_count) {
-  size_t count = 0;
+void MarkUsedKernel(const uint64_t* words, size_t word_count, uint64_t* used) {
   for (size_t at = 0; at < word_count; at += 64)
-    count += hwy::PopCount(OccupiedWords(words + at, std::min<size_t>(64, word_count - at)));
-  return count;
+    *used++ = OccupiedWords(words + at, std::min<size_t>(64, word_count - at));
 }
 
 size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, uint32_t* rows) {
@@ -225,7 +203,7 @@ void FillBits(uint64_t* words, size_t begin, size_t end) {
 HWY_EXPORT(CombineKernel);
 HWY_EXPORT(SetAtKernel);
 HWY_EXPORT(CountKernel);
-HWY_EXPORT(CountUsedKernel);
+HWY_EXPORT(MarkUsedKernel);
 HWY_EXPORT(ToRowsKernel);
 
 void SetBits(uint64_t* words, size_t begin, size_t end) { FillBits<true>(words, begin, end); }
@@ -243,8 +221,8 @@ void SetBitsAt(uint64_t* words, const void* positions, size_t count) {
   kernel(reinterpret_cast<uint8_t*>(words), static_cast<const uint8_t*>(positions), count);
 }
 
-size_t CountUsedWords(const uint64_t* words, size_t word_count) {
-  return HWY_DYNAMIC_DISPATCH(CountUsedKernel)(words, word_count);
+void MarkUsedWords(const uint64_t* words, size_t word_count, uint64_t* used) {
+  HWY_DYNAMIC_DISPATCH(MarkUsedKernel)(words, word_count, used);
 }
 
 size_t CountBits(const void* source, size_t word_count) {

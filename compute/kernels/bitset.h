@@ -17,6 +17,14 @@ inline void ClearBit(uint64_t* words, size_t bit) {
   words[bit / 64] &= ~(uint64_t{1} << (bit % 64));
 }
 
+// Requires: `count` is a power of two, and `first` a multiple of it.
+inline bool HasBitsIn(const uint64_t* words, size_t first, size_t count) {
+  if (count < 64) return (words[first / 64] >> (first % 64) & ((uint64_t{1} << count) - 1)) != 0;
+  uint64_t any = 0;
+  for (size_t i = first / 64; i < (first + count) / 64; ++i) any |= words[i];
+  return any != 0;
+}
+
 // Bits `begin` to `end` - 1.
 void SetBits(uint64_t* words, size_t begin, size_t end);
 void ClearBits(uint64_t* words, size_t begin, size_t end);
@@ -29,8 +37,8 @@ void CombineBits(BitOp op, uint64_t* words, const void* source, size_t word_coun
 // Sets the bits at `count` 16-bit positions.
 void SetBitsAt(uint64_t* words, const void* positions, size_t count);
 
-// How many of the words are not zero.
-size_t CountUsedWords(const uint64_t* words, size_t word_count);
+// Writes a bit for each word, which is set if the word is not zero.
+void MarkUsedWords(const uint64_t* words, size_t word_count, uint64_t* used);
 
 size_t CountBits(const void* source, size_t word_count);
 

@@ -317,6 +317,20 @@ class WideUnpacker {
 
 #endif
 
+HWY_INLINE uint64_t OccupiedWords(const uint64_t* words, size_t count) {
+  const hn::CappedTag<uint64_t, 8> d;
+  uint64_t empty = 0;
+  size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    uint8_t mask[8];
+    hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, words + i), hn::Zero(d)), mask);
+    empty |= uint64_t{mask[0]} << i;
+  }
+  for (; i < count; ++i) empty |= uint64_t{words[i] == 0} << i;
+  return ~empty & (~uint64_t{0} >> (64 - count));
+}
+
 }  // namespace starbit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -127,13 +127,17 @@ HWY_INLINE uint64_t TestWord(D d, size_t first, Passes passes) {
 // `test_word(position)` gives the bits for the 64 values from there on.
 template <typename Test>
 HWY_INLINE void KeepWordsBy(Packed packed, std::span<uint64_t> words, Test test_word) {
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == 0) continue;
-    // The processor's own prefetching starts afresh at each page.
-    for (int line = 0; line < packed.width; line += 8) {
-      __builtin_prefetch(packed.bytes + 8 * (i * packed.width + line) + 2048);
+  for (size_t first = 0; first < words.size(); first += 64) {
+    uint64_t used = OccupiedWords(&words[first], std::min<size_t>(64, words.size() - first));
+    const bool is_dense = hwy::PopCount(used) > 24;
+    for (; used != 0; used &= used - 1) {
+      const size_t i = first + std::countr_zero(used);
+      // The processor's own prefetching starts afresh at each page.
+      for (int line = 0; is_dense && line < packed.width; line += 8) {
+        __builtin_prefetch(packed.bytes + 8 * (i * packed.width + line) + 2048);
+      }
+      words[i] &= test_word(64 * i);
     }
-    words[i] &= test_word(64 * i);
   }
 }
 

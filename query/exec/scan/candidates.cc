@@ -30,6 +30,10 @@ StatusOr<std::vector<Candidate>> CandidateLister::List(const std::deque<Conditio
   std::vector<Candidate> candidates;
   candidates.reserve(conditions.size());
   for (const Condition& condition : conditions) candidates.push_back({&condition});
+  for (Candidate& candidate : candidates) {
+    if (!selector_.granules.empty()) STARBIT_RETURN_IF_ERROR(PruneByLeadingIndex(candidate));
+  }
+  if (selector_.granules.empty()) return candidates;
   STARBIT_RETURN_IF_ERROR(NarrowGranules(candidates));
   // A lookup may show that the part has no rows, before any filter has classified its granules.
   for (const bool has_filter : {false, true}) {
@@ -44,6 +48,24 @@ StatusOr<std::vector<Candidate>> CandidateLister::List(const std::deque<Conditio
 double CandidateLister::RowsInRange() const {
   const uint64_t granules = selector_.granules.end - selector_.granules.begin;
   return static_cast<double>(std::min<uint64_t>(part_.rows, granules * part_.granule_rows));
+}
+
+// Most parts lack a given value of the dimension that leads the clustering. Nothing else of them is
+// then opened.
+Status CandidateLister::PruneByLeadingIndex(Candidate& candidate) {
+  const Condition& condition = *candidate.condition;
+  const std::vector<ClusterKey>& keys = table_.schema.cluster_by;
+  if (keys.empty() || keys[0].expr != nullptr || !condition.lookup ||
+      condition.key_match.is_negated || condition.key_match.null_matches ||
+      table_.index(keys[0].index).schema.path[0].foreign_key != condition.columns) {
+    return OkStatus();
+  }
+  STARBIT_ASSIGN_OR_RETURN(const RowSet rows, condition.lookup->Run(input_.snapshot(), table_,
+                                                                    part_, input_.context.work));
+  if (!rows.is_empty()) return OkStatus();
+  condition.lookup->ForEachIndex([&](const Index& index) { candidate.used.AddIndex(index); });
+  selector_.granules = {0, 0};
+  return OkStatus();
 }
 
 // Plain comparisons go first: they may leave nothing to make the other filters for.

@@ -44,6 +44,7 @@ class CandidateLister {
   double RowsInRange() const;
 
  private:
+  Status PruneByLeadingIndex(Candidate& candidate);
   Status NarrowGranules(std::vector<Candidate>& candidates);
   StatusOr<bool> DefersFilter(Candidate& candidate) const;
   Status MakeFilter(Candidate& candidate) const;

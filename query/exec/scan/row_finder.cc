@@ -276,6 +276,8 @@ Status RowFinder::SelectAndSum(const Task& task, size_t worker, RowSelector::Con
   SummaryOffer::Summary summary{
       .states = summarizer_->StatesOf(runs),
       .summed_rows = std::accumulate(runs.counts.begin(), runs.counts.end(), uint64_t{0})};
+  if (!part.access->selector.row_sets.empty())
+    workers_[worker].scratch.rows_read += summary.summed_rows;
   input_.context.counters.bytes_read += summary.summed_rows * row_bytes_;
   STARBIT_RETURN_IF_ERROR(ReadColumns(part, runs.first_rows, summary.rows));
   return take_summary_(summary, worker);

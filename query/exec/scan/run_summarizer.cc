@@ -1,6 +1,8 @@
 #include "query/exec/scan/run_summarizer.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include <absl/container/inlined_vector.h>
@@ -22,10 +24,15 @@ size_t AddPosition(std::vector<size_t>& positions, size_t position) {
   return found;
 }
 
-bool IsDense(const MorselBits& selected) {
-  const std::span words(selected.words.data(), selected.word_count);
-  const size_t used = CountUsedWords(words.data(), words.size());
-  return CountBits(words.data(), words.size()) >= kLeastRowsPerWord * used;
+// `used` has a bit for each word of `selected`.
+bool IsDense(const MorselBits& selected, std::span<const uint64_t> used) {
+  size_t rows = 0;
+  for (size_t i = 0; i < used.size(); ++i) {
+    if (used[i] == 0) continue;
+    const int first = std::countr_zero(used[i]);
+    rows += CountBits(&selected.words[64 * i + first], std::bit_width(used[i]) - first);
+  }
+  return rows >= kLeastRowsPerWord * CountBits(used.data(), used.size());
 }
 
 Vector VectorOf(std::span<const int64_t> values) {
@@ -127,14 +134,14 @@ bool RunSummarizer::TakesGranule(std::span<const ColumnReaderPtr> columns, uint3
 
 StatusOr<bool> RunSummarizer::Add(std::span<const ColumnReaderPtr> columns,
                                   const MorselBits& selected, Runs& runs) const {
-  if (!IsDense(selected)) return false;
+  std::array<uint64_t, kOutlineWordsPerMorsel> used = {};
+  MarkUsedWords(selected.words.data(), selected.word_count, used.data());
+  if (!IsDense(selected, used)) return false;
   const int shift = columns[0]->directory().granule_shift;
   const size_t granule_words = size_t{1} << (shift - 6);
   absl::InlinedVector<RowRuns::Run, 8> granules;  // Each begins at a word of `selected`.
   for (uint32_t word = 0; word < selected.word_count; word += granule_words) {
-    const std::span words(&selected.words[word],
-                          std::min(granule_words, size_t{selected.word_count - word}));
-    if (words[0] == 0 && CountUsedWords(words.data(), words.size()) == 0) continue;
+    if (!HasBitsIn(used.data(), word, granule_words)) continue;
     granules.push_back({(selected.first_row() + 64 * word) >> shift, word});
     if (!TakesGranule(columns, granules.back().granule)) return false;
   }

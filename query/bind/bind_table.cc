@@ -82,15 +82,20 @@ StatusOr<ExprPtr> BindTableKey(BindContext& context, const TableSchema& table,
   return WithResultType(bound);
 }
 
-// A name is a column's, or else that of one of `indexes`.
+// A bare name is a join index's, or else a column's, or else that of the column's bitmap index. A
+// column that takes the name of a key's index thus leaves the meaning of SHOW CREATE as it was.
 StatusOr<ClusterKey> BindClusterKey(BindContext& context, const TableSchema& table,
                                     std::span<const Index> indexes, const ast::Expr& key) {
-  if (key.kind == ast::ExprKind::kColumn && key.qualifier.empty() && !table.FindColumn(key.text)) {
+  const bool is_name = key.kind == ast::ExprKind::kColumn && key.qualifier.empty();
+  for (const auto& [index, log] : indexes) {
+    if (is_name && index.is_join_index() && SameName(index.name, key.text))
+      return ClusterKey{index.id};
+  }
+  if (is_name && !table.FindColumn(key.text)) {
     std::vector<std::string_view> names;
     for (const auto& [index, log] : indexes) {
       names.push_back(index.name);
       if (!SameName(index.name, key.text)) continue;
-      if (index.is_join_index()) return ClusterKey{index.id};
       return ClusterKey{.expr = MakeColumn(index.column, table.column(index.column).type)};
     }
     for (const ColumnSchema& column : table.columns) names.push_back(column.name);

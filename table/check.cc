@@ -29,7 +29,30 @@ Status CheckPart(const Snapshot& snapshot, const Table& table, const Part& part)
   for (const ColumnSchema& column : table.schema.columns) {
     STARBIT_RETURN_IF_ERROR(snapshot.OpenColumn(table, part, column.id).status());
   }
-  return snapshot.OpenDeletions(part).status();
+  STARBIT_RETURN_IF_ERROR(snapshot.OpenDeletions(part).status());
+  if (part.moved_rows == 0) return OkStatus();
+  STARBIT_ASSIGN_OR_RETURN(const auto live, snapshot.LiveRows(part, {0, part.moved_rows}));
+  if (live.empty()) return OkStatus();
+  return DataLoss(snapshot.directory().files->PathOf(part.deletions.name), " is wrong: row ",
+                  live[0], " has moved to another part, but is not deleted");
+}
+
+Status CheckClustering(const Table& table) {
+  const auto has_column = [&](ColumnId column) {
+    return std::ranges::count(table.schema.columns, column, &ColumnSchema::id) > 0;
+  };
+  for (const ClusterKey& key : table.schema.cluster_by) {
+    const auto is_key = [&](const Index& index) {
+      return index.schema.id == key.index && index.schema.is_join_index();
+    };
+    if (key.expr != nullptr ? std::ranges::all_of(ColumnsOf(*key.expr), has_column)
+                            : std::ranges::any_of(table.indexes, is_key)) {
+      continue;
+    }
+    return absl::DataLossError(StrCat("table ", QuoteName(table.schema.name),
+                                      " is clustered by a column or a join index that it lacks"));
+  }
+  return OkStatus();
 }
 
 // For each entry of `found`, the entry of `expected` with an equal value, or kNoRow.
@@ -59,6 +82,16 @@ bool AssignRows(const Postings& postings, const Postings& expected,
   return true;
 }
 
+// Counts come from these sizes alone, and an outline does not imply its own.
+StatusOr<bool> HasSizesOf(const IndexReader& reader, const Postings& postings) {
+  STARBIT_ASSIGN_OR_RETURN(const Chunk sizes, reader.ReadSizes());
+  for (uint32_t entry = 0; entry < postings.entries(); ++entry) {
+    if (sizes.columns[1].data<int64_t>()[entry] != std::ssize(postings.RowsOf(entry, entry + 1)))
+      return false;
+  }
+  return true;
+}
+
 Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part,
                   const Index& index, const WorkContext& work) {
   STARBIT_ASSIGN_OR_RETURN(const auto reader, IndexReader::Open(snapshot, part, index.schema.id));
@@ -66,9 +99,10 @@ Status CheckIndex(const Snapshot& snapshot, const Table& table, const Part& part
   STARBIT_ASSIGN_OR_RETURN(const auto stale, StaleRows::Get(snapshot, table, part, index, work));
   STARBIT_ASSIGN_OR_RETURN(const Postings expected,
                            ComputePostings(snapshot, table, part, index.schema, work));
+  STARBIT_ASSIGN_OR_RETURN(const bool has_sizes, HasSizesOf(*reader, stored));
   std::vector<uint32_t> found(part.rows, kNoRow);
   std::vector<uint32_t> wanted(part.rows);
-  if (AssignRows(expected, expected, wanted) && AssignRows(stored, expected, found) &&
+  if (has_sizes && AssignRows(expected, expected, wanted) && AssignRows(stored, expected, found) &&
       (stale == nullptr || AssignRows(stale->current, expected, found)) && found == wanted) {
     return OkStatus();
   }
@@ -103,6 +137,7 @@ std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext&
       if (index.log.empty()) continue;
       checks.emplace_back([&] { return ReadLog(snapshot, index, index.log).status(); });
     }
+    checks.emplace_back([&] { return CheckClustering(table); });
     checks.emplace_back([&] { return ReadBatchIds(snapshot, table).status(); });
     std::vector<std::vector<ColumnId>> keys = table.schema.unique_keys;
     if (!table.schema.primary_key.empty()) keys.push_back(table.schema.primary_key);

@@ -30,6 +30,24 @@ def test_fetching_crosses_batches(db):
     assert (cursor.fetchone(), cursor.fetchall(), list(cursor)) == (None, [], [])
 
 
+def test_cluster_by(star):
+    def keys():
+        return star.execute("SELECT cluster_by FROM system.tables WHERE name = 'sale'").fetchone()
+
+    star.cluster_by("sale", "sale_by_city", "qty")
+    assert keys() == ("sale_by_city, qty",)
+    star.execute("OPTIMIZE TABLE sale")
+    assert star.execute("SELECT qty FROM sale").fetchall() == [(3,), (5,), (7,)]
+    with pytest.raises(starbit.ProgrammingError, match="has no column or join index city"):
+        star.cluster_by("sale", "city")
+    star.begin()
+    star.cluster_by("sale", "qty")
+    star.rollback()
+    assert keys() == ("sale_by_city, qty",)
+    star.cluster_by("sale")
+    assert keys() == (None,)
+
+
 def test_description_and_rowcount(star):
     cursor = star.execute("SELECT city, 1.50 AS price, DATE '2024-01-01' AS day FROM shop")
     assert [column[0] for column in cursor.description] == ["city", "price", "day"]

@@ -76,6 +76,56 @@ TEST_F(TablesTest, NamesAndValuesAreNeverSql) {
   EXPECT_EQ(RowsText(db.Query("SELECT COUNT(*) FROM sale")), "4;");
 }
 
+TEST_F(TablesTest, ClusteringTakesColumnsAndJoinIndexes) {
+  const auto keys_of = [&](const char* table) {
+    return RowsText(db.Query("SELECT cluster_by FROM system.tables WHERE name = ?", {table}));
+  };
+  ASSERT_EQ(db.CreateTable({.name = "t",
+                            .columns = {{"n", TypeId::kInteger}, {"a, b", TypeId::kInteger}},
+                            .order_by = {"n"},
+                            .cluster_by = {"a, b"}}),
+            absl::OkStatus());
+  EXPECT_EQ(keys_of("t"), "\"a, b\";");
+  ASSERT_EQ(db.Execute("INSERT INTO t VALUES (1, 9), (3, 5), (2, 5)"), absl::OkStatus());
+  EXPECT_EQ(RowsText(db.Scan({.table = "t", .columns = {"n"}})), "2;3;1;");
+
+  ASSERT_EQ(
+      db.CreateIndex(
+          {.name = "by city", .table = "sale", .path = {{"shop", {"shop_id"}}}, .column = "city"}),
+      absl::OkStatus());
+  ASSERT_EQ(db.ClusterBy("sale", {"from_id", "by city"}), absl::OkStatus());
+  EXPECT_EQ(keys_of("sale"), "from_id, \"by city\";");
+  ASSERT_EQ(db.Execute("OPTIMIZE TABLE sale"), absl::OkStatus());
+  EXPECT_EQ(RowsText(db.Scan({.table = "sale", .columns = {"qty"}})), "3;5;9;7;");
+
+  EXPECT_THAT(db.ClusterBy("sale", {"qty + 1"}).ToString(),
+              testing::HasSubstr("has no column or join index \"qty + 1\""));
+  EXPECT_FALSE(db.ClusterBy("absent", {}).ok());
+  ASSERT_EQ(db.ClusterBy("sale", {}), absl::OkStatus());
+  EXPECT_EQ(keys_of("sale"), "NULL;");
+}
+
+TEST_F(TablesTest, TheDefinitionOfAClusteredTableRunsAgain) {
+  ASSERT_EQ(db.Execute(R"(
+      CREATE TABLE "a day" (y INTEGER, "d d" INTEGER, kind VARCHAR, PRIMARY KEY (y, "d d"));
+      CREATE TABLE t1 (id INTEGER PRIMARY KEY, shop_id INTEGER, y INTEGER, d INTEGER, up INTEGER)
+      PARTITION BY y % 2;
+      CREATE JOIN INDEX by_name ON t1 (c.name)
+      FROM t1 JOIN shop s ON shop_id = s.id JOIN country c ON country = code;
+      CREATE JOIN INDEX "by kind" ON t1 (a.kind)
+      FROM t1 JOIN "a day" a ON d = "d d" AND t1.y = a.y;
+      CREATE JOIN INDEX by_up ON t1 (u.y) FROM t1 JOIN t1 u ON t1.up = u.id)"),
+            absl::OkStatus());
+  for (const std::string keys :
+       {"by_name, (y + d) % 3, \"by kind\", by_up", "(y + d) * 2", "d, -y, d IN (1, 2)"}) {
+    ASSERT_EQ(db.Execute("ALTER TABLE t1 CLUSTER BY (" + keys + ")"), absl::OkStatus());
+    const std::string script = RowsText(db.Query("SHOW CREATE TABLE t1"));
+    ASSERT_EQ(db.Execute("DROP TABLE t1; " + script), absl::OkStatus()) << script;
+    EXPECT_EQ(RowsText(db.Query("SHOW CREATE TABLE t1")), script);
+    EXPECT_THAT(script, testing::EndsWith("CLUSTER BY (" + keys + ");"));
+  }
+}
+
 TEST_F(TablesTest, EachFilterKeepsItsRows) {
   const auto kept = [&](Filter filter) {
     return RowsText(db.Scan({.table = "sale", .columns = {"qty"}, .filters = {std::move(filter)}}));

@@ -1,5 +1,6 @@
 #include "tests/oracle/history_statements.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <span>
@@ -160,6 +161,27 @@ Change Statements::Update(const TableShape& table) {
   return {sql, sql, Violations(table)};
 }
 
+Change Statements::Clustering(const TableShape& table, size_t keys) {
+  std::string sql;
+  std::vector<std::string> chosen;
+  while (chosen.size() < keys) {
+    const size_t index = Below(Indexes().size());
+    const ColumnShape& column = Pick(table.columns);
+    std::string key = column.name;
+    if (Indexes()[index].fact == table.name && !Indexes()[index].joins.empty()) {
+      sql += CreateIndex(index) + "; ";
+      key = StrCat("index", index);
+    } else if (Below(2) == 0) {
+      // The cast fails for most values.
+      key = column.is_text ? StrCat("substr(", key, ", 2, 1)")
+                           : StrCat("CAST(", key, " * 50 AS TINYINT)");
+    }
+    if (std::ranges::count(chosen, key) == 0) chosen.push_back(key);
+  }
+  return {
+      StrCat(sql, "ALTER TABLE ", table.name, " CLUSTER BY (", absl::StrJoin(chosen, ", "), ")")};
+}
+
 std::vector<Change> Statements::SetUp() {
   std::vector<Change> changes;
   for (const TableShape& table : Tables()) {
@@ -176,6 +198,10 @@ std::vector<Change> Statements::SetUp() {
     }
   }
   for (size_t i = 0; i < Indexes().size(); ++i) changes.push_back({CreateIndex(i)});
+  if (Below(4) > 0) {
+    changes.push_back(Clustering(Tables().back(), 1 + Below(3)));
+    changes.push_back({"OPTIMIZE TABLE sale"});
+  }
   return changes;
 }
 
@@ -227,9 +253,37 @@ Change Statements::NextSchemaChange() {
   }
 }
 
-std::string Statements::NextOptimize() { return "OPTIMIZE TABLE " + Pick(Tables()).name; }
+Change Statements::NextClustering() {
+  const TableShape& table = Below(2) == 0 ? Tables().back() : Pick(Tables());
+  return Clustering(table, Below(4));
+}
+
+std::string Statements::NextOptimize() {
+  return "OPTIMIZE TABLE " + (Below(6) == 0 ? Tables().back() : Pick(Tables())).name;
+}
+
+std::string Statements::GroupsOfTwoAttributes() {
+  std::vector<const IndexShape*> chosen;
+  while (chosen.size() < 2) {
+    const IndexShape& index = Pick(Indexes());
+    if (index.fact == "sale") chosen.push_back(&index);
+  }
+  std::string from = " FROM sale f";
+  std::vector<std::string> groups;
+  std::set<std::string> joined;
+  for (const IndexShape* index : chosen) {
+    for (const std::string& join : index->joins) {
+      if (joined.insert(join).second) from += (Below(3) == 0 ? " LEFT JOIN " : " JOIN ") + join;
+    }
+    groups.push_back(index->alias + "." + index->column.name);
+  }
+  if (Below(2) == 0) from += " WHERE " + Condition(chosen[0]->column, chosen[0]->alias + ".");
+  const std::string keys = absl::StrJoin(groups, ", ");
+  return StrCat("SELECT ", keys, ", count(*), sum(f.n)", from, " GROUP BY ", keys);
+}
 
 std::string Statements::NextStarQuery() {
+  if (Below(6) == 0) return GroupsOfTwoAttributes();
   const auto& [fact, joins, alias, column] = Pick(Indexes());
   const bool is_outer = Below(4) == 0;
   std::string from = " FROM " + fact + " f";
@@ -237,9 +291,11 @@ std::string Statements::NextStarQuery() {
   if (Below(6) > 0) from += " WHERE " + Condition(column, alias + ".");
   const std::string id = fact == "sale" ? "f.n" : "f.s_id";
   const std::string attribute = alias + "." + column.name;
-  switch (Below(4)) {
+  switch (Below(5)) {
     case 0:
       return "SELECT count(*)" + from;
+    case 3:
+      return StrCat("SELECT ", attribute, ", count(*)", from, " GROUP BY ", attribute);
     case 1:
       return StrCat("SELECT ", attribute, ", sum(", id, ")", from, " GROUP BY ", attribute);
     case 2:

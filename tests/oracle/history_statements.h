@@ -1,7 +1,7 @@
 #pragma once
 
 // Random statements on a small snowflake with orphans, NULL keys, string and composite keys, a
-// dimension in two roles and a table that is its own dimension.
+// dimension in two roles and a table that is its own dimension. Any table may be clustered.
 
 #include <cstdint>
 #include <random>
@@ -30,6 +30,8 @@ class Statements {
   Change NextWrite();
   // Leaves the names as they were.
   Change NextSchemaChange();
+  // Sets or removes a CLUSTER BY, and creates the indexes that it names.
+  Change NextClustering();
   std::string NextOptimize();
 
   std::string NextStarQuery();
@@ -54,6 +56,8 @@ class Statements {
   Change Insert(const TableShape& table, const std::string& verb, size_t rows);
   std::string Target(const TableShape& table);
   Change Update(const TableShape& table);
+  Change Clustering(const TableShape& table, size_t keys);
+  std::string GroupsOfTwoAttributes();
 
   std::mt19937 random_;
   const bool is_gentle_;

@@ -1,4 +1,5 @@
-// Random histories of writes, transactions, merges and reopening, checked against SQLite.
+// Random histories of writes, transactions, clustering, merges and reopening, checked against
+// SQLite.
 
 #include <optional>
 #include <utility>
@@ -26,8 +27,10 @@ class History {
 
   void Step() {
     const uint32_t dice = statements_.Below(100);
-    if (dice < 66) {
+    if (dice < 61) {
       Apply(statements_.NextWrite());
+    } else if (dice < 66) {
+      Apply(statements_.NextClustering());
     } else if (dice < 73) {
       Apply(statements_.NextSchemaChange());
     } else if (in_transaction_ || dice < 85) {

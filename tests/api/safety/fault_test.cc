@@ -1,8 +1,10 @@
 // Fails each file system call of each kind of write in turn, and then cuts the power.
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <thread>
 #include <tuple>
 
 #include <gmock/gmock.h>
@@ -38,6 +40,8 @@ constexpr auto kWrites = std::to_array<const char*>({
        COMMIT)",
     "ALTER TABLE sale DROP PARTITION 2",
     "OPTIMIZE TABLE sale",
+    "ALTER TABLE sale CLUSTER BY (by_city, qty % 7)",
+    "INSERT INTO sale VALUES (2, 1, 50), (1, 1, 60), (5, 1, 70)",
     "INSERT OVERWRITE shop VALUES (2, 'Oslo'), (4, 'Oslo')",
 });
 
@@ -58,7 +62,8 @@ Lines Contents(const Database& database) {
   Connection connection = database.Connect();
   Lines all;
   for (const char* sql :
-       {"SET join_strategy = 'join_index'", "SELECT name, deleted_rows FROM system.tables",
+       {"SET join_strategy = 'join_index'",
+        "SELECT name, deleted_rows, cluster_by FROM system.tables",
         "SELECT name FROM system.indexes", "SELECT * FROM shop", "SELECT * FROM sale",
         "SELECT qty FROM sale JOIN shop ON shop_id = id WHERE city = 'Oslo'"}) {
     const Lines lines = LinesOrError(connection, sql);
@@ -192,7 +197,82 @@ TEST_P(FaultTest, TheFirstWriteUpgradesFormat1) {
     ASSERT_EQ(copy->Sync(), OkStatus());
   }
   ASSERT_EQ(disk.SyncDirectory(kPath), OkStatus());
-  for (const size_t write : {3, 4, 5, 7}) FailEachCallOf(kWrites[write], disk);
+  for (const size_t write : {3, 4, 5, 7, 9}) FailEachCallOf(kWrites[write], disk);
+}
+
+// Three full parts, each of which spans all cities.
+constexpr const char* kOverlappingParts = R"(
+    CREATE TABLE shop (id INTEGER PRIMARY KEY, city VARCHAR);
+    CREATE TABLE sale (shop_id INTEGER, qty INTEGER);
+    CREATE JOIN INDEX by_city ON sale (shop.city) FROM sale JOIN shop ON shop_id = id;
+    ALTER TABLE sale CLUSTER BY (by_city);
+    INSERT INTO shop VALUES (0, 'Rome'), (1, 'Oslo'), (2, 'Bern');
+    INSERT INTO sale SELECT number % 4, number FROM numbers(12))";
+
+StatusOr<Database> OpenWithSmallParts(SimulatedDisk& disk, bool merges = false) {
+  return Database::Open(kPath, {.automatic_merges = merges,
+                                .granule_rows = granule_rows,
+                                .max_part_rows = 4,
+                                .file_system = &disk});
+}
+
+Lines Sales(const Database& database) {
+  Connection connection = database.Connect();
+  return LinesOrError(connection, "SELECT qty, city FROM sale LEFT JOIN shop ON shop_id = id");
+}
+
+bool IsHalfRedistributed(const Database& database) {
+  Connection connection = database.Connect();
+  return LinesOrError(connection, "SELECT sum(deleted_rows) FROM system.tables") != Lines{"0"};
+}
+
+void ExpectToFinishRedistribution(SimulatedDisk& disk, bool in_background) {
+  const Database database = OpenWithSmallParts(disk, in_background).value();
+  EXPECT_EQ(Write(database, "CREATE TABLE t (a INTEGER)"), OkStatus());
+  if (!in_background) {
+    EXPECT_EQ(Write(database, "OPTIMIZE TABLE sale"), OkStatus());
+  }
+  for (int i = 0; in_background && i < 10'000 && IsHalfRedistributed(database); ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  EXPECT_FALSE(IsHalfRedistributed(database));
+}
+
+TEST_P(FaultTest, ARedistributionLosesNoRowAndIsFinishedLater) {
+  SimulatedDisk start(random());
+  ASSERT_EQ(Write(OpenWithSmallParts(start).value(), kOverlappingParts), OkStatus());
+  const Lines sales = Sales(OpenOn(start).value());
+  ASSERT_EQ(sales.size(), 12);
+
+  size_t stopped_halfway = 0;
+  // With files the steps make many calls, much alike, so each seed tries a share of them.
+  const size_t most_stride = granule_rows == 2 ? 7 : 1;
+  for (size_t calls = 0, has_struck = 1; has_struck != 0 && !HasFailure();
+       calls += 1 + random() % most_stride) {
+    SCOPED_TRACE(StrCat("the fault after ", calls, " calls"));
+    SimulatedDisk disk(start, random());
+    StatusOr<Database> database = OpenWithSmallParts(disk);
+    disk.Inject(fault(), calls);
+    const Status status = Write(database.value(), "OPTIMIZE TABLE sale");
+    has_struck = disk.Heal();
+    database = absl::CancelledError();
+    if (random() % 2 == 0) disk.CutPower();
+
+    database = OpenOn(disk);
+    EXPECT_EQ(Sales(database.value()), sales);
+    EXPECT_EQ(database->Check().value(), Lines());
+    const bool is_halfway = IsHalfRedistributed(*database);
+    EXPECT_FALSE(status.ok() && is_halfway);
+    database = absl::CancelledError();
+
+    stopped_halfway += is_halfway ? 1 : 0;
+    ExpectToFinishRedistribution(disk, is_halfway && stopped_halfway % 8 == 1);
+    ExpectNoUnusedFiles(disk);
+    disk.CutPower();
+    database = OpenOn(disk);
+    EXPECT_EQ(Sales(database.value()), sales);
+    EXPECT_EQ(database->Check().value(), Lines());
+  }
+  EXPECT_GE(stopped_halfway, 2);
 }
 
 TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {

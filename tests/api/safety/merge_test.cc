@@ -28,9 +28,8 @@ struct Race {
 // Runs the chore that OPTIMIZE would pick for `sale`, with `write` just before its commit. Returns
 // whether it has committed.
 bool RunChoreAround(const std::string& path, const Database& database, const char* write,
-                    uint64_t memory_limit_bytes = UINT64_MAX) {
-  const auto versions =
-      VersionSet::Open(std::make_shared<Directory>(path, DatabaseOptions())).value();
+                    uint64_t memory_limit_bytes = UINT64_MAX, const DatabaseOptions& options = {}) {
+  const auto versions = VersionSet::Open(std::make_shared<Directory>(path, options)).value();
   const Snapshot snapshot = versions->Pin().value();
   const Table& sale = *snapshot.manifest().FindTable("sale");
   const WorkContext work{.memory = MemoryBudget(memory_limit_bytes)};
@@ -92,6 +91,66 @@ TEST(MergeRaceTest, WriteBeforeTheCommitIsKept) {
         "INSERT INTO sale VALUES (2, 1, 'u'), (4, 2, 'v'), (6, 3, 'w'); DELETE FROM sale WHERE n = "
         "3",
         race);
+  }
+}
+
+// Each of the four parts spans all cities, and the first step takes the lowest rows of each.
+void ExpectRaceWithRedistributionIsHarmless(int earlier_steps, const Race& race) {
+  SCOPED_TRACE(StrCat(race.write, " after ", earlier_steps, " steps"));
+  const DatabaseOptions options = {
+      .automatic_merges = false, .granule_rows = 4, .max_part_rows = 8};
+  const TempDirectory directory;
+  const Database raced = Database::Open(directory.path(), options).value();
+  const Database quiet = Database::OpenTemporary(options).value();
+  for (const Database& database : {raced, quiet}) {
+    ASSERT_EQ(database.Connect().Execute(R"(
+      SET threads = 1;
+      BEGIN;
+      CREATE TABLE shop (id INTEGER PRIMARY KEY, city VARCHAR);
+      CREATE TABLE sale (n INTEGER PRIMARY KEY, shop_id INTEGER, note VARCHAR);
+      CREATE JOIN INDEX by_city ON sale (shop.city) FROM sale JOIN shop ON shop_id = id;
+      ALTER TABLE sale CLUSTER BY (by_city);
+      INSERT INTO shop VALUES (0, 'e'), (1, 'd'), (2, 'c'), (3, 'b');
+      INSERT INTO sale SELECT number, number % 4, 'x' FROM numbers(32);
+      COMMIT)"),
+              OkStatus());
+  }
+  const auto step_around = [&](const char* write) {
+    return RunChoreAround(directory.path(), raced, write, UINT64_MAX, options);
+  };
+  for (int i = 0; i < earlier_steps; ++i) ASSERT_TRUE(step_around("SELECT 1"));
+  EXPECT_EQ(step_around(race.write), race.commits);
+  ASSERT_EQ(quiet.Connect().Execute(race.write), OkStatus());
+  EXPECT_EQ(SalesByCity(raced), SalesByCity(quiet));
+  EXPECT_EQ(raced.Check().value(), Lines());
+
+  Connection connection = raced.Connect();
+  ASSERT_EQ(connection.Execute("OPTIMIZE TABLE sale"), OkStatus());
+  EXPECT_THAT(
+      LinesOrError(connection, "SELECT deleted_rows FROM system.tables WHERE name = 'sale'"),
+      ElementsAre("0"));
+  EXPECT_EQ(SalesByCity(raced), SalesByCity(quiet));
+  EXPECT_EQ(raced.Check().value(), Lines());
+}
+
+TEST(MergeRaceTest, WriteDuringARedistributionIsKept) {
+  constexpr auto kRaces = std::to_array<Race>({
+      {"DELETE FROM sale WHERE n % 3 = 0", true},
+      {"DELETE FROM sale WHERE shop_id >= 2", true},  // All that the step takes.
+      {"DELETE FROM sale WHERE shop_id < 2", true},   // All that the second step leaves.
+      {"UPDATE sale SET shop_id = 3 - shop_id WHERE n % 5 < 2", true},
+      {"INSERT OR REPLACE INTO sale VALUES (2, 0, 'y'), (3, 1, 'y'), (40, 3, 'y')", true},
+      {"UPDATE shop SET city = 'z' WHERE id >= 2", true},
+      {"INSERT OVERWRITE shop VALUES (0, 'b'), (2, 'f'), (3, NULL)", true},
+      {"ALTER TABLE sale CLUSTER BY (n % 3, by_city)", true},
+      {"ALTER TABLE sale CLUSTER BY ()", true},
+      {"ALTER TABLE sale DROP COLUMN note; ALTER TABLE sale ADD note INTEGER DEFAULT 9", true},
+      {"DELETE FROM sale WHERE n < 8", false},
+      {"TRUNCATE TABLE sale", false},
+      {"DROP INDEX by_city", false},
+  });
+  for (const Race& race : kRaces) {
+    for (const int steps : {0, 1}) ExpectRaceWithRedistributionIsHarmless(steps, race);
   }
 }
 

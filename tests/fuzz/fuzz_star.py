@@ -2,9 +2,9 @@
 """Compares Starbit with DuckDB on random snowflake schemas.
 
 A round builds one database from its seed, in plain SQL: two facts, a history table, five
-dimensions, and join and bitmap indexes. It then runs COUNT queries, with writes between them. Each
-query runs under the default settings and under random others. A difference is shrunk and printed,
-and the script that leads to it is saved as FOLDER/SEED-N.sql. The exit status is then 1.
+dimensions, join and bitmap indexes, and CLUSTER BY. It then runs COUNT queries, with writes between
+them. Each query runs under the default settings and under random others. A difference is shrunk and
+printed, and the script that leads to it is saved as FOLDER/SEED-N.sql. The exit status is then 1.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=1, help="with the seeds that follow SEED")
     parser.add_argument("--jobs", type=int, default=1, help="rounds that run at a time")
     parser.add_argument(
-        "--settings", type=int, help="at most so many for a query (default: up to 11)"
+        "--settings", type=int, help="at most so many for a query (default: up to 12)"
     )
     parser.add_argument(
         "--large",

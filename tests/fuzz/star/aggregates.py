@@ -1,5 +1,7 @@
 """Queries that invite grouping on runs and codes, early aggregation and narrow lanes."""
 
+import dataclasses
+
 from star.scalars import Term
 from star.schema import NUMBERS
 from star.shapes import Shapes
@@ -40,6 +42,31 @@ class Aggregates(Shapes):
         keys += self.several(lambda: self.term(scope[:1]), 0, 0, 1)
         calls = self.several(lambda: self.additive(scope), 0, 1, 2, 3)
         return self.totals(keys, calls, rest + self.where(scope, 0, 0, 1, subqueries=False))
+
+    def by_levels(self):
+        """Groups and filters by the levels of hierarchies, which join indexes may give as runs."""
+        rng = self.rng
+        chains = rng.sample(self.schema.hierarchies, rng.choice([1, 1, 2]))
+        joins, scope = self.along({s.alias: s for path in chains for s in path}.values(), 0.3)
+        ends = [path[-1] for path in chains]
+        levels = [(s.alias, dataclasses.replace(s.table, columns=s.table.levels)) for s in ends]
+
+        def key():
+            alias, table = rng.choice(levels)
+            level = rng.choices(table.levels, [3, 1])[0]
+            return Term(f"{alias}.{level.name}", level.family)
+
+        def call():
+            measure = rng.choice([c for c in self.schema.fact.columns if c.is_measure])
+            name = rng.choice(["sum", "sum", "min", "max"])
+            measured = Term(f"{name}(f.{measure.name})", measure.family)
+            return rng.choice([Term("count(*)", "int"), Term("sum(f.id)", "int"), measured])
+
+        keys = self.several(key, 0, 1, 1, 1, 2)
+        calls = self.several(call, 1, 1, 2) + self.several(lambda: self.additive(scope), 0, 0, 0, 1)
+        given = self.several(lambda: self.predicate(levels, 1, False), 0, 1, 1, 2)
+        where = self.where(scope, 0, 0, 0, 1, given=given, subqueries=False)
+        return self.totals(keys, calls, f"FROM f{joins}{where}")
 
     def stacked_totals(self):
         """Groups a UNION ALL of facts, with a constant that tells them apart."""

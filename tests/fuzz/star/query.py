@@ -15,7 +15,7 @@ class Query(Aggregates, Comparisons, Limits, Spellings):
         weights = {
             self.probe: 20, self.grouped: 9, self.listed: 3, self.windowed: 2, self.counted: 2,
             self.from_dimension: 2, self.combined: 1, self.reused: 1,
-            self.by_function: 4, self.by_attributes: 5, self.many_to_many: 2,
+            self.by_function: 4, self.by_attributes: 5, self.by_levels: 12, self.many_to_many: 2,
             self.distinct_counts: 3, self.spreads: 3,
             self.wide_sums: 4, self.conditional: 4, self.text_join: 2,
             self.imported: 3, self.stacked: 3, self.blank_choice: 3, self.respelled_key: 3,

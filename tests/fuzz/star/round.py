@@ -13,6 +13,7 @@ from star.schema import Schema
 from star.writes import Writes
 
 STRATEGIES = ["join_index", "key_index", "key_scan", "hash"]
+CLUSTERING_SWITCHES = ["index_columns", "skip_by_outlines", "sum_runs"]
 QUERIES_BETWEEN_WRITES = 15
 
 
@@ -118,6 +119,9 @@ class Round:
         )
         for count in (2, len(self.rules) // 4, len(self.rules) // 2):
             others.append(f"disabled_rules = '{', '.join(rng.sample(self.rules, count))}'")
+        if query.pairs:
+            switches = rng.sample(CLUSTERING_SWITCHES, rng.choice([1, 1, 2]))
+            others.append(f"disabled_rules = '{', '.join(switches)}'")
         rng.shuffle(others)
         return ["join_strategy = 'auto'", *others][: self.options.settings]
 
@@ -220,7 +224,7 @@ class Round:
                     ours, theirs = Writes(self.schema, rng.getrandbits(48)).write(
                         400_000 + (number // QUERIES_BETWEEN_WRITES * 4 + n) * 9000
                     )
-                    if theirs or not self.star.in_transaction:
+                    if "OPTIMIZE" not in ours or not self.star.in_transaction:
                         self.tally["writes"] += 1
                         self.apply(ours, theirs)
             self.check(rng.getrandbits(48))

@@ -37,6 +37,8 @@ class Table:
     columns: list = dataclasses.field(default_factory=list)
     links: list = dataclasses.field(default_factory=list)  # (role, foreign key columns, Table)
     key_formulas: list = dataclasses.field(default_factory=list)  # with {} for the row number
+    levels: list = dataclasses.field(default_factory=list)  # a hierarchy's columns, coarsest first
+    join_indexes: list = dataclasses.field(default_factory=list)  # their names
 
     def select(self, start, stop, where=""):
         items = ", ".join(f"CAST({c.formula} AS {c.type}) AS {c.name}" for c in self.columns)
@@ -64,6 +66,8 @@ class Schema:
         )
         self.history = self.make_history(*pick([("cust", cust), ("prod", prod)]))
         self.tables = [*self.dimensions, self.fact, self.other, self.history]
+        # The chains of joins from the large fact whose last table's levels all get join indexes.
+        self.hierarchies = rng.sample([p for p in paths(self.fact) if p[-1].table.rows > 50], 2)
 
     def noise(self):
         a, b, c = (self.rng.randint(1, 99_999) for _ in range(3))
@@ -202,6 +206,23 @@ class Schema:
         for n, family in enumerate(["int", "text", *self.rng.sample(extra, count - 2)]):
             table.columns.append(self.attribute(f"{family[:2]}{n}", table.rows, family))
 
+    def add_levels(self, table):
+        """Once facts are clustered by the coarse level, the fine one's index keeps outlines."""
+        rng = self.rng
+        coarse, fanout = rng.choice([5, 8, 12]), rng.choice([3, 6, 10])
+        fine = f"({self.noise()} % {coarse * fanout})"
+        for name, code in (("coarse", f"({fine} // {fanout})"), ("fine", fine)):
+            type_, family, formula = rng.choice(
+                [
+                    ("INTEGER", "int", f"{code} * 3 - 7"),
+                    ("VARCHAR", "text", f"'level ' || {code}"),
+                    ("DATE", "date", f"DATE '1969-12-20' + CAST({code} AS INTEGER)"),
+                ]
+            )
+            formula = self.with_nulls(formula, table.rows) if rng.random() < 0.5 else formula
+            table.levels.append(Column(name, type_, family, formula, small=family != "text"))
+        table.columns += table.levels
+
     def link(self, table, role, target):
         count = target.rows + self.rng.choice(
             [0, 0, 1 + target.rows // 10]
@@ -245,6 +266,7 @@ class Schema:
         if parent:
             self.link(table, parent.name, parent)
         self.add_attributes(table, 6)
+        self.add_levels(table)
         return table
 
     def make_fact(self, name, rows, attributes, links):
@@ -300,6 +322,8 @@ class Schema:
         """Yields (for Starbit, for DuckDB) pairs that build the database."""
         rng = self.rng
         indexes = [(sql, None) for fact in (self.fact, self.other) for sql in self.indexes(fact)]
+        clustered = [t for t in self.tables if rng.random() < (0.7 if t is self.fact else 0.15)]
+        indexes += [(self.clustering(table, rng), None) for table in clustered]
         for table in self.tables:
             plain = (
                 f"CREATE TABLE {table.name} "
@@ -320,6 +344,22 @@ class Schema:
             for start, stop in zip([0, *cuts], [*cuts, table.rows], strict=False):
                 yield (f"INSERT INTO {table.name} {table.select(start, stop, holes)}",) * 2
         yield from [] if early else indexes
+        for table in clustered:
+            if not early or rng.random() < 0.5:
+                yield f"OPTIMIZE TABLE {table.name}", None
+
+    def clustering(self, table, rng):
+        """An ALTER TABLE with random keys. The large fact's mostly begin with coarse levels."""
+        keys = []
+        if table is self.fact and rng.random() < 0.85:
+            leading = rng.sample(self.hierarchies, rng.choice([1, 1, 2]))
+            keys = [f"f_{path[-1].alias}_by_coarse" for path in leading]
+        for _ in range(rng.choice([0, 0, 0, 1]) if keys else rng.choice([1, 2, 3])):
+            name = rng.choice(table.columns).name
+            # The cast fails for most values.
+            own = [name, name, f"{name} IS NULL", f"CAST(CAST({name} AS VARCHAR) AS TINYINT) + 1"]
+            keys.append(rng.choice(rng.choice([own, table.join_indexes or own])))
+        return f"ALTER TABLE {table.name} CLUSTER BY ({', '.join(dict.fromkeys(keys))})"
 
     def indexes(self, fact):
         rng = self.rng
@@ -331,12 +371,16 @@ class Schema:
         for path in paths(fact):
             joins = " ".join(f"JOIN {step.table.name} {step.alias} ON {step.on}" for step in path)
             last = path[-1]
-            for column in rng.sample(
+            columns = rng.sample(
                 last.table.columns, rng.choice([0, 2, 3, 4] if fact is self.fact else [0, 1])
-            ):
+            )
+            if any(last.on == chosen[-1].on for chosen in self.hierarchies) and fact is self.fact:
+                columns += [level for level in last.table.levels if level not in columns]
+            for column in columns:
                 column.indexed = True
+                fact.join_indexes.append(f"{fact.name}_{last.alias}_by_{column.name}")
                 yield (
-                    f"CREATE JOIN INDEX {fact.name}_{last.alias}_by_{column.name} ON {fact.name} "
+                    f"CREATE JOIN INDEX {fact.join_indexes[-1]} ON {fact.name} "
                     f"({last.alias}.{column.name}) FROM {fact.name} {joins}"
                 )
 

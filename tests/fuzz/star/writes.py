@@ -7,9 +7,29 @@ from star.sources import Sources
 
 
 class Writes(Sources):
+    def move_in_hierarchy(self):
+        """Makes some rows stale in the index of a level, perhaps with a value that it lacks."""
+        table = self.rng.choice(self.schema.hierarchies)[-1].table
+        level = self.rng.choice(table.levels)
+        new = {"int": "1000", "text": "'new'", "date": "DATE '1900-01-01'"}[level.family]
+        value = self.rng.choice([self.constant(level, True)] * 2 + [new, "NULL"])
+        keys = ", ".join(self.constant(table.key[0], True) for _ in range(self.rng.choice([1, 3])))
+        return f"UPDATE {table.name} SET {level.name} = {value} WHERE k IN ({keys})"
+
+    def recluster(self):
+        table = self.rng.choice([self.schema.fact] * 12 + self.schema.tables)
+        if self.chance(0.1):
+            return f"ALTER TABLE {table.name} CLUSTER BY ()"
+        optimize = self.maybe(0.7, f"; OPTIMIZE TABLE {table.name}")
+        return self.schema.clustering(table, self.rng) + optimize
+
     def write(self, start):
         """Returns a write as a (for Starbit, for DuckDB) pair. `start` is an unused row number."""
         rng, schema = self.rng, self.schema
+        if self.chance(0.15):
+            return (self.move_in_hierarchy(),) * 2
+        if self.chance(0.08):
+            return self.recluster(), None
         table = rng.choice(
             schema.dimensions * 2 + [schema.fact] * 6 + [schema.other, schema.history]
         )

@@ -29,23 +29,24 @@ bool HasCodes(const Table& table, const Index& index) {
   return !table.parts.empty() && std::all_of(table.parts.begin(), table.parts.end(), has_codes);
 }
 
-StatusOr<IndexColumn> IndexColumn::Open(const Snapshot& snapshot, const Table& table,
-                                        const Index& index) {
-  IndexColumn column(snapshot, table, index);
+StatusOr<std::unique_ptr<const IndexColumn>> IndexColumn::Open(const Snapshot& snapshot,
+                                                               const Table& table,
+                                                               const Index& index) {
+  std::unique_ptr<IndexColumn> column(new IndexColumn(snapshot, table, index));
   const Type type = snapshot.manifest()
                         .table(index.schema.path.back().dimension)
                         .schema.column(index.schema.column)
                         .type;
   // After a rollback, the id may go to an index of another type.
-  column.key_ = {index.schema.id, static_cast<uint64_t>(type.id),
-                 uint64_t{type.precision} << 8 | type.scale};
+  column->key_ = {index.schema.id, static_cast<uint64_t>(type.id),
+                  uint64_t{type.precision} << 8 | type.scale};
   // Values that have gone from the dimension are forgotten whenever the oldest part is indexed
   // anew.
   STARBIT_ASSIGN_OR_RETURN(
-      column.values_, snapshot.directory().objects.Get<Values>(
-                          column.key_, table.parts[0].index(index.schema.id).file.name.id, [&] {
-                            return StatusOr<Values>(Values{std::make_unique<Values::State>(type)});
-                          }));
+      column->values_, snapshot.directory().objects.Get<Values>(
+                           column->key_, table.parts[0].index(index.schema.id).file.name.id, [&] {
+                             return StatusOr<Values>(Values{std::make_unique<Values::State>(type)});
+                           }));
   return column;
 }
 
@@ -103,13 +104,12 @@ StatusOr<std::shared_ptr<const IndexColumn::InPart>> IndexColumn::OpenPart(
                                                     [&] { return Map(part, *reader, work); });
 }
 
-void IndexColumn::FixDictionary() {
-  const std::lock_guard lock(values_->state->mutex);
-  dictionary_ = values_->state->dictionary.Entries();
-}
-
 StatusOr<Vector> IndexColumn::Read(const InPart& part, const ColumnReader& entries,
                                    const RowRuns& rows) const {
+  std::call_once(fixed_, [&] {
+    const std::lock_guard lock(values_->state->mutex);
+    dictionary_ = values_->state->dictionary.Entries();
+  });
   const RowSpan wanted = rows.rows();
   const IntRange bounds = {0, static_cast<int64_t>(part.code_of_entry.size()) - 1};
   STARBIT_ASSIGN_OR_RETURN(const Vector stored, entries.Read(rows, {bounds, /*narrow=*/true}));

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "joinindex/stale_rows.h"
@@ -18,6 +19,7 @@ namespace starbit {
 // Whether every part of `table` has codes for the index.
 bool HasCodes(const Table& table, const Index& index);
 
+// Thread-safe.
 class IndexColumn {
  public:
   // The column in one part.
@@ -31,17 +33,14 @@ class IndexColumn {
   };
 
   // Keeps the references. Requires: HasCodes.
-  static StatusOr<IndexColumn> Open(const Snapshot& snapshot, const Table& table,
-                                    const Index& index);
+  static StatusOr<std::unique_ptr<const IndexColumn>> Open(const Snapshot& snapshot,
+                                                           const Table& table, const Index& index);
 
-  // Sets `entries` to the stored codes. Thread-safe.
+  // Sets `entries` to the stored codes.
   StatusOr<std::shared_ptr<const InPart>> OpenPart(const Part& part, ColumnReaderPtr& entries,
                                                    const WorkContext& work) const;
 
-  // Follows the last OpenPart, and precedes the first Read.
-  void FixDictionary();
-
-  // A dictionary vector. Thread-safe.
+  // A dictionary vector. The first call fixes the dictionary, so no OpenPart may follow it.
   StatusOr<Vector> Read(const InPart& part, const ColumnReader& entries, const RowRuns& rows) const;
 
  private:
@@ -58,7 +57,8 @@ class IndexColumn {
   const Index* index_;
   ObjectCache::Key key_ = {};
   std::shared_ptr<const Values> values_;
-  std::shared_ptr<const Vector> dictionary_;
+  mutable std::once_flag fixed_;
+  mutable std::shared_ptr<const Vector> dictionary_;
 };
 
 }  // namespace starbit

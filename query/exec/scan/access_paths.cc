@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "query/exec/scan/candidates.h"
+#include "query/exec/scan/column_opener.h"
 #include "query/exec/scan/joined_predicate.h"
 
 namespace starbit {
@@ -16,18 +17,24 @@ ReadForm NarrowestForm(const ColumnDirectory& column) {
 
 // `predicate` is an Evaluator or a JoinedPredicate. It may read no column.
 template <typename Predicate>
-RowSelector::RowTest MakePredicateTest(const Part& part, std::vector<ColumnReaderPtr> columns,
-                                       const Predicate& predicate, const ExecContext& context) {
+StatusOr<RowSelector::RowTest> MakePredicateTest(const ScanInput& input, const Part& part,
+                                                 const std::vector<ColumnId>& ids,
+                                                 const Predicate& predicate, size_t& batch_rows) {
+  STARBIT_ASSIGN_OR_RETURN(ColumnOpener made, ColumnOpener::Make(input, ids));
+  const auto opener = std::make_shared<const ColumnOpener>(std::move(made));
+  STARBIT_ASSIGN_OR_RETURN(PartColumns columns, opener->Open(part));
+  batch_rows = std::min(batch_rows, ChunkRowsOf(columns.readers));
   const int granule_shift = std::countr_zero(part.granule_rows);
+  const ExecContext& context = input.context;
   const bool narrows = context.settings.Allows("narrow_lanes");
-  return [columns = std::move(columns), narrows, granule_shift, &predicate, &context](
+  return [opener, columns = std::move(columns), narrows, granule_shift, &predicate, &context](
              uint32_t* rows, size_t count) -> StatusOr<size_t> {
     STARBIT_RETURN_IF_ERROR(context.CheckRunning());
     Chunk chunk{.rows = count};
     const RowRuns runs({rows, count}, granule_shift);
-    for (const ColumnReaderPtr& column : columns) {
-      const ReadForm form = narrows ? NarrowestForm(column->directory()) : ReadForm();
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), column->Read(runs, form));
+    for (size_t i = 0; i < columns.readers.size(); ++i) {
+      const ReadForm form = narrows ? NarrowestForm(columns.readers[i]->directory()) : ReadForm();
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns.emplace_back(), opener->Read(columns, i, runs, form));
     }
     const Buffer passed(count * sizeof(uint32_t));
     STARBIT_ASSIGN_OR_RETURN(const size_t kept, predicate.Select(chunk, passed.as<uint32_t>()));
@@ -38,21 +45,17 @@ RowSelector::RowTest MakePredicateTest(const Part& part, std::vector<ColumnReade
 
 StatusOr<RowSelector::RowTest> MakeRowTest(const ScanInput& input, const Part& part,
                                            const Condition& condition, size_t& batch_rows) {
-  const auto open = [&](std::span<const ColumnId> columns) {
-    auto readers = input.snapshot().OpenColumns(input.table(), part, columns);
-    if (readers.ok()) batch_rows = std::min(batch_rows, ChunkRowsOf(*readers));
-    return readers;
-  };
   if (condition.columns.empty()) {
     STARBIT_ASSIGN_OR_RETURN(const JoinedPredicate* joined, condition.joined(input));
-    STARBIT_ASSIGN_OR_RETURN(auto columns, open(joined->fact_columns()));
-    return MakePredicateTest(part, std::move(columns), *joined, input.context);
+    return MakePredicateTest(input, part, joined->fact_columns(), *joined, batch_rows);
   }
-  STARBIT_ASSIGN_OR_RETURN(auto columns, open(condition.columns));
   if (!condition.tests_keys()) {
-    return MakePredicateTest(part, std::move(columns), condition.evaluator(input.context),
-                             input.context);
+    return MakePredicateTest(input, part, condition.columns, condition.evaluator(input.context),
+                             batch_rows);
   }
+  STARBIT_ASSIGN_OR_RETURN(auto columns,
+                           input.snapshot().OpenColumns(input.table(), part, condition.columns));
+  batch_rows = std::min(batch_rows, ChunkRowsOf(columns));
   STARBIT_ASSIGN_OR_RETURN(const KeySet* keys, condition.keys());
   return MakeKeyTest(std::move(columns), *keys, condition.key_match);
 }

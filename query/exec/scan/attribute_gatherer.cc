@@ -8,15 +8,12 @@
 
 namespace starbit {
 
-AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
-                                     Indexes indexes) {
+AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs) {
   const SnapshotCatalog catalog(input.snapshot());
   std::vector<ColumnId> layout;
   std::vector<ColumnId> others;
   for (const ColumnId column : outputs) {
-    const Index* index = indexes == Indexes::kRead
-                             ? FindCodedIndex(input.node, column, catalog, input.context.settings)
-                             : nullptr;
+    const Index* index = FindCodedIndex(input.node, column, catalog, input.context.settings);
     (index != nullptr ? layout : others).push_back(column);
     if (index != nullptr) fact_columns_.push_back(kFirstIndexColumn + index->schema.id);
   }

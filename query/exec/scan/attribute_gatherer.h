@@ -14,11 +14,8 @@ namespace starbit {
 // Thread-safe after Load.
 class AttributeGatherer {
  public:
-  enum class Indexes : bool { kUnread, kRead };
-
   // `outputs` are some of the scan's.
-  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
-                    Indexes indexes = Indexes::kRead);
+  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs);
 
   // The columns of the fact's table that Apply needs, in order.
   const std::vector<ColumnId>& fact_columns() const { return fact_columns_; }

@@ -15,8 +15,7 @@ std::unique_ptr<ScanNode> ScanOfColumnsIn(const Expr& predicate, const ScanNode&
 
 JoinedPredicate::JoinedPredicate(const ScanInput& input, const ExprPtr& predicate)
     : scan_(ScanOfColumnsIn(*predicate, input.node)),
-      gatherer_({*scan_, input.offers, input.context}, scan_->outputs,
-                AttributeGatherer::Indexes::kUnread),
+      gatherer_({*scan_, input.offers, input.context}, scan_->outputs),
       evaluator_(predicate, scan_->outputs, input.context.EvaluationMemory()) {}
 
 StatusOr<std::unique_ptr<const JoinedPredicate>> JoinedPredicate::Load(const ScanInput& input,

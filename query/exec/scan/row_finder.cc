@@ -36,11 +36,11 @@ Vector Locators(uint32_t part_position, RowSpan rows) {
 
 }  // namespace
 
-RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
+RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns, ColumnOpener opener)
     : input_(input),
       columns_(std::move(columns)),
+      opener_(std::move(opener)),
       forms_(columns_.size()),
-      index_columns_(columns_.size()),
       workers_(input.context.work.threads) {
   for (const ColumnId column : columns_) {
     if (column == kRowLocatorColumn) continue;
@@ -52,7 +52,8 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns)
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns) {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
-  std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns)));
+  STARBIT_ASSIGN_OR_RETURN(ColumnOpener opener, ColumnOpener::Make(input, columns));
+  std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns), std::move(opener)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
   const std::vector<PartShare> shares = SharesOfParts(input);
   for (const uint32_t position : parts) {
@@ -62,13 +63,9 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
   for (const Condition& condition : finder->conditions_) {
     if (!finder->parts_.empty()) STARBIT_RETURN_IF_ERROR(FindKeysAhead(condition));
   }
-  STARBIT_RETURN_IF_ERROR(finder->OpenIndexColumns());
   STARBIT_RETURN_IF_ERROR(input.context.work.ParallelFor(
       finder->parts_.size(),
       [&](size_t part, size_t) { return finder->PlanPart(finder->parts_[part]); }));
-  for (std::optional<IndexColumn>& column : finder->index_columns_) {
-    if (column) column->FixDictionary();
-  }
   finder->NotePaths();
   std::erase_if(finder->parts_,
                 [](const PlannedPart& part) { return part.share.begin >= part.share.end; });
@@ -76,20 +73,8 @@ StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
   return finder;
 }
 
-Status RowFinder::OpenIndexColumns() {
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (!IsIndexColumn(columns_[i])) continue;
-    const Table& table = input_.table();
-    STARBIT_ASSIGN_OR_RETURN(
-        index_columns_[i],
-        IndexColumn::Open(input_.snapshot(), table, table.index(columns_[i] - kFirstIndexColumn)));
-  }
-  return OkStatus();
-}
-
 Status RowFinder::PlanPart(PlannedPart& planned) const {
-  const Table& table = input_.table();
-  const Part& part = table.parts[planned.position];
+  const Part& part = input_.table().parts[planned.position];
   STARBIT_ASSIGN_OR_RETURN(planned.access, ChooseAccessPaths(input_, conditions_, part));
   const RowSelector& selector = planned.access->selector;
   PartShare& share = planned.share;
@@ -97,20 +82,9 @@ Status RowFinder::PlanPart(PlannedPart& planned) const {
   share.end = selector.granules.empty() ? 0 : std::min(share.end, selector.end_morsel());
   if (share.begin >= share.end) return OkStatus();
   planned.codes.resize(columns_.size());
-  planned.indexed.resize(columns_.size());
-  planned.columns.resize(columns_.size());
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (const std::optional<IndexColumn>& index = index_columns_[i]) {
-      STARBIT_ASSIGN_OR_RETURN(planned.indexed[i],
-                               index->OpenPart(part, planned.columns[i], input_.context.work));
-      ++input_.context.counters.join_index_uses;
-    } else if (columns_[i] != kRowLocatorColumn) {
-      STARBIT_ASSIGN_OR_RETURN(planned.columns[i],
-                               input_.snapshot().OpenColumn(table, part, columns_[i]));
-    }
-  }
+  STARBIT_ASSIGN_OR_RETURN(planned.columns, opener_.Open(part));
   size_t& batch_rows = planned.access->selector.batch_rows;
-  batch_rows = std::min(batch_rows, ChunkRowsOf(planned.columns));
+  batch_rows = std::min(batch_rows, ChunkRowsOf(planned.columns.readers));
   return OkStatus();
 }
 
@@ -155,11 +129,11 @@ Status RowFinder::Bound(const BoundOffer& offer) {
 
 void RowFinder::BoundIntegers(bool narrow) {
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (index_columns_[i]) continue;
+    if (IsIndexColumn(columns_[i])) continue;
     IntRange hull = kNoIntegers;
     for (const PlannedPart& part : parts_) {
       const GranuleRange granules = part.access->selector.granules;
-      hull = hull.Hull(BoundsOfGranules(part.columns[i], granules.begin, granules.end));
+      hull = hull.Hull(BoundsOfGranules(part.columns.readers[i], granules.begin, granules.end));
     }
     if (hull != kNoIntegers && hull != kAllIntegers) forms_[i] = {hull, narrow && hull.FitsInt32()};
   }
@@ -170,8 +144,9 @@ void RowFinder::BoundIntegers(bool narrow) {
 }
 
 bool RowFinder::ReadsLongTexts() const {
-  return std::ranges::any_of(
-      parts_, [](const PlannedPart& part) { return ChunkRowsOf(part.columns) < kChunkRows; });
+  return std::ranges::any_of(parts_, [](const PlannedPart& part) {
+    return ChunkRowsOf(part.columns.readers) < kChunkRows;
+  });
 }
 
 Status RowFinder::ShareCodes(size_t position) {
@@ -180,7 +155,7 @@ Status RowFinder::ShareCodes(size_t position) {
   double rows = 0;
   for (const PlannedPart& part : parts_) {
     const RowSelector& selector = part.access->selector;
-    columns.push_back({&input_.table().parts[part.position], part.columns[position].get()});
+    columns.push_back({&input_.table().parts[part.position], part.columns.readers[position].get()});
     rows += ((selector.granules.end - selector.granules.begin) << selector.granule_shift) *
             (selector.row_sets.empty() ? 1 : selector.row_sets[0].selectivity());
   }
@@ -194,7 +169,7 @@ Status RowFinder::ShareCodes(size_t position) {
 
 void RowFinder::Summarize(std::unique_ptr<RunSummarizer> summarizer, TakeSummary take) {
   if (summarizer == nullptr) return;
-  for (PlannedPart& part : parts_) part.sums_runs = summarizer->Suits(part.columns);
+  for (PlannedPart& part : parts_) part.sums_runs = summarizer->Suits(part.columns.readers);
   summarizer_ = std::move(summarizer);
   take_summary_ = std::move(take);
 }
@@ -206,7 +181,7 @@ std::vector<IntRange> RowFinder::BoundsByTask(size_t position) const {
   for (const auto [part, begin, end] : tasks_) {
     const RowSelector& selector = part->access->selector;
     const uint32_t per_morsel = kMorselRows >> selector.granule_shift;
-    bounds.push_back(BoundsOfGranules(part->columns[position],
+    bounds.push_back(BoundsOfGranules(part->columns.readers[position],
                                       std::max(selector.granules.begin, begin * per_morsel),
                                       std::min(selector.granules.end, end * per_morsel)));
   }
@@ -225,19 +200,17 @@ RowFinder::TaskRows RowFinder::RowsOf(size_t task) const {
 
 Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chunk) const {
   const RowRuns runs(rows, part.access->selector.granule_shift);
-  STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(part.columns, runs.runs()));
+  STARBIT_RETURN_IF_ERROR(ColumnReader::Prefetch(part.columns.readers, runs.runs()));
   chunk.rows = rows.size();
-  chunk.columns.resize(part.columns.size());
-  for (size_t i = 0; i < part.columns.size(); ++i) {
-    if (part.columns[i] == nullptr) {
+  chunk.columns.resize(part.columns.readers.size());
+  for (size_t i = 0; i < part.columns.readers.size(); ++i) {
+    if (part.columns.readers[i] == nullptr) {
       chunk.columns[i] = Locators(part.position, rows);
-    } else if (const std::optional<IndexColumn>& index = index_columns_[i]) {
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i],
-                               index->Read(*part.indexed[i], *part.columns[i], runs));
     } else if (part.codes[i].dictionary != nullptr) {
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.codes[i].Read(*part.columns[i], runs));
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i],
+                               part.codes[i].Read(*part.columns.readers[i], runs));
     } else {
-      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], part.columns[i]->Read(runs, forms_[i]));
+      STARBIT_ASSIGN_OR_RETURN(chunk.columns[i], opener_.Read(part.columns, i, runs, forms_[i]));
     }
   }
   return OkStatus();
@@ -247,7 +220,7 @@ Status RowFinder::ReadColumns(const PlannedPart& part, RowSpan rows, Chunk& chun
 StatusOr<bool> RowFinder::Sum(const PlannedPart& part, MorselBits& selected,
                               RunSummarizer::Runs& runs) const {
   absl::InlinedVector<uint16_t, 64> left;
-  for (const auto& indexed : part.indexed) {
+  for (const auto& indexed : part.columns.indexed) {
     if (indexed == nullptr) continue;
     const std::vector<uint32_t>& stale = indexed->stale_rows;
     for (auto row = std::ranges::lower_bound(stale, selected.first_row());
@@ -256,7 +229,8 @@ StatusOr<bool> RowFinder::Sum(const PlannedPart& part, MorselBits& selected,
       ClearBit(selected.data(), *row % kMorselRows);
     }
   }
-  STARBIT_ASSIGN_OR_RETURN(const bool is_summed, summarizer_->Add(part.columns, selected, runs));
+  STARBIT_ASSIGN_OR_RETURN(const bool is_summed,
+                           summarizer_->Add(part.columns.readers, selected, runs));
   if (left.empty()) return is_summed;
   if (is_summed) selected.words.fill(0);
   SetBitsAt(selected.data(), left.data(), left.size());

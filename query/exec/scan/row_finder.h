@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "index/row_selector.h"
-#include "joinindex/index_column.h"
 #include "query/exec/scan/access_paths.h"
 #include "query/exec/scan/bounded_selector.h"
+#include "query/exec/scan/column_opener.h"
 #include "query/exec/scan/condition.h"
 #include "query/exec/scan/morsel_numbers.h"
 #include "query/exec/scan/run_summarizer.h"
@@ -83,10 +83,9 @@ class RowFinder {
     uint32_t position;
     PartShare share;  // Narrowed to what the selector covers, once there is one.
     std::optional<PartAccess> access;
-    std::vector<ColumnReaderPtr> columns;  // Null for the row locator.
+    PartColumns columns;
     std::unique_ptr<BoundedSelector> bounded;
-    std::vector<PartCodes> codes;                                     // Beside the columns.
-    std::vector<std::shared_ptr<const IndexColumn::InPart>> indexed;  // Likewise.
+    std::vector<PartCodes> codes;  // Beside the columns.
     bool sums_runs = false;
   };
   struct Task {
@@ -98,9 +97,8 @@ class RowFinder {
     RowSelector::Scratch scratch;
   };
 
-  RowFinder(const ScanInput& input, std::vector<ColumnId> columns);
+  RowFinder(const ScanInput& input, std::vector<ColumnId> columns, ColumnOpener opener);
 
-  Status OpenIndexColumns();
   Status PlanPart(PlannedPart& planned) const;
   void NotePaths();
   void CutTasks();
@@ -111,8 +109,8 @@ class RowFinder {
 
   const ScanInput input_;
   const std::vector<ColumnId> columns_;
-  std::vector<ReadForm> forms_;                            // Beside the columns.
-  std::vector<std::optional<IndexColumn>> index_columns_;  // Likewise.
+  const ColumnOpener opener_;
+  std::vector<ReadForm> forms_;  // Beside the columns.
   size_t row_bytes_ = 0;
   std::deque<Condition> conditions_;
   std::vector<PathsUsed> paths_used_;

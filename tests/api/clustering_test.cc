@@ -102,7 +102,8 @@ class ClusteringTest : public testing::Test {
     std::set<std::string> keys;
     for (uint32_t i = (random() % 4 + 1) / 2; i > 0; --i) keys.insert(PickAttribute().name);
     constexpr std::array kCalls = {"count(*)", "sum(qty)", "sum(qty * n), min(n), count(*)",
-                                   "sum(tip), max(name), count(family)"};
+                                   "sum(tip), max(name), count(family)",
+                                   "sum(family * qty), min(family)"};
     std::string items = kCalls[random() % kCalls.size()];
     for (const std::string& key : keys) items += ", " + key;
     std::string rest;

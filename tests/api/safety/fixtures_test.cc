@@ -9,7 +9,9 @@
 
 #include <gmock/gmock.h>
 
+#include "index/index_reader.h"
 #include "starbit/database.h"
+#include "storage/version_set.h"
 #include "tests/sorted_lines.h"
 #include "tests/temp_directory.h"
 #include "tests/test_seed.h"
@@ -35,6 +37,10 @@ constexpr auto kQueries = std::to_array<const char*>({
     "SELECT * FROM city_sales WHERE place IN ('c1', 'moved', 'late')",
     R"(SELECT r_zone, count(*) FROM sale JOIN shop ON shop_id = id
        JOIN region ON region = r_name AND part = r_part WHERE r_zone <> 'warm' GROUP BY r_zone)",
+    // Format 1 lacks these tables.
+    "SELECT family, sum(amount) FROM line LEFT JOIN product ON product_id = p_id GROUP BY family",
+    R"(SELECT brand, sum(amount) FROM line JOIN product ON product_id = p_id
+       WHERE brand IN (3, 20, 50) GROUP BY brand)",
 });
 
 std::string ReadBytes(const std::string& path) {
@@ -85,6 +91,9 @@ class FixtureTest : public testing::TestWithParam<int> {
 TEST_P(FixtureTest, HoldsWhatItsScriptMakes) {
   const Database fresh = Database::OpenTemporary().value();
   ASSERT_EQ(fresh.Connect().Execute(ReadBytes(StrCat(kFixture, "create.sql"))), OkStatus());
+  if (GetParam() >= 2) {
+    ASSERT_EQ(fresh.Connect().Execute(ReadBytes(Original() + "/../clustered.sql")), OkStatus());
+  }
   ASSERT_EQ(LoadTheBatch(fresh).status(), OkStatus());
 
   const Database stored = Open().value();
@@ -95,11 +104,26 @@ TEST_P(FixtureTest, HoldsWhatItsScriptMakes) {
   Connection theirs = fresh.Connect();
   for (const char* sql : {"SELECT * FROM encoded", "SELECT * FROM sale", "SELECT * FROM region",
                           "SELECT table_name, name, type, nullable FROM system.columns",
-                          "SELECT name, primary_key, sort_key, partition_by FROM system.tables"}) {
+                          "SELECT name, primary_key, sort_key, partition_by FROM system.tables",
+                          "SELECT name, cluster_by FROM system.tables"}) {
     EXPECT_EQ(SortedLines(ours, sql).value(), SortedLines(theirs, sql).value()) << sql;
   }
-  EXPECT_THAT(LinesOrError(ours, "SELECT name FROM system.indexes WHERE stale_rows > 0"),
-              ElementsAre("sale_by_city", "sale_by_zone"));
+  Lines stale = {"sale_by_city", "sale_by_zone"};
+  if (GetParam() >= 2) stale.insert(stale.begin(), {"line_by_brand", "line_by_family"});
+  EXPECT_EQ(LinesOrError(ours, "SELECT name FROM system.indexes WHERE stale_rows > 0"), stale);
+}
+
+TEST(ClusteredFixtureTest, HasBothFormsWithCodes) {
+  const std::string path = StrCat(kFixture, "../format2/db");
+  const auto versions =
+      VersionSet::Open(std::make_shared<Directory>(path, DatabaseOptions{.read_only = true}));
+  const Snapshot snapshot = versions.value()->Pin().value();
+  const Table& line = *snapshot.manifest().FindTable("line");
+  for (const Index& index : line.indexes) {
+    const auto reader = IndexReader::Open(snapshot, line.parts[0], index.schema.id).value();
+    EXPECT_NE(reader->codes(), nullptr);
+    EXPECT_EQ(reader->has_outlines(), index.schema.name == "line_by_brand");
+  }
 }
 
 TEST_P(FixtureTest, TakesWritesAndKeepsItsRules) {

@@ -219,13 +219,13 @@ Status Settings::Set(std::string_view name, std::string_view value) {
       }
       Status status = setting.set(*this, value);
       if (status.ok()) return status;
-      return InvalidArgument(setting.name, " cannot be ", QuoteString(value), "; it takes ",
-                             MessageOf(status));
+      return InvalidArgument(setting.name, " cannot be ", QuoteString(value),
+                             Remedy("it takes ", MessageOf(status)));
     }
     if (setting.reset != nullptr && setting.name != "max_threads") names.push_back(setting.name);
   }
-  return InvalidArgument("there is no setting ", QuoteName(name), "; the settings are ",
-                         ListOf(names));
+  return InvalidArgument("there is no setting ", QuoteName(name),
+                         Remedy("the settings are ", ListOf(names)));
 }
 
 }  // namespace starbit

@@ -80,7 +80,7 @@ class Cutter {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       for (size_t j = 0; j + 1 < sampled_[i].rows.size(); ++j) samples_.push_back({i, j});
     }
-    const size_t all_keys = table_.schema.order_keys();
+    const size_t all_keys = sampled_[0].keys.size();
     std::ranges::stable_sort(samples_,
                              [&](Sample a, Sample b) { return Compare(a, b, all_keys) < 0; });
 

@@ -1,7 +1,9 @@
 #include "table/row_order.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <iterator>
 #include <utility>
 
 #include "compute/eval/evaluator.h"
@@ -20,13 +22,16 @@ class KeyReader {
             const WorkContext& work)
       : snapshot_(snapshot), table_(table), source_(source), lookups_(lookups), work_(work) {}
 
-  StatusOr<Vector> Read(size_t position) const {
+  // A join index gives a second vector, which tells the rows that reach no row from other NULLs.
+  StatusOr<std::vector<Vector>> Read(size_t position) const {
     const std::vector<ClusterKey>& clustering = table_.schema.cluster_by;
-    if (position >= clustering.size()) {
-      return ReadColumn(table_.schema.sort_key[position - clustering.size()]);
-    }
-    const ClusterKey& key = clustering[position];
-    return key.expr != nullptr ? Evaluate(key.expr) : Follow(table_.index(key.index).schema);
+    const bool is_sort_key = position >= clustering.size();
+    if (!is_sort_key && clustering[position].expr == nullptr)
+      return Follow(table_.index(clustering[position].index).schema);
+    STARBIT_ASSIGN_OR_RETURN(
+        Vector key, is_sort_key ? ReadColumn(table_.schema.sort_key[position - clustering.size()])
+                                : Evaluate(clustering[position].expr));
+    return std::vector{std::move(key)};
   }
 
  private:
@@ -69,7 +74,7 @@ class KeyReader {
     });
   }
 
-  StatusOr<Vector> Follow(const IndexSchema& index) const {
+  StatusOr<std::vector<Vector>> Follow(const IndexSchema& index) const {
     STARBIT_ASSIGN_OR_RETURN(const Chunk keys, ReadColumns(index.OwnColumns()));
     STARBIT_ASSIGN_OR_RETURN(
         PathReader path,
@@ -81,12 +86,22 @@ class KeyReader {
     }
     MemoryReservation memory(work_.memory, "the rows being written");
     memory.ResizeUpTo(std::min(step, keys.rows) * path.search_row_bytes());
+    Vector unmatched(
+        std::make_shared<const Vector>(
+            Vector::Of(TypeId::kBoolean, std::array{Value::Boolean(false), Value::Boolean(true)})),
+        keys.rows);
+    uint32_t* flags = unmatched.mutable_codes();
+    const auto follow = [&](Chunk some) -> StatusOr<Vector> {
+      STARBIT_ASSIGN_OR_RETURN(ReachedAttribute reached, path.Follow(std::move(some.columns)));
+      std::fill_n(flags, some.rows, 0);
+      for (const uint32_t row : reached.unmatched) flags[row] = 1;
+      flags += some.rows;
+      return std::move(reached.values);
+    };
     const Table& last = snapshot_.manifest().table(index.path.back().dimension);
-    return Map(
-        keys, step, last.schema.column(index.column).type, [&](Chunk some) -> StatusOr<Vector> {
-          STARBIT_ASSIGN_OR_RETURN(ReachedAttribute reached, path.Follow(std::move(some.columns)));
-          return std::move(reached.values);
-        });
+    STARBIT_ASSIGN_OR_RETURN(Vector values,
+                             Map(keys, step, last.schema.column(index.column).type, follow));
+    return std::vector{std::move(values), std::move(unmatched)};
   }
 
   const Snapshot& snapshot_;
@@ -136,13 +151,18 @@ uint64_t ScratchBytesPerRow(const TableSchema& schema) {
 StatusOr<std::vector<uint32_t>> SortedRows(const Snapshot& snapshot, const Table& table,
                                            ColumnSource source, const WorkContext& work) {
   std::vector<uint32_t> order;
-  std::vector<Vector> keys(table.schema.order_keys());
-  if (keys.empty()) return order;
+  std::vector<std::vector<Vector>> by_key(table.schema.order_keys());
+  if (by_key.empty()) return order;
   const KeyReader reader(snapshot, table, source, 0, work);
-  STARBIT_RETURN_IF_ERROR(work.ParallelFor(keys.size(), [&](size_t i, size_t) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(keys[i], reader.Read(i));
+  STARBIT_RETURN_IF_ERROR(work.ParallelFor(by_key.size(), [&](size_t i, size_t) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(by_key[i], reader.Read(i));
+    const Vector& last = by_key[i].back();
+    if (by_key[i].size() > 1 && std::count(last.codes(), last.codes() + last.size(), 1) == 0)
+      by_key[i].pop_back();
     return OkStatus();
   }));
+  std::vector<Vector> keys;
+  for (std::vector<Vector>& some : by_key) std::ranges::move(some, std::back_inserter(keys));
   MemoryReservation memory(work.memory, "the rows being written");
   memory.ResizeUpTo(keys[0].size() * ScratchBytesPerRow(table.schema));
   STARBIT_ASSIGN_OR_RETURN(order, SortRowsInSteps(PackRanks(std::move(keys)), work));
@@ -158,10 +178,11 @@ StatusOr<std::vector<Vector>> KeysOfRows(const Snapshot& snapshot, const Table& 
     return std::vector{values.Flatten()};
   };
   const KeyReader reader(snapshot, table, source, part.rows, work);
-  std::vector<Vector> keys(table.schema.order_keys());
-  for (size_t i = 0; i < keys.size(); ++i) {
-    STARBIT_ASSIGN_OR_RETURN(const Vector key, reader.Read(i));
-    keys[i] = CopyOf(key.Flatten());  // Or they would keep whole dictionaries alive.
+  std::vector<Vector> keys;
+  for (size_t i = 0; i < table.schema.order_keys(); ++i) {
+    STARBIT_ASSIGN_OR_RETURN(const std::vector<Vector> some, reader.Read(i));
+    // Copies, or they would keep whole dictionaries alive.
+    for (const Vector& key : some) keys.push_back(CopyOf(key.Flatten()));
   }
   return keys;
 }

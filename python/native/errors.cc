@@ -28,6 +28,20 @@ const char* ExceptionName(const absl::Status& status) {
   }
 }
 
+const char* KindName(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kSyntax:
+      return "syntax";
+    case ErrorKind::kConstraint:
+      return "constraint";
+    case ErrorKind::kLocked:
+      return "locked";
+    case ErrorKind::kOther:
+      break;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 nb::str LenientText(std::string_view text) {
@@ -42,6 +56,7 @@ void Raise(const absl::Status& status) {
     const nb::str message = LenientText({status.message().data(), status.message().size()});
     const nb::object error = type(message);
     const ErrorDetails details = DetailsOf(status);
+    if (const char* kind = KindName(details.kind)) error.attr("kind") = nb::str(kind);
     error.attr("cause") = LenientText(details.cause);
     if (!details.remedy.empty()) error.attr("remedy") = LenientText(details.remedy);
     if (details.position)

@@ -10,6 +10,8 @@ class Warning(builtins.Warning):
 class Error(Exception):
     """The base of all of Starbit's errors. Those of the engine have their message's parts too."""
 
+    kind: str | None = None
+    """Finer than the class: "syntax", "constraint" or "locked"."""
     cause: str | None = None
     remedy: str | None = None
     position: tuple[int, int] | None = None

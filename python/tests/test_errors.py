@@ -36,3 +36,12 @@ def test_a_load_error_names_the_keyword_that_settles_it(db, tmp_path):
     with pytest.raises(starbit.ProgrammingError, match=r"set the option date_order to dmy or mdy$"):
         db.load("t", file)
     assert db.load("t", file, date_order="dmy") == 1
+
+
+def test_an_error_has_its_kind(star):
+    kinds = []
+    for sql in ("SELEC 1", "SELECT nothing", "INSERT INTO shop SELECT * FROM shop"):
+        with pytest.raises(starbit.Error) as caught:
+            star.execute(sql)
+        kinds.append(caught.value.kind)
+    assert kinds == ["syntax", None, "constraint"]

@@ -27,7 +27,8 @@ Status CheckSameKey(std::string_view option, std::span<const std::string> wanted
     return OkStatus();
   }
   return FailedPrecondition(option, " is for a new table, but ", QuoteName(table.name),
-                            " exists and has ", names.empty() ? "none" : ListNames(names));
+                            " exists and has ",
+                            names.empty() ? "none" : StrCat("the key (", ListNames(names), ")"));
 }
 
 // A job may give the options that created its table on every run, as long as they still hold.

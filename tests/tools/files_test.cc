@@ -67,7 +67,7 @@ TEST_F(FilesTest, NewTableIsPrintedAndHasItsKeys) {
             "1.50\n2.00\n2\n");
   ExpectError(Run(load), "duplicate primary key");
   ExpectError(Run({"load", "db", "my sale", "a.csv", "--order-by", "zip"}),
-              "exists and has day, zip");
+              "exists and has the key (day, zip)");
 }
 
 TEST_F(FilesTest, FailedLoadCreatesNoTable) {

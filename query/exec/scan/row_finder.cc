@@ -5,6 +5,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "index/key_search.h"
 #include "query/exec/scan/partition_pruning.h"
 
 namespace starbit {
@@ -24,6 +25,29 @@ IntRange BoundsOfGranules(const ColumnReaderPtr& column, uint32_t begin, uint32_
   if (!directory.HasPlainIntegers()) return kAllIntegers;
   return end - begin == directory.granules.size() ? directory.bounds
                                                   : directory.BoundsIn(begin, end);
+}
+
+// Planning a part costs more than searching it for a few unique keys, which many small parts share.
+Status DropPartsWithoutKeys(const ScanInput& input, const Condition& condition,
+                            std::vector<uint32_t>& parts) {
+  constexpr size_t kManyParts = 32;
+  const Table& table = input.table();
+  const bool is_unique = condition.columns == table.schema.primary_key ||
+                         std::ranges::count(table.schema.unique_keys, condition.columns) > 0;
+  if (!condition.may_hash || !is_unique ||
+      parts.size() < std::max(kManyParts, table.parts.size() / 4) ||
+      condition.offered_keys->size() > parts.size()) {
+    return OkStatus();
+  }
+  std::vector<uint8_t> has_keys(table.parts.size());
+  STARBIT_RETURN_IF_ERROR(FindUniqueKeys(
+      input.snapshot(), table, {has_keys.size(), condition.columns, *condition.offered_keys, true},
+      input.context.work, [&](size_t part, RowSpan) {
+        has_keys[part] = 1;
+        return OkStatus();
+      }));
+  std::erase_if(parts, [&](uint32_t part) { return has_keys[part] == 0; });
+  return OkStatus();
 }
 
 Vector Locators(uint32_t part_position, RowSpan rows) {
@@ -51,10 +75,12 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns, Colu
 
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
                                                      std::vector<ColumnId> columns) {
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, PartsInWantedPartitions(input));
+  STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> parts, PartsInWantedPartitions(input));
   STARBIT_ASSIGN_OR_RETURN(ColumnOpener opener, ColumnOpener::Make(input, columns));
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns), std::move(opener)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));
+  for (const Condition& condition : finder->conditions_)
+    STARBIT_RETURN_IF_ERROR(DropPartsWithoutKeys(input, condition, parts));
   const std::vector<PartShare> shares = SharesOfParts(input);
   for (const uint32_t position : parts) {
     const PartShare share = shares[position];

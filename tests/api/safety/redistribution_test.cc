@@ -21,7 +21,8 @@ using Key = std::vector<int64_t>;
 constexpr int64_t kNull = INT64_MAX;
 
 // The shops from 40 on are missing, and one city in seven is NULL.
-int64_t CityOf(int64_t shop) { return shop >= 40 || shop % 7 == 0 ? kNull : shop % 7; }
+// A NULL city comes before no shop at all.
+int64_t CityOf(int64_t shop) { return shop >= 40 ? kNull : shop % 7 == 0 ? kNull - 1 : shop % 7; }
 
 struct Order {
   const char* clauses;

@@ -197,6 +197,7 @@ Status LoadOptions::Set(std::string_view name, std::string_view value) {
   option.ReadNames("primary_key", primary_key);
   option.ReadNames("order_by", order_by);
   option.Read("partition_by", partition_by);
+  option.ReadNames("cluster_by", cluster_by);
   option.Read("overwrite", overwrite, kTruthNames);
   option.Read("allow_empty", allow_empty, kTruthNames);
   option.Read("batch_id", batch_id);

@@ -65,6 +65,7 @@ constexpr auto kLoadFlags = std::to_array<LoadFlag>({
     {kCreating, "primary-key", "COLUMNS", "With commas between them"},
     {kCreating, "order-by", "COLUMNS", "The sort key"},
     {kCreating, "partition-by", "EXPR", "A column, or a SQL expression"},
+    {kCreating, "cluster-by", "KEYS", "Columns or SQL expressions that come before the sort key"},
     {kCreating, "types", "LIST", "Such as zip=VARCHAR,price=DECIMAL(10,2)"},
     {kReading, "format", "FORMAT", "csv, tsv, tbl, jsonl or parquet"},
     {kReading, "delimiter", "C", "The field separator; \\t is a tab"},
@@ -130,12 +131,15 @@ const CLI::App& Describe(CLI::App& parent, SyncCommand& command) {
 }
 
 const CLI::App& Describe(CLI::App& parent, AdviseCommand& command) {
-  CLI::App& app = *parent.add_subcommand("advise", "Find keys and relationships; suggest indexes");
+  CLI::App& app = *parent.add_subcommand(
+      "advise", "Find keys and relationships; suggest indexes and clustering");
   app.footer("Example:\n  starbit advise shop.db --queries dashboard.sql");
   app.add_option("DB", command.database, "The database directory")->required();
   AddText(app, "--queries", command.query_file, "Advise for these queries; - is standard input")
       ->option_text("FILE");
   app.add_flag("--apply", command.apply, "Also run the statements, as one commit");
+  app.add_flag("--cluster", command.cluster,
+               "Include the statements that cluster and rewrite tables");
   return app;
 }
 

@@ -2,7 +2,7 @@ import re
 
 from driver.engines import DUCKDB, ROOT, Engine, Starbit, sql_string
 from driver.figures import Figures
-from driver.lab import DataSet, Lab, read_queries
+from driver.lab import DataSet, Lab, Query, read_queries
 from driver.workload import Workload, lead
 
 SQL = ROOT / "bench" / "retail"
@@ -29,11 +29,14 @@ def fill(lab: Lab, engine: Engine) -> None:
 RETAIL = DataSet("retail", fill)
 
 
-def measure(lab: Lab) -> Figures:
+def queries(lab: Lab) -> list[Query]:
     # Those with a LIMIT order their rows completely, and the others not at all.
     texts = read_queries(SQL / "queries.sql").items()
-    queries = [lab.repeated(name, sql, fully_ordered=" LIMIT " in sql) for name, sql in texts]
-    return lab.compare(lab.contenders(RETAIL), queries)
+    return [lab.repeated(name, sql, fully_ordered=" LIMIT " in sql) for name, sql in texts]
+
+
+def measure(lab: Lab) -> Figures:
+    return lab.compare(lab.contenders(RETAIL), queries(lab))
 
 
 WORKLOAD = Workload(

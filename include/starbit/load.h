@@ -73,6 +73,9 @@ struct LoadOptions {
   std::function<void(const LoadProgress&)> on_progress;
 
   OptionStyle option_style = OptionStyle::kNames;
+
+  // For a table that the load creates. Each is a column's name, or else a SQL expression.
+  std::vector<std::string> cluster_by;
 };
 
 struct LoadSummary {

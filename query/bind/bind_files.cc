@@ -12,9 +12,9 @@
 namespace starbit {
 namespace {
 
-constexpr auto kOptionsOfLoadsOnly =
-    std::to_array<std::string_view>({"primary_key", "order_by", "partition_by", "overwrite",
-                                     "allow_empty", "batch_id", "max_errors", "rejects"});
+constexpr auto kOptionsOfLoadsOnly = std::to_array<std::string_view>(
+    {"primary_key", "order_by", "partition_by", "cluster_by", "overwrite", "allow_empty",
+     "batch_id", "max_errors", "rejects"});
 
 StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& files) {
   LoadOptions options;

@@ -29,6 +29,12 @@ StatusOr<std::string> KeyClause(std::string_view option, std::span<const std::st
   return names.empty() ? "" : StrCat("(", ListNames(names), ")");
 }
 
+// Text that names no field is taken as an expression.
+std::string NameOrExpression(const std::string& text, std::span<const Field> fields) {
+  if (FindFileField("", text, fields).ok()) return QuoteName(text);
+  return text.empty() ? " " : text;  // An empty one must fail to parse, and not be left out.
+}
+
 }  // namespace
 
 StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Field> fields,
@@ -46,13 +52,12 @@ StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Fiel
   STARBIT_ASSIGN_OR_RETURN(parts.primary_key,
                            KeyClause(option("primary_key"), options.primary_key, fields));
   STARBIT_ASSIGN_OR_RETURN(parts.order_by, KeyClause(option("order_by"), options.order_by, fields));
-  if (options.partition_by.has_value()) {
-    const bool is_name = FindFileField("", *options.partition_by, fields).ok();
-    // An empty one must fail to parse, and not be left out.
-    parts.partition_by = is_name                         ? QuoteName(*options.partition_by)
-                         : options.partition_by->empty() ? " "
-                                                         : *options.partition_by;
-  }
+  if (options.partition_by.has_value())
+    parts.partition_by = NameOrExpression(*options.partition_by, fields);
+  for (const std::string& key : options.cluster_by)
+    parts.cluster_by +=
+        StrCat(parts.cluster_by.empty() ? "(" : ", ", NameOrExpression(key, fields));
+  if (!parts.cluster_by.empty()) parts.cluster_by += ")";
   std::string sql = parts.Sql(TableText::Layout::kColumnPerLine);
 
   const auto bind = [&]() -> StatusOr<BoundStatement> {
@@ -70,6 +75,8 @@ StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Fiel
     return InvalidArgument(option("types"), " takes one type for a column, and ",
                            option("partition_by"), " one expression");
   }
+  if (create->schema.cluster_by.size() != options.cluster_by.size())
+    return InvalidArgument(option("cluster_by"), " takes one column or expression for each key");
   return DeclaredTable{std::move(sql), std::move(create->schema)};
 }
 

@@ -42,6 +42,13 @@ Status CheckExistingTable(const TableSchema& table, const LoadOptions& options) 
         StrCat(NameOption(options.option_style, "partition_by"), " is for a new table, but "),
         QuoteName(table.name), " exists and has no partitions");
   }
+  // Other keys pass, since ALTER TABLE may have changed them.
+  if (!options.cluster_by.empty() && table.cluster_by.empty()) {
+    return FailedPrecondition(
+        StrCat(NameOption(options.option_style, "cluster_by"), " is for a new table, but "),
+        QuoteName(table.name), " exists and is not clustered",
+        Remedy("use ALTER TABLE with CLUSTER BY"));
+  }
   return OkStatus();
 }
 

@@ -19,6 +19,7 @@ using testing::Not;
 
 // The fewest that get an index.
 constexpr int kFactRows = 65'536;
+constexpr int kClusteredRows = 2'000'000;
 
 class AdvisorTest : public testing::Test {
  protected:
@@ -52,6 +53,21 @@ class AdvisorTest : public testing::Test {
     Fill("sale", "id INT, people_id BIGINT, seller INT, qty INT, coupon INT", kFactRows,
          "i, CASE WHEN i < 10 THEN NULL WHEN i < 30 THEN -1 ELSE i * 7919 % 20000 END,"
          " i * 104729 % 20000, i % 200, i * 31 % 1000 + 50000");
+  }
+
+  // Visits in date order to shops, which lie in towns and regions.
+  void MakeVisits(int rows) const {
+    Fill("shop", "id INT PRIMARY KEY, town TEXT, region TEXT", 4000,
+         "i, 't' || CAST(i % 40 AS TEXT), 'r' || CAST(i % 8 AS TEXT)");
+    Sql("CREATE TABLE visit (day DATE, shop_id INT, kind INT, spent INT) ORDER BY (day);"
+        "INSERT INTO visit SELECT DATE '2024-01-01' + CAST(i * 100 // " +
+        std::to_string(rows) +
+        " AS INT), i * 7919 % 4000, i * 31 % 1009 % 20, i % 997 FROM numbers(" +
+        std::to_string(rows) + ") AS n (i)");
+  }
+
+  std::string ClusterKeys() const {
+    return Sql("SELECT cluster_by FROM system.tables WHERE name = 'visit'");
   }
 
   std::string Indexes() const {
@@ -114,6 +130,66 @@ TEST_F(AdvisorTest, ChecksAKeyInAllRowsOfALargeTable) {
   EXPECT_THAT(Output({"advise", "db"}), Not(HasSubstr("ALTER")));
   Sql("DELETE FROM item WHERE item_id = 0");
   EXPECT_THAT(Output({"advise", "db"}), HasSubstr("sale (item_id) -> item (item_id): 10 orphans"));
+}
+
+TEST_F(AdvisorTest, ClustersByAHierarchyOnlyWhenAsked) {
+  MakeVisits(kClusteredRows);
+  const std::string query =
+      "SELECT SUM(spent) FROM visit JOIN shop ON shop_id = id WHERE town = 't7'";
+  const std::string answer = Sql(query);
+  const std::string script = Output({"advise", "db", "--apply"});
+  EXPECT_THAT(script, AllOf(HasSubstr("-- ALTER TABLE \"visit\" CLUSTER BY (\"day\", "),
+                            HasSubstr("-- Expected speed of likely queries: "),
+                            HasSubstr("-- OPTIMIZE rewrites all 2000000 rows")));
+  EXPECT_EQ(ClusterKeys(), "\n");
+
+  Output({"advise", "db", "--cluster", "--apply"});
+  EXPECT_THAT(ClusterKeys(), HasSubstr("visit_by_shop_id_town"));
+  EXPECT_EQ(Sql(query), answer);
+  EXPECT_THAT(Output({"advise", "db", "--cluster"}),
+              AllOf(HasSubstr("The clustering of visit can stay"), Not(HasSubstr("OPTIMIZE"))));
+}
+
+TEST_F(AdvisorTest, ClustersByWhatTheQueriesFilter) {
+  MakeVisits(kClusteredRows);
+  const std::string by_kind =
+      directory.Write("q.sql", "SELECT SUM(spent) FROM visit WHERE kind = 3");
+  const std::string script = Output({"advise", "db", "--queries", by_kind, "--cluster"});
+  Output({"sql", "db", "-f", directory.Write("advice.sql", script)});
+  EXPECT_THAT(ClusterKeys(), AllOf(HasSubstr("kind"), Not(HasSubstr("shop"))));
+  EXPECT_THAT(Output({"advise", "db", "--queries", by_kind}), HasSubstr("can stay"));
+
+  const std::string by_town = directory.Write(
+      "q.sql", "SELECT SUM(spent) FROM visit JOIN shop ON shop_id = id WHERE town = 't7'");
+  Output({"advise", "db", "--queries", by_town, "--cluster", "--apply"});
+  EXPECT_THAT(ClusterKeys(), AllOf(HasSubstr("town"), Not(HasSubstr("kind"))));
+}
+
+TEST_F(AdvisorTest, RecognizesAGrainAndLeavesOtherExpressionsAlone) {
+  MakeVisits(kClusteredRows);
+  const std::string queries =
+      directory.Write("q.sql", "SELECT SUM(spent) FROM visit WHERE kind = 3");
+  Sql("ALTER TABLE visit CLUSTER BY (date_trunc('month', day))");
+  EXPECT_THAT(Output({"advise", "db", "--queries", queries}), HasSubstr("\"kind\");"));
+  Sql("ALTER TABLE visit CLUSTER BY (spent % 7)");
+  EXPECT_THAT(Output({"advise", "db", "--queries", queries}), HasSubstr("can stay"));
+}
+
+TEST_F(AdvisorTest, AdvisesNoClusteringThatCannotGain) {
+  MakeVisits(kClusteredRows);
+  const std::string queries = directory.Write(
+      "q.sql",
+      "SELECT SUM(spent) FROM visit WHERE day = DATE '2024-02-02'; SELECT SUM(spent) FROM visit");
+  EXPECT_THAT(Output({"advise", "db", "--queries", queries, "--cluster"}),
+              AllOf(HasSubstr("No clustering of visit"), Not(HasSubstr("CLUSTER BY"))));
+  Sql("DELETE FROM visit WHERE day > DATE '2024-01-20'");
+  EXPECT_THAT(Output({"advise", "db", "--cluster"}), Not(HasSubstr("CLUSTER BY")));
+}
+
+TEST_F(AdvisorTest, ClustersAFlatTableByItsOwnHierarchy) {
+  Fill("visit", "town TEXT, region TEXT, spent INT", kClusteredRows,
+       "'t' || CAST(i * 7919 % 40 AS TEXT), 'r' || CAST(i * 7919 % 8 AS TEXT), i % 997");
+  EXPECT_THAT(Output({"advise", "db"}), HasSubstr("\"town\");"));
 }
 
 TEST_F(AdvisorTest, ReportsBadInputAndChangesNothing) {

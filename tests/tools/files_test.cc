@@ -50,6 +50,23 @@ TEST_F(FilesTest, OnlyTheLoadCommandNamesOptionsAsFlags) {
   ExpectError(Sql("COPY t FROM 'days.csv'"), "set the option date_order to dmy or mdy");
 }
 
+TEST_F(FilesTest, NewTableIsClustered) {
+  directory.Write("a.csv", "Shop Id,day\n2,2024-01-01\n1,2024-02-01\n1,2024-01-31\n");
+  const Arguments load = {"load",  "db",           "t",
+                          "a.csv", "--cluster-by", "date_trunc('month', day), shop id"};
+  EXPECT_THAT(Output(load),
+              testing::HasSubstr("CLUSTER BY (date_trunc('month', day), \"shop id\")"));
+  EXPECT_EQ(Csv("SELECT * FROM t"), "1,2024-01-31\n2,2024-01-01\n1,2024-02-01\n");
+  Output(load);
+  EXPECT_EQ(Csv("COPY u FROM 'a.csv' (cluster_by 'day'); SELECT cluster_by FROM system.tables "
+                "WHERE name = 'u'"),
+            "day\n");
+  ExpectError(Run({"load", "db", "v", "a.csv", "--cluster-by", "dya"}), "no column or join index");
+  ExpectError(Sql("SELECT * FROM read_csv('a.csv', cluster_by = 'day')"), "for COPY FROM only");
+  Output({"load", "db", "v", "a.csv"});
+  ExpectError(Run({"load", "db", "v", "a.csv", "--cluster-by", "day"}), "is not clustered");
+}
+
 TEST_F(FilesTest, NewTableIsPrintedAndHasItsKeys) {
   directory.Write("a.csv", "Order Id,day,zip,price\n2,2024-01-31,10,1.5\n1,2024-02-01,20,2\n");
   const Arguments load = {"load",           "db",

@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include "tools/support/text.h"
 
@@ -66,7 +67,7 @@ std::string CreateIndexSql(const IndexCandidate& index, const std::string& name)
 
 class AdviceWriter {
  public:
-  explicit AdviceWriter(const Findings& findings) : findings_(findings) {
+  AdviceWriter(const Findings& findings, bool cluster) : findings_(findings), cluster_(cluster) {
     for (const TableProfile& table : findings.tables) {
       for (const ExistingIndex& index : table.indexes) index_names_.insert(index.name);
     }
@@ -79,6 +80,7 @@ class AdviceWriter {
       WriteKey(findings_.tables[i], findings_.key_candidates[i]);
     }
     WriteIndexes();
+    for (const Clustering& clustering : findings_.clusterings) WriteClustering(clustering);
     return std::move(advice_);
   }
 
@@ -126,6 +128,7 @@ class AdviceWriter {
     for (int copy = 2; !index_names_.insert(absl::AsciiStrToLower(name)).second; ++copy) {
       name = absl::StrCat(base, "_", copy);
     }
+    new_indexes_.emplace_back(&index, name);
     return name;
   }
 
@@ -156,13 +159,77 @@ class AdviceWriter {
     }
   }
 
+  void ClusteringStatement(std::string sql, std::vector<std::string>& list) {
+    if (!cluster_) return Comment(absl::StrReplaceAll(sql, {{"\n  FROM ", " FROM "}}) + ";");
+    advice_.script += sql + ";\n";
+    list.push_back(std::move(sql));
+  }
+
+  // Returns its name.
+  std::string EnsureIndex(const IndexCandidate& index) {
+    if (const ExistingIndex* existing = index.FindExisting()) return existing->name;
+    for (const auto& [other, name] : new_indexes_) {
+      if (other->IsSameAs(index)) return name;
+    }
+    std::string name = NewIndexName(index);
+    ClusteringStatement(CreateIndexSql(index, name), advice_.statements);
+    return name;
+  }
+
+  void DescribeClustering(const Clustering& clustering) {
+    const TableProfile& fact = *clustering.fact;
+    Paragraph(absl::StrFormat("Clustering %s makes cells of about %.0f rows.", fact.name,
+                              clustering.cell_rows));
+    Comment(
+        absl::StrFormat("Expected speed of %s: %.1f times (geometric mean), from %.1f to %.1f.",
+                        findings_.query_count > 0 ? "the queries that read it" : "likely queries",
+                        clustering.mean_gain, clustering.worst_gain, clustering.best_gain));
+    if (clustering.coarsens_order) {
+      Comment(absl::StrCat("Narrow filters on ", fact.columns[fact.sort_key[0]].name,
+                           " and groups by it get slower, as it then orders only each cell."));
+    }
+    if (clustering.added_bytes > 0.01 * static_cast<double>(fact.bytes)) {
+      Comment("Columns that lose their runs grow by about " + FormatBytes(clustering.added_bytes) +
+              ".");
+    }
+    Comment(absl::StrCat("OPTIMIZE rewrites all ", CountOf(fact.rows, "row"), " (",
+                         FormatBytes(static_cast<double>(fact.bytes)),
+                         ") and their indexes, up to twice. Allow the"));
+    Comment("time of a load or two, and as much free disk again. The next sync copies them all.");
+    if (!cluster_) Comment("With --cluster, the advice includes these statements:");
+  }
+
+  void WriteClustering(const Clustering& clustering) {
+    const TableProfile& fact = *clustering.fact;
+    if (clustering.keys.empty()) {
+      return Paragraph(fact.cluster_by.empty()
+                           ? "No clustering of " + fact.name + " is expected to gain enough."
+                           : "The clustering of " + fact.name + " can stay as it is.");
+    }
+    DescribeClustering(clustering);
+    for (const IndexCandidate& index : clustering.period_indexes) EnsureIndex(index);
+    std::vector<std::string> keys;
+    for (const Clustering::Key& key : clustering.keys) {
+      keys.push_back(key.index ? QuoteName(EnsureIndex(*key.index)) : key.sql);
+    }
+    const std::string table = QuoteName(fact.name);
+    ClusteringStatement(
+        absl::StrCat("ALTER TABLE ", table, " CLUSTER BY (", absl::StrJoin(keys, ", "), ")"),
+        advice_.statements);
+    ClusteringStatement("OPTIMIZE TABLE " + table, advice_.rewrites);
+  }
+
   const Findings& findings_;
-  std::set<std::string> index_names_;  // In lower case.
+  const bool cluster_;
+  std::vector<std::pair<const IndexCandidate*, std::string>> new_indexes_;  // With their names.
+  std::set<std::string> index_names_;                                       // In lower case.
   Advice advice_;
 };
 
 }  // namespace
 
-Advice WriteAdvice(const Findings& findings) { return AdviceWriter(findings).Write(); }
+Advice WriteAdvice(const Findings& findings, bool cluster) {
+  return AdviceWriter(findings, cluster).Write();
+}
 
 }  // namespace starbit::tools::advise

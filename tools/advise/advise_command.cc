@@ -38,7 +38,8 @@ absl::StatusOr<std::vector<QueryUsage>> ReadUsages(Connection& connection,
   return usages;
 }
 
-absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUsage>& queries) {
+absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUsage>& queries,
+                               bool cluster) {
   const absl::StatusOr<std::vector<TableProfile>> tables = ProfileTables(connection);
   STARBIT_TRY(tables.status());
   std::vector<QueryShape> shapes;
@@ -55,11 +56,17 @@ absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUs
   const absl::StatusOr<std::vector<Relationship>> relationships =
       TestProposals(connection, ProposeRelationships(*tables, keys, shapes));
   STARBIT_TRY(relationships.status());
+  const IndexChoice indexes = ChooseIndexes(*tables, *relationships, shapes);
+  const absl::StatusOr<std::vector<Clustering>> clusterings =
+      ChooseClusterings(connection, *tables, *relationships, shapes, indexes.chosen);
+  STARBIT_TRY(clusterings.status());
   return WriteAdvice({.tables = *tables,
                       .key_candidates = keys,
                       .relationships = *relationships,
-                      .indexes = ChooseIndexes(*tables, *relationships, shapes),
-                      .query_count = shapes.size()});
+                      .indexes = indexes,
+                      .clusterings = *clusterings,
+                      .query_count = shapes.size()},
+                     cluster);
 }
 
 // A file or pipe gets names as they are, so that the script runs.
@@ -86,6 +93,17 @@ absl::Status ApplyTogether(Connection& connection, const std::vector<std::string
   return absl::OkStatus();
 }
 
+absl::Status Rewrite(Connection& connection, const std::vector<std::string>& statements) {
+  for (const std::string& statement : statements) {
+    const Stopwatch stopwatch;
+    STARBIT_TRY(CheckInterrupt());
+    STARBIT_TRY(connection.Execute(statement));
+    PrintNotice(
+        absl::StrFormat("Ran %s in %.2f s\n", ForTerminal(statement).text, stopwatch.seconds()));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 }  // namespace advise
 
@@ -99,10 +117,12 @@ absl::Status AdviseCommand::Run() const {
   absl::StatusOr<std::vector<QueryUsage>> queries = std::vector<QueryUsage>();
   if (query_file) queries = advise::ReadUsages(connection, *query_file);
   STARBIT_TRY(queries.status());
-  const absl::StatusOr<advise::Advice> advice = advise::Examine(connection, *queries);
+  const absl::StatusOr<advise::Advice> advice = advise::Examine(connection, *queries, cluster);
   STARBIT_TRY(advice.status());
   STARBIT_TRY(advise::PrintScript(advice->script));
-  return apply ? advise::ApplyTogether(connection, advice->statements) : absl::OkStatus();
+  if (!apply) return absl::OkStatus();
+  STARBIT_TRY(advise::ApplyTogether(connection, advice->statements));
+  return advise::Rewrite(connection, advice->rewrites);
 }
 
 }  // namespace starbit::tools

@@ -14,6 +14,7 @@ struct AdviseCommand {
   std::string database;
   std::optional<std::string> query_file;
   bool apply = false;
+  bool cluster = false;  // Whether the clustering is advised in statements, or in comments.
 };
 
 }  // namespace starbit::tools

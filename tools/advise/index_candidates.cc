@@ -28,13 +28,8 @@ bool Serves(const QueryShape& query, size_t from, std::span<const Relationship* 
     return Mentions(query.usage.filtered, from, column) ||
            Mentions(query.usage.counted, from, column);
   }
-  const Relationship& join = *path[0];
   for (size_t to = 0; to < query.sources.size(); ++to) {
-    bool is_joined = query.sources[to] == join.dimension;
-    for (size_t i = 0; i < join.key.size(); ++i) {
-      is_joined = is_joined && query.Equates({from, join.foreign_key[i]}, {to, join.key[i]});
-    }
-    if (is_joined && Serves(query, to, path.subspan(1), column)) return true;
+    if (Joins(query, from, *path[0], to) && Serves(query, to, path.subspan(1), column)) return true;
   }
   return false;
 }
@@ -50,21 +45,6 @@ size_t CountQueries(const IndexCandidate& index, std::span<const QueryShape> que
     }
     return false;
   });
-}
-
-// Whether each value of `fine` goes with one value of `coarse`, as a city does with its country.
-bool RollsUp(const ColumnProfile& fine, const ColumnProfile& coarse) {
-  // A column that is nearly unique would determine every other.
-  if (coarse.sample_values < 2 || coarse.sample_values >= fine.sample_values ||
-      2 * fine.sample_values > fine.sample.size()) {
-    return false;
-  }
-  std::unordered_map<Hash, Hash> parent;
-  for (size_t row = 0; row < fine.sample.size(); ++row) {
-    const Hash value = coarse.sample[row];
-    if (parent.try_emplace(fine.sample[row], value).first->second != value) return false;
-  }
-  return true;
 }
 
 std::unordered_map<Hash, double> SumByValue(const Hashes& values,
@@ -123,12 +103,35 @@ void AddJoinIndexes(const JoinPath& path, const std::vector<double>& facts,
 
 }  // namespace
 
-bool IndexCandidate::exists() const {
-  return std::any_of(fact->indexes.begin(), fact->indexes.end(), [&](const ExistingIndex& index) {
+bool RollsUp(const ColumnProfile& fine, const ColumnProfile& coarse) {
+  // A column that is nearly unique would determine every other.
+  if (coarse.sample_values < 2 || coarse.sample_values >= fine.sample_values ||
+      2 * fine.sample_values > fine.sample.size()) {
+    return false;
+  }
+  std::unordered_map<Hash, Hash> parent;
+  for (size_t row = 0; row < fine.sample.size(); ++row) {
+    const Hash value = coarse.sample[row];
+    if (parent.try_emplace(fine.sample[row], value).first->second != value) return false;
+  }
+  return true;
+}
+
+bool Joins(const QueryShape& query, size_t from, const Relationship& join, size_t to) {
+  bool is_joined = query.sources[to] == join.dimension;
+  for (size_t i = 0; i < join.key.size(); ++i) {
+    is_joined = is_joined && query.Equates({from, join.foreign_key[i]}, {to, join.key[i]});
+  }
+  return is_joined;
+}
+
+const ExistingIndex* IndexCandidate::FindExisting() const {
+  const auto found = std::ranges::find_if(fact->indexes, [&](const ExistingIndex& index) {
     return index.foreign_key == (path.empty() ? Columns() : path[0]->foreign_key) &&
            absl::EqualsIgnoreCase(index.table, owner().name) &&
            absl::EqualsIgnoreCase(index.column, owner().columns[column].name);
   });
+  return found == fact->indexes.end() ? nullptr : &*found;
 }
 
 std::vector<IndexCandidate> ListJoinIndexes(const TableProfile& fact,

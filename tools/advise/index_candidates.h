@@ -17,7 +17,11 @@ using JoinPath = std::vector<const Relationship*>;
 
 struct IndexCandidate {
   const TableProfile& owner() const { return path.empty() ? *fact : *path.back()->dimension; }
-  bool exists() const;
+  const ExistingIndex* FindExisting() const;
+  bool exists() const { return FindExisting() != nullptr; }
+  bool IsSameAs(const IndexCandidate& other) const {
+    return fact == other.fact && path == other.path && column == other.column;
+  }
 
   // How many times fewer bytes a filter on one value reads with the index than without.
   double gain() const { return scanned_bytes * values / bytes; }
@@ -32,6 +36,12 @@ struct IndexCandidate {
   size_t queries = 0;        // How many could use it.
   bool is_in_hierarchy = false;
 };
+
+// Whether each value of `fine` goes with one value of `coarse`, as a city does with its country.
+bool RollsUp(const ColumnProfile& fine, const ColumnProfile& coarse);
+
+// Whether the query joins its sources `from` and `to` in this way.
+bool Joins(const QueryShape& query, size_t from, const Relationship& join, size_t to);
 
 // A candidate for each attribute of each dimension that `fact` reaches in up to three joins.
 std::vector<IndexCandidate> ListJoinIndexes(const TableProfile& fact,

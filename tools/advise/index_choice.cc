@@ -15,16 +15,6 @@ constexpr double kMaxJoinIndexValues = 10'000;
 // With fewer values, scanning a column's packed codes is as quick as reading a bitmap.
 constexpr size_t kMinColumnIndexValues = 32;
 
-// Whether the bounds of a granule say which of the column's `values` it holds.
-bool IsClustered(const TableProfile& fact, const Columns& columns, uint64_t values) {
-  constexpr size_t kGranuleRows = 8192;
-  constexpr uint64_t kMaxValuesInGranule = 128;
-  if (!fact.sort_key.empty() && columns == Columns{fact.sort_key[0]}) return true;
-  Hashes granule = fact.SampleOf(columns);
-  granule.resize(std::min(granule.size(), kGranuleRows));
-  return CountDistinct(granule) <= std::min(kMaxValuesInGranule, values / 16);
-}
-
 // Counts only the keys that facts have.
 double KeysPerValue(const IndexCandidate& index) {
   return static_cast<double>(index.path[0]->foreign_key_values) / index.values;
@@ -88,6 +78,15 @@ void ChooseByShape(const TableProfile& fact, std::vector<IndexCandidate> indexes
 }
 
 }  // namespace
+
+bool IsClustered(const TableProfile& fact, const Columns& columns, uint64_t values) {
+  constexpr size_t kGranuleRows = 8192;
+  constexpr uint64_t kMaxValuesInGranule = 128;
+  if (!fact.sort_key.empty() && columns == Columns{fact.sort_key[0]}) return true;
+  Hashes granule = fact.SampleOf(columns);
+  granule.resize(std::min(granule.size(), kGranuleRows));
+  return CountDistinct(granule) <= std::min(kMaxValuesInGranule, values / 16);
+}
 
 IndexChoice ChooseIndexes(std::span<const TableProfile> tables,
                           std::span<const Relationship> relationships,

@@ -15,6 +15,9 @@ struct IndexChoice {
   std::vector<const Relationship*> clustered;  // The order of the facts serves these.
 };
 
+// Whether the bounds of a granule say which of the column's `values` it holds.
+bool IsClustered(const TableProfile& fact, const Columns& columns, uint64_t values);
+
 // With queries, it chooses what they can use. Without, it chooses by the shape of the dimensions,
 // until a fact's indexes are as large as the fact. The result points into the arguments.
 IndexChoice ChooseIndexes(std::span<const TableProfile> tables,

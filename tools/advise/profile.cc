@@ -101,7 +101,8 @@ std::string TableProfile::QuotedNames(const Columns& positions) const {
 absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) {
   const absl::StatusOr<Rows> listed =
       FetchRows(connection,
-                R"(SELECT name, "rows", bytes, COALESCE(primary_key, ''), COALESCE(sort_key, '')
+                R"(SELECT name, "rows", bytes, COALESCE(primary_key, ''), COALESCE(sort_key, ''),
+           COALESCE(partition_by, ''), COALESCE(cluster_by, '')
          FROM system.tables ORDER BY name)");
   STARBIT_TRY(listed.status());
   auto columns = RowsByTable(connection, "SELECT table_name, name, bytes FROM system.columns");
@@ -118,6 +119,8 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) 
     STARBIT_TRY(ReadColumns(connection, (*columns)[table.name].size(), table));
     table.primary_key = FindColumns(table, row[3]);
     table.sort_key = FindColumns(table, row[4]);
+    if (!row[5].empty()) table.partition_by = SplitKeys(row[5])[0];
+    if (!row[6].empty()) table.cluster_by = SplitKeys(row[6]);
     for (const std::vector<std::string>& column : (*columns)[table.name]) {
       const std::optional<size_t> position = table.FindColumn(column[1]);
       if (position) table.columns[*position].bytes = std::stoull(column[2]);
@@ -129,6 +132,30 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) 
     }
   }
   return tables;
+}
+
+std::vector<KeyWords> SplitKeys(std::string_view sql) {
+  using Kind = SqlScanner::Kind;
+  std::vector<KeyWords> keys(1);
+  int depth = 0;
+  for (SqlScanner scanner; !sql.empty();) {
+    const SqlScanner::Piece piece = scanner.Next(sql);
+    sql.remove_prefix(piece.text.size());
+    if (piece.kind == Kind::kWord || piece.kind == Kind::kQuotedName ||
+        piece.kind == Kind::kString) {
+      keys.back().push_back(absl::AsciiStrToLower(piece.Unquoted()));
+      continue;
+    }
+    for (const char symbol : piece.text) {
+      depth += int{symbol == '('} - int{symbol == ')'};
+      if (symbol == ',' && depth == 0) {
+        keys.emplace_back();
+      } else if (symbol != ' ') {
+        keys.back().emplace_back(1, symbol);
+      }
+    }
+  }
+  return keys;
 }
 
 std::string QuoteName(const std::string& name) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -15,6 +16,10 @@ namespace starbit::tools::advise {
 
 // Positions in a table.
 using Columns = std::vector<size_t>;
+
+// A key of CLUSTER BY or PARTITION BY as its words, names and constants, unquoted and in lower
+// case.
+using KeyWords = std::vector<std::string>;
 
 struct ColumnProfile {
   std::string name;
@@ -51,11 +56,16 @@ struct TableProfile {
   std::vector<ColumnProfile> columns;
   Columns primary_key;
   Columns sort_key;
+  KeyWords partition_by;
+  std::vector<KeyWords> cluster_by;
   std::vector<ExistingIndex> indexes;
 };
 
 // A table of up to a million rows is sampled whole, and a larger one by its first rows.
 absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection);
+
+// `sql` has commas between the keys.
+std::vector<KeyWords> SplitKeys(std::string_view sql);
 
 std::string QuoteName(const std::string& name);
 

@@ -57,8 +57,9 @@ Status RowSelector::SkipOutsideOutlines() {
   }
   if (std::ranges::count(skipped, 0) == 0) granules = {0, 0};
   if (granules.empty() || std::ranges::count(skipped, 1) == 0) skipped.clear();
-  const auto coded = std::ranges::stable_partition(row_sets, std::not_fn(&RowSet::tests_codes));
-  if (!coded.empty()) outline = std::move(common);
+  const auto coded =
+      std::stable_partition(row_sets.begin(), row_sets.end(), std::not_fn(&RowSet::tests_codes));
+  if (coded != row_sets.end()) outline = std::move(common);
   return OkStatus();
 }
 

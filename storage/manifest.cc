@@ -43,7 +43,8 @@ std::vector<FileRef> FilesNotSharedWith(const Manifest& manifest, const Manifest
     if (table.batch_ids.exists()) files.push_back(table.batch_ids);
   }
   std::ranges::sort(files, {}, IdOfFile);
-  files.erase(std::ranges::unique(files, {}, IdOfFile).begin(), files.end());
+  const auto same = [](const FileRef& a, const FileRef& b) { return IdOfFile(a) == IdOfFile(b); };
+  files.erase(std::unique(files.begin(), files.end(), same), files.end());
   return files;
 }
 
@@ -85,7 +86,12 @@ const Index& Table::index(IndexId index_id) const {
 }
 
 std::string Table::ClusterKeysText() const {
-  const auto name_of = [&](ColumnId column) { return QuoteName(schema.column(column).name); };
+  const auto name_of = [&](ColumnId column) {
+    const std::string& name = schema.column(column).name;
+    const auto hides_it = [&](const Index& own) { return SameName(own.schema.name, name); };
+    return StrCat(std::ranges::any_of(indexes, hides_it) ? QuoteName(schema.name) + "." : "",
+                  QuoteName(name));
+  };
   std::string text;
   for (const ClusterKey& key : schema.cluster_by) {
     text += StrCat(text.empty() ? "" : ", ", key.expr != nullptr

@@ -153,7 +153,7 @@ Status RunChecks(const std::vector<Check>& checks, const WorkContext& work,
                  std::map<std::string, std::string>& problems) {
   std::mutex mutex;
   return work.ParallelFor(checks.size(), [&](size_t i, size_t) {
-    const Status status = checks[i]();
+    Status status = checks[i]();
     if (status.ok()) return status;
     const std::string file = DetailsOf(status).file;
     const std::lock_guard lock(mutex);

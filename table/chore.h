@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "storage/manifest.h"
 
 namespace starbit {
@@ -40,13 +42,19 @@ enum class Effort : uint8_t {
               // stale.
 };
 
+// What an OPTIMIZE has to do with a part. It does not chase other writers, so each part only moves
+// down this list. To routine upkeep, all parts are kFound.
+enum class Standing : uint8_t {
+  kFound,          // It was there at the start.
+  kRepaired,       // It has been written or indexed since, and may still overlap others.
+  kRedistributed,  // It can only be merged whole.
+  kForeign,        // Another writer has added it.
+};
+using StandingOf = absl::FunctionRef<Standing(const Part&)>;
+
 // The largest part that a merge may write.
 struct PartLimits {
-  // How much of that one row of a part takes, and how much its live rows take.
-  double ShareOfRow(const Part& part) const {
-    return std::max(1.0 / rows, static_cast<double>(part.memory_bytes) / part.rows /
-                                    static_cast<double>(bytes));
-  }
+  // How much of that the live rows of a part take.
   double Fullness(const Part& part) const {
     const double live_bytes = static_cast<double>(part.memory_bytes) * part.live_rows() / part.rows;
     return std::max(static_cast<double>(part.live_rows()) / rows,

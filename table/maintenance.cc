@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include "table/merge.h"
 
@@ -21,9 +21,8 @@ constexpr std::chrono::seconds kRetryInterval{1};
 // Small commits come in bursts. Their parts are merged together, since each merge is a commit too.
 constexpr std::chrono::milliseconds kPauseBetweenRounds{10};
 
-// OPTIMIZE stops once it has read the table so often. Without a bound, a steady writer would never
-// let it end.
-constexpr uint64_t kMostOptimizePasses = 8;
+// A chore is dropped if another writer has replaced the indexes of its parts, or has deleted one.
+constexpr int kMostDroppedChores = 8;
 
 }  // namespace
 
@@ -197,26 +196,30 @@ Status OptimizeTable(VersionSet& versions, TableId table, const WorkContext& wor
   STARBIT_RETURN_IF_ERROR(versions.CheckWritable());
   const Directory& directory = versions.directory();
   STARBIT_ASSIGN_OR_RETURN(const auto lock, versions.LockForMaintenance(table, work.cancellation));
-  absl::flat_hash_set<uint64_t> own;  // The parts that it has found or written, by their files.
-  std::optional<uint64_t> rows_left;
-  while (rows_left != 0) {
+  absl::flat_hash_map<uint64_t, Standing> known;  // By the parts' files.
+  const auto standing = [&](const Part& part) {
+    const auto found = known.find(part.file.name.id);
+    return found == known.end() ? Standing::kForeign : found->second;
+  };
+  for (int dropped = 0; dropped < kMostDroppedChores;) {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, versions.Pin());
     const Table* found = snapshot.manifest().FindTable(table);
     if (found == nullptr) break;
-    if (!rows_left) {
-      for (const Part& part : found->parts) own.insert(part.file.name.id);
-      rows_left = kMostOptimizePasses * found->stored_rows();
+    if (known.empty()) {
+      for (const Part& part : found->parts) known[part.file.name.id] = Standing::kFound;
     }
-    const auto is_own = [&](const Part& part) { return own.contains(part.file.name.id); };
     STARBIT_ASSIGN_OR_RETURN(const auto chore,
-                             PickChore(snapshot, *found, Effort::kThorough, work, is_own));
+                             PickChore(snapshot, *found, Effort::kThorough, work, standing));
     if (!chore) break;
-    *rows_left -= std::min(*rows_left, chore->Rows(*found));
-    STARBIT_ASSIGN_OR_RETURN(
-        const uint64_t written, RunChore(std::move(snapshot), table, *chore, work, [&] {
-          return Transaction::Begin(versions, directory.options.lock_timeout, work.cancellation);
-        }));
-    own.insert(written);
+    Standing next = chore->redistributes ? Standing::kRedistributed : Standing::kRepaired;
+    for (const size_t i : chore->parts) next = std::max(next, standing(found->parts[i]));
+    STARBIT_ASSIGN_OR_RETURN(const std::optional<uint64_t> written,
+                             RunChore(std::move(snapshot), table, *chore, work, [&] {
+                               return Transaction::Begin(versions, directory.options.lock_timeout,
+                                                         work.cancellation);
+                             }));
+    dropped = written ? 0 : dropped + 1;
+    if (written) known[*written] = next;
   }
   versions.directory().merge_failures.Note(table, OkStatus());
   return OkStatus();

@@ -169,8 +169,8 @@ class ChoreRun {
 
 }  // namespace
 
-StatusOr<uint64_t> RunChore(Snapshot snapshot, TableId table, const Chore& chore,
-                            const WorkContext& work, BeginTransaction begin) {
+StatusOr<std::optional<uint64_t>> RunChore(Snapshot snapshot, TableId table, const Chore& chore,
+                                           const WorkContext& work, BeginTransaction begin) {
   // Declared first, so that its clean-up runs when the inputs are no longer pinned here.
   std::unique_ptr<Transaction> transaction;
   const Snapshot pinned = std::move(snapshot);
@@ -185,7 +185,7 @@ StatusOr<uint64_t> RunChore(Snapshot snapshot, TableId table, const Chore& chore
   if (!status.ok() || !transaction->has_changes()) {
     files.RemoveFrom(0);
     STARBIT_RETURN_IF_ERROR(status);
-    return 0;
+    return std::nullopt;
   }
   STARBIT_RETURN_IF_ERROR(transaction->Commit());
   return run.output_id();

@@ -26,6 +26,8 @@ constexpr uint64_t kMaxLogKeys = uint64_t{1} << 18;
 // A merge holds a column at a time, so even under a tiny memory limit it can make parts this large.
 constexpr uint64_t kMinMergedBytes = uint64_t{64} << 20;
 
+using PartTest = absl::FunctionRef<bool(const Part&)>;
+
 PartLimits LimitsFor(const Snapshot& snapshot, const Table& table, const MemoryBudget& memory) {
   const uint64_t rows =
       std::max(kMinMergedBytes, memory.limit_bytes() / 2) / (ScratchBytesPerRow(table.schema) + 16);
@@ -56,7 +58,7 @@ std::vector<std::vector<size_t>> ByPartition(const Table& table, PartTest among)
 std::vector<size_t> PickMerge(const Table& table, PartLimits limits, bool is_thorough,
                               PartTest among) {
   const auto can_grow = [&](const Part& part) {
-    return limits.Fullness(part) < (is_thorough ? 1 : 0.5) && (is_thorough || part.moved_rows == 0);
+    return limits.Fullness(part) < (is_thorough ? 1 : 0.5) && part.moved_rows == 0;
   };
   // Redistributed parts lie in the order of their keys, so no merge reaches across one.
   const auto matters = [&](const Part& part) {
@@ -153,12 +155,12 @@ using MaybeChore = StatusOr<std::optional<Chore>>;
 class Policy {
  public:
   Policy(const Snapshot& snapshot, const Table& table, Effort effort, const WorkContext& work,
-         PartTest among)
+         StandingOf standing)
       : snapshot_(snapshot),
         table_(table),
         effort_(effort),
         work_(work),
-        among_(among),
+        standing_(standing),
         limits_(LimitsFor(snapshot, table, work.memory)) {}
 
   MaybeChore Pick() const {
@@ -172,6 +174,7 @@ class Policy {
 
  private:
   bool is_thorough() const { return effort_ == Effort::kThorough; }
+  bool IsOwn(const Part& part) const { return standing_(part) != Standing::kForeign; }
   bool has_keys() const { return table_.schema.order_keys() > 0; }
   bool IsInOrder(const Part& part) const { return has_keys() && part.ordering == table_.ordering; }
 
@@ -179,11 +182,12 @@ class Policy {
   MaybeChore Merge() const {
     Chore chore;
     if (!is_thorough() || (has_keys() && table_.parts.size() > PartLimits::kMaxInputs)) {
-      chore.parts = PickMerge(table_, limits_, false, among_);
+      chore.parts =
+          PickMerge(table_, limits_, false, [&](const Part& part) { return IsOwn(part); });
     }
     if (is_thorough() && chore.parts.empty()) {
       chore.parts = PickMerge(table_, limits_, true,
-                              [&](const Part& part) { return among_(part) && !IsInOrder(part); });
+                              [&](const Part& part) { return IsOwn(part) && !IsInOrder(part); });
     }
     return chore.parts.empty() ? std::nullopt : std::optional(chore);
   }
@@ -191,62 +195,68 @@ class Policy {
   MaybeChore PutInOrder() const {
     for (size_t i = 0; is_thorough() && has_keys() && i < table_.parts.size(); ++i) {
       const Part& part = table_.parts[i];
-      if (!among_(part)) continue;
-      bool is_disordered = !IsInOrder(part) || part.has_strays;
-      for (const Index& index : table_.indexes) {
-        if (is_disordered) break;
-        STARBIT_ASSIGN_OR_RETURN(is_disordered, MakesStrays(snapshot_, table_, part, index, work_));
-      }
-      if (is_disordered) return Rewrite(snapshot_, table_, i, work_.memory);
+      if (standing_(part) != Standing::kFound) continue;
+      if (!IsInOrder(part) || part.has_strays) return Rewrite(snapshot_, table_, i, work_.memory);
+      const auto may_make_strays = [&](const Index& index) {
+        return table_.schema.ClustersBy(index.schema.id) && !PendingEntries(index, part).empty();
+      };
+      if (std::ranges::any_of(table_.indexes, may_make_strays)) return RepairPart(i);
     }
     return std::nullopt;
   }
 
   MaybeChore Redistribute() const {
     const auto takes_part = [&](const Part& part) {
-      return among_(part) && IsInOrder(part) &&
+      return IsOwn(part) && IsInOrder(part) &&
              (is_thorough() || part.moved_rows > 0 || limits_.Fullness(part) >= 0.5);
     };
     for (const std::vector<size_t>& parts : ByPartition(table_, takes_part)) {
-      STARBIT_ASSIGN_OR_RETURN(
-          auto chore, PickRedistribution(snapshot_, table_, parts, limits_, effort_, work_));
+      STARBIT_ASSIGN_OR_RETURN(auto chore, PickRedistribution(snapshot_, table_, parts, limits_,
+                                                              effort_, work_, standing_));
       if (chore) return chore;
     }
     return std::nullopt;
   }
 
-  // Drops the deleted rows of a part, or rebuilds its stale indexes.
   MaybeChore Repair() const {
     for (size_t i = 0; i < table_.parts.size(); ++i) {
       const Part& part = table_.parts[i];
-      if (!among_(part)) continue;
-      if (part.moved_rows > 0 ||
-          (is_thorough() ? part.deleted_rows > 0
-                         : Exceeds(part.deleted_rows, part, kMaxDeletedShare))) {
-        return Rewrite(snapshot_, table_, i, work_.memory);
-      }
-      Chore chore;
-      for (const Index& index : table_.indexes) {
-        STARBIT_ASSIGN_OR_RETURN(const bool stale,
-                                 NeedsRebuild(snapshot_, table_, part, index, effort_, work_));
-        if (!stale) continue;
-        chore.stale_indexes.push_back(index);
-        STARBIT_ASSIGN_OR_RETURN(const bool strays,
-                                 MakesStrays(snapshot_, table_, part, index, work_));
-        chore.leaves_strays |= strays;
-      }
-      if (chore.stale_indexes.empty()) continue;
-      chore.parts = {i};
-      return chore;
+      if (standing_(part) != Standing::kFound && !(IsOwn(part) && part.moved_rows > 0)) continue;
+      STARBIT_ASSIGN_OR_RETURN(std::optional<Chore> chore, RepairPart(i));
+      if (chore) return chore;
     }
     return std::nullopt;
+  }
+
+  // Drops its deleted rows, or rebuilds its stale indexes.
+  MaybeChore RepairPart(size_t position) const {
+    const Part& part = table_.parts[position];
+    if (part.moved_rows > 0 ||
+        (is_thorough() ? part.deleted_rows > 0
+                       : Exceeds(part.deleted_rows, part, kMaxDeletedShare))) {
+      return Rewrite(snapshot_, table_, position, work_.memory);
+    }
+    Chore chore;
+    for (const Index& index : table_.indexes) {
+      STARBIT_ASSIGN_OR_RETURN(const bool stale,
+                               NeedsRebuild(snapshot_, table_, part, index, effort_, work_));
+      if (!stale) continue;
+      chore.stale_indexes.push_back(index);
+      STARBIT_ASSIGN_OR_RETURN(const bool strays,
+                               MakesStrays(snapshot_, table_, part, index, work_));
+      if (strays && is_thorough()) return Rewrite(snapshot_, table_, position, work_.memory);
+      chore.leaves_strays |= strays;
+    }
+    if (chore.stale_indexes.empty()) return std::nullopt;
+    chore.parts = {position};
+    return chore;
   }
 
   const Snapshot& snapshot_;
   const Table& table_;
   const Effort effort_;
   const WorkContext& work_;
-  const PartTest among_;
+  const StandingOf standing_;
   const PartLimits limits_;
 };
 
@@ -258,8 +268,9 @@ uint64_t MaxPartBytes(const MemoryBudget& memory) {
 }
 
 StatusOr<std::optional<Chore>> PickChore(const Snapshot& snapshot, const Table& table,
-                                         Effort effort, const WorkContext& work, PartTest among) {
-  return Policy(snapshot, table, effort, work, among).Pick();
+                                         Effort effort, const WorkContext& work,
+                                         StandingOf standing) {
+  return Policy(snapshot, table, effort, work, standing).Pick();
 }
 
 std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,

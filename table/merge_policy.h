@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <optional>
 
-#include <absl/functional/function_ref.h>
-
 #include "base/work_context.h"
 #include "storage/snapshot.h"
 #include "table/chore.h"
@@ -14,12 +12,10 @@ namespace starbit {
 // How large, as vectors, a part may be that is written within `memory`.
 uint64_t MaxPartBytes(const MemoryBudget& memory);
 
-using PartTest = absl::FunctionRef<bool(const Part&)>;
-
-// Nullopt if there is nothing worth doing `among` the parts.
+// Nullopt if there is nothing worth doing.
 StatusOr<std::optional<Chore>> PickChore(
     const Snapshot& snapshot, const Table& table, Effort effort, const WorkContext& work,
-    PartTest among = [](const Part&) { return true; });
+    StandingOf standing = [](const Part&) { return Standing::kFound; });
 
 // A routine merge among the parts that a transaction has written since it began at version `base`.
 std::optional<Chore> PickMergeOfNewParts(const Snapshot& snapshot, const Table& table, Version base,

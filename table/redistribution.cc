@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "compute/sort/sort.h"
 #include "table/row_order.h"
@@ -17,13 +18,49 @@ constexpr double kLeastFullnessAtBoundary = 0.7;
 
 // The keys of a part's first row that has not moved, and of its last.
 struct KeyRange {
-  size_t bytes() const { return Chunk{keys, keys[0].size()}.bytes(); }
+  size_t bytes() const {
+    return Chunk{keys, keys[0].size()}.bytes() + sizeof(float) * row_bytes.size();
+  }
   size_t last() const { return keys[0].size() - 1; }
 
   std::vector<Vector> keys;
+  std::vector<float> row_bytes;  // In each granule, as long texts may follow the keys.
 };
 
+StatusOr<std::vector<float>> RowBytesByGranule(const Snapshot& snapshot, const Table& table,
+                                               const Part& part) {
+  std::vector<float> bytes((part.rows - 1) / part.granule_rows + 1);
+  double in_blocks = 0;
+  for (const ColumnSchema& column : table.schema.columns) {
+    if (!column.type.is_string()) continue;
+    STARBIT_ASSIGN_OR_RETURN(const ColumnReaderPtr reader,
+                             snapshot.OpenColumn(table, part, column.id));
+    const ColumnDirectory& directory = reader->directory();
+    for (uint32_t granule = 0; !directory.ordinals && granule < bytes.size(); ++granule) {
+      in_blocks += directory.blocks[granule].raw_bytes;
+      bytes[granule] += static_cast<float>(directory.blocks[granule].raw_bytes) /
+                        static_cast<float>(directory.RowsIn(granule));
+    }
+  }
+  const auto others = static_cast<float>(
+      std::max(0.0, static_cast<double>(part.memory_bytes) - in_blocks) / part.rows);
+  for (float& own : bytes) own += others;
+  return bytes;
+}
+
 struct Input {
+  // How much of the largest part some of its rows would take, if they were live.
+  double Fullness(RowSlice slice, PartLimits limits) const {
+    double bytes = 0;
+    for (uint32_t row = slice.begin; row < slice.end;) {
+      const uint32_t granule = row / part->granule_rows;
+      const uint32_t end = std::min(slice.end, (granule + 1) * part->granule_rows);
+      bytes += static_cast<double>(range->row_bytes[granule]) * (end - std::exchange(row, end));
+    }
+    return std::max(static_cast<double>(slice.size()) / limits.rows,
+                    bytes / static_cast<double>(limits.bytes));
+  }
+
   bool BeginsBefore(const Input& other) const {
     return CompareRows(range->keys, 0, other.range->keys, 0) < 0;
   }
@@ -108,9 +145,13 @@ class Cutter {
 
   Status TakeSamples(size_t input) {
     const Part& part = *inputs_[input].part;
-    const double most_rows = 1 / limits_.ShareOfRow(part);
+    const auto rows_that_fit = [&](float row_bytes) {
+      return std::min<double>(limits_.rows, static_cast<double>(limits_.bytes) / row_bytes);
+    };
+    const auto [lightest, heaviest] = std::ranges::minmax(inputs_[input].range->row_bytes);
+    const double most_rows = rows_that_fit(lightest);
     const auto least_step =
-        static_cast<uint32_t>(most_rows / 16 / static_cast<double>(inputs_.size()));
+        static_cast<uint32_t>(rows_that_fit(heaviest) / 16 / static_cast<double>(inputs_.size()));
     std::vector<uint32_t>& rows = sampled_[input].rows;
     uint32_t offset = 0;
     for (; offset <= most_rows && part.moved_rows + offset < part.rows;
@@ -135,7 +176,7 @@ class Cutter {
     for (const Sample sample : samples_) {
       const uint32_t* row = &sampled_[sample.input].rows[passed[sample.input]++];
       fullness.push_back(fullness.back() +
-                         (row[1] - row[0]) * limits_.ShareOfRow(*inputs_[sample.input].part));
+                         inputs_[sample.input].Fullness({row[0], row[1]}, limits_));
     }
     return fullness;
   }
@@ -177,9 +218,20 @@ class Picker {
   Picker(const Snapshot& snapshot, const Table& table, PartLimits limits, const WorkContext& work)
       : snapshot_(snapshot), table_(table), limits_(limits), work_(work) {}
 
-  StatusOr<std::optional<Chore>> PickThorough(std::span<const size_t> parts) const {
+  StatusOr<std::optional<Chore>> PickThorough(std::span<const size_t> parts,
+                                              StandingOf standing) const {
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Input> inputs, ByFirstKey(parts));
-    for (Inputs rest = inputs; !rest.empty(); rest = rest.subspan(1)) {
+    // A dimension that changes meanwhile can make those overlap again.
+    std::vector<Input> open = inputs;
+    std::erase_if(open, [&](const Input& input) {
+      return standing(*input.part) == Standing::kRedistributed;
+    });
+    for (Inputs rest = open; !rest.empty();) {
+      const Inputs cluster = FirstCluster(rest);
+      if (cluster.size() > 1 && !Fit(cluster)) return Step(cluster);
+      rest = rest.subspan(cluster.size());
+    }
+    for (Inputs rest = inputs; !rest.empty();) {
       Inputs taken = FirstCluster(rest);
       while (taken.size() < std::min(rest.size(), PartLimits::kMaxInputs)) {
         const Inputs more =
@@ -187,7 +239,8 @@ class Picker {
         if (!Fit(more)) break;
         taken = more;
       }
-      if (taken.size() > 1) return Step(taken);
+      if (taken.size() > 1 && Fit(taken)) return Step(taken);
+      rest = rest.subspan(taken.size());
     }
     return std::nullopt;
   }
@@ -223,7 +276,8 @@ class Picker {
         STARBIT_ASSIGN_OR_RETURN(
             auto keys, KeysOfRows(snapshot_, table_, part,
                                   RowSpan(rows).first(rows[0] == rows[1] ? 1 : 2), work_));
-        return KeyRange{std::move(keys)};
+        STARBIT_ASSIGN_OR_RETURN(auto row_bytes, RowBytesByGranule(snapshot_, table_, part));
+        return KeyRange{std::move(keys), std::move(row_bytes)};
       };
       STARBIT_ASSIGN_OR_RETURN(auto range, snapshot_.directory().objects.Get<KeyRange>(
                                                {part.file.name.id}, part.moved_rows, read));
@@ -237,7 +291,10 @@ class Picker {
 
   bool Fit(Inputs inputs) const {
     double fullness = 0;
-    for (const Input& input : inputs) fullness += limits_.Fullness(*input.part);
+    for (const Input& input : inputs) {
+      const RowSlice rest = {input.part->moved_rows, input.part->rows};
+      fullness += input.Fullness(rest, limits_) * input.part->live_rows() / rest.size();
+    }
     return fullness <= PartLimits::kFull;
   }
 
@@ -265,10 +322,11 @@ class Picker {
 
 StatusOr<std::optional<Chore>> PickRedistribution(const Snapshot& snapshot, const Table& table,
                                                   std::span<const size_t> parts, PartLimits limits,
-                                                  Effort effort, const WorkContext& work) {
+                                                  Effort effort, const WorkContext& work,
+                                                  StandingOf standing) {
   const Picker picker(snapshot, table, limits, work);
   if (effort == Effort::kThorough) {
-    return parts.size() > 1 ? picker.PickThorough(parts) : std::nullopt;
+    return parts.size() > 1 ? picker.PickThorough(parts, standing) : std::nullopt;
   }
   std::map<uint32_t, std::vector<size_t>> by_level;
   for (const size_t position : parts) by_level[table.parts[position].level].push_back(position);

@@ -25,6 +25,7 @@ namespace starbit {
 // only parts over half full take part, and only once several of one level overlap.
 StatusOr<std::optional<Chore>> PickRedistribution(const Snapshot& snapshot, const Table& table,
                                                   std::span<const size_t> parts, PartLimits limits,
-                                                  Effort effort, const WorkContext& work);
+                                                  Effort effort, const WorkContext& work,
+                                                  StandingOf standing);
 
 }  // namespace starbit

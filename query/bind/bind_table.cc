@@ -86,7 +86,13 @@ StatusOr<ExprPtr> BindTableKey(BindContext& context, const TableSchema& table,
 // column that takes the name of a key's index thus leaves the meaning of SHOW CREATE as it was.
 StatusOr<ClusterKey> BindClusterKey(BindContext& context, const TableSchema& table,
                                     std::span<const Index> indexes, const ast::Expr& key) {
+  const Remedy use_an_index(
+      "to cluster by a dimension's attribute, create a join index on it and name that");
   const bool is_name = key.kind == ast::ExprKind::kColumn && key.qualifier.empty();
+  if (key.kind == ast::ExprKind::kColumn && !is_name && !SameName(key.qualifier, table.name)) {
+    return context.source.Error(key.offset, "CLUSTER BY cannot read table ",
+                                QuoteName(key.qualifier), use_an_index);
+  }
   for (const auto& [index, log] : indexes) {
     if (is_name && index.is_join_index() && SameName(index.name, key.text))
       return ClusterKey{index.id};
@@ -99,12 +105,10 @@ StatusOr<ClusterKey> BindClusterKey(BindContext& context, const TableSchema& tab
       return ClusterKey{.expr = MakeColumn(index.column, table.column(index.column).type)};
     }
     for (const ColumnSchema& column : table.columns) names.push_back(column.name);
-    Remedy remedy = SuggestNearest(key.text, names);
-    if (remedy.text.empty())
-      remedy =
-          Remedy("to cluster by a dimension's attribute, create a join index on it and name that");
+    const Remedy nearest = SuggestNearest(key.text, names);
     return context.source.Error(key.offset, "table ", QuoteName(table.name),
-                                " has no column or join index ", QuoteName(key.text), remedy);
+                                " has no column or join index ", QuoteName(key.text),
+                                nearest.text.empty() ? use_an_index : nearest);
   }
   STARBIT_ASSIGN_OR_RETURN(ExprPtr expr, BindTableKey(context, table, key, "CLUSTER BY"));
   if (!expr->type.traits().is_stored) {

@@ -275,7 +275,7 @@ Status RowFinder::SelectAndSum(const Task& task, size_t worker, RowSelector::Con
   if (runs.counts.empty()) return OkStatus();
   SummaryOffer::Summary summary{
       .states = summarizer_->StatesOf(runs),
-      .summed_rows = std::accumulate(runs.counts.begin(), runs.counts.end(), uint64_t{0})};
+      .summed_rows = static_cast<uint64_t>(std::reduce(runs.counts.begin(), runs.counts.end()))};
   if (!part.access->selector.row_sets.empty())
     workers_[worker].scratch.rows_read += summary.summed_rows;
   input_.context.counters.bytes_read += summary.summed_rows * row_bytes_;

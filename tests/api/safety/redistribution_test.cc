@@ -1,5 +1,6 @@
 // The layout that OPTIMIZE and background merges leave in a table that has an order, and its cost.
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <random>
@@ -210,6 +211,41 @@ TEST(RedistributionTest, OptimizePutsRowsRightAfterADimensionHasChanged) {
     }
     table.ExpectOptimizeToSettle(0.5);
   }
+}
+
+TEST(RedistributionTest, OptimizeReachesEveryPartBesideAWriter) {
+  Scattered table({"", ""}, 200, TestSeed());
+  table.Add(4000);
+  table.Run("ALTER TABLE t CLUSTER BY (by_city)");
+  const Lines before = table.Query("SELECT name FROM system.parts WHERE table_name = 't'");
+  std::atomic<bool> is_done = false;
+  std::thread writer([&] {
+    for (int i = 0; !is_done; ++i) {
+      table.Run(StrCat("UPDATE shop SET city = 'c", i % 5,
+                       "' WHERE id = 1; DELETE FROM t WHERE n = ", i % 100));
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  });
+  table.Run("OPTIMIZE TABLE t");
+  is_done = true;
+  writer.join();
+  for (const std::string& name : table.Query("SELECT name FROM system.parts"))
+    EXPECT_EQ(std::ranges::count(before, name), 0);
+  EXPECT_EQ(table.Query("SELECT rows + deleted_rows <= 4000 FROM system.tables WHERE name = 't'"),
+            Lines{"true"});
+}
+
+TEST(RedistributionTest, LongTextsThatFollowTheKeyAreSpreadOverParts) {
+  Connection connection = Database::OpenTemporary({.automatic_merges = false})->Connect();
+  ASSERT_EQ(connection.Execute(R"(
+      SET memory_limit = '64MB';
+      CREATE TABLE t (k INT, note VARCHAR) ORDER BY (k);
+      INSERT INTO t SELECT number % 10, CASE WHEN number % 10 = 9 THEN repeat('x', 4000) ELSE '' END || number FROM numbers(400000);
+      OPTIMIZE TABLE t)"),
+            OkStatus());
+  // The last part holds only long texts, of which 64 MiB are under 17,000.
+  EXPECT_EQ(LinesOrError(connection, "SELECT count(*) >= 2 FROM system.parts WHERE rows < 17000"),
+            Lines{"true"});
 }
 
 TEST(RedistributionTest, BackgroundMergesRewriteEachRowAFewTimes) {

@@ -59,6 +59,7 @@ StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part
   for (size_t i = 0; i < index.bitmaps_.size(); ++i) {
     index.bitmaps_[i] = {in.Bounded(entries - 1), in.Bounded(part.rows), BlockRef::Read(in)};
     in.Expect(i == 0 || index.bitmaps_[i - 1].entry < index.bitmaps_[i].entry);
+    index.bitmaps_[i].bits = index.bitmaps_[i].rows;
     rows += index.bitmaps_[i].rows;
   }
   const ColumnDirectory& value_column = index.values_.directory();

@@ -70,7 +70,7 @@ class IndexReader {
     uint32_t entry;
     uint32_t rows;
     BlockRef block;
-    uint32_t bits = rows;
+    uint32_t bits = 0;  // Fewer than `rows` in an outline.
   };
 
   IndexReader(Section section, uint32_t part_rows, Vector page_firsts, ColumnReader values,

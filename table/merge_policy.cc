@@ -178,10 +178,16 @@ class Policy {
   bool has_keys() const { return table_.schema.order_keys() > 0; }
   bool IsInOrder(const Part& part) const { return has_keys() && part.ordering == table_.ordering; }
 
-  // By age. OPTIMIZE goes by the keys instead where it can, unless the parts are too many for that.
+  // By age. OPTIMIZE goes by the keys instead where it can, unless it finds too many parts for
+  // that.
   MaybeChore Merge() const {
     Chore chore;
-    if (!is_thorough() || (has_keys() && table_.parts.size() > PartLimits::kMaxInputs)) {
+    const auto is_redistributed = [&](const Part& part) {
+      return standing_(part) == Standing::kRedistributed;
+    };
+    if (!is_thorough() ||
+        (has_keys() && table_.parts.size() > PartLimits::kMaxInputs &&
+         std::none_of(table_.parts.begin(), table_.parts.end(), is_redistributed))) {
       chore.parts =
           PickMerge(table_, limits_, false, [&](const Part& part) { return IsOwn(part); });
     }

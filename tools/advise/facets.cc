@@ -300,7 +300,7 @@ absl::StatusOr<Facets> ReadFacets(Connection& connection, const TableProfile& fa
 }
 
 std::string KeySql(const TableProfile& fact, const Attribute& attribute) {
-  const std::string column = fact.QuotedNames({attribute.root});
+  std::string column = fact.QuotedNames({attribute.root});
   if (attribute.grain.empty()) return column;
   return absl::StrCat("date_trunc('", attribute.grain, "', ", column, ")");
 }

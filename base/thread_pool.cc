@@ -14,9 +14,9 @@
 namespace starbit {
 namespace {
 
-// Waking a thread takes tens of microseconds, a large share of a short query. So a thread that has
-// run out of work looks for more for this long before it sleeps.
-constexpr std::chrono::microseconds kSpinTime{200};
+// Waking a thread takes a large share of a short query, above all in a virtual machine. So a thread
+// that has run out of work looks for more for this long, which spans the planning of the next one.
+constexpr std::chrono::microseconds kSpinTime{1000};
 
 void SpinUntil(absl::FunctionRef<bool()> done) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;

@@ -81,9 +81,9 @@ StatusOr<IndexReader> IndexReader::Read(const Section& section, const Part& part
 }
 
 Status IndexReader::ReadCodes(const Part& part, ByteReader& in) {
-  form_ = in.Bounded(IndexForm::kOutlinesAndCodes);
+  form_ = in.Bounded(IndexForm::kLooseOutlinesAndCodes);
   for (Bitmap& bitmap : bitmaps_) {
-    if (has_outlines()) bitmap.bits = in.Bounded(bitmap.rows);
+    if (has_outlines()) bitmap.bits = in.Bounded(WordsFor(part.rows));
   }
   STARBIT_ASSIGN_OR_RETURN(ColumnReader codes, ColumnReader::Open(section_, in, cache()));
   const ColumnDirectory& column = codes.directory();

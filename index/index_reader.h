@@ -33,7 +33,7 @@ class IndexReader {
   StatusOr<Vector> ReadValues() const { return values_.ReadRange(0, value_count()); }
 
   // If so, its bitmaps have a bit for each word of rows.
-  bool has_outlines() const { return form_ == IndexForm::kOutlinesAndCodes; }
+  bool has_outlines() const { return HasOutlines(form_); }
   // The entry of each row. Null if it has only bitmaps.
   const ColumnReaderPtr& codes() const { return codes_; }
   // Even the codes of a malformed block are below this.
@@ -70,7 +70,7 @@ class IndexReader {
     uint32_t entry;
     uint32_t rows;
     BlockRef block;
-    uint32_t bits = 0;  // Fewer than `rows` in an outline.
+    uint32_t bits = 0;  // In an outline, its words.
   };
 
   IndexReader(Section section, uint32_t part_rows, Vector page_firsts, ColumnReader values,

@@ -61,10 +61,8 @@ Status IndexWriter::AddEntry(RowSpan rows) {
   bitmaps_.Varint(entry);
   bitmaps_.Varint(rows.size());
   std::vector<uint32_t> words;
-  if (form_ == IndexForm::kOutlinesAndCodes) {
-    for (const uint32_t row : rows) {
-      if (words.empty() || words.back() != row / 64) words.push_back(row / 64);
-    }
+  if (HasOutlines(form_)) {
+    words = OutlineOf(rows, form_);
     rows = words;
     outline_sizes_.Varint(words.size());
   }

@@ -116,11 +116,9 @@ StatusOr<Vector> IndexColumn::Read(const InPart& part, const ColumnReader& entri
   Vector result(dictionary_, wanted.size());
   const RowSpan own(stored.data<uint32_t>(), wanted.size());
   if (part.counts_up) {
-    const auto last = static_cast<int32_t>(entries.directory().bounds.high);
-    std::ranges::transform(own, result.mutable_codes(),
-                           [last, first = part.code_of_entry[0]](int32_t entry) {
-                             return first + std::min(entry, last);
-                           });
+    const uint32_t first = part.code_of_entry[0];
+    OffsetsUpTo({stored.data<int32_t>(), wanted.size()}, -int64_t{first},
+                first + entries.directory().bounds.high, result.mutable_codes());
   } else {
     GatherCodes(part.code_of_entry.data(), own, result.mutable_codes());
   }

@@ -12,7 +12,7 @@ namespace {
 void ReadGranule(ByteReader& in, uint32_t position, ColumnDirectory& column) {
   Granule& granule = column.granules.emplace_back();
   const uint32_t rows = column.RowsIn(position);
-  granule.encoding = in.Bounded(GranuleEncoding::kSteps);
+  granule.encoding = in.Bounded(GranuleEncoding::kFrames);
   granule.nulls = static_cast<uint16_t>(in.Bounded(rows));
   if (column.ordinals) {
     granule.bounds.low = in.SignedVarint();
@@ -135,7 +135,7 @@ Value ColumnDirectory::Max() const {
 
 std::string ColumnDirectory::DescribeEncodings() const {
   constexpr std::array kMaps = {"", "scaled", "", "dictionary"};
-  constexpr std::array kEncodings = {"constant", "packed", "runs", "bytes", "runs"};
+  constexpr std::array kEncodings = {"constant", "packed", "runs", "bytes", "runs", "frames"};
   constexpr std::array kCodecs = {"", "lz4", "zstd"};
   std::set<std::string_view> names;
   if (ordinals) names.insert(kMaps[static_cast<size_t>(ordinals->kind())]);

@@ -24,6 +24,7 @@ enum class GranuleEncoding : uint8_t {
   kRuns,      // Runs of one ordinal.
   kBytes,     // Strings, or 128-bit integers, end to end.
   kSteps,     // As kRuns, but so few that they stay runs in the cache. There are no NULLs.
+  kFrames,    // Packed 64 at a time, each with their own minimum and width. See frames.h.
 };
 
 struct Granule {

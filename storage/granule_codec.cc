@@ -6,6 +6,7 @@
 
 #include "compute/kernels/bitset.h"
 #include "compute/kernels/lists.h"
+#include "storage/frames.h"
 
 namespace starbit {
 namespace {
@@ -198,6 +199,8 @@ std::string EncodeOrdinals(std::span<const int64_t> ordinals, const uint8_t* nul
     const bool has_steps = runs <= kMaxSteps && granule.nulls == 0 && granule.width <= 32;
     granule.encoding = has_steps ? GranuleEncoding::kSteps : GranuleEncoding::kRuns;
     WriteRuns(ordinals, granule, out);
+  } else if (WriteFrames(ordinals, granule, out)) {
+    granule.encoding = GranuleEncoding::kFrames;
   } else {
     granule.encoding = GranuleEncoding::kPacked;
     WritePacked(ordinals, bounds.low, granule.width, out);
@@ -240,11 +243,11 @@ bool Expand(const ColumnDirectory& column, uint32_t granule, std::string_view di
     ExpandSteps(view, in, expanded);
     return in.ok() && in.rest().empty();
   }
-  size_t done = 0;
-  if (view.granule.encoding == GranuleEncoding::kRuns) {
-    ExpandRuns(view, in, expanded);
-    done = PackedBytes(view.rows, view.granule.width);
-  }
+  if (view.granule.encoding == GranuleEncoding::kRuns) ExpandRuns(view, in, expanded);
+  if (view.granule.encoding == GranuleEncoding::kFrames)
+    ExpandFrames(view.granule, view.rows, in, expanded);
+  const bool is_copied = view.granule.encoding == GranuleEncoding::kPacked;
+  const size_t done = is_copied ? 0 : PackedBytes(view.rows, view.granule.width);
   if (!in.ok() || done + in.rest().size() != ExpandedBytes(view.granule, view.rows, 0)) {
     return false;
   }

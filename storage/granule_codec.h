@@ -26,7 +26,7 @@ std::string EncodeBytes(std::span<const std::string_view> values, const uint8_t*
 // At least the size of the expanded form of a block of `disk_bytes`.
 size_t ExpandedBytes(const Granule& granule, uint32_t rows, size_t disk_bytes);
 
-// Returns false if `disk`, which is padded, is malformed.
+// Returns false if `disk` is malformed. Both it and `expanded` are padded.
 bool Expand(const ColumnDirectory& column, uint32_t granule, std::string_view disk, char* expanded);
 
 // Reads the expanded form.

@@ -118,17 +118,20 @@ HWY_INLINE uint32_t* WordsToRows(const uint64_t* words, uint64_t occupied, uint3
 }
 
 // For words with many bits: a table lists those of each byte.
-HWY_INLINE uint32_t* BytesToRows(const uint64_t* words, size_t count, uint32_t first,
+HWY_INLINE uint32_t* BytesToRows(const uint64_t* words, uint64_t occupied, uint32_t first,
                                  uint32_t* rows) {
   const hn::CappedTag<uint32_t, 8> d;
-  auto firsts = hn::Set(d, first);
+  for (; occupied != 0; occupied &= occupied - 1) {
+    const auto word = static_cast<uint32_t>(__builtin_ctzll(occupied));
+    auto firsts = hn::Set(d, first + 64 * word);
 #pragma GCC unroll 8
-  for (const uint8_t byte : std::span(reinterpret_cast<const uint8_t*>(words), 8 * count)) {
-    for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
-      hn::StoreU(hn::Add(SetBitsOf(d, byte, i), firsts), d, rows + i);
+    for (const uint8_t byte : std::span(reinterpret_cast<const uint8_t*>(words + word), 8)) {
+      for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
+        hn::StoreU(hn::Add(SetBitsOf(d, byte, i), firsts), d, rows + i);
+      }
+      rows += hwy::PopCount(byte);
+      firsts = hn::Add(firsts, hn::Set(d, 8));
     }
-    rows += hwy::PopCount(byte);
-    firsts = hn::Add(firsts, hn::Set(d, 8));
   }
   return rows;
 }
@@ -161,14 +164,17 @@ size_t ToRowsKernel(const uint64_t* words, size_t word_count, uint32_t first, ui
 #endif
     const uint64_t occupied = OccupiedWords(words + at, count);
     if (occupied == 0) continue;
-    if (last_found < 12) {
+    // Clustered rows fill a few words and leave the others empty, so the last block is no guide.
+    const size_t sampled = __builtin_popcountll(words[at + __builtin_ctzll(occupied)]) +
+                           __builtin_popcountll(words[at + 63 - __builtin_clzll(occupied)]);
+    if (last_found >= 300 || sampled >= 12) {
+      next = BytesToRows(words + at, occupied, first, next);
+    } else if (last_found < 12) {
       next = WordsToRows<1>(words + at, occupied, first, next);
     } else if (last_found < 80) {
       next = WordsToRows<3>(words + at, occupied, first, next);
-    } else if (last_found < 300) {
-      next = WordsToRows<6>(words + at, occupied, first, next);
     } else {
-      next = BytesToRows(words + at, count, first, next);
+      next = WordsToRows<6>(words + at, occupied, first, next);
     }
     last_found = next - start;
   }

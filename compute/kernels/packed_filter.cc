@@ -146,9 +146,9 @@ HWY_INLINE void KeepWordsWhere(D d, Packed packed, std::span<uint64_t> words, Pa
   KeepWordsBy(packed, words, [&](size_t first) HWY_ATTR { return TestWord(d, first, passes); });
 }
 
-// A value of up to 9 bits lies within two bytes. A multiplication moves it to the top of a 16-bit
+// Whether every value lies within two bytes. A multiplication then moves it to the top of a 16-bit
 // lane, where it is compared without being masked.
-constexpr int kMaxNarrowWidth = 9;
+bool IsNarrow(int width) { return width <= 10 || width == 12; }
 
 void KeepNarrowRange(Packed packed, OffsetRange range, std::span<uint64_t> words) {
   const Spreader<uint16_t> spreader(packed.width, 0);
@@ -266,8 +266,8 @@ size_t KeepWordsByLanes(Packed packed, const IntSet& set, std::span<uint64_t> wo
   }
   if (is_range) {
     if (packed.width == 0) return words.size();
-    packed.width <= kMaxNarrowWidth ? KeepNarrowRange(packed, few->ranges[0], words)
-                                    : KeepWordsIn(packed, few->ranges[0], words);
+    IsNarrow(packed.width) ? KeepNarrowRange(packed, few->ranges[0], words)
+                           : KeepWordsIn(packed, few->ranges[0], words);
     return words.size();
   }
   const std::optional<OffsetBitset> bitset = OffsetBitset::Of(packed, set);

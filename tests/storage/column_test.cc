@@ -72,17 +72,39 @@ TEST_F(ColumnTest, ReadsBackAnyRowsOfAnyColumn) {
   }
 }
 
+TEST_F(ColumnTest, ReadsBackFramesOfEveryWidth) {
+  std::mt19937 random(1);
+  for (int width = 3; width <= 14; ++width) {
+    SCOPED_TRACE(testing::Message() << "width " << width);
+    Vector values(TypeId::kBigInt, 8192);
+    for (size_t first = 0; first < values.size(); first += 64) {
+      const int64_t span = int64_t{1} << random() % (width + 1);
+      const auto least = static_cast<int64_t>(random() % ((1 << width) - span + 1)) - 100;
+      for (size_t row = first; row < first + 64; ++row) {
+        values.mutable_data<int64_t>()[row] = least + static_cast<int64_t>(random() % span);
+        if (width % 3 == 0 && random() % 50 == 0) values.mutable_nulls()[row] = 1;
+      }
+    }
+    const ColumnReader column = Store(values, 8192);
+    EXPECT_EQ(column.directory().DescribeEncodings(), "frames");
+    ExpectSameValues(*column.ReadAll(), values);
+    ExpectSameValues(*column.ReadRange(0, 8192), values);
+  }
+}
+
 TEST_F(ColumnTest, ChoosesEncodingsFromTheData) {
   const Type number = TypeId::kBigInt;
   const Type text = TypeId::kVarchar;
   EXPECT_EQ(EncodingsOf(number, [](int64_t) { return Value::BigInt(7); }), "constant");
-  EXPECT_EQ(EncodingsOf(number, [](int64_t row) { return Value::BigInt(row); }), "packed");
+  EXPECT_EQ(EncodingsOf(number, [](int64_t row) { return Value::BigInt(row * 977 % 8192); }),
+            "packed");
+  EXPECT_EQ(EncodingsOf(number, [](int64_t row) { return Value::BigInt(row); }), "frames");
   EXPECT_EQ(EncodingsOf(number, [](int64_t row) { return Value::BigInt(row / 50); }), "runs");
   EXPECT_EQ(EncodingsOf(TypeId::kDouble,
                         [](int64_t row) {
                           return Value::Of(TypeId::kDouble, static_cast<double>(row) / 100);
                         }),
-            "packed, scaled");
+            "frames, scaled");
   EXPECT_EQ(EncodingsOf(text, [](int64_t row) { return Value::Varchar(StrCat(row % 9)); }),
             "dictionary, packed");
   EXPECT_EQ(EncodingsOf(text, [](int64_t row) { return Value::Varchar(StrCat("name ", row)); }),

@@ -62,7 +62,7 @@ class AdvisorTest : public testing::Test {
     Sql("CREATE TABLE visit (day DATE, shop_id INT, kind INT, spent INT) ORDER BY (day);"
         "INSERT INTO visit SELECT DATE '2024-01-01' + CAST(i * 100 // " +
         std::to_string(rows) +
-        " AS INT), i * 7919 % 4000, i * 31 % 1009 % 20, i % 997 FROM numbers(" +
+        " AS INT), i * 7919 % 4000, i * 31 % 1009 % 20, i * 577 % 997 FROM numbers(" +
         std::to_string(rows) + ") AS n (i)");
   }
 

@@ -7,6 +7,7 @@
 
 #include "api/session.h"
 #include "query/catalog/snapshot_catalog.h"
+#include "query/optimize/summary_usage.h"
 #include "query/plan/usage.h"
 #include "query/write/insert_many.h"
 #include "query/write/load_files.h"
@@ -143,11 +144,14 @@ StatusOr<QueryUsage> Connection::UsageOf(const ScriptStatement& statement) const
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(statement.sql, statement.start));
     STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, session.CurrentSnapshot());
     STARBIT_ASSIGN_OR_RETURN(
-        const BoundStatement bound,
+        BoundStatement bound,
         session.BindOnly(parsed, std::vector<Value>(parsed.parameter_count), snapshot));
     const SnapshotCatalog catalog(snapshot);
-    if (const auto* query = std::get_if<BoundQuery>(&bound))
-      return starbit::UsageOf(query->plan, catalog);
+    if (auto* query = std::get_if<BoundQuery>(&bound)) {
+      QueryUsage usage = starbit::UsageOf(query->plan, catalog);
+      usage.summaries = SummariesOf(std::move(query->plan), catalog);
+      return usage;
+    }
     if (const auto* write = std::get_if<BoundWrite>(&bound))
       return starbit::UsageOf(write->plan, catalog);
     return parsed.source.Error(0, "the statement is no query");

@@ -51,7 +51,8 @@ QueryStats Activity::Stats() const {
           .key_index_uses = counters.key_index_uses,
           .key_scan_uses = counters.key_scan_uses,
           .hash_joins = counters.hash_joins,
-          .nested_loop_joins = counters.nested_loop_joins};
+          .nested_loop_joins = counters.nested_loop_joins,
+          .aggregate_index_uses = counters.aggregate_index_uses};
 }
 
 Execution::Execution(std::shared_ptr<Store> store, Settings settings,

@@ -45,6 +45,12 @@ inline constexpr double kRowOfKey = 2;
 // Reading the attribute of a selected row, through its key, and counting it.
 inline constexpr double kCountedRow = 3;
 
+// A cell of an aggregate index: testing it, and merging it into its group.
+inline constexpr double kTestedCell = 2;
+inline constexpr double kMergedCell = 12;
+// So many cells take less time than finding out how many rows a filter leaves.
+inline constexpr size_t kFewCells = 32768;
+
 // The share of rows that a condition is taken to keep if nothing tells.
 inline constexpr double kUnknownSelectivity = 0.5;
 // The join that offered keys tests every row again, so they must drop a good share of the rows.

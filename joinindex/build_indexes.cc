@@ -12,6 +12,7 @@
 #include "index/index_writer.h"
 #include "joinindex/image_size.h"
 #include "joinindex/path_reader.h"
+#include "joinindex/stored_cells.h"
 
 namespace starbit {
 namespace {
@@ -151,15 +152,7 @@ struct IndexFile {
   FileRef finished;
 };
 
-}  // namespace
-
-StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table, const Part& part,
-                                   const IndexSchema& index, const WorkContext& work) {
-  STARBIT_ASSIGN_OR_RETURN(IndexBuild build, IndexBuild::Plan(snapshot, table, part, index, work));
-  return build.Collect(work.memory.RoomForSlices());
-}
-
-Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
+Status BuildBitmaps(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
                     std::span<const Index> indexes, NewFiles& files, const WorkContext& work) {
   const size_t tasks = parts.size() * indexes.size();
   if (tasks == 0) return OkStatus();
@@ -195,13 +188,31 @@ Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part
       }));
   for (size_t i = 0, task = 0; i < parts.size(); ++i) {
     for (const Index& index : indexes) {
-      std::erase_if(parts[i].indexes,
-                    [&](const PartIndex& old) { return old.index == index.schema.id; });
+      parts[i].DropIndex(index.schema.id);
       parts[i].indexes.push_back({index.schema.id, outputs[i].finished, snapshot.manifest().version,
                                   forms[task++] != IndexForm::kBitmaps});
     }
   }
   return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table, const Part& part,
+                                   const IndexSchema& index, const WorkContext& work) {
+  STARBIT_ASSIGN_OR_RETURN(IndexBuild build, IndexBuild::Plan(snapshot, table, part, index, work));
+  return build.Collect(work.memory.RoomForSlices());
+}
+
+Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
+                    std::span<const Index> indexes, NewFiles& files, const WorkContext& work) {
+  STARBIT_RETURN_IF_ERROR(BuildBitmaps(snapshot, table, parts, indexes, files, work));
+  for (const AggregateIndex& aggregate : table.aggregates) {
+    const auto is_key = [&](const Index& index) { return aggregate.GroupsBy(index.schema.id); };
+    if (std::ranges::none_of(indexes, is_key)) continue;
+    for (Part& part : parts) part.DropIndex(aggregate.id);
+  }
+  return BuildMissingCells(snapshot, table, parts, files, work);
 }
 
 Status BuildIndexesOfAllParts(const Snapshot& snapshot, Table& table,

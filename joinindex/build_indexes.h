@@ -16,7 +16,8 @@ StatusOr<Postings> ComputePostings(const Snapshot& snapshot, const Table& table,
                                    const IndexSchema& index, const WorkContext& work);
 
 // For each of `parts`, writes `indexes` into one new file, and lists them in the part. An index
-// whose distinct values do not fit the memory limit is sorted on disk.
+// whose distinct values do not fit the memory limit is sorted on disk. It then builds the cells of
+// the aggregate indexes that group by any of those, or that the part lacks.
 Status BuildIndexes(const Snapshot& snapshot, const Table& table, std::span<Part> parts,
                     std::span<const Index> indexes, NewFiles& files, const WorkContext& work);
 Status BuildIndexesOfAllParts(const Snapshot& snapshot, Table& table,

@@ -30,11 +30,11 @@ std::string DescribeWork(const PlanNode& node, const OperatorProfile& work) {
 }
 
 // The lines below a node that it explains itself, which for value counts include its input's.
-StatusOr<std::vector<std::string>> DetailsOf(const PlanNode& node, const ExecContext& context,
-                                             QueryProfile* profile) {
+StatusOr<std::vector<std::string>> DetailsOf(const PlanNode& node, const PlanNode* reader,
+                                             const ExecContext& context, QueryProfile* profile) {
   if (const auto* scan = node.As<ScanNode>();
       scan != nullptr && !(profile && profile->Of(node).ran)) {
-    return DescribeScan(*scan, context, /*plans_it=*/profile == nullptr);
+    return DescribeScan(*scan, reader, context, /*plans_it=*/profile == nullptr);
   }
   if (profile != nullptr) return profile->Of(node).details;
   if (const auto* counts = node.As<ValueCountsNode>()) return DescribeValueCounts(*counts, context);
@@ -43,15 +43,16 @@ StatusOr<std::vector<std::string>> DetailsOf(const PlanNode& node, const ExecCon
 
 // `profile` is null unless the plan has run.
 Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfile* profile,
-                   const std::string& indent, std::vector<std::string>& lines) {
+                   const std::string& indent, std::vector<std::string>& lines,
+                   const PlanNode* reader = nullptr) {
   lines.push_back(indent + DescribeNode(node, context.plan, SnapshotCatalog(*context.snapshot)));
   if (profile != nullptr) lines.back() += DescribeWork(node, profile->Of(node));
   const std::string deeper = indent + "  ";
-  STARBIT_ASSIGN_OR_RETURN(const auto details, DetailsOf(node, context, profile));
+  STARBIT_ASSIGN_OR_RETURN(const auto details, DetailsOf(node, reader, context, profile));
   for (const std::string& detail : details) lines.push_back(deeper + detail);
   if (node.kind == PlanKind::kValueCounts && !details.empty()) return OkStatus();
   for (const PlanPtr& input : node.inputs) {
-    STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, profile, deeper, lines));
+    STARBIT_RETURN_IF_ERROR(ExplainNode(*input, context, profile, deeper, lines, &node));
   }
   return OkStatus();
 }

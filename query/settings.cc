@@ -22,6 +22,7 @@ constexpr auto kStrategyNames = std::to_array<std::string_view>(
 
 // What operators decide as they run. `disabled_rules` takes these beside the optimizer's rules.
 constexpr auto kExecutionRules = std::to_array<std::string_view>({
+    "aggregate_indexes",
     "cluster_groups",
     "dense_groups",
     "distinct_bitsets",

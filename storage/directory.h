@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,7 @@ struct Directory {
   BlockCache blocks;
   ObjectCache objects;
   MergeFailures merge_failures;
+  std::atomic<bool> wants_upkeep = false;  // A query has found work for the next merges.
 };
 
 }  // namespace starbit

@@ -35,7 +35,9 @@ std::vector<FileRef> FilesNotSharedWith(const Manifest& manifest, const Manifest
       const Part& part = table.parts[i];
       files.push_back(part.file);
       if (part.deletions.exists()) files.push_back(part.deletions);
-      for (const PartIndex& index : part.indexes) files.push_back(index.file);
+      for (const PartIndex& index : part.indexes) {
+        if (index.file.exists()) files.push_back(index.file);
+      }
     }
     for (const Index& index : table.indexes) {
       for (const LogEntry& entry : index.log) files.push_back(entry.file);
@@ -72,6 +74,10 @@ const PartIndex& Part::index(IndexId id) const {
   STARBIT_UNREACHABLE();
 }
 
+void Part::DropIndex(IndexId id) {
+  std::erase_if(indexes, [&](const PartIndex& own) { return own.index == id; });
+}
+
 uint64_t Table::stored_rows() const {
   uint64_t rows = 0;
   for (const Part& part : parts) rows += part.rows;
@@ -83,6 +89,13 @@ const Index& Table::index(IndexId index_id) const {
       std::ranges::find(indexes, index_id, [](const Index& own) { return own.schema.id; });
   STARBIT_ASSERT(found != indexes.end());
   return *found;
+}
+
+std::vector<std::pair<IndexId, std::string_view>> Table::IndexNames() const {
+  std::vector<std::pair<IndexId, std::string_view>> names;
+  for (const Index& own : indexes) names.emplace_back(own.schema.id, own.schema.name);
+  for (const AggregateIndex& own : aggregates) names.emplace_back(own.id, own.name);
+  return names;
 }
 
 std::string Table::ClusterKeysText() const {

@@ -34,18 +34,24 @@ struct FileRef {
   std::shared_ptr<const std::string> contents;  // Set if it is kept here, and not in the store.
 };
 
-// Where a part's bitmaps for one index are.
+// Why an aggregate index has no cells in a part. The numbers are stored in database files.
+enum class NoCells : uint8_t { kTooMany, kFailingRow, kTooLittleMemory };
+
+// Where a part's bitmaps or cells for one index are.
 struct PartIndex {
   IndexId index = 0;
   FileRef file;
   Version built = 0;       // The version whose dimensions they were built from.
   bool has_codes = false;  // It can be read as a column.
+  uint32_t cells = 0;      // Of an aggregate index. Without any, it has no file.
+  NoCells no_cells = NoCells::kTooMany;
 };
 
 struct Part {
   uint32_t live_rows() const { return rows - deleted_rows; }
   // Requires: `index` is an index of the part's table.
   const PartIndex& index(IndexId id) const;
+  void DropIndex(IndexId id);
 
   FileRef file;
   uint32_t rows = 0;  // Deleted ones included.
@@ -80,6 +86,8 @@ struct Table {
   uint64_t stored_rows() const;  // Deleted ones included.
   // Requires: it exists.
   const Index& index(IndexId index_id) const;
+  // Those of all three kinds.
+  std::vector<std::pair<IndexId, std::string_view>> IndexNames() const;
   // The keys of CLUSTER BY as SQL, with commas between them.
   std::string ClusterKeysText() const;
 
@@ -93,6 +101,7 @@ struct Table {
   std::vector<Index> indexes;
   FileRef batch_ids;     // Exists if a load has given one.
   Version ordering = 0;  // The last statement to change the keys that order its rows.
+  std::vector<AggregateIndex> aggregates;
 };
 
 // A file that only the versions from its creator's to `last` need.

@@ -41,6 +41,7 @@ void Fields(auto& field, Of<Table> /*record*/) {
   field(7, &Table::indexes);
   field(8, &Table::batch_ids);
   field(9, &Table::ordering);
+  field(10, &Table::aggregates);
 }
 
 void Fields(auto& field, Of<TableSchema> /*record*/) {
@@ -94,6 +95,8 @@ void Fields(auto& field, Of<PartIndex> /*record*/) {
   field(2, &PartIndex::file);
   field(3, &PartIndex::built);
   field(4, &PartIndex::has_codes);
+  field(5, &PartIndex::cells);
+  field(6, &PartIndex::no_cells);
 }
 
 void Fields(auto& field, Of<Index> /*record*/) {
@@ -106,6 +109,18 @@ void Fields(auto& field, Of<IndexSchema> /*record*/) {
   field(2, &IndexSchema::name);
   field(3, &IndexSchema::path);
   field(4, &IndexSchema::column);
+}
+
+void Fields(auto& field, Of<AggregateIndex> /*record*/) {
+  field(1, &AggregateIndex::id);
+  field(2, &AggregateIndex::name);
+  field(3, &AggregateIndex::keys);
+  field(4, &AggregateIndex::measures);
+}
+
+void Fields(auto& field, Of<Measure> /*record*/) {
+  field(1, &Measure::kind);
+  field(2, &Measure::argument);
 }
 
 void Fields(auto& field, Of<JoinHop> /*record*/) {
@@ -152,6 +167,8 @@ inline uint64_t KeyOf(const ClusterKey& key) { return key.index; }
 inline uint64_t KeyOf(const Part& part) { return part.file.name.id; }
 inline uint64_t KeyOf(const PartIndex& index) { return index.index; }
 inline uint64_t KeyOf(const Index& index) { return index.schema.id; }
+inline uint64_t KeyOf(const AggregateIndex& index) { return index.id; }
+inline uint64_t KeyOf(const Measure& measure) { return static_cast<uint64_t>(measure.kind); }
 inline uint64_t KeyOf(const JoinHop& hop) { return hop.dimension; }
 inline uint64_t KeyOf(const LogEntry& entry) { return entry.version; }
 inline uint64_t KeyOf(const RetiredFile& file) { return file.name.id; }
@@ -175,6 +192,10 @@ inline bool IsSound(const FileRef& file) {
          (!file.is_inline() || file.contents->size() == file.bytes);
 }
 inline bool IsSound(const ClusterKey& key) { return (key.index == 0) != (key.expr == nullptr); }
+inline bool IsSound(const Measure& measure) {
+  return measure.kind <= Measure::Kind::kMax && measure.argument != nullptr;
+}
+inline bool IsSound(const PartIndex& index) { return index.no_cells <= NoCells::kTooLittleMemory; }
 inline bool IsSound(const Part& part) {
   return part.deleted_rows < part.rows && part.moved_rows <= part.deleted_rows &&
          std::has_single_bit(part.granule_rows);

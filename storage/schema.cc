@@ -44,4 +44,16 @@ bool IndexSchema::PassesThrough(TableId dimension) const {
                      [&](const JoinHop& hop) { return hop.dimension == dimension; });
 }
 
+bool AggregateIndex::GroupsBy(IndexId join_index) const {
+  return std::ranges::count(keys, join_index, &ClusterKey::index) > 0;
+}
+
+bool AggregateIndex::Reads(ColumnId column) const {
+  const auto reads = [&](const ExprPtr& expr) {
+    return expr != nullptr && std::ranges::count(ColumnsOf(*expr), column) > 0;
+  };
+  return std::ranges::any_of(keys, reads, &ClusterKey::expr) ||
+         std::ranges::any_of(measures, reads, &Measure::argument);
+}
+
 }  // namespace starbit

@@ -46,7 +46,7 @@ struct ColumnSchema {
   bool defaults_to_now = false;  // Only for DATE and TIMESTAMP columns that every part has.
 };
 
-// One key of CLUSTER BY.
+// One key of CLUSTER BY, or of an aggregate index.
 struct ClusterKey {
   friend bool operator==(const ClusterKey& a, const ClusterKey& b) {
     return a.index == b.index && (a.expr == nullptr || SameExpr(*a.expr, *b.expr));
@@ -103,6 +103,25 @@ struct IndexSchema {
   std::string name;
   std::vector<JoinHop> path;
   ColumnId column = 0;  // Of the path's last dimension, or else of the indexed table.
+};
+
+struct Measure {
+  // The numbers are stored in database files. A sum also counts its values.
+  enum class Kind : uint8_t { kCount, kSum, kMin, kMax };
+
+  Kind kind = Kind::kCount;
+  ExprPtr argument;  // Over the columns' ids.
+};
+
+// See joinindex/cells.h. It counts rows, whatever its measures.
+struct AggregateIndex {
+  bool GroupsBy(IndexId join_index) const;
+  bool Reads(ColumnId column) const;
+
+  IndexId id = 0;
+  std::string name;
+  std::vector<ClusterKey> keys;
+  std::vector<Measure> measures;
 };
 
 // A named query. It is kept as text and bound at each use, so it depends on nothing.

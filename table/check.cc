@@ -9,6 +9,7 @@
 #include "joinindex/build_indexes.h"
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
+#include "joinindex/stored_cells.h"
 #include "storage/file_checksum.h"
 #include "table/batch_ids.h"
 #include "table/constraints.h"
@@ -131,6 +132,9 @@ std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext&
       checks.emplace_back([&] { return CheckPart(snapshot, table, part); });
       for (const Index& index : table.indexes) {
         checks.emplace_back([&] { return CheckIndex(snapshot, table, part, index, work); });
+      }
+      for (const AggregateIndex& index : table.aggregates) {
+        checks.emplace_back([&] { return CheckCells(snapshot, table, part, index, work); });
       }
     }
     for (const Index& index : table.indexes) {

@@ -13,6 +13,7 @@ namespace starbit {
 
 // One piece of upkeep on a table, which is one commit. It never changes an answer.
 struct Chore {
+  bool is_merge() const { return stale_indexes.empty() && stale_cells.empty(); }
   // The rows that it reads.
   uint64_t Rows(const Table& table) const {
     uint64_t rows = 0;
@@ -24,7 +25,7 @@ struct Chore {
     return ends.empty() ? table.parts[parts[input]].rows : ends[input];
   }
 
-  // Positions of parts, ascending. If `stale_indexes` is empty, their rows go into one new part.
+  // Positions of parts, ascending. In a merge, their rows go into one new part.
   std::vector<size_t> parts;
   // Unless it is empty, only the rows before these go, and the inputs keep the others.
   std::vector<uint32_t> ends = {};
@@ -32,6 +33,7 @@ struct Chore {
 
   // Otherwise these are rebuilt, for the one part.
   std::vector<Index> stale_indexes = {};
+  std::vector<IndexId> stale_cells = {};
   bool leaves_strays = false;  // See Part::has_strays.
 };
 

@@ -108,9 +108,10 @@ class Maintenance::Worker {
     for (auto position = positions.rbegin(); position != positions.rend(); ++position) {
       const Table& table = all[*position];
       const auto chore = PickChore(*snapshot, table, effort, work);
-      // A query may yet find that pending changes make many rows stale.
+      // A query may yet find that pending changes make many rows stale, or spoil cells.
       const auto has_log = [](const Index& index) { return !index.log.empty(); };
-      if (!chore.ok() || chore->has_value() || std::ranges::any_of(table.indexes, has_log)) {
+      if (!chore.ok() || chore->has_value() || std::ranges::any_of(table.indexes, has_log) ||
+          !table.aggregates.empty()) {
         settled.Erase(*position);
       }
       if (chore.ok() && chore->has_value()) {

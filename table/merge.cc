@@ -37,8 +37,9 @@ class ChoreRun {
         files_(files) {}
 
   Status Write(const WorkContext& work) {
-    if (!is_merge()) {
+    if (!chore_.is_merge()) {
       output_ = InputPart(0);
+      for (const IndexId index : chore_.stale_cells) output_->DropIndex(index);
       return BuildIndexes(snapshot_, table_, {&*output_, 1}, chore_.stale_indexes, files_, work);
     }
     STARBIT_RETURN_IF_ERROR(WriteOutput(work));
@@ -58,7 +59,7 @@ class ChoreRun {
       if (!position) return OkStatus();
       positions.push_back(*position);
     }
-    if (!is_merge()) {
+    if (!chore_.is_merge()) {
       // The rows are the same, so images of the table stay good.
       edit.changed = true;
       Table& table = edit.after.MutableTable(table_.id);
@@ -83,7 +84,6 @@ class ChoreRun {
   }
 
  private:
-  bool is_merge() const { return chore_.stale_indexes.empty(); }
   const Part& InputPart(size_t input) const { return table_.parts[chore_.parts[input]]; }
   RowSlice SliceOf(size_t input) const {
     return {InputPart(input).moved_rows, chore_.EndOf(input, table_)};

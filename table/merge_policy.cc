@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "joinindex/cells.h"
 #include "joinindex/change_log.h"
 #include "joinindex/stale_rows.h"
 #include "table/part_writer.h"
@@ -234,6 +235,14 @@ class Policy {
     return std::nullopt;
   }
 
+  // OPTIMIZE leaves no row deleted or stale in any case, but may have more memory than the writer
+  // had.
+  StatusOr<bool> HasStaleCells(const Part& part, const AggregateIndex& index) const {
+    if (is_thorough()) return part.index(index.id).no_cells == NoCells::kTooLittleMemory;
+    return CellFinder(snapshot_, table_, index, work_)
+        .NeedsRebuild(part, effort_ == Effort::kPatient);
+  }
+
   // Drops its deleted rows, or rebuilds its stale indexes.
   MaybeChore RepairPart(size_t position) const {
     const Part& part = table_.parts[position];
@@ -243,17 +252,27 @@ class Policy {
       return Rewrite(snapshot_, table_, position, work_.memory);
     }
     Chore chore;
+    std::vector<const AggregateIndex*> rebuilt;
+    for (const AggregateIndex& index : table_.aggregates) {
+      STARBIT_ASSIGN_OR_RETURN(const bool stale, HasStaleCells(part, index));
+      if (!stale) continue;
+      rebuilt.push_back(&index);
+      chore.stale_cells.push_back(index.id);
+    }
     for (const Index& index : table_.indexes) {
       STARBIT_ASSIGN_OR_RETURN(const bool stale,
                                NeedsRebuild(snapshot_, table_, part, index, effort_, work_));
-      if (!stale) continue;
+      const auto needs_it = [&](const AggregateIndex* cells) {
+        return cells->GroupsBy(index.schema.id) && !PendingEntries(index, part).empty();
+      };
+      if (!stale && std::ranges::none_of(rebuilt, needs_it)) continue;
       chore.stale_indexes.push_back(index);
       STARBIT_ASSIGN_OR_RETURN(const bool strays,
                                MakesStrays(snapshot_, table_, part, index, work_));
       if (strays && is_thorough()) return Rewrite(snapshot_, table_, position, work_.memory);
       chore.leaves_strays |= strays;
     }
-    if (chore.stale_indexes.empty()) return std::nullopt;
+    if (chore.is_merge()) return std::nullopt;
     chore.parts = {position};
     return chore;
   }

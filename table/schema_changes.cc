@@ -15,21 +15,44 @@ bool Holds(std::span<const ColumnId> columns, ColumnId column) {
   return std::find(columns.begin(), columns.end(), column) != columns.end();
 }
 
-// Drops the indexes for which `depends` is true, or names them if there is no CASCADE.
-Status DropDependents(Edit& edit, const std::string& subject, bool cascade,
-                      absl::FunctionRef<bool(const Table&, const IndexSchema&)> depends) {
+void RemoveIndex(Edit& edit, TableId table, IndexId index) {
+  Table& indexed = edit.Rearrange(table);
+  std::erase_if(indexed.indexes, [&](const Index& other) { return other.schema.id == index; });
+  std::erase_if(indexed.aggregates, [&](const AggregateIndex& other) { return other.id == index; });
+  for (size_t i = 0; i < indexed.parts.size(); ++i) indexed.parts.Mutable(i).DropIndex(index);
+  std::vector<ClusterKey> keys = indexed.schema.cluster_by;
+  std::erase_if(keys, [&](const ClusterKey& key) { return key.index == index; });
+  SetClustering(edit, table, std::move(keys));
+}
+
+// Drops the indexes for which the tests are true, and the aggregate indexes that group by those, or
+// names them if there is no CASCADE.
+Status DropDependents(
+    Edit& edit, const std::string& subject, bool cascade,
+    absl::FunctionRef<bool(const Table&, const IndexSchema&)> depends,
+    absl::FunctionRef<bool(const Table&, const AggregateIndex&)> aggregate_depends) {
   std::string names;
   for (const Table& table : edit.before.manifest().tables) {
+    const auto drop = [&](const auto& index) {
+      names += StrCat(names.empty() ? "" : ", ", QuoteName(index.name));
+      if (cascade) RemoveIndex(edit, table.id, index.id);
+    };
     for (const Index& index : table.indexes) {
-      if (!depends(table, index.schema)) continue;
-      names += StrCat(names.empty() ? "" : ", ", QuoteName(index.schema.name));
-      if (cascade) DropIndex(edit, table.id, index.schema.id);
+      if (depends(table, index.schema)) drop(index.schema);
+    }
+    const auto goes = [&](const ClusterKey& key) {
+      return key.expr == nullptr && depends(table, table.index(key.index).schema);
+    };
+    for (const AggregateIndex& index : table.aggregates) {
+      if (aggregate_depends(table, index) || std::ranges::any_of(index.keys, goes)) drop(index);
     }
   }
   if (cascade || names.empty()) return OkStatus();
   return FailedPrecondition("cannot drop ", subject, ": it is needed by index ", names,
                             Remedy("drop the index first, or add CASCADE"));
 }
+
+constexpr auto kNoIndex = [](const Table& /*table*/, const auto& /*index*/) { return false; };
 
 // Why the column must stay, or null.
 const char* ReasonToKeep(const TableSchema& schema, ColumnId column) {
@@ -74,10 +97,12 @@ void RenameTable(Edit& edit, TableId table, std::string name) {
 
 Status DropTable(Edit& edit, TableId table, bool cascade) {
   const std::string subject = StrCat("table ", QuoteName(edit.Modify(table).schema.name));
-  STARBIT_RETURN_IF_ERROR(
-      DropDependents(edit, subject, cascade, [&](const Table& owner, const IndexSchema& index) {
+  STARBIT_RETURN_IF_ERROR(DropDependents(
+      edit, subject, cascade,
+      [&](const Table& owner, const IndexSchema& index) {
         return owner.id != table && index.PassesThrough(table);
-      }));
+      },
+      kNoIndex));
   edit.after.tables.EraseIf([&](const Table& other) { return other.id == table; });
   return OkStatus();
 }
@@ -99,16 +124,24 @@ Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
   return BuildIndexesOfAllParts(edit.before, indexed, {&added, 1}, edit.files, edit.work);
 }
 
-void DropIndex(Edit& edit, TableId table, IndexId index) {
+Status CreateIndex(Edit& edit, TableId table, AggregateIndex index) {
+  index.id = edit.after.next_id++;
   Table& indexed = edit.Rearrange(table);
-  std::erase_if(indexed.indexes, [&](const Index& other) { return other.schema.id == index; });
-  for (size_t i = 0; i < indexed.parts.size(); ++i) {
-    std::erase_if(indexed.parts.Mutable(i).indexes,
-                  [&](const PartIndex& other) { return other.index == index; });
+  indexed.aggregates.push_back(std::move(index));
+  return BuildIndexesOfAllParts(edit.before, indexed, {}, edit.files, edit.work);
+}
+
+Status DropIndex(Edit& edit, TableId table, IndexId index, bool cascade) {
+  for (const auto& [id, name] : edit.before.manifest().table(table).IndexNames()) {
+    if (id != index) continue;
+    STARBIT_RETURN_IF_ERROR(
+        DropDependents(edit, StrCat("index ", QuoteName(name)), cascade, kNoIndex,
+                       [&](const Table& /*owner*/, const AggregateIndex& other) {
+                         return other.GroupsBy(index);
+                       }));
   }
-  std::vector<ClusterKey> keys = indexed.schema.cluster_by;
-  std::erase_if(keys, [&](const ClusterKey& key) { return key.index == index; });
-  SetClustering(edit, table, std::move(keys));
+  RemoveIndex(edit, table, index);
+  return OkStatus();
 }
 
 void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys) {
@@ -177,9 +210,13 @@ Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade) {
   const std::string subject = StrCat("column ", QuoteName(schema.column(column).name), " of table ",
                                      QuoteName(schema.name));
   const bool is_key = Holds(schema.primary_key, column);
-  STARBIT_RETURN_IF_ERROR(
-      DropDependents(edit, subject, cascade, [&](const Table& owner, const IndexSchema& index) {
+  STARBIT_RETURN_IF_ERROR(DropDependents(
+      edit, subject, cascade,
+      [&](const Table& owner, const IndexSchema& index) {
         return ReadsColumn(owner, index, table, column) || (is_key && index.PassesThrough(table));
+      },
+      [&](const Table& owner, const AggregateIndex& index) {
+        return owner.id == table && index.Reads(column);
       }));
   if (const char* reason = ReasonToKeep(schema, column)) {
     return FailedPrecondition("cannot drop ", subject, ": ", reason);

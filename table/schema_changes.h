@@ -24,8 +24,10 @@ void DropView(Edit& edit, std::string_view name);
 
 // Builds the index for every part.
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index);
-// If it is a key of CLUSTER BY, the table is clustered by the others.
-void DropIndex(Edit& edit, TableId table, IndexId index);
+Status CreateIndex(Edit& edit, TableId table, AggregateIndex index);
+// If it is a key of CLUSTER BY, the table is clustered by the others. With `cascade`, the aggregate
+// indexes that group by it go too. Without, they are an error.
+Status DropIndex(Edit& edit, TableId table, IndexId index, bool cascade);
 
 // No row moves: new parts are written in this order, and OPTIMIZE rewrites the others.
 void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys);

@@ -32,6 +32,16 @@ Store::Store(std::unique_ptr<VersionSet> versions)
   opened_.Get(std::move(versions));
 }
 
+void Store::Opened::HeedQueries() {
+  Directory& directory = versions->directory();
+  if (!directory.wants_upkeep || !directory.wants_upkeep.exchange(false) ||
+      directory.options.read_only || !directory.options.automatic_merges) {
+    return;
+  }
+  maintenance.Wake({.memory_limit_bytes =
+                        std::min(directory.demand.LargestLimit(), AvailableMemoryBytes() / 2)});
+}
+
 StatusOr<Store::Opened*> Store::Own() {
   if (Opened* opened = opened_.Find()) return opened;
   DatabaseOptions options = options_;
@@ -48,7 +58,8 @@ void Store::NoteMemoryLimit(CacheDemand::Claim& claim, uint64_t bytes) {
 }
 
 StatusOr<Snapshot> Store::GetSnapshot() {
-  STARBIT_ASSIGN_OR_RETURN(const Opened* own, Own());
+  STARBIT_ASSIGN_OR_RETURN(Opened * own, Own());
+  own->HeedQueries();
   return own->versions->Pin();
 }
 

@@ -50,6 +50,10 @@ class Store {
   struct Opened {
     explicit Opened(std::unique_ptr<VersionSet> opened)
         : versions(std::move(opened)), maintenance(*versions) {}
+    ~Opened() { HeedQueries(); }
+
+    // Wakes the merges if a query has found work for them.
+    void HeedQueries();
 
     const std::unique_ptr<VersionSet> versions;
     Maintenance maintenance;

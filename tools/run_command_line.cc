@@ -140,6 +140,8 @@ const CLI::App& Describe(CLI::App& parent, AdviseCommand& command) {
   app.add_flag("--apply", command.apply, "Also run the statements, as one commit");
   app.add_flag("--cluster", command.cluster,
                "Include the statements that cluster and rewrite tables");
+  app.add_flag("--aggregates", command.aggregates,
+               "Include the statements that create aggregate indexes for the queries");
   return app;
 }
 

@@ -6,10 +6,10 @@ from driver.workload import Workload
 
 # Those of the main page, and then those that run only if they are named.
 NAMES = """
-    clustered clustered-changed clustered-outside clustered-cold advised
+    clustered clustered-changed clustered-outside clustered-cold advised aggregates
     ssb fresh retail no-index avx2 skewed string-keys unsorted selectivity grouped counts flights
     tpch tpcds pitfalls cold small-cache size scaling commits
-    writes load embedding point-joins loops spill timeouts stops new-keys
+    writes load aggregates-cost embedding point-joins loops spill timeouts stops new-keys
     cluster-answers cluster-scaling
 """
 

@@ -130,4 +130,9 @@ ExprPtr MakeIsNull(ExprPtr input) {
   return FoldIfConstant(MakeNode(ExprKind::kIsNull, TypeId::kBoolean, {std::move(input)}));
 }
 
+ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value) {
+  if (filter == nullptr || value->type.id == TypeId::kNull) return value;
+  return *MakeCase({filter, value, MakeConstant(Value::Null(value->type))});
+}
+
 }  // namespace starbit

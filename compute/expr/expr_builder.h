@@ -46,6 +46,9 @@ ExprPtr MakeNot(ExprPtr input);
 
 ExprPtr MakeIsNull(ExprPtr input);
 
+// `value` in the rows that pass `filter`, and NULL in the others. With no filter, `value` itself.
+ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value);
+
 // The type that holds the values of both, as for the branches of a CASE.
 StatusOr<Type> CommonType(Type a, Type b);
 

@@ -33,19 +33,6 @@ std::optional<size_t> VaryingOperand(const Expr& node) {
   return varying;
 }
 
-// The letters of the fields that a format of strftime shows, with '-' before one that is unpadded.
-std::string FieldsOfFormat(std::string_view format) {
-  std::string fields;
-  for (size_t at = format.find('%'); at < format.size(); at = format.find('%', at + 1)) {
-    if (format.substr(++at).starts_with('-')) fields += format[at++];
-    const char field = at < format.size() ? format[at] : '?';
-    if (field == 'F' || field == 'x' || field == 'c') fields += "Ymd";
-    if (field == 'T' || field == 'X' || field == 'c') fields += "HMS";
-    if (std::string_view("FxcTX%").find(field) == std::string_view::npos) fields += field;
-  }
-  return fields;
-}
-
 bool IsMonotonicCast(Type from, Type to) {
   // Years have four digits, so the texts of times sort as the times do.
   if (IsPointInTime(from)) return IsPointInTime(to) || to.id == TypeId::kVarchar;
@@ -111,6 +98,18 @@ const Expr* MonotonicInput(const Expr& expr) {
                                 ? IsMonotonicCast(expr.args[0]->type, expr.type)
                                 : expr.kind == ExprKind::kCall && IsMonotonicCall(expr, *varying);
   return is_monotonic ? MonotonicInput(*expr.args[*varying]) : nullptr;
+}
+
+std::string FieldsOfFormat(std::string_view format) {
+  std::string fields;
+  for (size_t at = format.find('%'); at < format.size(); at = format.find('%', at + 1)) {
+    if (format.substr(++at).starts_with('-')) fields += format[at++];
+    const char field = at < format.size() ? format[at] : '?';
+    if (field == 'F' || field == 'x' || field == 'c') fields += "Ymd";
+    if (field == 'T' || field == 'X' || field == 'c') fields += "HMS";
+    if (std::string_view("FxcTX%").find(field) == std::string_view::npos) fields += field;
+  }
+  return fields;
 }
 
 }  // namespace starbit

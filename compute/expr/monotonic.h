@@ -9,4 +9,7 @@ namespace starbit {
 // NaN.
 const Expr* MonotonicInput(const Expr& expr);
 
+// The letters of the fields that a format of strftime shows, with '-' before one that is unpadded.
+std::string FieldsOfFormat(std::string_view format);
+
 }  // namespace starbit

@@ -40,6 +40,8 @@ struct QueryStats {
   // How many joins ran by each algorithm.
   uint64_t hash_joins = 0;
   uint64_t nested_loop_joins = 0;
+
+  uint64_t aggregate_index_uses = 0;  // The parts for which an aggregate index has answered.
 };
 
 // The outcome of one statement. A query runs as its rows are read, and all come from the snapshot

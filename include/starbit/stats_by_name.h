@@ -28,6 +28,7 @@ inline constexpr auto kNamedStatistics = std::to_array<NamedStatistic>({
     {"key_scan_uses", &QueryStats::key_scan_uses},
     {"hash_joins", &QueryStats::hash_joins},
     {"nested_loop_joins", &QueryStats::nested_loop_joins},
+    {"aggregate_index_uses", &QueryStats::aggregate_index_uses},
 });
 static_assert(sizeof(QueryStats) == kNamedStatistics.size() * sizeof(uint64_t));
 

@@ -44,26 +44,21 @@ StatusOr<IndexSchema> BindJoinIndex(BindContext& context, const Table& fact,
                                FindJoinPath(context, fact, *joins, *attribute));
 }
 
-// Whether the clause holds only tables of the database and inner joins.
-bool IsPlainJoin(const BindContext& context, const ast::TableRef& from) {
-  if (const auto* join = std::get_if<ast::Join>(&from.source)) {
-    return join->kind == JoinKind::kInner && IsPlainJoin(context, *join->left) &&
-           IsPlainJoin(context, *join->right);
-  }
-  const auto* table = std::get_if<ast::TableName>(&from.source);
-  return table != nullptr && table->schema.empty() && context.FindView(*table) == nullptr;
-}
-
 }  // namespace
+
+StatusOr<bool> IsFreeIndexName(const BindContext& context, const ast::Name& name, bool may_exist) {
+  const Table* owner = context.catalog.FindTableOfIndex(name.text);
+  if (owner == nullptr || may_exist) return owner == nullptr;
+  return context.source.Error(name.offset, "index ", QuoteName(name.text), " already exists, on ",
+                              QuoteName(owner->schema.name));
+}
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIndex& create) {
   STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(create.table));
-  if (const Table* owner = context.catalog.FindTableOfIndex(create.name.text)) {
-    if (create.if_not_exists) return BoundNothing();
-    return context.source.Error(create.name.offset, "index ", QuoteName(create.name.text),
-                                " already exists, on ", QuoteName(owner->schema.name));
-  }
-  if (create.from != nullptr && !IsPlainJoin(context, *create.from)) {
+  STARBIT_ASSIGN_OR_RETURN(const bool is_free,
+                           IsFreeIndexName(context, create.name, create.if_not_exists));
+  if (!is_free) return BoundNothing();
+  if (create.from != nullptr && !IsPlainJoin(context, *create.from, JoinKind::kInner)) {
     return context.source.Error(create.name.offset,
                                 "the FROM of a join index takes only tables and inner joins; the "
                                 "index still covers the rows that have no match");
@@ -78,11 +73,9 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIn
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropIndex& drop) {
   std::vector<std::string_view> names;
   for (const Table* table : context.catalog.Tables()) {
-    for (const Index& index : table->indexes) {
-      if (SameName(index.schema.name, drop.name.text)) {
-        return BoundDropIndex{table->id, index.schema.id};
-      }
-      names.push_back(index.schema.name);
+    for (const auto& [id, name] : table->IndexNames()) {
+      if (SameName(name, drop.name.text)) return BoundDropIndex{table->id, id, drop.cascade};
+      names.push_back(name);
     }
   }
   if (drop.if_exists) return BoundNothing();

@@ -34,5 +34,11 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropTabl
 // bind_index.cc
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::CreateIndex& create);
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::DropIndex& drop);
+// Whether the name is free. It is an error if not, unless `may_exist`.
+StatusOr<bool> IsFreeIndexName(const BindContext& context, const ast::Name& name, bool may_exist);
+
+// bind_aggregate_index.cc
+StatusOr<BoundStatement> BindStatement(BindContext& context,
+                                       const ast::CreateAggregateIndex& create);
 
 }  // namespace starbit

@@ -84,6 +84,11 @@ struct BoundCreateIndex {
   IndexSchema index;
 };
 
+struct BoundCreateAggregateIndex {
+  TableId table;
+  AggregateIndex index;
+};
+
 struct BoundDropTable {
   TableId table;
   bool cascade;
@@ -92,6 +97,7 @@ struct BoundDropTable {
 struct BoundDropIndex {
   TableId table;
   IndexId index;
+  bool cascade;
 };
 
 struct BoundAddPrimaryKey {
@@ -155,9 +161,9 @@ struct BoundNothing {};
 
 using BoundStatement =
     std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCopyFrom, BoundCopyTo, BoundCreateTable,
-                 BoundCreateIndex, BoundDropTable, BoundDropIndex, BoundAddPrimaryKey,
-                 BoundAddColumn, BoundDropColumn, BoundRenameColumn, BoundRenameTable,
-                 BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet, BoundCreateView,
-                 BoundDropView, BoundAddUniqueKey, BoundClusterBy, BoundNothing>;
+                 BoundCreateIndex, BoundCreateAggregateIndex, BoundDropTable, BoundDropIndex,
+                 BoundAddPrimaryKey, BoundAddColumn, BoundDropColumn, BoundRenameColumn,
+                 BoundRenameTable, BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet,
+                 BoundCreateView, BoundDropView, BoundAddUniqueKey, BoundClusterBy, BoundNothing>;
 
 }  // namespace starbit

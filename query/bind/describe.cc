@@ -8,6 +8,7 @@
 #include "query/bind/bind_statement.h"
 #include "query/bind/project_builder.h"
 #include "query/bind/table_text.h"
+#include "query/catalog/index_text.h"
 
 namespace starbit {
 namespace {
@@ -89,26 +90,6 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
     rows.push_back({std::string(column.name), value->type.ToString(), "YES", {}, {}, {}});
   }
   return rows;
-}
-
-std::string CreateJoinIndexSql(const Catalog& catalog, const TableSchema& fact,
-                               const IndexSchema& index) {
-  const TableSchema* last = &fact;
-  std::string alias = "t0";
-  std::string from = StrCat(QuoteName(fact.name), " AS ", alias);
-  for (size_t hop = 0; hop < index.path.size(); ++hop) {
-    const TableSchema& next = catalog.table(index.path[hop].dimension).schema;
-    const std::string before = std::exchange(alias, StrCat("t", hop + 1));
-    from += StrCat(" JOIN ", QuoteName(next.name), " AS ", alias);
-    for (size_t i = 0; i < next.primary_key.size(); ++i) {
-      from += StrCat(i == 0 ? " ON " : " AND ", before, ".",
-                     QuoteName(last->column(index.path[hop].foreign_key[i]).name), " = ", alias,
-                     ".", QuoteName(next.column(next.primary_key[i]).name));
-    }
-    last = &next;
-  }
-  return StrCat("CREATE JOIN INDEX ", QuoteName(index.name), " ON ", QuoteName(fact.name), " (",
-                alias, ".", QuoteName(last->column(index.column).name), ") FROM ", from);
 }
 
 // A table that is clustered by join indexes takes several statements.

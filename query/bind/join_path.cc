@@ -147,4 +147,49 @@ StatusOr<IndexSchema> FindJoinPath(const BindContext& context, const Table& fact
   return index;
 }
 
+StatusOr<std::map<ColumnId, IndexSchema>> FindJoinPaths(const BindContext& context,
+                                                        const Table& fact, PlanNode& joins) {
+  JoinGraph graph;
+  graph.Collect(joins);
+  std::vector<Equality> equalities;
+  for (const ExprPtr& condition : graph.conditions) {
+    STARBIT_ASSIGN_OR_RETURN(equalities.emplace_back(), ReadEquality(context, graph, *condition));
+  }
+  const std::string fact_name = QuoteName(fact.schema.name);
+  const auto start = std::ranges::find(graph.scans, fact.id, &ScanNode::table);
+  if (start == graph.scans.end()) return InvalidArgument(fact_name, " is not in the FROM clause");
+
+  using Reached = std::pair<const ScanNode*, std::vector<JoinHop>>;
+  std::vector<Reached> reached = {{*start, {}}};
+  std::map<ColumnId, IndexSchema> indexes;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const Reached near = reached[i];
+    for (const auto [id, source] : near.first->columns)
+      indexes[id] = {.path = near.second, .column = source};
+    std::vector<Equality> own = TakeEqualities(near.first, equalities);
+    while (!own.empty()) {
+      const ScanNode* far = own[0].far.scan;
+      std::vector<Equality> step = TakeEqualities(far, own);
+      for (Equality& equality : step) std::swap(equality.near, equality.far);
+      STARBIT_ASSIGN_OR_RETURN(JoinHop hop, MakeHop(context.catalog.table(far->table), step));
+      reached.emplace_back(far, near.second).second.push_back(std::move(hop));
+    }
+  }
+  for (const ScanNode* scan : graph.scans) {
+    if (std::ranges::count(reached, scan, &Reached::first) == 1) continue;
+    return InvalidArgument("exactly one chain of joins must lead from ", fact_name, " to ",
+                           QuoteName(scan->alias));
+  }
+  return indexes;
+}
+
+bool IsPlainJoin(const BindContext& context, const ast::TableRef& from, JoinKind other) {
+  if (const auto* join = std::get_if<ast::Join>(&from.source)) {
+    return (join->kind == JoinKind::kInner || join->kind == other) &&
+           IsPlainJoin(context, *join->left, other) && IsPlainJoin(context, *join->right, other);
+  }
+  const auto* table = std::get_if<ast::TableName>(&from.source);
+  return table != nullptr && table->schema.empty() && context.FindView(*table) == nullptr;
+}
+
 }  // namespace starbit

@@ -4,8 +4,8 @@ namespace starbit {
 
 const Table* Catalog::FindTableOfIndex(std::string_view index_name) const {
   for (const Table* owner : Tables()) {
-    for (const Index& index : owner->indexes) {
-      if (SameName(index.schema.name, index_name)) return owner;
+    for (const auto& [id, name] : owner->IndexNames()) {
+      if (SameName(name, index_name)) return owner;
     }
   }
   return nullptr;

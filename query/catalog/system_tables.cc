@@ -9,6 +9,7 @@
 
 #include "compute/text/text.h"
 #include "joinindex/index_health.h"
+#include "query/catalog/index_text.h"
 
 namespace starbit {
 namespace {
@@ -152,6 +153,28 @@ std::string IndexedColumn(const Manifest& manifest, const Table& table, const In
   return StrCat(QuoteName(owner.name), ".", QuoteName(owner.column(index.column).name));
 }
 
+void AddAggregateIndex(const Table& table, const AggregateIndex& index, Rows& rows) {
+  constexpr std::array kReasons = {"too few rows for each cell", "an expression fails for a row",
+                                   "too little memory"};
+  uint64_t bytes = 0;
+  uint64_t cells = 0;
+  uint64_t parts_without = 0;
+  std::set<std::string> reasons;
+  for (const Part& part : table.parts) {
+    const PartIndex& own = part.index(index.id);
+    bytes += own.file.bytes;
+    cells += own.cells;
+    if (own.cells > 0) continue;
+    ++parts_without;
+    reasons.insert(kReasons[static_cast<size_t>(own.no_cells)]);
+  }
+  const Value none = Value::Null(kCount);
+  rows.Add({Text(table.schema.name), Text(index.name), Text("aggregate"), Text(""), Text(""),
+            Count(bytes), none, none, none, Text(KeysText(table, index)),
+            Text(MeasuresText(table, index)), Count(cells), Count(parts_without),
+            Text(absl::StrJoin(reasons, ", "))});
+}
+
 StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
   Rows rows({{"table_name", kText},
              {"name", kText},
@@ -161,7 +184,12 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
              {"bytes", kCount},
              {"orphan_rows", kCount},
              {"stale_rows", kCount},
-             {"logged_keys", kCount}});
+             {"logged_keys", kCount},
+             {"keys", kText},
+             {"measures", kText},
+             {"cells", kCount},
+             {"parts_without_cells", kCount},
+             {"why_no_cells", kText}});
   const WorkContext work{.memory = MemoryBudget(snapshot.directory().demand.LargestLimit())};
   for (const Table& table : snapshot.manifest().tables) {
     for (const Index& index : table.indexes) {
@@ -172,8 +200,10 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
                 Text(IndexedColumn(snapshot.manifest(), table, index.schema)),
                 Text(is_join ? NamesOf(table.schema, index.schema.OwnColumns()) : ""),
                 Count(health.bytes), Count(health.orphan_rows), Count(health.stale_rows),
-                Count(health.logged_keys)});
+                Count(health.logged_keys), Text(""), Text(""), Value::Null(kCount),
+                Value::Null(kCount), Text("")});
     }
+    for (const AggregateIndex& index : table.aggregates) AddAggregateIndex(table, index, rows);
   }
   return std::move(rows).Finish();
 }

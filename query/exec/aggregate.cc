@@ -154,8 +154,10 @@ class AggregateOperator final : public Operator {
     for (const NamedExpr& group : node_.groups) keys.push_back(group.expr);
     keys_.emplace(keys, node_.inputs[0]->Outputs(), context_.EvaluationMemory());
     input_->AcceptNarrow();
-    if (arguments_.distinct().empty() && context_.settings.Allows("sum_runs"))
-      AskForSummaries(keys);
+    if (arguments_.distinct().empty()) {
+      input_->OfferSummary({node_.groups, node_.aggregates,
+                            std::bind_front(&AggregateOperator::ConsumeSummary, this)});
+    }
     STARBIT_ASSIGN_OR_RETURN(const size_t tasks, input_->Prepare());
 
     const Settings& settings = context_.settings;
@@ -172,14 +174,6 @@ class AggregateOperator final : public Operator {
       ChooseClusters(keys);
     AddSets();
     return tasks;
-  }
-
-  void AskForSummaries(std::span<const ExprPtr> keys) {
-    SummaryOffer offer{.calls = node_.aggregates};
-    for (const ExprPtr& key : keys)
-      std::ranges::copy(ColumnsOf(*key), std::back_inserter(offer.keys));
-    offer.take = std::bind_front(&AggregateOperator::ConsumeSummary, this);
-    input_->OfferSummary(offer);
   }
 
   void ChooseClusters(std::vector<ExprPtr> keys) {

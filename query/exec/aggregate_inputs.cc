@@ -24,11 +24,6 @@ size_t AddExpr(std::vector<ExprPtr>& exprs, const ExprPtr& expr) {
   return exprs.size() - 1;
 }
 
-ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value) {
-  if (filter == nullptr || value->type.id == TypeId::kNull) return value;
-  return *MakeCase({filter, value, MakeConstant(Value::Null(value->type))});
-}
-
 AggregateInputs::AggregateInputs(const AggregateNode& node, const ExecContext& context) {
   if (node.phase != AggregatePhase::kWhole)
     range_start_ = context.range.value_or(MorselRange()).begin;

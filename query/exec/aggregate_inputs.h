@@ -15,9 +15,6 @@ namespace starbit {
 // The place of `expr` in `exprs`, to which it is added if it is new.
 size_t AddExpr(std::vector<ExprPtr>& exprs, const ExprPtr& expr);
 
-// `value` in the rows that pass `filter`, and NULL in the others. With no filter, `value` itself.
-ExprPtr WhereTrue(const ExprPtr& filter, const ExprPtr& value);
-
 // Turns aggregate calls into what accumulators take. FILTER makes the argument of the other rows
 // NULL, and ORDER BY becomes a key beside the argument. Thread-safe.
 class AggregateInputs {

@@ -41,6 +41,7 @@ struct QueryCounters {
   std::atomic<uint64_t> join_index_uses = 0;
   std::atomic<uint64_t> key_index_uses = 0;
   std::atomic<uint64_t> key_scan_uses = 0;
+  std::atomic<uint64_t> aggregate_index_uses = 0;
   std::atomic<uint64_t> hash_joins = 0;
   std::atomic<uint64_t> nested_loop_joins = 0;
   // For progress reports.
@@ -101,16 +102,16 @@ struct BoundOffer {
   bool is_direct = true;
 };
 
-// What an aggregate tells the operator below it: rows that agree in the `keys` columns may come as
+// What an aggregate tells the operator below it: rows that agree in the `groups` may come as
 // one partial group instead.
 struct SummaryOffer {
   struct Summary {
-    Chunk rows;                  // One of each group, in the form of those that are emitted.
+    Chunk rows;  // One of each group, as emitted. It may lack columns that no group reads.
     std::vector<Vector> states;  // Of the calls, as their accumulators export them.
     uint64_t summed_rows;
   };
 
-  std::vector<ColumnId> keys;
+  std::span<const NamedExpr> groups;
   std::span<const AggregateCall> calls;
   std::function<Status(const Summary&, size_t worker)> take;  // Called from Run, as `emit` is.
 };

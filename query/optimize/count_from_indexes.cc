@@ -63,7 +63,8 @@ ExprPtr TurnIntoSum(AggregateCall& call, const ExprPtr& rows, PlanContext& conte
 void CountFromIndexes(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
     auto* aggregate = node->As<AggregateNode>();
-    if (aggregate == nullptr || !Qualifies(*aggregate, context)) return;
+    if (aggregate == nullptr || !Qualifies(*aggregate, context) || context.CellsAnswer(*aggregate))
+      return;
     auto counts = std::make_unique<ValueCountsNode>();
     counts->inputs.push_back(std::move(aggregate->inputs[0]));
     std::optional<ColumnId>& rows = counts->rows;

@@ -341,7 +341,7 @@ void GroupByKeysFirst(PlanPtr& root, PlanContext& context) {
     auto* aggregate = node->As<AggregateNode>();
     if (aggregate == nullptr || aggregate->groups.empty()) return;
     ScanNode* scan = ScanBelow(*aggregate->inputs[0]);
-    if (scan == nullptr) return;
+    if (scan == nullptr || context.CellsAnswer(*aggregate)) return;
     EstimateRows(*aggregate, context);
     KeysFirst(node, *scan, context).Run();
   });

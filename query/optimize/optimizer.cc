@@ -83,6 +83,7 @@ constexpr auto kJoinMethods = std::to_array<Rule>({
 });
 
 constexpr auto kEarlyAggregation = std::to_array<Rule>({
+    {"group_by_cells_first", GroupByCellsFirst},
     {"group_by_values_first", GroupByValuesFirst},
     {"aggregate_below_joins", AggregateBelowJoins, kHasJoin},
     {"group_by_keys_first", GroupByKeysFirst},

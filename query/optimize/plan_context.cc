@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/expr/expr_builder.h"
+#include "query/plan/cell_query.h"
 #include "query/plan/describe_node.h"
 #include "query/plan/shared_plans.h"
 
@@ -88,6 +89,10 @@ std::optional<IntegerBounds> PlanContext::CounterBoundsOf(const Expr& expr) cons
   const auto* counter = OriginOf<Counter>(expr);
   if (counter == nullptr) return std::nullopt;
   return IntegerBounds{counter->first, counter->last};
+}
+
+bool PlanContext::CellsAnswer(const AggregateNode& node) const {
+  return starbit::CellsAnswer(node, plan_, catalog_, settings_);
 }
 
 }  // namespace starbit

@@ -25,6 +25,9 @@ class PlanContext {
   const Catalog& catalog() const { return catalog_; }
   const Table& TableOf(const ScanNode& scan) const { return catalog_.table(scan.table); }
 
+  // Whether an aggregate index answers for most of its rows. Rules then leave it as it is.
+  bool CellsAnswer(const AggregateNode& node) const;
+
   // Those of the stored column that `expr` is, if it is one.
   std::optional<ColumnStatistics> StatisticsOf(const ExprPtr& expr) const;
 

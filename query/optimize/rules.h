@@ -31,6 +31,7 @@ void AbsorbFilters(PlanPtr& root, PlanContext& context);
 void SimplifyJoinKeys(PlanPtr& root, PlanContext& context);
 void CountFromIndexes(PlanPtr& root, PlanContext& context);
 void AggregateBelowJoins(PlanPtr& root, PlanContext& context);
+void GroupByCellsFirst(PlanPtr& root, PlanContext& context);
 void GroupByValuesFirst(PlanPtr& root, PlanContext& context);
 void GroupByKeysFirst(PlanPtr& root, PlanContext& context);
 void LookUpKeys(PlanPtr& root, PlanContext& context);

@@ -56,7 +56,9 @@ void SeekExtremes(PlanPtr& root, PlanContext& context) {
       return;
     PlanPtr& input = node->inputs[0];
     const auto* scan = input->As<ScanNode>();
-    if (scan == nullptr || !PaysToSeek(*aggregate, *scan, context)) return;
+    if (scan == nullptr || !PaysToSeek(*aggregate, *scan, context) ||
+        context.CellsAnswer(*aggregate))
+      return;
     const std::vector<AggregateCall>& calls = aggregate->aggregates;
     if (calls.size() == 1) {
       input = BestRow(std::move(input), calls[0].argument->column, calls[0].kind);

@@ -271,7 +271,9 @@ class ConditionalSplitter {
 
 void SplitConditionalAggregates(PlanPtr& root, PlanContext& context) {
   ForEachNode(root, [&](PlanPtr& node) {
-    if (auto* aggregate = node->As<AggregateNode>()) ConditionalSplitter(*aggregate, context).Run();
+    auto* aggregate = node->As<AggregateNode>();
+    if (aggregate != nullptr && !context.CellsAnswer(*aggregate))
+      ConditionalSplitter(*aggregate, context).Run();
   });
 }
 

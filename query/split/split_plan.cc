@@ -108,6 +108,10 @@ class Splitter {
   // Makes fragments of the largest trees at or below `node` that repay it. One machine would
   // compute only `share` of its rows, because of a LIMIT, but a step computes them all.
   void CutFragments(PlanPtr& node, double share = 1) {
+    if (const auto* aggregate = node->As<AggregateNode>();
+        aggregate != nullptr && !options_.force && planning_.CellsAnswer(*aggregate)) {
+      return;
+    }
     PlanPtr first_phase = FirstPhaseOf(*node);
     PlanPtr& divided = first_phase != nullptr ? node->inputs[0] : node;
     share = ShareOfInput(*node, share);

@@ -254,6 +254,17 @@ ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
   return create;
 }
 
+ast::CreateAggregateIndex ParseCreateAggregateIndex(Cursor& in) {
+  ast::CreateAggregateIndex create;
+  create.if_not_exists = AcceptIfNotExists(in);
+  create.name = in.ExpectName("an index name");
+  in.Expect("ON");
+  create.table = ParseTableName(in);
+  in.Expect("AS");
+  create.query = ParseQuery(in);
+  return create;
+}
+
 ast::AlterTable::Action ParseAdd(Cursor& in) {
   const bool named = AcceptConstraintName(in);
   if (in.Accept("UNIQUE")) return ast::AddUniqueKey{in.ExpectNameList(kColumnName)};
@@ -303,9 +314,10 @@ ast::Statement ParseCreate(Cursor& in) {
   if (or_replace) in.FailExpected("TABLE or VIEW");
   if (in.Accept("INDEX")) return ParseCreateIndex(in, /*join=*/false);
   if (in.Accept("JOIN", "INDEX")) return ParseCreateIndex(in, /*join=*/true);
+  if (in.Accept("AGGREGATE", "INDEX")) return ParseCreateAggregateIndex(in);
   if (in.At("UNIQUE"))
     in.Fail(in.offset(), "CREATE UNIQUE INDEX is not supported; use ALTER TABLE ... ADD UNIQUE");
-  in.FailExpected("TABLE, VIEW, INDEX or JOIN INDEX");
+  in.FailExpected("TABLE, VIEW, INDEX, JOIN INDEX or AGGREGATE INDEX");
   return {};
 }
 
@@ -315,13 +327,14 @@ ast::Statement ParseDrop(Cursor& in) {
     return ast::DropView{ParseTableName(in), if_exists};
   }
   const bool table = in.Accept("TABLE");
-  if (!table && !in.Accept("INDEX") && !in.Accept("JOIN", "INDEX")) {
+  if (!table && !in.Accept("INDEX") && !in.Accept("JOIN", "INDEX") &&
+      !in.Accept("AGGREGATE", "INDEX")) {
     in.Refuse({"SCHEMA", "DATABASE", "SEQUENCE"}, "DROP ");
     in.FailExpected("TABLE, VIEW or INDEX");
   }
   const bool if_exists = in.Accept("IF", "EXISTS");
   if (table) return ast::DropTable{ParseTableName(in), if_exists, AcceptCascade(in)};
-  return ast::DropIndex{in.ExpectName("an index name"), if_exists};
+  return ast::DropIndex{in.ExpectName("an index name"), if_exists, AcceptCascade(in)};
 }
 
 ast::Statement ParseAlter(Cursor& in) {

@@ -123,6 +123,13 @@ struct CreateIndex {
   const Expr* where = nullptr;
 };
 
+struct CreateAggregateIndex {
+  Name name;
+  bool if_not_exists = false;
+  TableName table;
+  Query query;
+};
+
 struct DropTable {
   TableName table;
   bool if_exists = false;
@@ -132,6 +139,7 @@ struct DropTable {
 struct DropIndex {
   Name name;
   bool if_exists = false;
+  bool cascade = false;
 };
 
 struct AddPrimaryKey {
@@ -207,7 +215,7 @@ enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
 
 using Statement =
     std::variant<Query, Insert, Delete, Update, CopyFrom, CopyTo, CreateTable, CreateIndex,
-                 CreateView, DropView, DropTable, DropIndex, AlterTable, Truncate, Optimize,
-                 ShowTables, ShowCreate, Describe, Set, Transaction>;
+                 CreateAggregateIndex, CreateView, DropView, DropTable, DropIndex, AlterTable,
+                 Truncate, Optimize, ShowTables, ShowCreate, Describe, Set, Transaction>;
 
 }  // namespace starbit::ast

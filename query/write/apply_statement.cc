@@ -103,9 +103,12 @@ struct Applier {
     return CreateIndex(edit, create.table, std::move(create.index));
   }
 
+  Status operator()(BoundCreateAggregateIndex& create) const {
+    return CreateIndex(edit, create.table, std::move(create.index));
+  }
+
   Status operator()(BoundDropIndex& drop) const {
-    DropIndex(edit, drop.table, drop.index);
-    return OkStatus();
+    return DropIndex(edit, drop.table, drop.index, drop.cascade);
   }
 
   Status operator()(BoundAddPrimaryKey& add) const {

@@ -149,7 +149,11 @@ class FileLoad {
     const Snapshot loaded = edit_.before.With(edit_.after);
     Table added = loaded.manifest().table(id);
     for (size_t i = kept_parts; i > 0; --i) added.parts.Erase(i - 1);
-    for (const Part& part : added.parts) summary_.stored_bytes += part.file.bytes;
+    for (const Part& part : added.parts) {
+      summary_.stored_bytes += part.file.bytes;
+      for (const AggregateIndex& index : added.aggregates)
+        summary_.stored_bytes += part.index(index.id).file.bytes;
+    }
     for (const Index& index : added.indexes) {
       STARBIT_ASSIGN_OR_RETURN(const IndexHealth health,
                                MeasureIndex(loaded, added, index, edit_.work));

@@ -32,6 +32,8 @@ struct Statements::TableShape {
 };
 
 struct Statements::IndexShape {
+  std::string Attribute() const { return alias + "." + column.name; }
+
   std::string fact;
   std::vector<std::string> joins;
   std::string alias;  // Of the last dimension.
@@ -90,6 +92,35 @@ std::string Statements::CreateIndex(size_t index) {
   if (joins.empty()) return StrCat("CREATE ", head, column.name, ")");
   return StrCat("CREATE JOIN ", head, alias, ".", column.name, ") FROM ", fact, " f JOIN ",
                 absl::StrJoin(joins, " JOIN "));
+}
+
+// Each groups by three join indexes of the sales, one of which all share.
+std::array<size_t, 3> Statements::KeysOfAggregateIndex(size_t index) {
+  return {0, 1 + index, 4 + index};
+}
+
+std::string Statements::JoinsOf(std::span<const size_t> indexes) {
+  std::string from = " FROM sale f";
+  std::set<std::string> joined;
+  for (const size_t index : indexes) {
+    for (const std::string& join : Indexes()[index].joins) {
+      if (joined.insert(join).second) from += (Below(3) == 0 ? " LEFT JOIN " : " JOIN ") + join;
+    }
+  }
+  return from;
+}
+
+std::string Statements::CreateAggregateIndex(size_t index) {
+  const std::array keys = KeysOfAggregateIndex(index);
+  std::string sql;
+  std::string items = "f.a";
+  for (const size_t key : keys) {
+    sql += CreateIndex(key) + "; ";
+    items += ", " + Indexes()[key].Attribute();
+  }
+  return StrCat(sql, "CREATE AGGREGATE INDEX IF NOT EXISTS summary", index, " ON sale AS SELECT ",
+                items, ", sum(f.n), min(f.n), max(f.b), sum(CAST(f.n AS DOUBLE))", JoinsOf(keys),
+                " GROUP BY ALL");
 }
 
 std::string Statements::Violations(const TableShape& table) {
@@ -198,6 +229,7 @@ std::vector<Change> Statements::SetUp() {
     }
   }
   for (size_t i = 0; i < Indexes().size(); ++i) changes.push_back({CreateIndex(i)});
+  for (size_t i = 0; i < kAggregateIndexes; ++i) changes.push_back({CreateAggregateIndex(i)});
   if (Below(4) > 0) {
     changes.push_back(Clustering(Tables().back(), 1 + Below(3)));
     changes.push_back({"OPTIMIZE TABLE sale"});
@@ -234,9 +266,15 @@ Change Statements::NextSchemaChange() {
   const TableShape& table = Pick(Tables());
   const std::string alter = "ALTER TABLE " + table.name;
   const size_t index = Below(Indexes().size());
-  switch (Below(6)) {
+  switch (Below(9)) {
     case 0:
-      return {StrCat("DROP INDEX IF EXISTS index", index)};
+      return {StrCat("DROP INDEX IF EXISTS index", index, " CASCADE")};
+    case 3:
+      return {StrCat("DROP INDEX IF EXISTS summary", Below(kAggregateIndexes))};
+    case 4:
+    case 5:
+    case 6:
+      return {CreateAggregateIndex(Below(kAggregateIndexes))};
     case 1: {
       const std::string& column = Pick(table.columns).name;
       return {StrCat(alter, " RENAME COLUMN ", column, " TO x; ", alter, " RENAME TO y; ",
@@ -263,27 +301,29 @@ std::string Statements::NextOptimize() {
 }
 
 std::string Statements::GroupsOfTwoAttributes() {
-  std::vector<const IndexShape*> chosen;
+  const std::array keys = KeysOfAggregateIndex(Below(kAggregateIndexes));
+  std::vector<size_t> chosen;
   while (chosen.size() < 2) {
-    const IndexShape& index = Pick(Indexes());
-    if (index.fact == "sale") chosen.push_back(&index);
+    const size_t index = Below(4) > 0 ? Pick(keys) : Below(Indexes().size());
+    if (Indexes()[index].fact == "sale") chosen.push_back(index);
   }
-  std::string from = " FROM sale f";
-  std::vector<std::string> groups;
-  std::set<std::string> joined;
-  for (const IndexShape* index : chosen) {
-    for (const std::string& join : index->joins) {
-      if (joined.insert(join).second) from += (Below(3) == 0 ? " LEFT JOIN " : " JOIN ") + join;
-    }
-    groups.push_back(index->alias + "." + index->column.name);
-  }
-  if (Below(2) == 0) from += " WHERE " + Condition(chosen[0]->column, chosen[0]->alias + ".");
-  const std::string keys = absl::StrJoin(groups, ", ");
-  return StrCat("SELECT ", keys, ", count(*), sum(f.n)", from, " GROUP BY ", keys);
+  const IndexShape& first = Indexes()[chosen[0]];
+  std::string from = JoinsOf(chosen);
+  if (Below(2) == 0) from += " WHERE " + Condition(first.column, first.alias + ".");
+  const std::string groups = StrCat(first.Attribute(), ", ", Indexes()[chosen[1]].Attribute(),
+                                    Below(3) == 0 ? ", f.a % 2" : "");
+  constexpr std::array kCalls = {"sum(f.n)",
+                                 "count(f.n)",
+                                 "min(f.n)",
+                                 "max(f.b)",
+                                 "CAST(sum(CAST(f.n AS DOUBLE)) AS INTEGER)",
+                                 "count(DISTINCT f.a)",
+                                 "sum(CASE WHEN f.a > 1 THEN f.n ELSE 7 END)"};
+  return StrCat("SELECT ", groups, ", count(*), ", Pick(kCalls), from, " GROUP BY ", groups);
 }
 
 std::string Statements::NextStarQuery() {
-  if (Below(6) == 0) return GroupsOfTwoAttributes();
+  if (Below(3) == 0) return GroupsOfTwoAttributes();
   const auto& [fact, joins, alias, column] = Pick(Indexes());
   const bool is_outer = Below(4) == 0;
   std::string from = " FROM " + fact + " f";

@@ -1,10 +1,13 @@
 #pragma once
 
 // Random statements on a small snowflake with orphans, NULL keys, string and composite keys, a
-// dimension in two roles and a table that is its own dimension. Any table may be clustered.
+// dimension in two roles and a table that is its own dimension. Any table may be clustered, and
+// the fact has aggregate indexes.
 
+#include <array>
 #include <cstdint>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,9 +45,12 @@ class Statements {
   struct TableShape;
   struct IndexShape;
 
+  static constexpr size_t kAggregateIndexes = 3;
+
   static const std::vector<TableShape>& Tables();
   static const std::vector<IndexShape>& Indexes();
   static std::string CreateIndex(size_t index);
+  static std::array<size_t, 3> KeysOfAggregateIndex(size_t index);
   static std::string Violations(const TableShape& table);
 
   template <typename Items>
@@ -57,6 +63,8 @@ class Statements {
   std::string Target(const TableShape& table);
   Change Update(const TableShape& table);
   Change Clustering(const TableShape& table, size_t keys);
+  std::string JoinsOf(std::span<const size_t> indexes);
+  std::string CreateAggregateIndex(size_t index);
   std::string GroupsOfTwoAttributes();
 
   std::mt19937 random_;

@@ -124,6 +124,11 @@ class History {
       ASSERT_EQ(connection.Execute(StrCat("SET join_strategy = '", strategy, "'")), OkStatus());
       ASSERT_EQ(LinesOrError(connection, sql), answer) << sql << "\nwith " << strategy;
     }
+    ASSERT_EQ(LinesOrError(
+                  connection,
+                  sql + " SETTINGS join_strategy = 'auto', disabled_rules = 'aggregate_indexes'"),
+              answer)
+        << sql;
   }
 
   TempDirectory directory_;

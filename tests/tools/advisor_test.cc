@@ -150,6 +150,23 @@ TEST_F(AdvisorTest, ClustersByAHierarchyOnlyWhenAsked) {
               AllOf(HasSubstr("The clustering of visit can stay"), Not(HasSubstr("OPTIMIZE"))));
 }
 
+TEST_F(AdvisorTest, ProposesAggregateIndexesForTheQueries) {
+  MakeVisits(200'000);
+  const std::string by_region =
+      "SELECT region, month(day), avg(spent) FROM visit JOIN shop ON shop_id = id GROUP BY ALL";
+  const std::string queries =
+      directory.Write("q.sql", by_region +
+                                   "; SELECT max(spent) FROM visit WHERE kind = 3; "
+                                   "SELECT shop_id, day, count(*) FROM visit GROUP BY ALL");
+  EXPECT_THAT(Output({"advise", "db", "--queries", queries, "--apply"}),
+              AllOf(HasSubstr("KB for 640 cells in place of 200000 rows. It answers 2 aggregates"),
+                    HasSubstr("-- CREATE AGGREGATE INDEX \"visit_summary\"")));
+  EXPECT_THAT(Sql("EXPLAIN " + by_region), Not(HasSubstr("visit_summary")));
+  Output({"advise", "db", "--queries", queries, "--aggregates", "--apply"});
+  EXPECT_THAT(Sql("EXPLAIN " + by_region), HasSubstr("of aggregate index visit_summary"));
+  EXPECT_THAT(Output({"advise", "db", "--queries", queries}), Not(HasSubstr("AGGREGATE")));
+}
+
 TEST_F(AdvisorTest, ClustersByWhatTheQueriesFilter) {
   MakeVisits(kClusteredRows);
   const std::string by_kind =

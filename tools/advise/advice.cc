@@ -53,21 +53,14 @@ std::string CreateIndexSql(const IndexCandidate& index, const std::string& name)
   const auto alias = [](size_t hop) { return hop == 0 ? "f" : absl::StrCat("d", hop); };
   std::string sql = absl::StrCat("CREATE JOIN INDEX ", QuoteName(name), " ON ", fact, " (",
                                  alias(index.path.size()), ".", column, ")\n  FROM ", fact, " f");
-  for (size_t hop = 0; hop < index.path.size(); ++hop) {
-    const Relationship& join = *index.path[hop];
-    absl::StrAppend(&sql, " JOIN ", QuoteName(join.dimension->name), " ", alias(hop + 1));
-    for (size_t i = 0; i < join.key.size(); ++i) {
-      absl::StrAppend(&sql, i == 0 ? " ON " : " AND ", alias(hop), ".",
-                      join.fact->QuotedNames({join.foreign_key[i]}), " = ", alias(hop + 1), ".",
-                      join.dimension->QuotedNames({join.key[i]}));
-    }
-  }
+  for (size_t hop = 0; hop < index.path.size(); ++hop)
+    sql += JoinSql(*index.path[hop], alias(hop), alias(hop + 1));
   return sql;
 }
 
 class AdviceWriter {
  public:
-  AdviceWriter(const Findings& findings, bool cluster) : findings_(findings), cluster_(cluster) {
+  AdviceWriter(const Findings& findings, Extras extras) : findings_(findings), extras_(extras) {
     for (const TableProfile& table : findings.tables) {
       for (const ExistingIndex& index : table.indexes) index_names_.insert(index.name);
     }
@@ -81,6 +74,7 @@ class AdviceWriter {
     }
     WriteIndexes();
     for (const Clustering& clustering : findings_.clusterings) WriteClustering(clustering);
+    for (const SummaryIndex& index : findings_.summaries) WriteSummary(index);
     return std::move(advice_);
   }
 
@@ -124,11 +118,14 @@ class AdviceWriter {
       base += '_';
     }
     base += index.owner().columns[index.column].name;
+    return new_indexes_.emplace_back(&index, UnusedName(base)).second;
+  }
+
+  std::string UnusedName(const std::string& base) {
     std::string name = base;
     for (int copy = 2; !index_names_.insert(absl::AsciiStrToLower(name)).second; ++copy) {
       name = absl::StrCat(base, "_", copy);
     }
-    new_indexes_.emplace_back(&index, name);
     return name;
   }
 
@@ -159,20 +156,23 @@ class AdviceWriter {
     }
   }
 
-  void ClusteringStatement(std::string sql, std::vector<std::string>& list) {
-    if (!cluster_) return Comment(absl::StrReplaceAll(sql, {{"\n  FROM ", " FROM "}}) + ";");
+  // Unless it `is_wanted`, it is only a comment.
+  void ExtraStatement(bool is_wanted, std::string sql, std::vector<std::string>& list) {
+    if (!is_wanted) return Comment(absl::StrReplaceAll(sql, {{"\n  ", " "}}) + ";");
     advice_.script += sql + ";\n";
     list.push_back(std::move(sql));
   }
 
   // Returns its name.
-  std::string EnsureIndex(const IndexCandidate& index) {
+  std::string EnsureIndex(const IndexCandidate& index, bool is_wanted) {
     if (const ExistingIndex* existing = index.FindExisting()) return existing->name;
     for (const auto& [other, name] : new_indexes_) {
       if (other->IsSameAs(index)) return name;
     }
     std::string name = NewIndexName(index);
-    ClusteringStatement(CreateIndexSql(index, name), advice_.statements);
+    ExtraStatement(is_wanted, CreateIndexSql(index, name), advice_.statements);
+    // A statement that runs cannot rely on one that is a comment.
+    if (!is_wanted && extras_.aggregates) new_indexes_.pop_back();
     return name;
   }
 
@@ -196,7 +196,7 @@ class AdviceWriter {
                          FormatBytes(static_cast<double>(fact.bytes)),
                          ") and their indexes, up to twice. Allow the"));
     Comment("time of a load or two, and as much free disk again. The next sync copies them all.");
-    if (!cluster_) Comment("With --cluster, the advice includes these statements:");
+    if (!extras_.cluster) Comment("With --cluster, the advice includes these statements:");
   }
 
   void WriteClustering(const Clustering& clustering) {
@@ -207,20 +207,37 @@ class AdviceWriter {
                            : "The clustering of " + fact.name + " can stay as it is.");
     }
     DescribeClustering(clustering);
-    for (const IndexCandidate& index : clustering.period_indexes) EnsureIndex(index);
+    for (const IndexCandidate& index : clustering.period_indexes)
+      EnsureIndex(index, extras_.cluster);
     std::vector<std::string> keys;
     for (const Clustering::Key& key : clustering.keys) {
-      keys.push_back(key.index ? QuoteName(EnsureIndex(*key.index)) : key.sql);
+      keys.push_back(key.index ? QuoteName(EnsureIndex(*key.index, extras_.cluster)) : key.sql);
     }
     const std::string table = QuoteName(fact.name);
-    ClusteringStatement(
+    ExtraStatement(
+        extras_.cluster,
         absl::StrCat("ALTER TABLE ", table, " CLUSTER BY (", absl::StrJoin(keys, ", "), ")"),
         advice_.statements);
-    ClusteringStatement("OPTIMIZE TABLE " + table, advice_.rewrites);
+    ExtraStatement(extras_.cluster, "OPTIMIZE TABLE " + table, advice_.rewrites);
+  }
+
+  void WriteSummary(const SummaryIndex& index) {
+    Paragraph(
+        absl::StrFormat("About %s for %.0f cells in place of %s. It answers %s of the queries.",
+                        FormatBytes(index.bytes), index.cells, CountOf(index.fact->rows, "row"),
+                        CountOf(index.aggregates, "aggregate")));
+    if (!extras_.aggregates) Comment("With --aggregates, the advice includes these statements:");
+    for (const IndexCandidate& attribute : index.attributes)
+      EnsureIndex(attribute, extras_.aggregates);
+    ExtraStatement(extras_.aggregates,
+                   absl::StrCat("CREATE AGGREGATE INDEX ",
+                                QuoteName(UnusedName(index.fact->name + "_summary")), " ON ",
+                                QuoteName(index.fact->name), " AS\n  ", index.Sql()),
+                   advice_.statements);
   }
 
   const Findings& findings_;
-  const bool cluster_;
+  const Extras extras_;
   std::vector<std::pair<const IndexCandidate*, std::string>> new_indexes_;  // With their names.
   std::set<std::string> index_names_;                                       // In lower case.
   Advice advice_;
@@ -228,8 +245,8 @@ class AdviceWriter {
 
 }  // namespace
 
-Advice WriteAdvice(const Findings& findings, bool cluster) {
-  return AdviceWriter(findings, cluster).Write();
+Advice WriteAdvice(const Findings& findings, Extras extras) {
+  return AdviceWriter(findings, extras).Write();
 }
 
 }  // namespace starbit::tools::advise

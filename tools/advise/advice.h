@@ -6,6 +6,7 @@
 
 #include "tools/advise/cluster_choice.h"
 #include "tools/advise/index_choice.h"
+#include "tools/advise/summary_choice.h"
 
 // Puts the findings into words and statements.
 namespace starbit::tools::advise {
@@ -16,6 +17,7 @@ struct Findings {
   std::span<const Relationship> relationships;
   IndexChoice indexes;
   std::span<const Clustering> clusterings;
+  std::span<const SummaryIndex> summaries;
   size_t query_count = 0;
 };
 
@@ -25,7 +27,12 @@ struct Advice {
   std::vector<std::string> rewrites;  // They follow the commit of `statements`.
 };
 
-// Without `cluster`, the statements that cluster tables are only comments.
-Advice WriteAdvice(const Findings& findings, bool cluster);
+// The statements that are more than comments.
+struct Extras {
+  bool cluster = false;
+  bool aggregates = false;
+};
+
+Advice WriteAdvice(const Findings& findings, Extras extras);
 
 }  // namespace starbit::tools::advise

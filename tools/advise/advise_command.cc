@@ -39,7 +39,7 @@ absl::StatusOr<std::vector<QueryUsage>> ReadUsages(Connection& connection,
 }
 
 absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUsage>& queries,
-                               bool cluster) {
+                               Extras extras) {
   const absl::StatusOr<std::vector<TableProfile>> tables = ProfileTables(connection);
   STARBIT_TRY(tables.status());
   std::vector<QueryShape> shapes;
@@ -60,13 +60,16 @@ absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUs
   const absl::StatusOr<std::vector<Clustering>> clusterings =
       ChooseClusterings(connection, *tables, *relationships, shapes, indexes.chosen);
   STARBIT_TRY(clusterings.status());
+  const auto summaries = ChooseSummaries(connection, *tables, *relationships, shapes);
+  STARBIT_TRY(summaries.status());
   return WriteAdvice({.tables = *tables,
                       .key_candidates = keys,
                       .relationships = *relationships,
                       .indexes = indexes,
                       .clusterings = *clusterings,
+                      .summaries = *summaries,
                       .query_count = shapes.size()},
-                     cluster);
+                     extras);
 }
 
 // A file or pipe gets names as they are, so that the script runs.
@@ -117,7 +120,8 @@ absl::Status AdviseCommand::Run() const {
   absl::StatusOr<std::vector<QueryUsage>> queries = std::vector<QueryUsage>();
   if (query_file) queries = advise::ReadUsages(connection, *query_file);
   STARBIT_TRY(queries.status());
-  const absl::StatusOr<advise::Advice> advice = advise::Examine(connection, *queries, cluster);
+  const absl::StatusOr<advise::Advice> advice =
+      advise::Examine(connection, *queries, {cluster, aggregates});
   STARBIT_TRY(advice.status());
   STARBIT_TRY(advise::PrintScript(advice->script));
   if (!apply) return absl::OkStatus();

@@ -14,7 +14,8 @@ struct AdviseCommand {
   std::string database;
   std::optional<std::string> query_file;
   bool apply = false;
-  bool cluster = false;  // Whether the clustering is advised in statements, or in comments.
+  bool cluster = false;     // Whether the clustering is advised in statements, or in comments.
+  bool aggregates = false;  // Likewise for aggregate indexes.
 };
 
 }  // namespace starbit::tools

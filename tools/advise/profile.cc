@@ -107,9 +107,9 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) 
   STARBIT_TRY(listed.status());
   auto columns = RowsByTable(connection, "SELECT table_name, name, bytes FROM system.columns");
   STARBIT_TRY(columns.status());
-  auto indexes = RowsByTable(
-      connection,
-      "SELECT table_name, name, COALESCE(foreign_key, ''), indexed_column FROM system.indexes");
+  auto indexes = RowsByTable(connection,
+                             "SELECT table_name, name, COALESCE(foreign_key, ''), "
+                             "COALESCE(indexed_column, kind) FROM system.indexes");
   STARBIT_TRY(indexes.status());
 
   std::vector<TableProfile> tables;

@@ -168,4 +168,14 @@ absl::StatusOr<std::vector<Relationship>> TestProposals(Connection& connection,
   return found;
 }
 
+std::string JoinSql(const Relationship& join, const std::string& near, const std::string& far) {
+  std::string sql = absl::StrCat(" JOIN ", QuoteName(join.dimension->name), " ", far);
+  for (size_t i = 0; i < join.key.size(); ++i) {
+    absl::StrAppend(&sql, i == 0 ? " ON " : " AND ", near, ".",
+                    join.fact->QuotedNames({join.foreign_key[i]}), " = ", far, ".",
+                    join.dimension->QuotedNames({join.key[i]}));
+  }
+  return sql;
+}
+
 }  // namespace starbit::tools::advise

@@ -21,6 +21,9 @@ struct Relationship : Proposal {
   std::vector<uint64_t> facts_of_row;  // For each row of the dimension's sample.
 };
 
+// Such as ` JOIN "shop" far ON near."shop_id" = far."id"`.
+std::string JoinSql(const Relationship& join, const std::string& near, const std::string& far);
+
 // Keeps the proposals that the data bears out. A table can have one primary key, so all that are
 // kept for a dimension share theirs. Reads a whole fact once for each serious proposal.
 absl::StatusOr<std::vector<Relationship>> TestProposals(Connection& connection,

@@ -8,12 +8,15 @@
 
 namespace starbit {
 
-AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs) {
+AttributeGatherer::AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
+                                     bool reads_indexes) {
   const SnapshotCatalog catalog(input.snapshot());
   std::vector<ColumnId> layout;
   std::vector<ColumnId> others;
   for (const ColumnId column : outputs) {
-    const Index* index = FindCodedIndex(input.node, column, catalog, input.context.settings);
+    const Index* index = reads_indexes
+                             ? FindCodedIndex(input.node, column, catalog, input.context.settings)
+                             : nullptr;
     (index != nullptr ? layout : others).push_back(column);
     if (index != nullptr) fact_columns_.push_back(kFirstIndexColumn + index->schema.id);
   }

@@ -14,8 +14,9 @@ namespace starbit {
 // Thread-safe after Load.
 class AttributeGatherer {
  public:
-  // `outputs` are some of the scan's.
-  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs);
+  // `outputs` are some of the scan's. Unless it `reads_indexes`, it looks all attributes up.
+  AttributeGatherer(const ScanInput& input, const std::vector<ColumnId>& outputs,
+                    bool reads_indexes = true);
 
   // The columns of the fact's table that Apply needs, in order.
   const std::vector<ColumnId>& fact_columns() const { return fact_columns_; }

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "query/catalog/snapshot_catalog.h"
+#include "query/exec/scan/cell_scan.h"
 #include "query/exec/scan/unused_indexes.h"
 #include "query/plan/describe_node.h"
 #include "query/plan/scan_tree.h"
@@ -98,9 +99,11 @@ void DescribeConditions(const ScanInput& input, const RowFinder* finder, const s
 
 }  // namespace
 
-std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* finder) {
+std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* finder,
+                                      const CellScan* cells) {
   Lines lines;
   DescribeConditions(input, finder, "", lines);
+  if (cells != nullptr) std::ranges::move(cells->Describe(), std::back_inserter(lines));
   for (std::string& line : ExplainUnreachedIndexes(input)) lines.push_back(std::move(line));
   for (const ColumnId column : input.node.outputs) {
     const Index* index = FindCodedIndex(input.node, column, SnapshotCatalog(input.snapshot()),
@@ -120,13 +123,20 @@ std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* f
   return lines;
 }
 
-StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
-                                                bool plans_it) {
+StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const PlanNode* reader,
+                                                const ExecContext& context, bool plans_it) {
   const Offers no_offers;
   const ScanInput input{node, no_offers, context};
   if (!plans_it) return DescribeScan(input, nullptr);
-  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}));
-  return DescribeScan(input, finder.get());
+  const auto* aggregate = reader != nullptr ? reader->As<AggregateNode>() : nullptr;
+  std::optional<SummaryOffer> offer;
+  if (aggregate != nullptr && !aggregate->enough_groups)
+    offer = {aggregate->groups, aggregate->aggregates};
+  STARBIT_ASSIGN_OR_RETURN(const auto cells,
+                           CellScan::Plan(input, offer ? &*offer : nullptr, /*only_looks=*/true));
+  if (cells->answers_all()) return DescribeScan(input, nullptr, cells.get());
+  STARBIT_ASSIGN_OR_RETURN(const auto finder, RowFinder::Plan(input, {}, cells->answered()));
+  return DescribeScan(input, finder.get(), cells.get());
 }
 
 }  // namespace starbit

@@ -10,11 +10,15 @@
 
 namespace starbit {
 
-// Of the choices that `finder` made. Without one, it only lists the conditions.
-std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* finder);
+class CellScan;
 
-// With `plans_it`, of those that it would make if no join offered it anything.
-StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const ExecContext& context,
-                                                bool plans_it);
+// Of the choices that `finder` and `cells` made. Without those, it only lists the conditions.
+std::vector<std::string> DescribeScan(const ScanInput& input, const RowFinder* finder,
+                                      const CellScan* cells = nullptr);
+
+// With `plans_it`, of those that it would make if no join offered it anything. `reader` is the node
+// above it.
+StatusOr<std::vector<std::string>> DescribeScan(const ScanNode& node, const PlanNode* reader,
+                                                const ExecContext& context, bool plans_it);
 
 }  // namespace starbit

@@ -74,8 +74,10 @@ RowFinder::RowFinder(const ScanInput& input, std::vector<ColumnId> columns, Colu
 }
 
 StatusOr<std::unique_ptr<RowFinder>> RowFinder::Plan(const ScanInput& input,
-                                                     std::vector<ColumnId> columns) {
+                                                     std::vector<ColumnId> columns,
+                                                     std::span<const uint8_t> left_out) {
   STARBIT_ASSIGN_OR_RETURN(std::vector<uint32_t> parts, PartsInWantedPartitions(input));
+  if (!left_out.empty()) std::erase_if(parts, [&](uint32_t part) { return left_out[part] != 0; });
   STARBIT_ASSIGN_OR_RETURN(ColumnOpener opener, ColumnOpener::Make(input, columns));
   std::unique_ptr<RowFinder> finder(new RowFinder(input, std::move(columns), std::move(opener)));
   STARBIT_ASSIGN_OR_RETURN(finder->conditions_, MakeConditions(input));

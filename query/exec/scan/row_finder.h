@@ -34,9 +34,11 @@ class RowFinder {
     uint32_t end_morsel;
   };
 
-  // `columns` are the table's, its join indexes, or kRowLocatorColumn.
+  // `columns` are the table's, its join indexes, or kRowLocatorColumn. It leaves out the parts
+  // whose position has a flag in `left_out`, which may be empty.
   static StatusOr<std::unique_ptr<RowFinder>> Plan(const ScanInput& input,
-                                                   std::vector<ColumnId> columns);
+                                                   std::vector<ColumnId> columns,
+                                                   std::span<const uint8_t> left_out = {});
 
   // Drops the rows beyond the bound of a top-N, and cuts the tasks anew. Keeps a reference to
   // `offer`. Requires: BoundedSelector::Serves it, and no task has run.

@@ -5,6 +5,7 @@
 #include "query/exec/profile.h"
 #include "query/exec/projection.h"
 #include "query/exec/scan/attribute_gatherer.h"
+#include "query/exec/scan/cell_scan.h"
 #include "query/exec/scan/describe_scan.h"
 #include "query/exec/scan/row_finder.h"
 
@@ -46,36 +47,56 @@ class ScanOperator final : public Operator {
 
   std::vector<IntRange> BoundsByTask(ColumnId column) const override {
     const std::optional<size_t> position = PositionAmongRead(column);
-    return position ? finder_->BoundsByTask(*position) : std::vector<IntRange>();
+    return position && CellTasks() == 0 && finder_ != nullptr ? finder_->BoundsByTask(*position)
+                                                              : std::vector<IntRange>();
   }
 
   StatusOr<size_t> Prepare() override {
-    STARBIT_ASSIGN_OR_RETURN(finder_, RowFinder::Plan(input_, gatherer_.fact_columns()));
-    if (bound_) STARBIT_RETURN_IF_ERROR(finder_->Bound(*bound_));
-    if (finder_->tasks() > 0) {
-      STARBIT_RETURN_IF_ERROR(ChooseForms());
-      STARBIT_RETURN_IF_ERROR(gatherer_.Load());
-      if (summary_) Summarize();
+    if (!input_.table().aggregates.empty()) {
+      STARBIT_ASSIGN_OR_RETURN(
+          cells_, CellScan::Plan(input_, summary_ ? &*summary_ : nullptr, /*only_looks=*/false));
     }
-    input_.context.counters.scan_tasks += finder_->tasks();
+    if (cells_ == nullptr || !cells_->answers_all()) STARBIT_RETURN_IF_ERROR(PrepareRows());
+    input_.context.counters.scan_tasks += RowTasks() + CellTasks();
     if (input_.context.profile != nullptr) {
-      input_.context.profile->SetDetails(input_.node, DescribeScan(input_, finder_.get()));
+      input_.context.profile->SetDetails(input_.node,
+                                         DescribeScan(input_, finder_.get(), cells_.get()));
     }
-    return finder_->tasks();
+    return RowTasks() + CellTasks();
   }
 
   Status Run(size_t task, size_t worker, Emit emit) override {
-    Status status = finder_->Run(task, worker, [&](Chunk& chunk) {
+    const auto emit_rows = [&](Chunk& chunk) {
       gatherer_.Apply(chunk);
       return emit(chunk);
-    });
+    };
+    Status status = task < RowTasks() ? finder_->Run(task, worker, emit_rows)
+                                      : cells_->Run(task - RowTasks(), worker);
     ++input_.context.counters.scan_tasks_done;
     return status;
   }
 
-  bool HasUnboundedTasks() const override { return finder_->ReadsLongTexts(); }
+  bool HasUnboundedTasks() const override {
+    return finder_ != nullptr && finder_->ReadsLongTexts();
+  }
 
  private:
+  size_t RowTasks() const { return finder_ != nullptr ? finder_->tasks() : 0; }
+  size_t CellTasks() const { return cells_ != nullptr ? cells_->tasks() : 0; }
+
+  Status PrepareRows() {
+    STARBIT_ASSIGN_OR_RETURN(
+        finder_,
+        RowFinder::Plan(input_, gatherer_.fact_columns(),
+                        cells_ != nullptr ? cells_->answered() : std::span<const uint8_t>()));
+    if (bound_) STARBIT_RETURN_IF_ERROR(finder_->Bound(*bound_));
+    if (finder_->tasks() == 0) return OkStatus();
+    STARBIT_RETURN_IF_ERROR(ChooseForms());
+    STARBIT_RETURN_IF_ERROR(gatherer_.Load());
+    if (summary_ && input_.context.settings.Allows("sum_runs")) Summarize();
+    return OkStatus();
+  }
+
   // Of an output that is the table's own.
   std::optional<size_t> PositionAmongRead(ColumnId column) const {
     const std::optional<ColumnId> source = input_.SourceOf(column);
@@ -84,7 +105,10 @@ class ScanOperator final : public Operator {
   }
 
   void Summarize() {
-    const AttributeGatherer of_keys(input_, summary_->keys);
+    std::vector<ColumnId> grouped;
+    for (const NamedExpr& group : summary_->groups)
+      std::ranges::copy(ColumnsOf(*group.expr), std::back_inserter(grouped));
+    const AttributeGatherer of_keys(input_, grouped);
     std::vector<size_t> keys;
     for (const ColumnId column : of_keys.fact_columns()) {
       keys.push_back(PositionOf(column, gatherer_.fact_columns()));
@@ -120,7 +144,8 @@ class ScanOperator final : public Operator {
   std::optional<SummaryOffer> summary_;
   const ScanInput input_;
   AttributeGatherer gatherer_;
-  std::unique_ptr<RowFinder> finder_;
+  std::unique_ptr<CellScan> cells_;    // Null if the table has no aggregate index.
+  std::unique_ptr<RowFinder> finder_;  // Null if cells answer for all parts.
 };
 
 }  // namespace

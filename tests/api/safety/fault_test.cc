@@ -32,6 +32,8 @@ constexpr auto kWrites = std::to_array<const char*>({
        INSERT INTO shop VALUES (1, 'Oslo'), (2, 'Rome'), (3, NULL);
        COMMIT)",
     "INSERT INTO sale VALUES (1, 1, 10), (2, 1, 20), (4, 1, 30), (NULL, 2, 40)",
+    R"(CREATE AGGREGATE INDEX totals ON sale AS
+       SELECT city, sum(qty), max(qty) FROM sale JOIN shop ON shop_id = id GROUP BY ALL)",
     "UPDATE shop SET city = 'Bern' WHERE id = 2",
     "CREATE INDEX by_qty ON sale (qty)",
     R"(BEGIN;
@@ -68,6 +70,12 @@ Lines Contents(const Database& database) {
         "SELECT qty FROM sale JOIN shop ON shop_id = id WHERE city = 'Oslo'"}) {
     const Lines lines = LinesOrError(connection, sql);
     all.insert(all.end(), lines.begin(), lines.end());
+  }
+  const std::string totals =
+      "SELECT city, sum(qty), max(qty) FROM sale LEFT JOIN shop ON shop_id = id GROUP BY 1";
+  if (connection.Execute("DESCRIBE sale").ok()) {
+    EXPECT_EQ(LinesOrError(connection, totals),
+              LinesOrError(connection, totals + " SETTINGS disabled_rules = 'aggregate_indexes'"));
   }
   return all;
 }
@@ -197,7 +205,7 @@ TEST_P(FaultTest, TheFirstWriteUpgradesFormat1) {
     ASSERT_EQ(copy->Sync(), OkStatus());
   }
   ASSERT_EQ(disk.SyncDirectory(kPath), OkStatus());
-  for (const size_t write : {3, 4, 5, 7, 9}) FailEachCallOf(kWrites[write], disk);
+  for (const size_t write : {2, 4, 5, 6, 8, 10}) FailEachCallOf(kWrites[write], disk);
 }
 
 // Three full parts, each of which spans all cities.
@@ -277,7 +285,7 @@ TEST_P(FaultTest, ARedistributionLosesNoRowAndIsFinishedLater) {
 
 TEST_P(FaultTest, SyncLeavesTheOldCopyOrTheNew) {
   SimulatedDisk start(random());
-  for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(start).value(), kWrites[i]), OkStatus());
+  for (size_t i = 0; i < 4; ++i) ASSERT_EQ(Write(OpenOn(start).value(), kWrites[i]), OkStatus());
   ASSERT_TRUE(OpenOn(start)->SyncTo(kReplicaPath).ok());
   const Lines before = CheckedContents(start);
   ASSERT_EQ(Write(OpenOn(start).value(), kWrites.back()), OkStatus());
@@ -334,7 +342,7 @@ TEST(LongTransactionTest, SyncsTheFilesThatItsMergesLeave) {
 
 TEST(ReadOnlyDirectoryTest, IsReadAndRefusesWrites) {
   SimulatedDisk disk(1);
-  for (size_t i = 0; i < 3; ++i) ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[i]), OkStatus());
+  for (size_t i = 0; i < 4; ++i) ASSERT_EQ(Write(OpenOn(disk).value(), kWrites[i]), OkStatus());
   const Lines contents = CheckedContents(disk);
   for (const bool has_lock_file : {true, false}) {
     if (!has_lock_file) {

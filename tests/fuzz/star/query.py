@@ -4,9 +4,10 @@ from star.aggregates import Aggregates
 from star.comparisons import Comparisons
 from star.limits import Limits
 from star.spellings import Spellings
+from star.summaries import Summaries
 
 
-class Query(Aggregates, Comparisons, Limits, Spellings):
+class Query(Aggregates, Comparisons, Limits, Spellings, Summaries):
     """`sql` is for Starbit, and `reference` is the same question for DuckDB."""
 
     def __init__(self, schema, seed, dropped=frozenset()):
@@ -22,7 +23,7 @@ class Query(Aggregates, Comparisons, Limits, Spellings):
             self.attribute_by_subquery: 2, self.either_dimension: 3, self.filtered_counts: 3,
             self.top: 5, self.top_per_group: 3, self.few_distinct: 3, self.numbered: 1,
             self.tuples: 3, self.quantified: 2, self.band_join: 2, self.validity_join: 2,
-            self.nested_loops: 1, self.extremes: 2, self.stacked_totals: 2,
+            self.nested_loops: 1, self.extremes: 2, self.stacked_totals: 2, self.summarized: 12,
         }  # fmt: skip
         shape = self.rng.choices(list(weights), list(weights.values()))[0]
         self.shape = shape.__name__

@@ -10,6 +10,7 @@ import starbit
 from star.compare import differ, frame
 from star.query import Query
 from star.schema import Schema
+from star.summaries import Summary
 from star.writes import Writes
 
 STRATEGIES = ["join_index", "key_index", "key_scan", "hash"]
@@ -34,6 +35,7 @@ class Round:
         self.schema = Schema(
             rng, rng.randint(70_000, 300_000) if is_large else rng.randint(3000, 30_000)
         )
+        self.schema.summaries = [Summary.draw(self.schema, rng) for _ in range(3)]
         self.path, self.script, self.star = folder / "db", [], None
         self.duck = duckdb.connect(
             config={
@@ -123,6 +125,8 @@ class Round:
             switches = rng.sample(CLUSTERING_SWITCHES, rng.choice([1, 1, 2]))
             others.append(f"disabled_rules = '{', '.join(switches)}'")
         rng.shuffle(others)
+        if query.shape == "summarized":
+            others.insert(0, "disabled_rules = 'aggregate_indexes'")
         return ["join_strategy = 'auto'", *others][: self.options.settings]
 
     def check(self, seed):
@@ -205,6 +209,8 @@ class Round:
         rng = self.rng
         for ours, theirs in self.schema.statements():
             self.apply(ours, theirs)
+        for number, summary in enumerate(self.schema.summaries):
+            self.apply(summary.create(f"summary{number}", rng), None)
         self.sample()
         if not self.compare_tables():
             return

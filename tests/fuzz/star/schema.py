@@ -68,6 +68,7 @@ class Schema:
         self.tables = [*self.dimensions, self.fact, self.other, self.history]
         # The chains of joins from the large fact whose last table's levels all get join indexes.
         self.hierarchies = rng.sample([p for p in paths(self.fact) if p[-1].table.rows > 50], 2)
+        self.summaries = []  # Its aggregate indexes, which a round draws.
 
     def noise(self):
         a, b, c = (self.rng.randint(1, 99_999) for _ in range(3))

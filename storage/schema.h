@@ -49,7 +49,8 @@ struct ColumnSchema {
 // One key of CLUSTER BY, or of an aggregate index.
 struct ClusterKey {
   friend bool operator==(const ClusterKey& a, const ClusterKey& b) {
-    return a.index == b.index && (a.expr == nullptr || SameExpr(*a.expr, *b.expr));
+    return a.index == b.index &&
+           (a.expr == b.expr || (a.expr && b.expr && SameExpr(*a.expr, *b.expr)));
   }
 
   IndexId index = 0;  // A join index of the table, if there is no `expr`.

@@ -144,7 +144,7 @@ class AdviceWriter {
       total_bytes += index.bytes;
     }
     Paragraph(total_bytes > 0 ? "The new indexes take about " + FormatBytes(total_bytes) + "."
-                              : "No new index is advised.");
+                              : "No new join or bitmap index is advised.");
     for (const Relationship* join : findings_.indexes.clustered) {
       Comment(DescribeColumns(*join->fact, join->foreign_key) +
               " needs none, as the rows are stored in about its order.");

@@ -64,7 +64,8 @@ void CellScan::ChooseIndex() {
   const ExecContext& context = input_.context;
   for (const AggregateIndex& index : table.aggregates) {
     if (offer_ == nullptr) {
-      reasons_.emplace_back("no aggregate without DISTINCT reads this scan directly");
+      reasons_.emplace_back(
+          "a join, a subquery or a DISTINCT call stands between this scan and any aggregate");
       continue;
     }
     auto match = MatchCells({input_.node, offer_->groups, offer_->calls}, index, context.plan,
@@ -220,12 +221,13 @@ Status CellScan::Run(size_t task, size_t worker) const {
 }
 
 std::vector<std::string> CellScan::Describe() const {
-  constexpr std::array kWhyNot = {"",
-                                  "there are no cells",
-                                  "reading the selected rows is cheaper",
-                                  "the cells cannot be corrected, or do not fit the memory limit",
-                                  "the scan is divided among replicas",
-                                  "a filter fails for a cell"};
+  constexpr std::array kWhyNot = {
+      "",
+      "there are no cells",
+      "reading the selected rows is cheaper",
+      "the cells cannot be corrected until OPTIMIZE, or need a higher memory_limit",
+      "the scan is divided among replicas",
+      "a filter fails for a cell"};
   std::vector<std::string> lines;
   for (size_t i = 0; i < reasons_.size(); ++i) {
     const AggregateIndex& index = input_.table().aggregates[i];

@@ -5,8 +5,10 @@
 
 #include "api/api_access.h"
 #include "base/string_arena.h"
+#include "compute/text/json.h"
 #include "compute/text/text.h"
 #include "compute/values/exact_math.h"
+#include "compute/values/interval.h"
 #include "formats/arrow/import_column.h"
 
 namespace starbit {
@@ -39,8 +41,9 @@ ArrowLayout LayoutOfArray(Type type, size_t value_bytes) {
 }
 
 template <typename String>
-StatusOr<Vector> CopyStrings(const void* data, size_t size, std::span<const uint8_t> nulls) {
-  Vector result(TypeId::kVarchar, size);
+StatusOr<Vector> CopyStrings(Type type, const void* data, size_t size,
+                             std::span<const uint8_t> nulls) {
+  Vector result(type, size);
   const auto arena = std::make_shared<StringArena>();
   result.Retain(arena);
   for (size_t row = 0; row < size; ++row) {
@@ -49,7 +52,8 @@ StatusOr<Vector> CopyStrings(const void* data, size_t size, std::span<const uint
       result.mutable_nulls()[row] = 1;
       text = {};
     }
-    if (!IsValidUtf8(text)) return InvalidArgument("row ", row, " is not valid UTF-8");
+    if (type.id != TypeId::kBlob && !IsValidUtf8(text))
+      return InvalidArgument("row ", row, " is not valid UTF-8");
     result.mutable_data<std::string_view>()[row] = arena->Copy(text);
   }
   return result;
@@ -75,9 +79,21 @@ StatusOr<Value> ApiAccess::ValueOf(const Scalar& scalar) {
   Type type = scalar.type_;
   if (type.id == TypeId::kNull) return Value();
   if (type.id == TypeId::kDouble) return Value::Of(type, scalar.real_);
-  if (type.id == TypeId::kVarchar) {
-    if (!IsValidUtf8(scalar.text_)) return InvalidArgument("the text is not valid UTF-8");
-    return Value::Varchar(scalar.text_);
+  if (type.is_string()) {
+    if (type.id != TypeId::kBlob && !IsValidUtf8(scalar.text_))
+      return InvalidArgument("the text is not valid UTF-8");
+    if (type.id == TypeId::kJson && !IsValidJson(scalar.text_))
+      return InvalidArgument("the text is not valid JSON");
+    return Value::Of(type, scalar.text_);
+  }
+  const Int128 given = scalar.integer_;
+  if (type.id == TypeId::kUuid) return Value::Of(type, static_cast<Int128>(given ^ kUuidFlip));
+  if (type.id == TypeId::kInterval) {
+    STARBIT_ASSIGN_OR_RETURN(
+        const Int128 stored,
+        StoreInterval({{static_cast<int32_t>(given >> 32), static_cast<int32_t>(given),
+                        static_cast<int64_t>(given >> 64)}}));
+    return Value::Of(type, stored);
   }
   if (type.id == TypeId::kDecimal) STARBIT_RETURN_IF_ERROR(CheckDecimalType(type));
   if (!IsWithin(scalar.integer_, BoundsOf(type))) {
@@ -93,10 +109,10 @@ StatusOr<Vector> ApiAccess::VectorOf(const ColumnData& column) {
     return InvalidArgument("it has ", column.size_, " values, but ", column.nulls_.size(),
                            " NULL marks");
   }
-  if (type.id == TypeId::kVarchar) {
+  if (type.is_string()) {
     const auto copy =
         column.owns_strings_ ? CopyStrings<std::string> : CopyStrings<std::string_view>;
-    return copy(column.values_, column.size_, column.nulls_);
+    return copy(type, column.values_, column.size_, column.nulls_);
   }
   if (type.id == TypeId::kDecimal) STARBIT_RETURN_IF_ERROR(CheckDecimalType(type));
   return CopyNumbers({LayoutOfArray(type, column.value_bytes_), type}, column.values_, column.size_,

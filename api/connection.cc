@@ -59,12 +59,13 @@ Status RunOneByOne(Session& session, const ParsedStatement& parsed,
 Status RunMany(Session& session, const ParsedStatement& parsed,
                std::span<const std::vector<Scalar>> sets, ManyRuns& runs) {
   std::optional<uint64_t> rows;
-  STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
-    const auto get = [&](size_t position) { return ParameterValues(sets[position]); };
-    STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, {sets.size(), get}, edit, execution));
-    runs.Add(rows, execution.warnings());
-    return OkStatus();
-  }));
+  STARBIT_RETURN_IF_ERROR(
+      session.Write(parsed, [&](Edit& edit, Execution& execution, const NameResolver&) -> Status {
+        const auto get = [&](size_t position) { return ParameterValues(sets[position]); };
+        STARBIT_ASSIGN_OR_RETURN(rows, InsertMany(parsed, {sets.size(), get}, edit, execution));
+        runs.Add(rows, execution.warnings());
+        return OkStatus();
+      }));
   return rows ? OkStatus() : RunOneByOne(session, parsed, sets, runs);
 }
 
@@ -83,6 +84,10 @@ PreparedStatement::PreparedStatement(std::shared_ptr<const Parsed> parsed)
     : parsed_(std::move(parsed)) {}
 
 size_t PreparedStatement::parameter_count() const { return parsed_->statement->parameter_count; }
+
+const std::vector<std::string>& PreparedStatement::parameter_names() const {
+  return parsed_->statement->parameter_names;
+}
 
 const ParsedStatement& ApiAccess::ParsedOf(const PreparedStatement& statement) {
   return *statement.parsed_->statement;
@@ -134,6 +139,7 @@ StatusOr<std::vector<Field>> Connection::Describe(const PreparedStatement& state
     STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
                              session.BindOnly(*statement.parsed_->statement, values, snapshot));
     if (auto* query = std::get_if<BoundQuery>(&bound)) return std::move(query->fields);
+    if (auto* write = std::get_if<BoundWrite>(&bound)) return std::move(write->returning);
     if (std::holds_alternative<BoundExplain>(bound)) return std::vector{Session::PlanField()};
     return std::vector<Field>();
   });
@@ -210,15 +216,18 @@ StatusOr<LoadSummary> Connection::Load(std::string_view table,
                                        const LoadOptions& options) {
   return WithSession(session_, [&](Session& session) -> StatusOr<LoadSummary> {
     LoadSummary summary;
-    STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
-      LoadOptions watched = options;
-      watched.on_progress = [&](const LoadProgress& progress) {
-        execution.ReportWritten(progress.rows);
-        if (options.on_progress) options.on_progress(progress);
-      };
-      STARBIT_ASSIGN_OR_RETURN(summary, LoadFiles(edit, table, paths, watched));
-      return OkStatus();
-    }));
+    STARBIT_RETURN_IF_ERROR(session.Write(
+        table, [&](Edit& edit, Execution& execution, const NameResolver& names) -> Status {
+          LoadOptions watched = options;
+          if (watched.time_zone.empty()) watched.time_zone = execution.settings().time_zone;
+          watched.on_progress = [&](const LoadProgress& progress) {
+            execution.ReportWritten(progress.rows);
+            if (options.on_progress) options.on_progress(progress);
+          };
+          STARBIT_ASSIGN_OR_RETURN(
+              summary, LoadFiles(edit, *names.PlaceOf(names.Split(table)), paths, watched));
+          return OkStatus();
+        }));
     return summary;
   });
 }

@@ -9,6 +9,7 @@
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/write/apply_statement.h"
+#include "table/generated_values.h"
 #include "table/table_writer.h"
 
 namespace starbit {
@@ -18,21 +19,22 @@ Status ApplyText(const StatementText& text, Edit& edit, Execution& execution) {
   return WithoutPosition([&]() -> Status {
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(text.sql, {}));
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(text.parameters));
-    STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
-                             Bind(parsed, SnapshotCatalog(edit.before), values));
+    STARBIT_ASSIGN_OR_RETURN(
+        BoundStatement bound,
+        Bind(parsed, SnapshotCatalog(execution.snapshot()), values, execution.binding()));
     return ApplyStatement(std::move(bound), edit, execution);
   }());
 }
 
-// Runs the statement that `describe` makes from the catalog which it will change.
-Status WriteDescribed(const std::unique_ptr<Session>& owner,
-                      absl::FunctionRef<StatusOr<StatementText>(const Catalog&)> describe) {
-  return WithSession(owner, [&](Session& session) {
-    return session.Write([&](Edit& edit, Execution& execution) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(const StatementText text, describe(SnapshotCatalog(edit.before)));
-      return ApplyText(text, edit, execution);
-    });
-  });
+// Runs the statement on `table` that `describe` makes from the names which it will change.
+Status WriteDescribed(const std::unique_ptr<Session>& owner, std::string_view table,
+                      absl::FunctionRef<StatusOr<StatementText>(const NameResolver&)> describe,
+                      WriteTarget::Kind kind = WriteTarget::Kind::kTableOrView) {
+  const auto change = [&](Edit& edit, Execution& execution, const NameResolver& names) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(const StatementText text, describe(names));
+    return ApplyText(text, edit, execution);
+  };
+  return WithSession(owner, [&](Session& session) { return session.Write(table, change, kind); });
 }
 
 // An append or an overwrite, whatever its rows come from.
@@ -42,32 +44,39 @@ struct RowWrite {
   using Producer = absl::FunctionRef<Status(const TableSchema&, const WorkContext&, Consumer)>;
 
   StatusOr<const Table*> FindOrCreate(std::span<const Field> fields, Edit& edit,
-                                      Execution& execution) const {
-    if (options.create_if_missing && SnapshotCatalog(edit.before).FindTable(table) == nullptr) {
+                                      Execution& execution, const NameResolver& names) const {
+    const auto [stored, view] = names.Find(names.Split(table));
+    if (options.create_if_missing && view != nullptr)
+      return InvalidArgument(QuoteName(table), " is a view, not a table");
+    if (options.create_if_missing && stored == nullptr) {
       TableDefinition definition{.name = std::string(table)};
       for (const Field& field : fields) {
         const bool is_untyped = field.type.id == TypeId::kNull;
         definition.columns.push_back({field.name, is_untyped ? TypeId::kVarchar : field.type});
       }
-      STARBIT_ASSIGN_OR_RETURN(const StatementText text, CreateTableText(definition));
+      STARBIT_ASSIGN_OR_RETURN(const StatementText text, CreateTableText(definition, names));
       STARBIT_RETURN_IF_ERROR(ApplyText(text, edit, execution));
       return &edit.after.tables[edit.after.tables.size() - 1];
     }
-    return FindNamedTable(SnapshotCatalog(edit.before), table);
+    return FindNamedTable(names, table);
   }
 
   StatusOr<uint64_t> Run(Session& session, std::span<const Field> fields, Producer produce) const {
     uint64_t rows = 0;
-    STARBIT_RETURN_IF_ERROR(session.Write([&](Edit& edit, Execution& execution) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(const Table* target, FindOrCreate(fields, edit, execution));
-      TableWriter writer(edit, target->id);
-      if (overwrite) writer.DeleteAll();
-      STARBIT_RETURN_IF_ERROR(produce(target->schema, edit.work, [&](const Chunk& chunk) {
-        execution.ReportWritten(rows += chunk.rows);
-        return writer.Append(chunk);
-      }));
-      return writer.Finish();
-    }));
+    STARBIT_RETURN_IF_ERROR(session.Write(
+        table, [&](Edit& edit, Execution& execution, const NameResolver& names) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(const Table* target,
+                                   FindOrCreate(fields, edit, execution, names));
+          const TableSchema schema = WithOpenGeneratedColumns(target->schema);
+          TableWriter writer(edit, target->id);
+          if (overwrite) writer.DeleteAll();
+          STARBIT_RETURN_IF_ERROR(produce(schema, edit.work, [&](const Chunk& chunk) -> Status {
+            execution.ReportWritten(rows += chunk.rows);
+            STARBIT_ASSIGN_OR_RETURN(const Chunk whole, WithGeneratedValues(edit, schema, chunk));
+            return writer.Append(whole);
+          }));
+          return writer.Finish();
+        }));
     return rows;
   }
 
@@ -108,20 +117,26 @@ struct RowWrite {
 }  // namespace
 
 Status Connection::CreateTable(const TableDefinition& table) {
-  return WriteDescribed(session_, [&](const Catalog&) { return CreateTableText(table); });
+  return WriteDescribed(
+      session_, table.name,
+      [&](const NameResolver& names) { return CreateTableText(table, names); },
+      WriteTarget::Kind::kNew);
 }
 
 Status Connection::CreateIndex(const IndexDefinition& index) {
-  return WriteDescribed(session_,
-                        [&](const Catalog& catalog) { return CreateIndexText(index, catalog); });
+  return WriteDescribed(session_, index.table,
+                        [&](const NameResolver& names) { return CreateIndexText(index, names); });
 }
 
 Status Connection::ClusterBy(std::string_view table, const std::vector<std::string>& keys) {
-  return WriteDescribed(session_, [&](const Catalog&) { return ClusterByText(table, keys); });
+  return WriteDescribed(session_, table, [&](const NameResolver& names) {
+    return ClusterByText(table, keys, names);
+  });
 }
 
 Status Connection::Truncate(std::string_view table) {
-  return WriteDescribed(session_, [&](const Catalog&) { return TruncateText(table); });
+  return WriteDescribed(session_, table,
+                        [&](const NameResolver& names) { return TruncateText(table, names); });
 }
 
 StatusOr<uint64_t> Connection::Append(std::string_view table, std::span<const Batch> batches,
@@ -157,7 +172,8 @@ StatusOr<uint64_t> Connection::Overwrite(std::string_view table, ArrowArrayStrea
 StatusOr<Result> Connection::Scan(const TableScan& scan) {
   StatusOr<Result> result = WithSession(session_, [&](Session& session) -> StatusOr<Result> {
     STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, session.CurrentSnapshot());
-    STARBIT_ASSIGN_OR_RETURN(const StatementText text, ScanText(scan, SnapshotCatalog(snapshot)));
+    STARBIT_ASSIGN_OR_RETURN(const StatementText text,
+                             ScanText(scan, session.NamesIn(SnapshotCatalog(snapshot))));
     STARBIT_ASSIGN_OR_RETURN(const ParsedStatement parsed, Parse(text.sql, {}));
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, ParameterValues(text.parameters));
     return session.Run(parsed, values, std::move(snapshot));

@@ -3,34 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "compute/values/time_zone.h"
+#include "compute/vectors/concatenate_chunks.h"
 #include "formats/file_table.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/operators.h"
+#include "query/exec/run_in_order.h"
 #include "query/optimize/optimizer.h"
 #include "query/plan/plan_tree.h"
 #include "query/split/split_plan.h"
 
 namespace starbit {
-namespace {
-
-// What was assumed about the files that `plan` reads.
-std::vector<std::string> FileWarningsOf(Plan& plan) {
-  std::vector<std::string> warnings;
-  const auto collect = [&](const PlanPtr& node) {
-    if (const auto* scan = node->As<FileScanNode>()) {
-      warnings.insert(warnings.end(), scan->files->warnings().begin(),
-                      scan->files->warnings().end());
-    }
-  };
-  ForEachNode(plan.root, collect);
-  for (SharedPlan& shared : plan.shared) {
-    if (shared.root != nullptr) ForEachNode(shared.root, collect);
-  }
-  return warnings;
-}
-
-}  // namespace
 
 Activity::Activity(const Settings& settings,
                    std::shared_ptr<const Cancellation::InterruptCount> interrupts)
@@ -62,11 +46,46 @@ Execution::Execution(std::shared_ptr<Store> store, Settings settings,
       activity_(std::make_shared<Activity>(settings_, std::move(interrupts))),
       fields_(std::make_shared<std::vector<Field>>()) {}
 
-StatusOr<const ExecContext*> Execution::Prepare(Plan plan, const Snapshot& snapshot) {
-  snapshot_ = snapshot;
+void Execution::See(Snapshot snapshot, absl::flat_hash_set<TableId>* tables_read) {
+  snapshot_ = std::move(snapshot);
+  tables_read_ = tables_read;
+}
+
+BindSession Execution::binding() {
+  return {&work(), &settings_, [this](Plan plan) { return RunAside(std::move(plan)); }};
+}
+
+// Notes the tables that the plan reads, and what was assumed about its files, and optimizes it.
+Status Execution::Ready(Plan& plan) {
+  ForEachNodeOfPlan(plan, [&](const PlanPtr& node) {
+    const auto* scan = node->As<ScanNode>();
+    if (scan != nullptr && tables_read_ != nullptr &&
+        !snapshot_->manifest().table(scan->table).schema.is_temporary())
+      tables_read_->insert(scan->table);
+    if (const auto* files = node->As<FileScanNode>(); files != nullptr && &plan == &plan_)
+      warnings_.insert(warnings_.end(), files->files->warnings().begin(),
+                       files->files->warnings().end());
+  });
+  return Optimize(plan, SnapshotCatalog(*snapshot_), settings_);
+}
+
+StatusOr<Chunk> Execution::RunAside(Plan plan) {
+  const TimeZoneScope unbound("");
+  STARBIT_RETURN_IF_ERROR(Ready(plan));
+  const ExecContext context{plan, settings_, work(), activity_->counters, &*snapshot_};
+  const OperatorPtr source = BuildOperator(*plan.root, context);
+  STARBIT_ASSIGN_OR_RETURN(const size_t tasks, source->Prepare());
+  std::vector<Chunk> chunks;
+  STARBIT_RETURN_IF_ERROR(RunInOrder(*source, tasks, work(), [&](const Chunk& chunk) {
+    chunks.push_back(chunk);
+    return OkStatus();
+  }));
+  return chunks.empty() ? Chunk() : ConcatenateChunks(chunks, work());
+}
+
+StatusOr<const ExecContext*> Execution::Prepare(Plan plan) {
   plan_ = std::move(plan);
-  warnings_ = FileWarningsOf(plan_);
-  STARBIT_RETURN_IF_ERROR(Optimize(plan_, SnapshotCatalog(snapshot), settings_));
+  STARBIT_RETURN_IF_ERROR(Ready(plan_));
   return &context_.emplace(ExecContext{plan_, settings_, work(), activity_->counters, &*snapshot_});
 }
 

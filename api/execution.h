@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "api/api_access.h"
 #include "base/fork.h"
 #include "query/exec/operator.h"
@@ -40,13 +42,18 @@ class Execution final : public StatementRun {
             std::shared_ptr<const Cancellation::InterruptCount> interrupts);
 
   const std::shared_ptr<Activity>& activity() const { return activity_; }
-  const Settings& settings() const { return settings_; }
+  const Settings& settings() const override { return settings_; }
   WorkContext& work() const override { return activity_->work; }
   QueryCounters& counters() const override { return activity_->counters; }
 
   Status CheckNotInherited() const { return origin_.Check("the result"); }
 
-  StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot) override;
+  // Sets what it reads. If `tables_read` is not null, Prepare and the binder add to it.
+  void See(Snapshot snapshot, absl::flat_hash_set<TableId>* tables_read = nullptr);
+  // These require See, and that Release has not been called.
+  const Snapshot& snapshot() const override { return *snapshot_; }
+  BindSession binding() override;
+  StatusOr<const ExecContext*> Prepare(Plan plan) override;
 
   // These require Prepare, and that Release has not been called.
   const ExecContext& context() const { return *context_; }
@@ -58,7 +65,7 @@ class Execution final : public StatementRun {
   void StreamPlan();
 
   // Makes the rows of `source`, or the given ones, the statement's result.
-  void Stream(std::vector<Field> fields, OperatorPtr source);
+  void Stream(std::vector<Field> fields, OperatorPtr source) override;
   void Return(std::vector<Field> fields, Chunk rows);
 
   void ReportWritten(uint64_t rows) override { activity_->rows_written = rows; }
@@ -75,6 +82,8 @@ class Execution final : public StatementRun {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  Status Ready(Plan& plan);
+  StatusOr<Chunk> RunAside(Plan plan);
   StatusOr<std::optional<Chunk>> Pull();
   // Makes `held_` hold `rows` unread rows, unless the result ends first.
   Status Hold(size_t rows);
@@ -85,6 +94,7 @@ class Execution final : public StatementRun {
   const std::shared_ptr<Activity> activity_;
 
   std::optional<Snapshot> snapshot_;
+  absl::flat_hash_set<TableId>* tables_read_ = nullptr;
   Plan plan_;
   std::optional<ExecContext> context_;
   bool awaits_replicas_ = false;

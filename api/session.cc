@@ -2,10 +2,11 @@
 
 #include <utility>
 
+#include <absl/strings/match.h>
+
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/explain.h"
-#include "query/plan/plan_tree.h"
 #include "query/write/apply_statement.h"
 #include "query/write/export_file.h"
 
@@ -18,10 +19,9 @@ std::string Session::SplitIfCommitted(const SplitOptions& options, Execution& ex
   return reason.empty() ? "Distributed. Final step, on the coordinator" : "Local: " + reason;
 }
 
-Status Session::Explain(BoundExplain explain, const Snapshot& snapshot, const SplitOptions* split,
+Status Session::Explain(BoundExplain explain, const SplitOptions* split,
                         Execution& execution) const {
-  STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
-                           execution.Prepare(std::move(explain.plan), snapshot));
+  STARBIT_ASSIGN_OR_RETURN(const ExecContext* context, execution.Prepare(std::move(explain.plan)));
   std::vector<Value> values;
   if (split != nullptr) {
     values.push_back(Value::Varchar(!explain.is_query ? "Local: it writes"
@@ -77,11 +77,14 @@ StatusOr<Result> Session::RunOrSplit(const ParsedStatement& parsed,
         RunWithoutLock(parsed, parameters, std::move(snapshot), split, *execution));
   } else {
     snapshot.reset();
-    STARBIT_RETURN_IF_ERROR(RunWithLock(*execution, [&](Edit& edit) -> Status {
-      STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
-                               Bind(parsed, SnapshotCatalog(edit.before), parameters, &edit.work));
-      return ApplyStatement(std::move(bound), edit, *execution);
-    }));
+    STARBIT_ASSIGN_OR_RETURN(const bool is_temporary,
+                             WritesTemporary(parsed, execution->settings()));
+    STARBIT_RETURN_IF_ERROR(RunWrite(
+        is_temporary, *execution, [&](Edit& edit, Execution&, const NameResolver& names) -> Status {
+          STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
+                                   Bind(parsed, names.catalog(), parameters, execution->binding()));
+          return ApplyStatement(std::move(bound), edit, *execution);
+        }));
   }
   return ApiAccess::MakeResult(std::move(execution));
 }
@@ -90,12 +93,56 @@ StatusOr<BoundStatement> Session::BindOnly(const ParsedStatement& parsed,
                                            std::span<const Value> parameters,
                                            const Snapshot& snapshot) {
   const std::shared_ptr<Execution> execution = Start(settings_);
-  return BindToExamine(parsed, SnapshotCatalog(snapshot), parameters, &execution->work());
+  execution->See(snapshot);
+  return BindToExamine(parsed, SnapshotCatalog(snapshot), parameters, execution->binding());
 }
 
-Status Session::Write(absl::FunctionRef<Status(Edit&, Execution&)> change) {
-  const std::shared_ptr<Execution> execution = Start(settings_);
-  return RunWithLock(*execution, [&](Edit& edit) { return change(edit, *execution); });
+StatusOr<bool> Session::WritesTemporary(const ParsedStatement& parsed,
+                                        const Settings& settings) const {
+  const std::optional<WriteTarget> target = TargetOf(parsed.statement);
+  if (!target || (temporary_.empty() && !SameName(target->name.schema, kTemporarySchema) &&
+                  !SameName(target->name.database, kTemporarySchema))) {
+    return false;
+  }
+  STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, CurrentSnapshot());
+  return target->IsTemporary(NameResolver(SnapshotCatalog(snapshot), settings.search_path));
+}
+
+Status Session::Write(const ParsedStatement& parsed, Change change) {
+  STARBIT_ASSIGN_OR_RETURN(const bool is_temporary, WritesTemporary(parsed, settings_));
+  return RunWrite(is_temporary, *Start(settings_), change);
+}
+
+Status Session::Write(std::string_view table, Change change, WriteTarget::Kind kind) {
+  bool is_temporary = false;
+  if (!temporary_.empty() || absl::StartsWithIgnoreCase(ToAbsl(table), ToAbsl(kTemporarySchema))) {
+    STARBIT_ASSIGN_OR_RETURN(const Snapshot snapshot, CurrentSnapshot());
+    const SnapshotCatalog catalog(snapshot);
+    is_temporary = WriteTarget{kind, NamesIn(catalog).Split(table)}.IsTemporary(NamesIn(catalog));
+  }
+  return RunWrite(is_temporary, *Start(settings_), change);
+}
+
+Status Session::RunWrite(bool is_temporary, Execution& execution, Change change) {
+  const auto apply = [&](Edit& edit) {
+    edit.may_hash_keys = execution.settings().Allows("hash_unique_keys");
+    const SnapshotCatalog catalog(execution.snapshot());
+    Status status =
+        change(edit, execution, NameResolver(catalog, execution.settings().search_path));
+    for (std::string& warning : edit.warnings) execution.Warn(std::move(warning));
+    return status;
+  };
+  if (!is_temporary) {
+    return RunWithLock(execution, [&](Edit& edit) {
+      execution.See(temporary_.LayOver(edit.before));
+      return apply(edit);
+    });
+  }
+  STARBIT_ASSIGN_OR_RETURN(const Snapshot stored, StoredSnapshot());
+  execution.See(temporary_.LayOver(stored), TablesRead());
+  Status status = temporary_.Apply(stored, execution.work(), apply);
+  execution.Release();
+  return status;
 }
 
 Status Session::CheckMayWrite() const {
@@ -107,10 +154,7 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
   STARBIT_RETURN_IF_ERROR(CheckMayWrite());
   const WorkContext& work = execution.work();
   const auto apply = [&](Transaction& transaction) {
-    Status status = transaction.Apply(work, [&](Edit& edit) {
-      edit.may_hash_keys = execution.settings().Allows("hash_unique_keys");
-      return change(edit);
-    });
+    Status status = transaction.Apply(work, change);
     execution.Release();
     return status;
   };
@@ -129,6 +173,11 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
 }
 
 StatusOr<Snapshot> Session::CurrentSnapshot() const {
+  STARBIT_ASSIGN_OR_RETURN(Snapshot stored, StoredSnapshot());
+  return temporary_.LayOver(std::move(stored));
+}
+
+StatusOr<Snapshot> Session::StoredSnapshot() const {
   STARBIT_RETURN_IF_ERROR(CheckNotInherited());
   if (fixed_ != nullptr) return *fixed_;
   if (!own().transaction) return store_->GetSnapshot();
@@ -143,7 +192,7 @@ Status Session::BeginWriting(const Cancellation& cancellation) {
     const Table& read = own().transaction->reading->manifest().table(id);
     const Table* newest = writing->snapshot().manifest().FindTable(id);
     if (newest != nullptr && newest->modified == read.modified) continue;
-    return absl::AbortedError(StrCat("table ", QuoteName(read.schema.name),
+    return absl::AbortedError(StrCat("table ", read.schema.SqlName(),
                                      " has changed since this transaction read it, so the "
                                      "transaction cannot write; ROLLBACK and run it again"));
   }
@@ -151,15 +200,9 @@ Status Session::BeginWriting(const Cancellation& cancellation) {
   return OkStatus();
 }
 
-void Session::NoteReads(Plan& plan) {
-  if (!own().transaction || !own().transaction->reading) return;
-  const auto note = [&](const PlanPtr& node) {
-    if (const auto* scan = node->As<ScanNode>()) own().transaction->tables_read.insert(scan->table);
-  };
-  ForEachNode(plan.root, note);
-  for (SharedPlan& shared : plan.shared) {
-    if (shared.root != nullptr) ForEachNode(shared.root, note);
-  }
+absl::flat_hash_set<TableId>* Session::TablesRead() const {
+  return own().transaction && own().transaction->reading ? &own().transaction->tables_read
+                                                         : nullptr;
 }
 
 Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
@@ -168,31 +211,33 @@ Status Session::RunWithoutLock(const ParsedStatement& parsed, std::span<const Va
   if (!snapshot) {
     STARBIT_ASSIGN_OR_RETURN(snapshot, CurrentSnapshot());
   }
-  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound,
-                           Bind(parsed, SnapshotCatalog(*snapshot), parameters, &execution.work()));
+  execution.See(*std::exchange(snapshot, std::nullopt),
+                parsed.explain && !parsed.analyze ? nullptr : TablesRead());
+  STARBIT_ASSIGN_OR_RETURN(BoundStatement bound, Bind(parsed, SnapshotCatalog(execution.snapshot()),
+                                                      parameters, execution.binding()));
   if (auto* query = std::get_if<BoundQuery>(&bound)) {
-    NoteReads(query->plan);
-    STARBIT_RETURN_IF_ERROR(execution.Prepare(std::move(query->plan), *snapshot).status());
+    STARBIT_RETURN_IF_ERROR(execution.Prepare(std::move(query->plan)).status());
     if (split != nullptr) SplitIfCommitted(*split, execution);
     execution.Answer(std::move(query->fields));
     return OkStatus();
   }
-  if (auto* copy = std::get_if<BoundCopyTo>(&bound)) {
-    NoteReads(copy->query.plan);
-    return ExportFile(std::move(*copy), *snapshot, execution);
-  }
-  if (auto* explain = std::get_if<BoundExplain>(&bound)) {
-    if (explain->analyze) NoteReads(explain->plan);
-    return Explain(std::move(*explain), *snapshot, split, execution);
-  }
+  if (auto* copy = std::get_if<BoundCopyTo>(&bound)) return ExportFile(std::move(*copy), execution);
+  if (auto* explain = std::get_if<BoundExplain>(&bound))
+    return Explain(std::move(*explain), split, execution);
+  execution.Release();  // Or its snapshot would keep the files that a merge leaves unused.
   if (const auto* set = std::get_if<BoundSet>(&bound)) {
     const DelayFork delay;  // A child takes the settings over.
     return settings_.Set(set->name, set->value);
   }
-  snapshot.reset();  // Or it would keep the files that a merge leaves unused.
+  const TableId table = std::get<BoundOptimize>(bound).table;
+  if (table >= TemporaryTables::kFirstId) {
+    STARBIT_ASSIGN_OR_RETURN(const Snapshot stored, StoredSnapshot());
+    temporary_.Merge(stored, execution.work());
+    return OkStatus();
+  }
   STARBIT_RETURN_IF_ERROR(CheckMayWrite());
   if (own().transaction) return FailedPrecondition("OPTIMIZE cannot run inside a transaction");
-  return store_->Optimize(std::get<BoundOptimize>(bound).table, execution.work());
+  return store_->Optimize(table, execution.work());
 }
 
 Status Session::CheckNotInherited() const {
@@ -223,19 +268,24 @@ Status Session::Atomically(absl::FunctionRef<Status()> statements) {
 
 Status Session::Begin() {
   if (own().transaction) return FailedPrecondition("a transaction is open already");
-  STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, CurrentSnapshot());
+  STARBIT_ASSIGN_OR_RETURN(Snapshot snapshot, StoredSnapshot());
   own().transaction = OpenTransaction{.reading = std::move(snapshot)};
+  temporary_at_begin_ = temporary_;
   return OkStatus();
 }
 
 Status Session::End(bool commit) {
   std::optional<OpenTransaction> ended = std::exchange(own().transaction, std::nullopt);
-  if (!commit) return OkStatus();
-  if (!ended) {
-    return FailedPrecondition(
+  Status status;
+  if (commit && !ended) {
+    status = FailedPrecondition(
         "the transaction was inherited through a fork, and only the parent can commit it");
+  } else if (commit && ended->writing != nullptr) {
+    status = store_->Commit(std::move(ended->writing));
   }
-  return ended->writing == nullptr ? OkStatus() : store_->Commit(std::move(ended->writing));
+  if (!commit || !status.ok()) temporary_ = temporary_at_begin_;
+  temporary_at_begin_ = {};
+  return status;
 }
 
 }  // namespace starbit

@@ -11,19 +11,22 @@
 #include "api/execution.h"
 #include "api/guard.h"
 #include "query/bind/bound_statement.h"
+#include "query/bind/write_target.h"
 #include "query/sql/parser.h"
 #include "table/store.h"
+#include "table/temporary_tables.h"
 
 namespace starbit {
 
-// The state of a connection: its settings and its transaction.
+// The state of a connection: its settings, its temporary tables and its transaction.
 //
 // BEGIN pins a snapshot and takes no lock, so a transaction that only reads blocks nobody. Its
 // first write takes the writer lock and moves it to the newest version. That is refused if a table
 // which it has read has changed meanwhile, so transactions are serializable.
 //
-// A forked child keeps the settings and starts afresh with the rest. If the user had a transaction
-// open, every statement fails there until ROLLBACK or COMMIT, which end it only for the child.
+// A forked child keeps the settings and the temporary tables, and starts afresh with the rest. If
+// the user had a transaction open, every statement fails there until ROLLBACK or COMMIT, which end
+// it only for the child.
 class Session {
  public:
   // With a `fixed` snapshot, the session reads only that and never writes.
@@ -50,8 +53,16 @@ class Session {
   // The one column of EXPLAIN.
   static Field PlanField() { return {"plan", TypeId::kVarchar}; }
 
-  // Applies one change as a statement, and commits it unless a transaction is open.
-  Status Write(absl::FunctionRef<Status(Edit&, Execution&)> change);
+  // Applies one change as a statement, and commits it unless a transaction is open. It is a change
+  // of the table that the API calls `table`, or else the one that `parsed` makes.
+  using Change = absl::FunctionRef<Status(Edit&, Execution&, const NameResolver&)>;
+  Status Write(std::string_view table, Change change,
+               WriteTarget::Kind kind = WriteTarget::Kind::kTableOrView);
+  Status Write(const ParsedStatement& parsed, Change change);
+
+  NameResolver NamesIn(const Catalog& catalog) const {
+    return NameResolver(catalog, settings_.search_path);
+  }
 
   Status Control(ast::Transaction action);
   bool in_transaction() const { return begun_by_user_; }
@@ -87,11 +98,15 @@ class Session {
                               std::optional<Snapshot> snapshot, const SplitOptions* split);
   // Returns a line for EXPLAIN.
   std::string SplitIfCommitted(const SplitOptions& options, Execution& execution) const;
-  Status Explain(BoundExplain explain, const Snapshot& snapshot, const SplitOptions* split,
-                 Execution& execution) const;
+  Status Explain(BoundExplain explain, const SplitOptions* split, Execution& execution) const;
+  // Without the temporary tables.
+  StatusOr<Snapshot> StoredSnapshot() const;
   Status CheckMayWrite() const;
   Status BeginWriting(const Cancellation& cancellation);
-  void NoteReads(Plan& plan);
+  // Null unless a transaction has yet to write.
+  absl::flat_hash_set<TableId>* TablesRead() const;
+  StatusOr<bool> WritesTemporary(const ParsedStatement& parsed, const Settings& settings) const;
+  Status RunWrite(bool is_temporary, Execution& execution, Change change);
   Status RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&)> change);
   Status RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
                         std::optional<Snapshot> snapshot, const SplitOptions* split,
@@ -102,6 +117,8 @@ class Session {
   const std::shared_ptr<Cancellation::InterruptCount> interrupts_ =
       std::make_shared<Cancellation::InterruptCount>(0);
   Settings settings_;
+  TemporaryTables temporary_;
+  TemporaryTables temporary_at_begin_;
   mutable PerProcess<ProcessState> state_;
   // Without a transaction in `state_`, the transaction is that of the parent process.
   bool begun_by_user_ = false;

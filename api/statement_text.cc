@@ -23,21 +23,27 @@ std::string IdentifierList(const std::vector<std::string>& names) {
   return names.empty() ? "" : StrCat("(", absl::StrJoin(names, ", ", add), ")");
 }
 
+std::string TableIdentifier(std::string_view table, const NameResolver& names) {
+  const ObjectName name = names.Split(table);
+  return StrCat(name.schema.empty() ? "" : Identifier(name.schema) + ".", Identifier(name.name));
+}
+
 // Builds a FROM clause of key joins. A table keeps its name unless it comes twice.
 class StarJoins {
  public:
-  explicit StarJoins(const Catalog& catalog) : catalog_(catalog) {}
+  explicit StarJoins(const NameResolver& names) : names_(names) {}
 
   // These return the name under which the clause knows the table.
   StatusOr<std::string> Start(std::string_view fact) {
-    STARBIT_RETURN_IF_ERROR(FindNamedTable(catalog_, fact).status());
-    sql_ = StrCat(" FROM ", Identifier(fact));
-    return NewAlias(fact);
+    STARBIT_RETURN_IF_ERROR(FindNamedTable(names_, fact).status());
+    const std::string alias = NewAlias(fact);
+    sql_ = StrCat(" FROM ", TableIdentifier(fact, names_), " AS ", alias);
+    return alias;
   }
 
   StatusOr<std::string> Join(const std::string& from, const std::vector<std::string>& foreign_key,
                              std::string_view dimension) {
-    STARBIT_ASSIGN_OR_RETURN(const Table* table, FindNamedTable(catalog_, dimension));
+    STARBIT_ASSIGN_OR_RETURN(const Table* table, FindNamedTable(names_, dimension));
     const TableSchema& schema = table->schema;
     if (schema.primary_key.empty()) {
       return InvalidArgument("the dimension ", QuoteName(schema.name), " has no primary key");
@@ -48,7 +54,7 @@ class StarJoins {
                              foreign_key.size());
     }
     const std::string alias = NewAlias(dimension);
-    sql_ += StrCat(" JOIN ", Identifier(dimension), " AS ", alias);
+    sql_ += StrCat(" JOIN ", TableIdentifier(dimension, names_), " AS ", alias);
     for (size_t i = 0; i < foreign_key.size(); ++i) {
       sql_ += StrCat(i == 0 ? " ON " : " AND ", from, ".", Identifier(foreign_key[i]), " = ", alias,
                      ".", Identifier(schema.column(schema.primary_key[i]).name));
@@ -60,6 +66,7 @@ class StarJoins {
 
  private:
   std::string NewAlias(std::string_view table) {
+    table = names_.Split(table).name;
     std::string alias(table);
     const auto is_taken = [&](const std::string& other) { return SameName(alias, other); };
     for (int role = 2; std::any_of(aliases_.begin(), aliases_.end(), is_taken); ++role) {
@@ -68,7 +75,7 @@ class StarJoins {
     return Identifier(aliases_.emplace_back(std::move(alias)));
   }
 
-  const Catalog& catalog_;
+  const NameResolver& names_;
   std::vector<std::string> aliases_;
   std::string sql_;
 };
@@ -123,10 +130,10 @@ struct ScanClauses {
 
 }  // namespace
 
-StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
+StatusOr<StatementText> CreateTableText(const TableDefinition& table, const NameResolver& names) {
   if (table.columns.empty()) return InvalidArgument("a table needs a column");
   StatementText text;
-  TableText parts{Identifier(table.name)};
+  TableText parts{TableIdentifier(table.name, names)};
   for (const ColumnDefinition& column : table.columns) {
     if (!column.type.traits().is_stored) {
       return InvalidArgument("column ", QuoteName(column.name), " has no type");
@@ -145,20 +152,21 @@ StatusOr<StatementText> CreateTableText(const TableDefinition& table) {
   return text;
 }
 
-StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Catalog& catalog) {
-  StarJoins joins(catalog);
+StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const NameResolver& names) {
+  StarJoins joins(names);
   STARBIT_ASSIGN_OR_RETURN(std::string last, joins.Start(index.table));
   for (const JoinStep& step : index.path) {
     STARBIT_ASSIGN_OR_RETURN(last, joins.Join(last, step.foreign_key, step.table));
   }
   const bool is_join = !index.path.empty();
   return StatementText{StrCat(is_join ? "CREATE JOIN INDEX " : "CREATE INDEX ",
-                              Identifier(index.name), " ON ", Identifier(index.table), " (", last,
-                              ".", Identifier(index.column), ")", is_join ? joins.sql() : "")};
+                              Identifier(index.name), " ON ", TableIdentifier(index.table, names),
+                              " (", last, ".", Identifier(index.column), ")",
+                              is_join ? joins.sql() : "")};
 }
 
-StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog) {
-  ScanClauses clauses{StarJoins(catalog)};
+StatusOr<StatementText> ScanText(const TableScan& scan, const NameResolver& names) {
+  ScanClauses clauses{StarJoins(names)};
   STARBIT_ASSIGN_OR_RETURN(const std::string fact, clauses.joins.Start(scan.table));
   STARBIT_RETURN_IF_ERROR(clauses.Add(fact, scan));
   if (clauses.columns.empty()) clauses.columns.push_back(fact + ".*");
@@ -168,20 +176,26 @@ StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog) 
                        std::move(clauses.parameters)};
 }
 
-StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys) {
-  return StatementText{StrCat("ALTER TABLE ", Identifier(table), " CLUSTER BY ",
+StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys,
+                            const NameResolver& names) {
+  return StatementText{StrCat("ALTER TABLE ", TableIdentifier(table, names), " CLUSTER BY ",
                               keys.empty() ? "()" : IdentifierList(keys))};
 }
 
-StatementText TruncateText(std::string_view table) {
-  return {StrCat("TRUNCATE TABLE ", Identifier(table))};
+StatementText TruncateText(std::string_view table, const NameResolver& names) {
+  return {StrCat("TRUNCATE TABLE ", TableIdentifier(table, names))};
 }
 
-StatusOr<const Table*> FindNamedTable(const Catalog& catalog, std::string_view name) {
-  if (const Table* table = catalog.FindTable(name)) return table;
-  std::vector<std::string_view> names;
-  for (const Table* table : catalog.Tables()) names.push_back(table->schema.name);
-  return InvalidArgument("there is no table ", QuoteName(name), SuggestNearest(name, names));
+StatusOr<const Table*> FindNamedTable(const NameResolver& names, std::string_view name) {
+  if (const Table* table = names.Find(names.Split(name)).table) return table;
+  std::vector<std::string> known;
+  for (const Table* table : names.catalog().Tables()) {
+    const TableSchema& own = table->schema;
+    known.push_back(own.schema_name.empty() ? own.name : StrCat(own.schema_name, ".", own.name));
+  }
+  return InvalidArgument(
+      "there is no table ", QuoteName(name),
+      SuggestNearest(name, std::vector<std::string_view>(known.begin(), known.end())));
 }
 
 }  // namespace starbit

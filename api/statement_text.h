@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/status.h"
-#include "query/catalog/catalog.h"
+#include "query/catalog/name_resolver.h"
 #include "starbit/table.h"
 
 namespace starbit {
@@ -19,13 +19,14 @@ struct StatementText {
   std::vector<Scalar> parameters;
 };
 
-StatusOr<StatementText> CreateTableText(const TableDefinition& table);
-StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Catalog& catalog);
-StatusOr<StatementText> ScanText(const TableScan& scan, const Catalog& catalog);
-StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys);
-StatementText TruncateText(std::string_view table);
+StatusOr<StatementText> CreateTableText(const TableDefinition& table, const NameResolver& names);
+StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const NameResolver& names);
+StatusOr<StatementText> ScanText(const TableScan& scan, const NameResolver& names);
+StatementText ClusterByText(std::string_view table, const std::vector<std::string>& keys,
+                            const NameResolver& names);
+StatementText TruncateText(std::string_view table, const NameResolver& names);
 
 // The error names the table that was probably meant.
-StatusOr<const Table*> FindNamedTable(const Catalog& catalog, std::string_view name);
+StatusOr<const Table*> FindNamedTable(const NameResolver& names, std::string_view name);
 
 }  // namespace starbit

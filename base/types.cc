@@ -44,9 +44,13 @@ IntegerBounds BoundsOf(Type type) {
       return {1 - PowerOfTen(type.precision), PowerOfTen(type.precision) - 1};
     case TypeId::kDate:
       return {kFirstDay, kLastDay};
+    case TypeId::kTime:
+      return {0, kMicrosPerDay};
     case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
       return {kFirstDay * kMicrosPerDay, (kLastDay + 1) * kMicrosPerDay - 1};
     case TypeId::kInterval:
+    case TypeId::kUuid:
       return kLimits<Int128>;
     default:
       STARBIT_UNREACHABLE();

@@ -79,6 +79,17 @@ int CompareScalars(const T& a, const T& b) {
   }
 }
 
+// DATE, TIMESTAMP or TIMESTAMPTZ.
+inline bool IsPointInTime(Type type) {
+  return type.traits().family == TypeFamily::kTime && type.id != TypeId::kTime;
+}
+
+// Whether it can be the type of a key or an index. Equal intervals may be stored differently.
+inline bool CanBeKey(Type type) { return type.traits().is_stored && type.id != TypeId::kInterval; }
+
+// What the top bit of a UUID is flipped with, so that stored forms sort as the bytes do.
+inline constexpr UInt128 kUuidFlip = UInt128{1} << 127;
+
 // Whether equal values of the two types have equal stored forms, up to the width of an integer, so
 // that a key of one type can be looked up among keys of the other without a cast.
 bool AreKeyCompatible(Type a, Type b);

@@ -6,10 +6,11 @@ find_package(ZLIB REQUIRED)
 find_package(Iconv REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-foreach(library hwy lz4 uring xxhash zstd)
+foreach(library hwy lz4 md uring xxhash zstd)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET lib${library})
 endforeach()
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-include_directories(SYSTEM ${FAST_FLOAT_INCLUDE_DIR})
+find_path(FMT_INCLUDE_DIR fmt/args.h REQUIRED)
+include_directories(SYSTEM ${FAST_FLOAT_INCLUDE_DIR} ${FMT_INCLUDE_DIR})

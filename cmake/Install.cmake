@@ -40,5 +40,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 # dpkg-shlibdeps finds the libraries. The C++ headers also include Abseil's.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libabsl-dev)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libabsl-dev, tzdata")
 include(CPack)

@@ -3,8 +3,8 @@
 
 set(STARBIT_NOTICES ${PROJECT_BINARY_DIR}/notices)
 set(headers "")
-foreach(header absl/status/status.h CLI/CLI.hpp fast_float/fast_float.h hwy/highway.h liburing.h
-               re2/re2.h roaring/roaring.h simdjson.h xxhash.h)
+foreach(header absl/status/status.h CLI/CLI.hpp fast_float/fast_float.h fmt/args.h hwy/highway.h
+               liburing.h re2/re2.h roaring/roaring.h simdjson.h xxhash.h)
   unset(path)
   find_file(path ${header} NO_CACHE)
   if(path)

@@ -15,7 +15,7 @@ StatusOr<Vector> CastFlat(const Vector& flat, Type type) {
 
 // Whether a cast that succeeds can drop something that the input stated exactly.
 bool CastMayRound(Type from, Type to) {
-  if (from.id == TypeId::kNull || to.is_floating() || to.id == TypeId::kVarchar) return false;
+  if (from.id == TypeId::kNull || to.is_floating() || to.is_string()) return false;
   if (from.is_floating()) return to.id != TypeId::kDecimal;
   return from.id == TypeId::kVarchar || to.id == TypeId::kBoolean || to.id == TypeId::kDate ||
          from.scale > to.scale;

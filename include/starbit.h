@@ -82,18 +82,24 @@ typedef enum starbit_type {
   STARBIT_DECIMAL = 12,
   STARBIT_DATE = 13,
   STARBIT_TIMESTAMP = 14,
-  STARBIT_VARCHAR = 15
+  STARBIT_VARCHAR = 15,
+  STARBIT_INTERVAL = 16,
+  STARBIT_TIME = 17,
+  STARBIT_TIMESTAMPTZ = 18,
+  STARBIT_UUID = 19,
+  STARBIT_BLOB = 20,
+  STARBIT_JSON = 21
 } starbit_type;
 
 // One value. All zero is NULL. Text converts to any type, so it also serves for a wider DECIMAL.
 typedef struct starbit_value {
   starbit_type type;
   uint8_t scale;  // DECIMAL
-  // BOOLEAN and integers, UBIGINT by its bits, DECIMAL times 10^scale, DATE in days and TIMESTAMP
-  // in microseconds since 1970-01-01.
+  // BOOLEAN and integers, UBIGINT by its bits, DECIMAL times 10^scale, DATE in days, TIMESTAMP and
+  // TIMESTAMPTZ in microseconds since 1970-01-01, and TIME in microseconds since midnight.
   int64_t integer;
   double real;       // FLOAT and DOUBLE
-  const char* text;  // VARCHAR, of `text_size` bytes
+  const char* text;  // VARCHAR, BLOB, JSON, UUID and INTERVAL, of `text_size` bytes
   size_t text_size;
 } starbit_value;
 

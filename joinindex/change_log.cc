@@ -178,6 +178,14 @@ class LogWriter {
 
 // Returns the indexes, by fact, whose changed keys did not fit.
 using IndexesByFact = absl::flat_hash_map<TableId, std::vector<Index>>;
+// Whether the dimension was replaced by a table whose key or attribute has another type.
+bool ReadsOtherColumns(const Manifest& before, const Manifest& now, TableId fact,
+                       const IndexSchema& index, TableId dimension) {
+  const IndexSchema& earlier = before.table(fact).index(index.id).schema;
+  return earlier.path != index.path || earlier.column != index.column ||
+         before.table(dimension).schema.primary_key != now.table(dimension).schema.primary_key;
+}
+
 StatusOr<IndexesByFact> WriteEntries(const Snapshot& before, const Snapshot& now, Manifest& after,
                                      TableId changed, NewFiles& files, const WorkContext& work) {
   ChangeFinder finder(before, now, changed, work);
@@ -187,7 +195,10 @@ StatusOr<IndexesByFact> WriteEntries(const Snapshot& before, const Snapshot& now
     for (size_t i = 0; i < fact.indexes.size(); ++i) {
       if (fact.parts.empty() || !fact.indexes[i].schema.PassesThrough(changed)) continue;
       Index& index = after.MutableTable(fact.id).indexes[i];
-      STARBIT_ASSIGN_OR_RETURN(std::optional<KeyTable> keys, finder.ChangedKeys(index.schema));
+      std::optional<KeyTable> keys;
+      if (!ReadsOtherColumns(before.manifest(), now.manifest(), fact.id, index.schema, changed)) {
+        STARBIT_ASSIGN_OR_RETURN(keys, finder.ChangedKeys(index.schema));
+      }
       if (!keys) {
         unlogged[fact.id].push_back({index.schema});
       } else if (keys->size() > 0) {

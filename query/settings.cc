@@ -6,9 +6,11 @@
 #include <span>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "compute/values/time_zone.h"
 #include "query/optimize/optimizer.h"
 
 namespace starbit {
@@ -158,7 +160,28 @@ Status SetDisabledRules(Settings& settings, std::string_view value) {
   return OkStatus();
 }
 
-// ClickHouse's settings that change nothing here.
+Status SetTimeZone(Settings& settings, std::string_view value) {
+  if (value.empty() || !TimeZone::Find(value).ok())
+    return InvalidArgument(
+        "a name from the system's tzdata package, such as 'Europe/Oslo' or 'UTC'");
+  settings.time_zone = value;
+  return OkStatus();
+}
+
+Status SetSearchPath(Settings& settings, std::string_view value) {
+  settings.search_path.clear();
+  for (absl::string_view name : absl::StrSplit(ToAbsl(value), ',', absl::SkipWhitespace())) {
+    name = absl::StripAsciiWhitespace(name);
+    if (name.size() > 2 && name.front() == '"' && name.back() == '"')
+      name = name.substr(1, name.size() - 2);
+    if (name != "pg_catalog" && name != "$user") settings.search_path.emplace_back(name);
+  }
+  return OkStatus();
+}
+
+// The settings of ClickHouse, and those in PostgreSQL's dumps, that change nothing here.
+Status SetIgnoredWord(Settings& /*settings*/, std::string_view /*value*/) { return OkStatus(); }
+
 Status SetIgnoredFlag(Settings& /*settings*/, std::string_view value) {
   Settings unused;
   return SetFlag<&Settings::optimizer>(unused, value);
@@ -167,6 +190,10 @@ Status SetIgnoredFlag(Settings& /*settings*/, std::string_view value) {
 Status SetIgnoredCount(Settings& /*settings*/, std::string_view value) {
   uint64_t count = 0;
   return absl::SimpleAtoi(ToAbsl(value), &count) ? OkStatus() : InvalidArgument("a whole number");
+}
+
+Status SetNoTimeout(Settings& /*settings*/, std::string_view value) {
+  return value == "0" ? OkStatus() : InvalidArgument("only 0; the setting for that is timeout");
 }
 
 Status SetJoinUseNulls(Settings& /*settings*/, std::string_view value) {
@@ -197,6 +224,22 @@ constexpr auto kSettings = std::to_array<Setting>({
      ResetSetting<&Settings::use_primary_index>},
     {"use_bitmap_indexes", SetFlag<&Settings::use_bitmap_indexes>,
      ResetSetting<&Settings::use_bitmap_indexes>},
+    {"TimeZone", SetTimeZone, ResetSetting<&Settings::time_zone>},
+    {"search_path", SetSearchPath, ResetSetting<&Settings::search_path>},
+    {"intervals_as_text", SetFlag<&Settings::intervals_as_text>,
+     ResetSetting<&Settings::intervals_as_text>},
+    {"check_function_bodies", SetIgnoredWord},
+    {"client_encoding", SetIgnoredWord},
+    {"client_min_messages", SetIgnoredWord},
+    {"default_table_access_method", SetIgnoredWord},
+    {"default_tablespace", SetIgnoredWord},
+    {"row_security", SetIgnoredWord},
+    {"standard_conforming_strings", SetIgnoredWord},
+    {"xmloption", SetIgnoredWord},
+    {"idle_in_transaction_session_timeout", SetNoTimeout},
+    {"lock_timeout", SetNoTimeout},
+    {"statement_timeout", SetNoTimeout},
+    {"transaction_timeout", SetNoTimeout},
     {"optimize_move_to_prewhere", SetIgnoredFlag},
     {"enable_analyzer", SetIgnoredFlag},
     {"allow_experimental_analyzer", SetIgnoredFlag},

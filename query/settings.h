@@ -14,12 +14,17 @@ namespace starbit {
 // In the order in which a strategy that cannot serve a join leaves it to the next.
 enum class JoinStrategy : uint8_t { kAuto, kJoinIndex, kKeyIndex, kKeyScan, kHash, kNestedLoop };
 
-// What SET changes, for one connection. No setting changes an answer.
+// What SET changes, for one connection.
 struct Settings {
   // Applies `SET name = value`. An error names the settings, or the values that this one takes.
   Status Set(std::string_view name, std::string_view value);
   // Whether a rule of the optimizer or of execution is on.
   bool Allows(std::string_view rule) const;
+
+  // Only these three can change an answer.
+  std::string time_zone;                 // Empty, which is UTC, until it is set.
+  std::vector<std::string> search_path;  // The schemas that come before `main`.
+  bool intervals_as_text = true;
 
   size_t threads = AvailableCores();
   uint64_t memory_limit_bytes = AvailableMemoryBytes() / 2;

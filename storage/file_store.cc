@@ -1,5 +1,7 @@
 #include "storage/file_store.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace starbit {
@@ -33,10 +35,37 @@ class InlineFile final : public ReadableFile {
   size_t position_ = 0;
 };
 
+// The caches keep readers, and must not keep a dropped table's space.
+class ScratchReader final : public ReadableFile {
+ public:
+  explicit ScratchReader(const FileRef& file) : file_(file.scratch), bytes_(file.bytes) {}
+
+  StatusOr<uint64_t> Size() override { return bytes_; }
+
+  Status ReadAt(std::span<const ReadRequest> requests) override {
+    const std::shared_ptr<const TemporaryFile> file = file_.lock();
+    if (file == nullptr) return FailedPrecondition("the temporary table is gone");
+    return file->reader->ReadAt(requests);
+  }
+
+  StatusOr<size_t> Read(std::span<char> target) override {
+    target = target.first(std::min<uint64_t>(target.size(), bytes_ - position_));
+    STARBIT_RETURN_IF_ERROR(ReadAt(std::array{ReadRequest{position_, target}}));
+    position_ += target.size();
+    return target.size();
+  }
+
+ private:
+  const std::weak_ptr<const TemporaryFile> file_;
+  const uint64_t bytes_;
+  uint64_t position_ = 0;
+};
+
 }  // namespace
 
 StatusOr<std::unique_ptr<ReadableFile>> OpenListedFile(FileStore& store, const FileRef& file) {
   if (file.is_inline()) return std::make_unique<InlineFile>(store, file);
+  if (file.scratch != nullptr) return std::make_unique<ScratchReader>(file);
   auto opened = store.Open(file.name);
   if (absl::IsNotFound(opened.status())) return DataLoss(store.PathOf(file.name), " is missing");
   return opened;

@@ -120,9 +120,10 @@ uint64_t Table::live_rows() const {
   return rows;
 }
 
-const Table* Manifest::FindTable(std::string_view name) const {
+const Table* Manifest::FindTable(std::string_view name, std::string_view schema_name) const {
   for (const Table& table : tables) {
-    if (SameName(table.schema.name, name)) return &table;
+    if (SameName(table.schema.schema_name, schema_name) && SameName(table.schema.name, name))
+      return &table;
   }
   return nullptr;
 }
@@ -132,11 +133,16 @@ const Table* Manifest::FindTable(TableId id) const {
   return position < tables.size() && tables[position].id == id ? &tables[position] : nullptr;
 }
 
-const View* Manifest::FindView(std::string_view name) const {
+const View* Manifest::FindView(std::string_view name, std::string_view schema_name) const {
   for (const View& view : views) {
-    if (SameName(view.name, name)) return &view;
+    if (SameName(view.schema_name, schema_name) && SameName(view.name, name)) return &view;
   }
   return nullptr;
+}
+
+const Sequence* Manifest::FindSequence(SequenceId id) const {
+  const auto found = std::ranges::find(sequences, id, &Sequence::id);
+  return found == sequences.end() ? nullptr : &*found;
 }
 
 const Table& Manifest::table(TableId id) const {

@@ -21,6 +21,8 @@ namespace starbit {
 using Version = uint64_t;
 inline constexpr Version kFirstVersion = 1;  // That of a new, empty database.
 
+struct TemporaryFile;
+
 // An immutable file.
 struct FileRef {
   bool exists() const { return name.id != 0; }
@@ -32,6 +34,7 @@ struct FileRef {
   uint64_t footer_checksum = 0;  // The footer leads to the checksum of each block.
   uint64_t checksum = 0;  // Of the whole file, so that it can be verified without being decoded.
   std::shared_ptr<const std::string> contents;  // Set if it is kept here, and not in the store.
+  std::shared_ptr<const TemporaryFile> scratch = {};  // Likewise, for a temporary table.
 };
 
 // Why an aggregate index has no cells in a part. The numbers are stored in database files.
@@ -102,6 +105,7 @@ struct Table {
   FileRef batch_ids;     // Exists if a load has given one.
   Version ordering = 0;  // The last statement to change the keys that order its rows.
   std::vector<AggregateIndex> aggregates;
+  std::string former_name = {};  // Before its last RENAME. Only for a warning.
 };
 
 // A file that only the versions from its creator's to `last` need.
@@ -112,9 +116,10 @@ struct RetiredFile {
 
 struct Manifest {
   // Null if there is none. Names are matched in any letter case.
-  const Table* FindTable(std::string_view name) const;
+  const Table* FindTable(std::string_view name, std::string_view schema_name = {}) const;
   const Table* FindTable(TableId id) const;
-  const View* FindView(std::string_view name) const;
+  const View* FindView(std::string_view name, std::string_view schema_name = {}) const;
+  const Sequence* FindSequence(SequenceId id) const;
 
   // These require that the table exists.
   const Table& table(TableId id) const;
@@ -129,11 +134,13 @@ struct Manifest {
   // Written by a sync. A replica's first commit of its own makes it another database.
   bool is_replica = false;
   Version version = 0;
-  uint32_t next_id = 1;      // For tables and indexes.
+  uint32_t next_id = 1;      // For tables, indexes and sequences.
   SharedList<Table> tables;  // By ascending id.
   SharedList<View> views;
   SharedList<RetiredFile> retired;
   uint64_t inline_bytes = 0;  // Of the inline files, as of the last commit.
+  SharedList<NamedSchema> schemas = {};
+  SharedList<Sequence> sequences = {};
 };
 
 // The files that only one of two versions names, once each.

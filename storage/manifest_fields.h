@@ -29,6 +29,8 @@ void Fields(auto& field, Of<Manifest> /*record*/) {
   field(6, &Manifest::views);
   field(7, &Manifest::retired);
   field(8, &Manifest::inline_bytes, Need::kSkippable);
+  field(9, &Manifest::schemas);
+  field(10, &Manifest::sequences);
 }
 
 void Fields(auto& field, Of<Table> /*record*/) {
@@ -42,6 +44,7 @@ void Fields(auto& field, Of<Table> /*record*/) {
   field(8, &Table::batch_ids);
   field(9, &Table::ordering);
   field(10, &Table::aggregates);
+  field(11, &Table::former_name, Need::kSkippable);
 }
 
 void Fields(auto& field, Of<TableSchema> /*record*/) {
@@ -52,6 +55,25 @@ void Fields(auto& field, Of<TableSchema> /*record*/) {
   field(5, &TableSchema::sort_key);
   field(6, &TableSchema::partition_by);
   field(7, &TableSchema::cluster_by);
+  field(8, &TableSchema::schema_name);
+  field(9, &TableSchema::comment, Need::kSkippable);
+  field(10, &TableSchema::checks);
+  field(11, &TableSchema::foreign_keys);
+  field(12, &TableSchema::primary_key_name);
+  field(13, &TableSchema::unique_key_names);
+}
+
+void Fields(auto& field, Of<CheckConstraint> /*record*/) {
+  field(1, &CheckConstraint::name);
+  field(2, &CheckConstraint::condition);
+}
+
+void Fields(auto& field, Of<ForeignKey> /*record*/) {
+  field(1, &ForeignKey::name);
+  field(2, &ForeignKey::columns);
+  field(3, &ForeignKey::parent);
+  field(4, &ForeignKey::parent_key);
+  field(5, &ForeignKey::is_enforced);
 }
 
 void Fields(auto& field, Of<ClusterKey> /*record*/) {
@@ -68,6 +90,11 @@ void Fields(auto& field, Of<ColumnSchema> /*record*/) {
   field(6, &ColumnSchema::codec);
   field(7, &ColumnSchema::default_value);
   field(8, &ColumnSchema::defaults_to_now);
+  field(9, &ColumnSchema::defaults_to_uuid);
+  field(10, &ColumnSchema::sequence);
+  field(11, &ColumnSchema::identity);
+  field(12, &ColumnSchema::backfill);
+  field(13, &ColumnSchema::comment, Need::kSkippable);
 }
 
 void Fields(auto& field, Of<Codec> /*record*/) {
@@ -109,6 +136,7 @@ void Fields(auto& field, Of<IndexSchema> /*record*/) {
   field(2, &IndexSchema::name);
   field(3, &IndexSchema::path);
   field(4, &IndexSchema::column);
+  field(5, &IndexSchema::is_inherited, Need::kSkippable);
 }
 
 void Fields(auto& field, Of<AggregateIndex> /*record*/) {
@@ -116,6 +144,7 @@ void Fields(auto& field, Of<AggregateIndex> /*record*/) {
   field(2, &AggregateIndex::name);
   field(3, &AggregateIndex::keys);
   field(4, &AggregateIndex::measures);
+  field(5, &AggregateIndex::is_inherited, Need::kSkippable);
 }
 
 void Fields(auto& field, Of<Measure> /*record*/) {
@@ -138,6 +167,29 @@ void Fields(auto& field, Of<View> /*record*/) {
   field(1, &View::name);
   field(2, &View::column_names);
   field(3, &View::sql);
+  field(4, &View::schema_name);
+  field(5, &View::search_path);
+  field(6, &View::comment, Need::kSkippable);
+  field(7, &View::column_comments, Need::kSkippable);
+}
+
+void Fields(auto& field, Of<NamedSchema> /*record*/) {
+  field(1, &NamedSchema::name);
+  field(2, &NamedSchema::comment, Need::kSkippable);
+}
+
+void Fields(auto& field, Of<Sequence> /*record*/) {
+  field(1, &Sequence::id);
+  field(2, &Sequence::schema_name);
+  field(3, &Sequence::name);
+  field(4, &Sequence::start);
+  field(5, &Sequence::increment);
+  field(6, &Sequence::min);
+  field(7, &Sequence::max);
+  field(8, &Sequence::cycles);
+  field(9, &Sequence::value);
+  field(10, &Sequence::has_begun);
+  field(11, &Sequence::owner);
 }
 
 void Fields(auto& field, Of<RetiredFile> /*record*/) {
@@ -173,6 +225,10 @@ inline uint64_t KeyOf(const JoinHop& hop) { return hop.dimension; }
 inline uint64_t KeyOf(const LogEntry& entry) { return entry.version; }
 inline uint64_t KeyOf(const RetiredFile& file) { return file.name.id; }
 inline std::string_view KeyOf(const View& view) { return view.name; }
+inline std::string_view KeyOf(const NamedSchema& schema) { return schema.name; }
+inline uint64_t KeyOf(const Sequence& sequence) { return sequence.id; }
+inline std::string_view KeyOf(const CheckConstraint& check) { return check.name; }
+inline uint64_t KeyOf(const ForeignKey& key) { return key.parent; }
 
 template <typename T>
 concept IsRecord = requires(int field) {
@@ -194,6 +250,12 @@ inline bool IsSound(const FileRef& file) {
 inline bool IsSound(const ClusterKey& key) { return (key.index == 0) != (key.expr == nullptr); }
 inline bool IsSound(const Measure& measure) {
   return measure.kind <= Measure::Kind::kMax && measure.argument != nullptr;
+}
+inline bool IsSound(const CheckConstraint& check) {
+  return check.condition != nullptr && check.condition->type.id == TypeId::kBoolean;
+}
+inline bool IsSound(const ForeignKey& key) {
+  return !key.columns.empty() && key.columns.size() == key.parent_key.size();
 }
 inline bool IsSound(const PartIndex& index) { return index.no_cells <= NoCells::kTooLittleMemory; }
 inline bool IsSound(const Part& part) {

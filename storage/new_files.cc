@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compute/spill/spill_file.h"
+
 namespace starbit {
 namespace {
 
@@ -18,17 +20,25 @@ uint64_t MostInlineBytes(const DatabaseOptions& options, uint64_t held_bytes) {
 
 }  // namespace
 
-NewFiles::NewFiles(const Snapshot& base)
+NewFiles::NewFiles(const Snapshot& base, const WorkContext* scratch_work)
     : directory_(base.directory()),
       creator_(base.manifest().version),
+      scratch_work_(scratch_work),
       inline_bytes_(base.manifest().inline_bytes) {}
 
 std::unique_ptr<SectionFileWriter> NewFiles::Create(FileKind kind) {
   const FileName name = FileName::New(kind, creator_);
-  return std::make_unique<SectionFileWriter>(
-      name,
-      SectionFileWriter::Target{MostInlineBytes(directory_.options, inline_bytes_), &inline_bytes_,
-                                [this, name] { return CreateInStore(name); }});
+  SectionFileWriter::Target target{MostInlineBytes(directory_.options, inline_bytes_),
+                                   &inline_bytes_, [this, name] { return CreateInStore(name); }};
+  if (scratch_work_ != nullptr) {
+    const auto scratch = std::make_shared<TemporaryFile>();
+    target.scratch = scratch;
+    target.create = [this, scratch]() -> StatusOr<std::shared_ptr<WritableFile>> {
+      STARBIT_ASSIGN_OR_RETURN(*scratch, CreateScratchFile(*scratch_work_));
+      return std::shared_ptr<WritableFile>(std::move(scratch->writer));
+    };
+  }
+  return std::make_unique<SectionFileWriter>(name, std::move(target));
 }
 
 StatusOr<std::shared_ptr<WritableFile>> NewFiles::CreateInStore(const FileName& name) {

@@ -18,7 +18,8 @@ namespace starbit {
 class NewFiles {
  public:
   // Requires: the version of `base` stays pinned until they are committed or given up.
-  explicit NewFiles(const Snapshot& base);
+  // With `scratch_work` they are scratch files, which last as long as a FileRef to them.
+  explicit NewFiles(const Snapshot& base, const WorkContext* scratch_work = nullptr);
 
   // This must outlive the result.
   std::unique_ptr<SectionFileWriter> Create(FileKind kind);
@@ -46,6 +47,7 @@ class NewFiles {
   std::mutex mutex_;
   Directory& directory_;
   const Version creator_;
+  const WorkContext* const scratch_work_;
   std::atomic<uint64_t> inline_bytes_;  // Those of the base version too.
   std::vector<FileName> names_;
   std::vector<UnsyncedFile> unsynced_;

@@ -174,7 +174,8 @@ Vector OrdinalMap::Decode(const Vector& ordinals) const {
 Int128 OrdinalMap::FirstOrdinalAfter(const Cut& cut, IntRange bounds) const {
   Int128 low = bounds.low;
   Int128 high = Int128{bounds.high} + 1;
-  if (kind_ == Kind::kInteger) return std::clamp(cut.value.As<Int128>() + cut.after, low, high);
+  if (kind_ == Kind::kInteger)
+    return std::clamp(std::min(cut.value.As<Int128>(), high) + cut.after, low, high);
   if (kind_ == Kind::kDictionary) {
     return std::clamp<Int128>(CountBefore(*dictionary_, dictionary_->size() - 1, cut), low, high);
   }

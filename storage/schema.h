@@ -17,6 +17,13 @@ namespace starbit {
 
 using TableId = uint32_t;
 using IndexId = uint32_t;
+using SequenceId = uint32_t;
+
+// A `schema_name` is empty for the schema `main`, and this for a connection's temporary objects.
+inline constexpr std::string_view kTemporarySchema = "temp";
+
+// As SQL, such as `mart.shop`.
+std::string QuoteQualified(std::string_view schema_name, std::string_view name);
 
 struct Codec {
   // The numbers are stored in database files.
@@ -32,7 +39,12 @@ struct Codec {
 };
 
 struct ColumnSchema {
+  // NULL if the default is generated.
   Value Default() const;
+  // For the rows of parts that were written before it was added.
+  Value Backfill() const { return backfill.type() == type ? backfill : Default(); }
+  // Whether its default is another value for each row.
+  bool is_generated() const { return sequence != 0 || defaults_to_uuid; }
 
   ColumnId id = 0;
   std::string name;
@@ -40,10 +52,14 @@ struct ColumnSchema {
   bool not_null = false;
   uint32_t max_characters = 0;  // The n of VARCHAR(n), or 0.
   Codec codec;
-  // Of the column's type, or NULL. For rows inserted without the column, and for those of parts
-  // written before it was added.
-  Value default_value;
-  bool defaults_to_now = false;  // Only for DATE and TIMESTAMP columns that every part has.
+  Value default_value;  // Of the column's type, or NULL.
+  bool defaults_to_now = false;
+  bool defaults_to_uuid = false;
+  SequenceId sequence = 0;  // If set, the default is its next value.
+  // The numbers are stored in database files.
+  enum class Identity : uint8_t { kNone, kByDefault, kAlways } identity = Identity::kNone;
+  Value backfill = {};  // Once the default has changed, the first one. Until then it has no type.
+  std::string comment = {};
 };
 
 // One key of CLUSTER BY, or of an aggregate index.
@@ -57,7 +73,45 @@ struct ClusterKey {
   ExprPtr expr;       // Over the columns' ids.
 };
 
+// The name of a constraint is empty if none was given.
+struct CheckConstraint {
+  std::string name;
+  ExprPtr condition;  // Over the columns' ids. A row fails it only if it is false.
+};
+
+// Each row with no NULL in `columns` has a parent row with those values.
+struct ForeignKey {
+  friend bool operator==(const ForeignKey&, const ForeignKey&) = default;
+
+  TableId ParentOf(TableId owner) const { return parent == 0 ? owner : parent; }
+
+  std::string name;
+  std::vector<ColumnId> columns;
+  TableId parent = 0;  // Or 0 for the table itself.
+  // Its primary key or a unique key, in that key's order. Key-compatible with `columns`.
+  std::vector<ColumnId> parent_key;
+  bool is_enforced = true;
+};
+
+// A constraint of any kind, as it is listed.
+struct Constraint {
+  enum class Kind : uint8_t { kPrimaryKey, kUnique, kForeignKey, kCheck };
+
+  Kind kind;
+  size_t position;   // In the table's list of that kind.
+  std::string name;  // As given, or else made from the table and the columns.
+  std::vector<ColumnId> columns;
+};
+
 struct TableSchema {
+  std::string SqlName() const { return QuoteQualified(schema_name, name); }
+  bool is_temporary() const { return schema_name == kTemporarySchema; }
+  std::vector<Constraint> Constraints() const;
+  // Whether it is the primary key or a unique key, in that order of columns.
+  bool HasKey(const std::vector<ColumnId>& key) const;
+  // `expr` is over the columns' ids.
+  std::string Format(const Expr& expr) const;
+
   // A column's position. The name is matched in any letter case.
   std::optional<size_t> FindColumn(std::string_view column_name) const;
   // These require that the column exists.
@@ -76,6 +130,12 @@ struct TableSchema {
   std::vector<ColumnId> sort_key;                  // May be empty.
   ExprPtr partition_by;                            // Over the columns' ids. May be null.
   std::vector<ClusterKey> cluster_by;              // These come before the sort key.
+  std::string schema_name = {};
+  std::string comment = {};
+  std::vector<CheckConstraint> checks = {};
+  std::vector<ForeignKey> foreign_keys = {};
+  std::string primary_key_name = {};
+  std::vector<std::string> unique_key_names = {};  // Of the first so many.
 };
 
 // One step from a table to a dimension.
@@ -104,6 +164,9 @@ struct IndexSchema {
   std::string name;
   std::vector<JoinHop> path;
   ColumnId column = 0;  // Of the path's last dimension, or else of the indexed table.
+  // It was declared for a table that has since been replaced. It then yields to any statement that
+  // it would be in the way of.
+  bool is_inherited = false;
 };
 
 struct Measure {
@@ -123,6 +186,7 @@ struct AggregateIndex {
   std::string name;
   std::vector<ClusterKey> keys;
   std::vector<Measure> measures;
+  bool is_inherited = false;  // As in IndexSchema.
 };
 
 // A named query. It is kept as text and bound at each use, so it depends on nothing.
@@ -130,6 +194,33 @@ struct View {
   std::string name;
   std::vector<std::string> column_names;  // Those after the view's name. May be empty.
   std::string sql;                        // The query alone.
+  std::string schema_name = {};
+  std::vector<std::string> search_path = {};  // For the names in its query, before `main`.
+  std::string comment = {};
+  std::vector<std::string> column_comments = {};  // Of its first so many columns.
+};
+
+// Any but `main`.
+struct NamedSchema {
+  std::string name;
+  std::string comment = {};
+};
+
+struct Sequence {
+  // Fails once it passes its bounds, unless it cycles.
+  Status Draw(std::span<int64_t> values);
+
+  SequenceId id = 0;
+  std::string schema_name;
+  std::string name;
+  int64_t start = 1;
+  int64_t increment = 1;
+  int64_t min = 1;
+  int64_t max = INT64_MAX;
+  bool cycles = false;
+  int64_t value = 1;  // The last that was drawn, or until then the first.
+  bool has_begun = false;
+  TableId owner = 0;  // If set, it goes once no column of that table draws from it.
 };
 
 }  // namespace starbit

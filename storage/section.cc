@@ -76,6 +76,7 @@ StatusOr<FileRef> SectionFileWriter::Finish() {
     ref_.contents = std::make_shared<const std::string>(inline_);
     if (target_.inline_bytes != nullptr) *target_.inline_bytes += ref_.bytes;
   }
+  if (file_ != nullptr) ref_.scratch = target_.scratch;
   ref_.checksum = checksum_.value();
   ref_.footer_bytes = footer_.bytes().size();
   ref_.footer_checksum = Checksum(footer_.bytes());

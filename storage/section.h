@@ -53,6 +53,8 @@ class SectionFileWriter {
     std::atomic<uint64_t>* inline_bytes =
         nullptr;  // Grows by the size of a file that stays inline.
     std::function<StatusOr<std::shared_ptr<WritableFile>>()> create;  // For any other.
+    std::shared_ptr<const TemporaryFile> scratch =
+        {};  // Where `create` puts it, if not in the store.
   };
 
   SectionFileWriter(FileName name, Target target)

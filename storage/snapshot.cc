@@ -23,8 +23,8 @@ StatusOr<ColumnReaderPtr> Snapshot::OpenColumn(const Table& table, const Part& p
   const Section* section = file->Find(column);
   if (section == nullptr) {
     // Not cached: after a rollback, the id may go to a column with another default.
-    return std::make_shared<const ColumnReader>(
-        ColumnReader::Constant(schema.Default(), part.rows, part.granule_rows, directory_->blocks));
+    return std::make_shared<const ColumnReader>(ColumnReader::Constant(
+        schema.Backfill(), part.rows, part.granule_rows, directory_->blocks));
   }
   return directory_->objects.Get<ColumnReader>(key, [&]() -> StatusOr<ColumnReader> {
     STARBIT_ASSIGN_OR_RETURN(const BlockData root, section->ReadRoot());

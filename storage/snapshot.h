@@ -29,6 +29,13 @@ class Snapshot {
     return {directory_, std::make_shared<const Manifest>(std::move(manifest)), pin_};
   }
 
+  // Likewise for this manifest with more in it. This snapshot counts as in use while that is.
+  Snapshot ExtendedTo(Manifest manifest) const {
+    const auto both = std::make_shared<std::pair<Manifest, std::shared_ptr<const Manifest>>>(
+        std::move(manifest), manifest_);
+    return {directory_, {both, &both->first}, pin_};
+  }
+
   // The same version, read afresh from disk.
   Snapshot WithFreshCaches() const {
     return {std::make_shared<Directory>(directory_->path, directory_->options), manifest_, pin_};

@@ -13,6 +13,7 @@
 #include "storage/file_checksum.h"
 #include "table/batch_ids.h"
 #include "table/constraints.h"
+#include "table/foreign_keys.h"
 
 namespace starbit {
 namespace {
@@ -148,6 +149,13 @@ std::vector<Check> ChecksOfContents(const Snapshot& snapshot, const WorkContext&
     for (const std::vector<ColumnId>& key : keys) {
       checks.emplace_back([&, key] { return CheckUnique({snapshot, work}, table, 0, key); });
     }
+    for (const ForeignKey& key : table.schema.foreign_keys) {
+      checks.emplace_back([&] {
+        return RequireParents({snapshot, work}, snapshot.manifest(), {&table, &key});
+      });
+    }
+    if (!table.schema.checks.empty())
+      checks.emplace_back([&] { return CheckStoredRows(snapshot, table, table.schema, work); });
   }
   return checks;
 }

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "compute/eval/evaluator.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/kernels/bitset.h"
 #include "compute/text/text.h"
 #include "compute/text/utf8.h"
@@ -30,15 +32,11 @@ std::string DescribeRow(std::span<const Vector> columns, size_t row) {
 
 Status DuplicateKey(const TableSchema& schema, std::span<const ColumnId> key,
                     std::span<const Vector> values, size_t row) {
-  std::string names;
-  for (const ColumnId column : key) {
-    names += StrCat(names.empty() ? "" : ", ", QuoteName(schema.column(column).name));
-  }
   const bool is_primary =
       std::equal(key.begin(), key.end(), schema.primary_key.begin(), schema.primary_key.end());
-  return ConstraintViolation(StrCat("duplicate ", is_primary ? "primary" : "unique", " key (",
-                                    names, ") = ", DescribeRow(values, row), " in table ",
-                                    QuoteName(schema.name)));
+  return ConstraintViolation(StrCat("duplicate ", is_primary ? "primary" : "unique", " key ",
+                                    DescribeKey(schema, key, values, row), " in table ",
+                                    schema.SqlName()));
 }
 
 // The keys of the live rows of consecutive slices of parts.
@@ -157,7 +155,57 @@ std::optional<size_t> FindRepeat(const KeyBatch& batch) {
   return std::nullopt;
 }
 
+std::vector<ColumnId> IdsOfColumns(const TableSchema& schema) {
+  std::vector<ColumnId> ids;
+  for (const ColumnSchema& column : schema.columns) ids.push_back(column.id);
+  return ids;
+}
+
+Status CheckConditions(const TableSchema& schema, const Chunk& rows) {
+  if (schema.checks.empty()) return OkStatus();
+  const std::vector<ColumnId> layout = IdsOfColumns(schema);
+  std::vector<uint32_t> failing(rows.rows);
+  for (const auto& [name, condition] : schema.checks) {
+    STARBIT_ASSIGN_OR_RETURN(const size_t count,
+                             Evaluator(MakeNot(condition), layout).Select(rows, failing.data()));
+    if (count == 0) continue;
+    return ConstraintViolation(StrCat("the row ", DescribeRow(rows.columns, failing[0]),
+                                      " of table ", schema.SqlName(), " fails ",
+                                      name.empty() ? "" : QuoteName(name) + ", ", "CHECK (",
+                                      schema.Format(*condition), ")"));
+  }
+  return OkStatus();
+}
+
 }  // namespace
+
+std::string DescribeKey(const TableSchema& schema, std::span<const ColumnId> key,
+                        std::span<const Vector> values, size_t row) {
+  std::string names;
+  for (const ColumnId column : key)
+    names += StrCat(names.empty() ? "" : ", ", QuoteName(schema.column(column).name));
+  return StrCat("(", names, ") = ", DescribeRow(values, row));
+}
+
+Status CheckStoredRows(const Snapshot& snapshot, const Table& table, const TableSchema& rules,
+                       const WorkContext& work) {
+  if (rules.columns.empty()) return OkStatus();
+  const std::vector<ColumnId> columns = IdsOfColumns(rules);
+  return work.ParallelFor(table.parts.size(), [&](size_t position, size_t /*worker*/) -> Status {
+    const Part& part = table.parts[position];
+    STARBIT_ASSIGN_OR_RETURN(const auto readers, snapshot.OpenColumns(table, part, columns));
+    for (const RowSlice slice : CutIntoSlices(readers, {kChunkBytes})) {
+      Chunk rows;
+      for (const ColumnId column : columns) {
+        STARBIT_ASSIGN_OR_RETURN(rows.columns.emplace_back(),
+                                 snapshot.ReadLive(table, part, column, slice, work.cancellation));
+      }
+      rows.rows = rows.columns[0].size();
+      STARBIT_RETURN_IF_ERROR(CheckRows(rules, rows));
+    }
+    return OkStatus();
+  });
+}
 
 Status CheckRows(const TableSchema& schema, const Chunk& rows) {
   for (size_t i = 0; i < schema.columns.size(); ++i) {
@@ -165,7 +213,7 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
     if (!column.not_null && column.max_characters == 0) continue;
     const Vector values = rows.columns[i].Flatten();
     const auto where = [&] {
-      return StrCat("column ", QuoteName(column.name), " of table ", QuoteName(schema.name));
+      return StrCat("column ", QuoteName(column.name), " of table ", schema.SqlName());
     };
     for (size_t row = 0; column.not_null && values.nulls() != nullptr && row < rows.rows; ++row) {
       if (!values.IsNull(row)) continue;
@@ -182,7 +230,7 @@ Status CheckRows(const TableSchema& schema, const Chunk& rows) {
                                         ", which is VARCHAR(", column.max_characters, ")"));
     }
   }
-  return OkStatus();
+  return CheckConditions(schema, rows);
 }
 
 StatusOr<std::map<size_t, std::vector<uint32_t>>> FindReplacedRows(const KeyCheck& check,

@@ -12,8 +12,16 @@
 
 namespace starbit {
 
-// Checks NOT NULL and declared lengths. `rows` has all of the table's columns.
+// Checks NOT NULL, declared lengths and CHECK. `rows` has all of the table's columns.
 Status CheckRows(const TableSchema& schema, const Chunk& rows);
+
+// Likewise for the live rows of `table`, and those of its columns and checks that `rules` has.
+Status CheckStoredRows(const Snapshot& snapshot, const Table& table, const TableSchema& rules,
+                       const WorkContext& work);
+
+// Such as "(id, day) = (7, NULL)".
+std::string DescribeKey(const TableSchema& schema, std::span<const ColumnId> key,
+                        std::span<const Vector> values, size_t row);
 
 // What a check of keys reads, and may use.
 struct KeyCheck {

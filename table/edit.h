@@ -1,6 +1,8 @@
 #pragma once
 
 #include <set>
+#include <string>
+#include <vector>
 
 #include "base/work_context.h"
 #include "storage/new_files.h"
@@ -29,7 +31,7 @@ struct Edit {
   const Snapshot& before;
   Manifest after;
   NewFiles& files;
-  CommitLog& log;
+  CommitLog* log;  // Null for temporary tables.
   const WorkContext& work;
   bool may_hash_keys = true;  // See index/key_hashes.h.
   bool changed = false;
@@ -39,6 +41,7 @@ struct Edit {
   std::set<TableId> removed_from;
   // Set by a statement that fails, if its transaction must not commit without it.
   bool forbids_commit = false;
+  std::vector<std::string> warnings = {};
 };
 
 }  // namespace starbit

@@ -9,6 +9,7 @@
 #include "compute/eval/evaluator.h"
 #include "compute/sort/sorted_runs.h"
 #include "compute/vectors/arrange.h"
+#include "compute/vectors/vector_builder.h"
 #include "joinindex/path_reader.h"
 
 namespace starbit {

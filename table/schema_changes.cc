@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include <absl/functional/function_ref.h>
 
 #include "joinindex/build_indexes.h"
+#include "table/catalog_changes.h"
 #include "table/constraints.h"
+#include "table/foreign_keys.h"
 
 namespace starbit {
 namespace {
@@ -34,8 +37,14 @@ Status DropDependents(
   std::string names;
   for (const Table& table : edit.before.manifest().tables) {
     const auto drop = [&](const auto& index) {
-      names += StrCat(names.empty() ? "" : ", ", QuoteName(index.name));
-      if (cascade) RemoveIndex(edit, table.id, index.id);
+      if (edit.after.FindTable(table.id) == nullptr) return;
+      if (!cascade && !index.is_inherited) {
+        names += StrCat(names.empty() ? "" : ", ", QuoteName(index.name));
+        return;
+      }
+      if (!cascade)
+        edit.warnings.push_back(StrCat("index ", QuoteName(index.name), " goes with ", subject));
+      RemoveIndex(edit, table.id, index.id);
     };
     for (const Index& index : table.indexes) {
       if (depends(table, index.schema)) drop(index.schema);
@@ -47,7 +56,7 @@ Status DropDependents(
       if (aggregate_depends(table, index) || std::ranges::any_of(index.keys, goes)) drop(index);
     }
   }
-  if (cascade || names.empty()) return OkStatus();
+  if (names.empty()) return OkStatus();
   return FailedPrecondition("cannot drop ", subject, ": it is needed by index ", names,
                             Remedy("drop the index first, or add CASCADE"));
 }
@@ -81,22 +90,85 @@ bool ReadsColumn(const Table& owner, const IndexSchema& index, TableId table, Co
   return false;
 }
 
+Status DropReferences(Edit& edit, TableId parent, const std::string& subject, bool cascade) {
+  for (const auto& [child, key] : ReferencesTo(edit.before.manifest(), parent)) {
+    if (child->id == parent || edit.after.FindTable(child->id) == nullptr) continue;
+    if (!cascade) {
+      return FailedPrecondition("cannot drop ", subject, ": a foreign key of table ",
+                                child->schema.SqlName(), " refers to it",
+                                Remedy("drop that first, or add CASCADE"));
+    }
+    std::erase(edit.Modify(child->id).schema.foreign_keys, *key);
+  }
+  return OkStatus();
+}
+
+// A swap of names leaves the indexes with the table that is on its way out.
+void WarnOfSwap(Edit& edit, const Table& heir) {
+  const TableSchema& taker = heir.schema;
+  for (const Table& old : edit.after.tables) {
+    if (!SameName(old.former_name, taker.name) || old.id == heir.id ||
+        !SameName(old.schema.schema_name, taker.schema_name)) {
+      continue;
+    }
+    std::string names;
+    for (const Table& owner : edit.after.tables) {
+      const auto add = [&](std::string_view name) {
+        names += StrCat(names.empty() ? "" : ", ", QuoteName(name));
+      };
+      for (const auto& [index, log] : owner.indexes) {
+        if (owner.id == old.id || index.PassesThrough(old.id)) add(index.name);
+      }
+      for (const AggregateIndex& index : owner.aggregates) {
+        if (owner.id == old.id) add(index.name);
+      }
+    }
+    if (names.empty()) continue;
+    edit.warnings.push_back(StrCat("index ", names, " stays with the old ", taker.SqlName(),
+                                   ", which is now ", old.schema.SqlName(),
+                                   "; CREATE OR REPLACE TABLE and INSERT OVERWRITE keep indexes"));
+  }
+}
+
+// The columns and checks that the stored rows of a table defined as `old` may not meet.
+TableSchema NewRules(const TableSchema& old, const TableSchema& schema) {
+  TableSchema rules = {.name = schema.name, .schema_name = schema.schema_name};
+  std::vector<ColumnId> read;
+  for (const CheckConstraint& check : schema.checks) {
+    if (std::ranges::count(old.checks, check.condition, &CheckConstraint::condition) > 0) continue;
+    rules.checks.push_back(check);
+    const std::vector<ColumnId> columns = ColumnsOf(*check.condition);
+    read.insert(read.end(), columns.begin(), columns.end());
+  }
+  for (const ColumnSchema& column : schema.columns) {
+    const ColumnSchema& was = old.column(column.id);
+    if (Holds(read, column.id) || (column.not_null && !was.not_null) ||
+        column.max_characters != was.max_characters) {
+      rules.columns.push_back(column);
+    }
+  }
+  return rules;
+}
+
 }  // namespace
 
 TableId CreateTable(Edit& edit, TableSchema schema) {
   const TableId id = edit.after.next_id++;
   const auto columns = static_cast<ColumnId>(schema.columns.size());
   edit.after.tables.Append({.id = id, .schema = std::move(schema), .next_column_id = columns});
-  edit.Modify(id);
+  WarnOfSwap(edit, edit.Modify(id));
   return id;
 }
 
 void RenameTable(Edit& edit, TableId table, std::string name) {
-  edit.Modify(table).schema.name = std::move(name);
+  Table& renamed = edit.Modify(table);
+  renamed.former_name = std::exchange(renamed.schema.name, std::move(name));
+  WarnOfSwap(edit, renamed);
 }
 
 Status DropTable(Edit& edit, TableId table, bool cascade) {
-  const std::string subject = StrCat("table ", QuoteName(edit.Modify(table).schema.name));
+  const std::string subject = StrCat("table ", edit.Modify(table).schema.SqlName());
+  STARBIT_RETURN_IF_ERROR(DropReferences(edit, table, subject, cascade));
   STARBIT_RETURN_IF_ERROR(DropDependents(
       edit, subject, cascade,
       [&](const Table& owner, const IndexSchema& index) {
@@ -104,17 +176,8 @@ Status DropTable(Edit& edit, TableId table, bool cascade) {
       },
       kNoIndex));
   edit.after.tables.EraseIf([&](const Table& other) { return other.id == table; });
+  DropUnusedSequences(edit, table);
   return OkStatus();
-}
-
-void CreateView(Edit& edit, View view) {
-  DropView(edit, view.name);
-  edit.after.views.Append(std::move(view));
-}
-
-void DropView(Edit& edit, std::string_view name) {
-  edit.changed = true;
-  edit.after.views.EraseIf([&](const View& view) { return SameName(view.name, name); });
 }
 
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index) {
@@ -151,40 +214,32 @@ void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys) {
   clustered.ordering = edit.after.version;
 }
 
-Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
-  Table& keyed = edit.Modify(table);
-  TableSchema& schema = keyed.schema;
-  schema.primary_key = key;
-  if (schema.sort_key.empty()) {
-    schema.sort_key = key;
-    keyed.ordering = edit.after.version;
+Status ChangeDefinition(Edit& edit, TableId table, TableSchema schema) {
+  const TableSchema& old = edit.before.manifest().table(table).schema;
+  Table& changed = edit.Modify(table);
+  if (schema.sort_key.empty() && !schema.primary_key.empty()) {
+    schema.sort_key = schema.primary_key;
+    changed.ordering = edit.after.version;
   }
-  for (const ColumnId id : key) {
-    ColumnSchema& column = schema.columns[schema.PositionOf(id)];
-    column.not_null = true;
-    for (const Part& part : keyed.parts) {
-      STARBIT_ASSIGN_OR_RETURN(const auto reader, edit.before.OpenColumn(keyed, part, id));
-      if (reader->directory().nulls == 0) continue;
-      for (const RowSlice slice : CutIntoSlices({&reader, 1}, {kChunkBytes})) {
-        STARBIT_ASSIGN_OR_RETURN(const Vector live, edit.before.ReadLive(keyed, part, id, slice,
-                                                                         edit.work.cancellation));
-        const Vector values = live.Flatten();
-        if (values.nulls() == nullptr ||
-            std::count(values.nulls(), values.nulls() + values.size(), 1) == 0)
-          continue;
-        return ConstraintViolation(StrCat("cannot add the primary key: column ",
-                                          QuoteName(column.name), " of table ",
-                                          QuoteName(schema.name), " holds NULL"));
-      }
-    }
+  changed.schema = std::move(schema);
+  const TableSchema& now = changed.schema;
+  for (const auto& [child, key] : ReferencesTo(edit.after, table)) {
+    if (now.HasKey(key->parent_key)) continue;
+    return FailedPrecondition("cannot drop the key: a foreign key of table ",
+                              child->schema.SqlName(), " refers to it");
   }
-  return CheckUnique({edit.before, edit.work}, keyed, 0, key);
-}
-
-Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key) {
-  Table& keyed = edit.Modify(table);
-  keyed.schema.unique_keys.push_back(key);
-  return CheckUnique({edit.before, edit.work}, keyed, 0, key);
+  STARBIT_RETURN_IF_ERROR(CheckStoredRows(edit.before, changed, NewRules(old, now), edit.work));
+  const KeyCheck check = {edit.before, edit.work};
+  for (const Constraint& constraint : now.Constraints()) {
+    if (constraint.kind > Constraint::Kind::kUnique || old.HasKey(constraint.columns)) continue;
+    STARBIT_RETURN_IF_ERROR(CheckUnique(check, changed, 0, constraint.columns));
+  }
+  for (const ForeignKey& key : now.foreign_keys) {
+    if (std::ranges::count(old.foreign_keys, key) > 0) continue;
+    STARBIT_RETURN_IF_ERROR(RequireParents(check, edit.after, {&changed, &key}));
+  }
+  DropUnusedSequences(edit, table);
+  return OkStatus();
 }
 
 Status AddColumn(Edit& edit, TableId table, ColumnSchema column) {
@@ -222,6 +277,12 @@ Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade) {
     return FailedPrecondition("cannot drop ", subject, ": ", reason);
   }
   std::erase_if(schema.columns, [&](const ColumnSchema& other) { return other.id == column; });
+  std::erase_if(schema.checks, [&](const CheckConstraint& check) {
+    return Holds(ColumnsOf(*check.condition), column);
+  });
+  std::erase_if(schema.foreign_keys,
+                [&](const ForeignKey& key) { return Holds(key.columns, column); });
+  DropUnusedSequences(edit, table);
   return OkStatus();
 }
 

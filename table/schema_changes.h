@@ -1,10 +1,9 @@
 #pragma once
 
-// CREATE, ALTER and DROP. The caller has checked names and types; these check the data, and what
-// depends on the thing that changes.
+// CREATE, ALTER and DROP of tables and indexes. The caller has checked names and types; these check
+// the data, and what depends on the thing that changes.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "table/edit.h"
@@ -15,12 +14,9 @@ namespace starbit {
 // the same statement.
 TableId CreateTable(Edit& edit, TableSchema schema);
 void RenameTable(Edit& edit, TableId table, std::string name);
-// With `cascade`, the join indexes that pass through the table go too. Without, they are an error.
+// With `cascade`, the join indexes that pass through the table go too, and the foreign keys that
+// refer to it. Without, they are an error.
 Status DropTable(Edit& edit, TableId table, bool cascade);
-
-// Replaces the view of that name, if there is one. Requires: no table has the name.
-void CreateView(Edit& edit, View view);
-void DropView(Edit& edit, std::string_view name);
 
 // Builds the index for every part.
 Status CreateIndex(Edit& edit, TableId table, IndexSchema index);
@@ -32,15 +28,15 @@ Status DropIndex(Edit& edit, TableId table, IndexId index, bool cascade);
 // No row moves: new parts are written in this order, and OPTIMIZE rewrites the others.
 void SetClustering(Edit& edit, TableId table, std::vector<ClusterKey> keys);
 
-// Requires: the table has none.
-Status AddPrimaryKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
-Status AddUniqueKey(Edit& edit, TableId table, const std::vector<ColumnId>& key);
+// Gives the table other constraints, defaults or comments, and checks its rows against those that
+// are new. Requires: it keeps its columns, its order and any primary key.
+Status ChangeDefinition(Edit& edit, TableId table, TableSchema schema);
 
 // No part is rewritten: those without the column read as its default.
 Status AddColumn(Edit& edit, TableId table, ColumnSchema column);
 void RenameColumn(Edit& edit, TableId table, ColumnId column, std::string name);
 // `cascade` is as for DropTable. A column of a key, of PARTITION BY or of CLUSTER BY cannot be
-// dropped.
+// dropped. The checks and foreign keys that read it go with it.
 Status DropColumn(Edit& edit, TableId table, ColumnId column, bool cascade);
 
 }  // namespace starbit

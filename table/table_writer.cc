@@ -88,6 +88,11 @@ uint64_t TableWriter::DeleteAll() {
   return before_.live_rows();
 }
 
+void TableWriter::StartAnew() {
+  DeleteAll();
+  removes_rows_ = true;
+}
+
 uint64_t TableWriter::DeletePartition(const Value& partition) {
   uint64_t rows = 0;
   for (size_t i = 0; i < before_.parts.size(); ++i) {
@@ -102,12 +107,15 @@ uint64_t TableWriter::DeletePartition(const Value& partition) {
 Status TableWriter::ApplyDeletions(Table& table) {
   for (const size_t i : dropped_) {
     deleted_bits_.erase(i);
+    if (removed_) removed_->push_back({table.parts[i], {}});
     table.parts.Mutable(i).deleted_rows = table.parts[i].rows;
   }
   for (const auto& [i, bits] : deleted_bits_) {
     STARBIT_RETURN_IF_ERROR(edit_.work.cancellation.Check());
     const Buffer rows(CountBits(bits.data(), bits.size()) * sizeof(uint32_t));
     const size_t count = BitsToRows(bits.data(), bits.size(), 0, rows.as<uint32_t>());
+    if (removed_)
+      removed_->push_back({table.parts[i], {rows.as<uint32_t>(), rows.as<uint32_t>() + count}});
     STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts.Mutable(i),
                                        {rows.as<uint32_t>(), count}, edit_.files));
   }
@@ -121,6 +129,7 @@ Status TableWriter::DeleteReplacedRows(Table& table, size_t& first_new_part) {
   size_t emptied = 0;
   for (const auto& [i, rows] : replaced) {
     replaced_rows_ |= i < first_new_part;
+    if (removed_ && i < first_new_part) removed_->emplace_back(table.parts[i], rows);
     STARBIT_RETURN_IF_ERROR(DeleteRows(edit_.before, table.parts.Mutable(i), rows, edit_.files));
     if (i < first_new_part && table.parts[i].live_rows() == 0) ++emptied;
   }
@@ -135,21 +144,31 @@ Status TableWriter::Finish() {
   if (new_parts_.empty() || !dropped_.empty()) {
     edit_.removed_from.insert(before_.id);
   }
+  if ((removes_rows_ || on_duplicate_ == OnDuplicateKey::kReplace) &&
+      !ReferencesTo(edit_.after, before_.id).empty()) {
+    removed_.emplace();
+  }
   Table& table = edit_.Modify(before_.id);
   STARBIT_RETURN_IF_ERROR(ApplyDeletions(table));
 
   size_t first_new_part = table.parts.size();
   table.parts.Insert(first_new_part, new_parts_);
-  const TableSchema& schema = table.schema;
-  if (on_duplicate_ == OnDuplicateKey::kReplace) {
+  if (on_duplicate_ == OnDuplicateKey::kReplace)
     STARBIT_RETURN_IF_ERROR(DeleteReplacedRows(table, first_new_part));
-  } else if (!schema.primary_key.empty()) {
-    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, schema.primary_key));
-  }
-  for (const std::vector<ColumnId>& key : schema.unique_keys) {
-    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, key));
-  }
+  STARBIT_RETURN_IF_ERROR(CheckKeys(table, first_new_part));
   return LogChanges(edit_.before, edit_.after, table.id, edit_.files, edit_.work);
+}
+
+Status TableWriter::CheckKeys(const Table& table, size_t first_new_part) const {
+  const TableSchema& schema = table.schema;
+  if (on_duplicate_ == OnDuplicateKey::kFail && !schema.primary_key.empty())
+    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, schema.primary_key));
+  for (const std::vector<ColumnId>& key : schema.unique_keys)
+    STARBIT_RETURN_IF_ERROR(CheckUnique(key_check(), table, first_new_part, key));
+  for (const ForeignKey& key : schema.foreign_keys)
+    STARBIT_RETURN_IF_ERROR(
+        RequireParents(key_check(), edit_.after, {&table, &key}, first_new_part));
+  return removed_ ? RequireNoOrphans(key_check(), edit_.after, table, *removed_) : OkStatus();
 }
 
 }  // namespace starbit

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "table/constraints.h"
 #include "table/edit.h"
+#include "table/foreign_keys.h"
 #include "table/row_buffer.h"
 
 namespace starbit {
@@ -28,6 +30,8 @@ class TableWriter {
   // These return the number of rows that go.
   uint64_t DeleteAll();
   uint64_t DeletePartition(const Value& partition);
+  // DeleteAll for a table with a new definition, which its join indexes follow even if it is empty.
+  void StartAnew();
 
   // Writes what is left, checks the keys, and logs the change for the join indexes that need it.
   Status Finish();
@@ -39,6 +43,7 @@ class TableWriter {
   Status Flush();
   Status ApplyDeletions(Table& table);
   Status DeleteReplacedRows(Table& table, size_t& first_new_part);
+  Status CheckKeys(const Table& table, size_t first_new_part) const;
 
   Edit& edit_;
   const Table before_;  // A copy, since the statement itself may have made the table.
@@ -49,6 +54,7 @@ class TableWriter {
   // By the position of a part of `before_`.
   std::map<size_t, std::vector<uint64_t>> deleted_bits_;
   std::vector<size_t> dropped_;
+  std::optional<RemovedRows> removed_;  // Only if a foreign key refers to the table.
   bool removes_rows_ = false;
   bool replaced_rows_ = false;
 };

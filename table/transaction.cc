@@ -99,7 +99,7 @@ void Transaction::MergeOwnParts(const WorkContext& work) {
 
 Status Transaction::Change(const WorkContext& work, absl::FunctionRef<Status(Edit&)> statement) {
   const size_t earlier_files = files_.names().size();
-  Edit edit{*current_, current_->manifest(), files_, versions_.log(), work};
+  Edit edit{*current_, current_->manifest(), files_, &versions_.log(), work};
   edit.removed_from = removed_from_;
   ++edit.after.version;
   Status status = CatchExceptions([&] { return statement(edit); });

@@ -22,7 +22,7 @@ class TableWriter final : public ResultWriter {
  private:
   using Row = std::vector<TerminalText>;
 
-  bool IsText(size_t column) const { return fields_[column].type.id == TypeId::kVarchar; }
+  bool IsText(size_t column) const { return fields_[column].type.is_string(); }
   void Measure(const Row& row);
   void FitWindow();
   void AppendPage(std::string& out);

@@ -12,7 +12,7 @@
 namespace starbit::c {
 namespace {
 
-static_assert(STARBIT_VARCHAR == static_cast<int>(TypeId::kVarchar));
+static_assert(STARBIT_JSON == static_cast<int>(TypeId::kJson));
 static_assert(STARBIT_IS_NOT_NULL == static_cast<int>(Filter::kIsNotNull));
 
 // A missing name is reported as the empty name that it then is.
@@ -39,8 +39,7 @@ StatusOr<uint8_t> NumberOf(const Enum& value, Enum last, std::string_view what) 
 }
 
 StatusOr<Scalar> ToScalar(const starbit_value& value) {
-  STARBIT_ASSIGN_OR_RETURN(const uint8_t type,
-                           NumberOf(value.type, STARBIT_VARCHAR, "starbit_type"));
+  STARBIT_ASSIGN_OR_RETURN(const uint8_t type, NumberOf(value.type, STARBIT_JSON, "starbit_type"));
   switch (type) {
     case STARBIT_NULL:
       return Scalar();
@@ -57,9 +56,20 @@ StatusOr<Scalar> ToScalar(const starbit_value& value) {
       return Scalar(std::chrono::sys_days(std::chrono::days(value.integer)));
     case STARBIT_TIMESTAMP:
       return Scalar(Scalar::Timestamp(std::chrono::microseconds(value.integer)));
+    case STARBIT_TIME:
+      return Scalar::Time(std::chrono::microseconds(value.integer));
+    case STARBIT_TIMESTAMPTZ:
+      return Scalar::Instant(Scalar::Timestamp(std::chrono::microseconds(value.integer)));
     case STARBIT_VARCHAR:
+    case STARBIT_INTERVAL:
+    case STARBIT_UUID:
+    case STARBIT_BLOB:
+    case STARBIT_JSON: {
       if (value.text == nullptr && value.text_size > 0) return InvalidArgument("a text is NULL");
-      return Scalar(std::string_view(value.text, value.text_size));
+      std::string text(std::string_view(value.text, value.text_size));
+      if (type == STARBIT_BLOB) return Scalar::Blob(std::move(text));
+      return type == STARBIT_JSON ? Scalar::Json(std::move(text)) : Scalar(std::move(text));
+    }
     default:
       return Scalar(value.integer);
   }
@@ -86,8 +96,7 @@ Status ParseOption(std::string_view name, const char* text, Unsigned& value) {
 }
 
 StatusOr<ColumnDefinition> ToColumn(const starbit_column_definition& column) {
-  STARBIT_ASSIGN_OR_RETURN(const uint8_t id,
-                           NumberOf(column.type, STARBIT_VARCHAR, "starbit_type"));
+  STARBIT_ASSIGN_OR_RETURN(const uint8_t id, NumberOf(column.type, STARBIT_JSON, "starbit_type"));
   STARBIT_ASSIGN_OR_RETURN(Scalar default_value, ToScalar(column.default_value));
   const Type type = id == STARBIT_DECIMAL ? Type::Decimal(column.precision, column.scale)
                                           : Type(static_cast<TypeId>(id));

@@ -104,6 +104,7 @@ AccumulatorPtr MakeMaxAccumulator(Type argument);
 AccumulatorPtr MakeIntervalSumAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeFoldAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec);
+AccumulatorPtr MakeShapeAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeQuantileAccumulator(const AggregateSpec& spec);
 AccumulatorPtr MakeWeightedQuantileAccumulator(const AggregateSpec& spec);

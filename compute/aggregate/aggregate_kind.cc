@@ -60,6 +60,8 @@ Typing ToInterpolated(Type type) {
 
 Typing ToMedian(Type type) { return ToInterpolated(type).value_or(AggregateTypes{type, type}); }
 
+Typing ToDeviation(Type type) { return IsNumberOrNull(type) ? ToInterpolated(type) : std::nullopt; }
+
 enum class SecondArgument : uint8_t {
   kNone,
   kAny,
@@ -131,7 +133,7 @@ constexpr auto kAggregates = [] {
       {kMedian, {"median"}, ToMedian, MakeQuantileAccumulator},
       {kPercentileCont, {"percentile_cont", "quantile_cont"}, ToInterpolated,
        MakeQuantileAccumulator, kOrderedSet, kFraction},
-      {kPercentileDisc, {"percentile_disc", "quantile_disc", "quantile"}, AnyToSame,
+      {kPercentileDisc, {"percentile_disc", "quantile_disc", "quantile", "approx_quantile"}, AnyToSame,
        MakeQuantileAccumulator, kOrderedSet, kFraction},
       {kMode, {"mode"}, AnyToSame, MakeQuantileAccumulator, kOrderedSet},
       {kStringAgg, {"string_agg", "group_concat", "listagg"}, AnyToText, MakeStringAggAccumulator,
@@ -145,6 +147,10 @@ constexpr auto kAggregates = [] {
        kAny},
       {kArgMax, {"arg_max", "argmax", "max_by"}, AnyToSame, MakePickAccumulator, kDuplicateBlind,
        kAny},
+      {kMad, {"mad"}, ToDeviation, MakeQuantileAccumulator},
+      {kSkewness, {"skewness"}, kRealToReal, MakeShapeAccumulator},
+      {kKurtosis, {"kurtosis"}, kRealToReal, MakeShapeAccumulator},
+      {kKurtosisPop, {"kurtosis_pop"}, kRealToReal, MakeShapeAccumulator},
       {kInOrder, {"in_order"}, AnyToSame, MakeInOrderAccumulator, kOrderDependent | kInternal,
        kSeparator},
   });
@@ -238,6 +244,7 @@ StatusOr<Type> AggregateResultType(AggregateKind kind, Type argument) {
 }
 
 bool IsOrderedSetAggregate(AggregateKind kind) { return Has(kind, kOrderedSet); }
+bool CollectsValues(AggregateKind kind) { return EntryOf(kind).make == MakeQuantileAccumulator; }
 bool TakesParameter(AggregateKind kind) {
   return EntryOf(kind).second >= SecondArgument::kFraction;
 }

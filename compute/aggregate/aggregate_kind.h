@@ -45,6 +45,10 @@ enum class AggregateKind : uint8_t {
   kLast,
   kArgMin,
   kArgMax,
+  kMad,
+  kSkewness,
+  kKurtosis,
+  kKurtosisPop,
   // Computes the aggregate that its parameter names, over its rows in order. SQL cannot name it.
   kInOrder,
 };
@@ -62,6 +66,8 @@ StatusOr<Type> AggregateResultType(AggregateKind kind, Type argument);
 
 // Whether WITHIN GROUP gives the first argument.
 bool IsOrderedSetAggregate(AggregateKind kind);
+// Whether it keeps all the values of a group, to find one by its rank or its frequency.
+bool CollectsValues(AggregateKind kind);
 // Whether the second argument is a constant that is not passed with the rows.
 bool TakesParameter(AggregateKind kind);
 // Whether the result follows the order of the rows.

@@ -10,9 +10,9 @@ constexpr size_t kMostStateBytes = 48;
 constexpr uint32_t kSlotsPerPiece = 2 * kChunkRows;
 
 bool HasFixedState(const AggregateSpec& spec) {
-  return !IsOrderedSetAggregate(spec.kind) && spec.kind != AggregateKind::kMedian &&
-         (spec.kind == AggregateKind::kCount || spec.argument.id != TypeId::kVarchar) &&
-         spec.second != Type(TypeId::kVarchar);
+  return !CollectsValues(spec.kind) &&
+         (spec.kind == AggregateKind::kCount || !spec.argument.is_string()) &&
+         !spec.second.value_or(Type()).is_string();
 }
 
 int StripeBits(uint32_t slots, double expected_rows) {

@@ -31,7 +31,7 @@ void GroupCache::Insert(std::span<const Vector> keys, KeyTable& table, uint32_t*
   rows_ += rows;
   // Beside hashing a text, a miss in an array costs little.
   const bool saves_texts = keys.size() == 1 && keys[0].is_dictionary() &&
-                           keys[0].type().id == TypeId::kVarchar &&
+                           keys[0].type().is_string() &&
                            keys[0].dictionary()->size() <= kMaxArrayCombinations;
   if ((!saves_texts && misses_ > kFreeMisses + rows_ / kRowsPerMiss) || !Adapt(keys)) {
     return table.Insert(Widened(keys), groups);

@@ -1,5 +1,6 @@
-// Variance, covariance and regression. The states hold means and sums of deviations from them
-// (Welford; Chan, Golub and LeVeque), which lose no digits when the mean is far from zero.
+// Variance, skewness, kurtosis, covariance and regression. The states hold means and sums of
+// deviations from them (Welford; Chan, Golub and LeVeque; Pebay), which lose no digits when the
+// mean is far from zero.
 
 #include <algorithm>
 #include <array>
@@ -39,6 +40,46 @@ struct Spread {
   double count = 0;
   double mean = 0;
   double squares = 0;
+};
+
+// The sums of the second, third and fourth powers of the deviations.
+struct Shape {
+  static auto Members() {
+    return std::array{&Shape::count, &Shape::mean, &Shape::second, &Shape::third, &Shape::fourth};
+  }
+
+  void Merge(const Shape& other) {
+    const double all = count + other.count;
+    const double a = count / all;
+    const double b = other.count / all;
+    const double gap = other.mean - mean;
+    const double between = gap * gap * count * b;
+    fourth += other.fourth + between * gap * gap * (a * a - a * b + b * b) +
+              6 * gap * gap * (a * a * other.second + b * b * second) +
+              4 * gap * (a * other.third - b * third);
+    third += other.third + between * gap * (a - b) + 3 * gap * (a * other.second - b * second);
+    second += other.second + between;
+    mean += gap * b;
+    count = all;
+  }
+
+  std::optional<double> Result(AggregateKind kind) const {
+    const double n = count;
+    if (kind == AggregateKind::kSkewness) {
+      if (n <= 2 || second == 0) return std::nullopt;
+      return n * std::sqrt(n - 1) / (n - 2) * third / (second * std::sqrt(second));
+    }
+    if (second == 0 || (kind == AggregateKind::kKurtosis && n <= 3)) return std::nullopt;
+    const double excess = n * fourth / (second * second) - 3;
+    if (kind == AggregateKind::kKurtosisPop) return excess;
+    return (n - 1) * ((n + 1) * excess + 6) / ((n - 2) * (n - 3));
+  }
+
+  double count = 0;
+  double mean = 0;
+  double second = 0;
+  double third = 0;
+  double fourth = 0;
 };
 
 struct JointSpread {
@@ -158,6 +199,18 @@ class Variance final : public Moments<Spread, Accumulator> {
   }
 };
 
+class HigherMoments final : public Moments<Shape, Accumulator> {
+ public:
+  using Moments::Moments;
+
+  void Update(const Vector& argument, RowSpan groups) override {
+    const Vector flat = argument.Flatten();
+    ForEachPresentRow(flat, [&](size_t row) {
+      state(groups[row]).Merge({1, flat.data<double>()[row]});
+    });
+  }
+};
+
 class Covariance final : public Moments<JointSpread, PairAccumulator> {
  public:
   using Moments::Moments;
@@ -176,6 +229,10 @@ class Covariance final : public Moments<JointSpread, PairAccumulator> {
 
 AccumulatorPtr MakeVarianceAccumulator(const AggregateSpec& spec) {
   return std::make_unique<Variance>(spec.kind);
+}
+
+AccumulatorPtr MakeShapeAccumulator(const AggregateSpec& spec) {
+  return std::make_unique<HigherMoments>(spec.kind);
 }
 
 AccumulatorPtr MakeCovarianceAccumulator(const AggregateSpec& spec) {

@@ -65,6 +65,7 @@ class Quantile final : public Collector<Accumulator> {
         result.mutable_nulls()[row] = 1;
         continue;
       }
+      if (spec().kind == AggregateKind::kMad) STARBIT_RETURN_IF_ERROR(ToDeviations(values));
       STARBIT_ASSIGN_OR_RETURN(out[row],
                                spec().kind == AggregateKind::kMode
                                    ? Mode(values)
@@ -99,7 +100,10 @@ class Quantile final : public Collector<Accumulator> {
     constexpr size_t kSampled = 4096;
     constexpr size_t kMargin = 128;  // Four standard deviations.
     const size_t count = bytes.size() / sizeof(T);
-    if (count < 16 * kSampled || spec().kind == AggregateKind::kMode) return std::nullopt;
+    if (count < 16 * kSampled || spec().kind == AggregateKind::kMode ||
+        spec().kind == AggregateKind::kMad) {
+      return std::nullopt;
+    }
     const auto value_at = [&](size_t i) { return LoadUnaligned<T>(&bytes[i * sizeof(T)]); };
     band.resize(kSampled);
     for (size_t i = 0; i < kSampled; ++i) band[i] = value_at(i * count / kSampled);
@@ -124,6 +128,23 @@ class Quantile final : public Collector<Accumulator> {
     if (place.rank < below || place.rank + 1 >= below + kept) return std::nullopt;
     place.rank -= below;
     return ValueAt(place, {band.data(), kept});
+  }
+
+  // Replaces each value by its distance from the median.
+  Status ToDeviations(std::span<T> values) const {
+    if constexpr (!kIsString) {
+      STARBIT_ASSIGN_OR_RETURN(const T median,
+                               ValueAt(PlaceQuantile(spec(), values.size()), values));
+      for (T& value : values) {
+        if constexpr (std::is_integral_v<T>) {
+          if (__builtin_sub_overflow(std::max(value, median), std::min(value, median), &value))
+            return OutOfRange("overflow: a deviation is out of range");
+        } else {
+          value = std::abs(value - median);
+        }
+      }
+    }
+    return OkStatus();
   }
 
   StatusOr<T> ValueAt(QuantilePlace place, std::span<T> values) const {
@@ -191,7 +212,7 @@ class Quantile final : public Collector<Accumulator> {
 }  // namespace
 
 QuantilePlace PlaceQuantile(const AggregateSpec& spec, size_t count) {
-  const bool is_median = spec.kind == AggregateKind::kMedian;
+  const bool is_median = spec.kind == AggregateKind::kMedian || spec.kind == AggregateKind::kMad;
   const double fraction = is_median ? 0.5 : spec.parameter.As<double>();
   const bool descending = spec.descending && !is_median;
   if (spec.kind != AggregateKind::kPercentileDisc && Interpolates(spec.argument)) {

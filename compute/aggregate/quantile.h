@@ -22,7 +22,8 @@ QuantilePlace PlaceQuantile(const AggregateSpec& spec, size_t count);
 
 // Whether the type has values between two others.
 inline bool Interpolates(Type type) {
-  return type.is_numeric() || type.id == TypeId::kTimestamp || type.id == TypeId::kInterval;
+  return type.is_numeric() || type.id == TypeId::kInterval ||
+         (type.traits().family == TypeFamily::kTime && type.id != TypeId::kDate);
 }
 
 // By the lengths of the stored intervals. The result is split into months, days and the rest.
@@ -40,7 +41,7 @@ T Interpolate(T low, T high, double weight, Type type) {
     const UInt128 gap = static_cast<UInt128>(high) - static_cast<UInt128>(low);
     // The fraction was written in decimal, so a step that is nearly whole is meant to be.
     const long double step = static_cast<long double>(gap) * weight;
-    const bool rounds = type.id == TypeId::kTimestamp || std::abs(step - std::round(step)) < 1e-6;
+    const bool rounds = !type.is_numeric() || std::abs(step - std::round(step)) < 1e-6;
     const auto whole = std::min(gap, static_cast<UInt128>(rounds ? std::round(step) : step));
     const auto below = static_cast<T>(static_cast<UInt128>(low) + whole);
     return !rounds && below < 0 ? below + 1 : below;

@@ -82,8 +82,7 @@ class BranchMerger {
     if (values.values.nulls() != nullptr || result_.nulls() != nullptr) {
       scatter(result_.mutable_nulls(), [&](size_t i) { return values.IsNull(i); });
     }
-    if (result_.type().id == TypeId::kVarchar)
-      owners_.emplace_back().RetainStringsOf(values.values);
+    if (result_.type().is_string()) owners_.emplace_back().RetainStringsOf(values.values);
   }
 
   Operand Finish() {

@@ -9,6 +9,7 @@
 
 #include "base/string_arena.h"
 #include "compute/eval/lanes.h"
+#include "compute/text/json.h"
 #include "compute/text/text.h"
 #include "compute/text/utf8.h"
 #include "compute/values/calendar.h"
@@ -27,18 +28,17 @@ constexpr auto kExactPowers = [] {
   return powers;
 }();
 
-bool IsTemporal(Type type) { return type.id == TypeId::kDate || type.id == TypeId::kTimestamp; }
-
 Status CastError(const Value& value, Type type) {
   constexpr size_t kShownCharacters = 80;
   std::string shown = ToText(value);
+  if (type.id == TypeId::kJson) STARBIT_RETURN_IF_ERROR(CheckJson(shown));
   bool malformed = false;
   if (value.type().id == TypeId::kVarchar) {
     malformed = VisitRepresentation(type, [&]<typename T>(T parsed) {
       if constexpr (std::is_arithmetic_v<T>) {
         return ParseText(shown, type, parsed) == ParseOutcome::kMalformed;
       }
-      return false;
+      return true;
     });
     const size_t kept = PrefixBytes(shown, kShownCharacters);
     shown = QuoteString(shown.substr(0, kept)) + (kept < shown.size() ? "..." : "");
@@ -61,7 +61,7 @@ Status ConvertRows(const Vector& input, CastTarget& target, Convert convert) {
   To* __restrict out = target.values.mutable_data<To>();
   for (size_t i = 0, size = input.size(); i < size; ++i) {
     if (convert(in[i], out[i])) continue;
-    out[i] = 0;
+    out[i] = To{};
     if (input.IsNull(i)) continue;
     if (!target.nulls_failures) return CastError(input.Get(i), target.type());
     target.values.mutable_nulls()[i] = 1;
@@ -183,17 +183,60 @@ void CastToText(const Vector& input, Vector& result) {
   std::string text;
   for (size_t i = 0; i < input.size(); ++i) {
     text.clear();
-    if (!input.IsNull(i)) AppendText(input, i, text);
+    if (!input.IsNull(i))
+      (result.type().id == TypeId::kJson ? AppendAsJson : AppendText)(input, i, text);
     out[i] = arena->Copy(text);
   }
   result.Retain(std::move(arena));
 }
 
+// To JSON or BLOB.
+Status CastTextToString(const Vector& input, CastTarget& result) {
+  using Text = std::string_view;
+  if (result.type().id == TypeId::kJson) {
+    result.values.RetainStringsOf(input);
+    return ConvertRows<Text, Text>(input, result,
+                                   [](Text text, Text& json) { return IsValidJson(json = text); });
+  }
+  const auto arena = std::make_shared<StringArena>();
+  result.values.Retain(arena);
+  return ConvertRows<Text, Text>(input, result, [&](Text text, Text& blob) {
+    char* bytes = arena->Allocate(text.size());
+    const std::optional<size_t> size = ParseBlob(text, bytes);
+    blob = {bytes, size.value_or(0)};
+    return size.has_value();
+  });
+}
+
+// A string loses its quotes, and null becomes NULL.
+StatusOr<Vector> TextsOfJson(const Vector& documents) {
+  Vector texts = Vector::Repeat(Value::Null(TypeId::kVarchar), documents.size());
+  const auto arena = std::make_shared<StringArena>();
+  texts.Retain(arena);
+  for (size_t i = 0; i < documents.size(); ++i) {
+    if (documents.IsNull(i)) continue;
+    std::string text;
+    STARBIT_ASSIGN_OR_RETURN(const auto value, FindInJson(documents.data<std::string_view>()[i], {},
+                                                          JsonForm::kUnquoted, text));
+    texts.mutable_nulls()[i] = value->kind == JsonValue::Kind::kNull;
+    texts.mutable_data<std::string_view>()[i] = arena->Copy(text);
+  }
+  return texts;
+}
+
 Status CastRows(const Vector& input, CastTarget& result) {
   const Type target = result.type();
-  if (input.type().id == TypeId::kTimestamp && target.id == TypeId::kDate) {
+  if (input.type().id == TypeId::kVarchar && target.is_string())
+    return CastTextToString(input, result);
+  if (IsPointInTime(input.type()) && target.id == TypeId::kDate) {
     return ConvertRows<int64_t, int64_t>(input, result, [](int64_t micros, int64_t& days) {
       days = DayOfTimestamp(micros);
+      return true;
+    });
+  }
+  if (IsPointInTime(input.type()) && target.id == TypeId::kTime) {
+    return ConvertRows<int64_t, int64_t>(input, result, [](int64_t micros, int64_t& time) {
+      time = TimeOfTimestamp(micros);
       return true;
     });
   }
@@ -218,15 +261,17 @@ Status CastRows(const Vector& input, CastTarget& result) {
 
 bool CastExists(Type from, Type to) {
   if (from.id == TypeId::kNull || to.id == TypeId::kNull) return from.id == TypeId::kNull;
-  if (from.id == TypeId::kVarchar || to.id == TypeId::kVarchar) return true;
-  if (from.id == TypeId::kInterval || to.id == TypeId::kInterval) return from == to;
-  return IsTemporal(from) == IsTemporal(to);
+  const auto is_text = [](Type type) { return type.traits().family == TypeFamily::kText; };
+  const auto is_number = [](Type type) { return type.is_numeric() || type.id == TypeId::kBoolean; };
+  if (from == to || is_text(from) || is_text(to)) return true;
+  if (to.id == TypeId::kTime) return IsPointInTime(from) && from.id != TypeId::kDate;
+  return (IsPointInTime(from) && IsPointInTime(to)) || (is_number(from) && is_number(to));
 }
 
 bool CastCanFail(Type from, Type to) {
   if (from == to || from.id == TypeId::kNull || to.id == TypeId::kVarchar) return false;
-  if (from.id == TypeId::kVarchar) return true;
-  if (IsTemporal(to) || to.id == TypeId::kBoolean || to.id == TypeId::kDouble) return false;
+  if (from.is_string()) return from.id != TypeId::kBlob;
+  if (!to.is_numeric() || to.id == TypeId::kDouble) return false;
   if (from.is_floating() || to.is_floating()) return from.is_floating();
   const auto fits = [&](Int128 value) {
     const int shift = to.scale - from.scale;
@@ -247,8 +292,13 @@ StatusOr<Operand> CastNarrow(const Operand& input, Type type, OnFailure on_failu
   if (from.id == TypeId::kNull) {
     return Operand{Vector::Repeat(Value::Null(type), input.values.size()), input.is_constant};
   }
-  if (AreKeyCompatible(from, type) && from.representation() == type.representation() &&
-      !CastCanFail(from, type)) {
+  if (from.id == TypeId::kJson && type.id != TypeId::kVarchar) {
+    STARBIT_ASSIGN_OR_RETURN(Vector texts, TextsOfJson(input.values));
+    return CastNarrow({std::move(texts), input.is_constant}, type, on_failure);
+  }
+  if (from.id == TypeId::kJson ||
+      (AreKeyCompatible(from, type) && from.representation() == type.representation() &&
+       !CastCanFail(from, type))) {
     return Operand{input.values.Retyped(type), input.is_constant};
   }
   const size_t size = input.values.size();

@@ -81,7 +81,7 @@ bool CanBuildLongText(const Expr& node) {
   const auto is_length = [](const ExprPtr& arg) {
     return arg->kind != ExprKind::kConstant && arg->type.is_numeric();
   };
-  return node.kind == ExprKind::kCall && node.type.id == TypeId::kVarchar && NodeCanFail(node) &&
+  return node.kind == ExprKind::kCall && node.type.is_string() && NodeCanFail(node) &&
          std::ranges::any_of(node.args, is_length);
 }
 

@@ -25,7 +25,7 @@ StatusOr<Vector> Evaluator::Evaluate(const Chunk& input) const {
   if (root.expr().kind == ExprKind::kColumn) return input.columns[root.position()];
   STARBIT_ASSIGN_OR_RETURN(const Vector result, EvaluateEncoded(input, /*keeps_codes=*/true));
   // Codes spare later operators the strings. Numbers are cheaper as they are.
-  return result.type().id == TypeId::kVarchar ? result : result.Flatten();
+  return result.type().is_string() ? result : result.Flatten();
 }
 
 StatusOr<Vector> Evaluator::EvaluateEncoded(const Chunk& input, bool keeps_codes) const {
@@ -33,7 +33,7 @@ StatusOr<Vector> Evaluator::EvaluateEncoded(const Chunk& input, bool keeps_codes
   if (input.rows == 0) return Vector(root.expr().type, 0);
   STARBIT_ASSIGN_OR_RETURN(Operand result, root.EvaluateAsCodes({input.columns, input.rows}));
   if (result.is_constant) return Vector::Repeat(result.Get(0), input.rows);
-  if (keeps_codes || result.type().id == TypeId::kVarchar) return std::move(result.values);
+  if (keeps_codes || result.type().is_string()) return std::move(result.values);
   return DecodeNarrow(result.values);
 }
 

@@ -120,10 +120,13 @@ StatusOr<ExprPtr> AlignTo(ExprPtr expr, Type common) {
   return BindCall(*FindFunction(kRescaleFunction), {std::move(expr), std::move(scale)});
 }
 
-// Casts `side` to the type of `other` if it is text or a BOOLEAN that SQL reads as that type.
+// Casts `side` to the type of `other` if it is text, a BOOLEAN or a local time that SQL reads as
+// that type.
 Status AdaptSide(Op op, ExprPtr& side, const Expr& other) {
   const TypeId id = side->type.id;
   const bool adapts = id == TypeId::kNull || (id == TypeId::kBoolean && other.type.is_numeric()) ||
+                      (IsPointInTime(side->type) && other.type.id == TypeId::kTimestampTz) ||
+                      (id == TypeId::kJson && other.type.id != TypeId::kVarchar) ||
                       (id == TypeId::kVarchar && (IsStringLiteral(*side) || !IsOrdering(op)));
   if (!adapts || side->type == other.type || other.type.id == TypeId::kNull) return OkStatus();
   const Type type = id == TypeId::kBoolean ? TypeId::kTinyInt : other.type;
@@ -175,7 +178,7 @@ StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right) {
   }
   if (right->kind == ExprKind::kConstant) {
     if (right->value.is_null()) return CompareWithNull(op, std::move(left));
-    if (left->type != right->type && !left->type.is_floating()) {
+    if (left->type != right->type && !left->type.is_floating() && !left->type.is_string()) {
       if (ExprPtr moved = CompareInOwnType(op, left, right->value)) return moved;
     }
   }

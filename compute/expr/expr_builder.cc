@@ -5,6 +5,7 @@
 
 #include "compute/eval/cast.h"
 #include "compute/eval/evaluator.h"
+#include "compute/expr/instants.h"
 #include "compute/expr/type_rules.h"
 #include "compute/functions/function.h"
 #include "compute/values/exact_math.h"
@@ -68,6 +69,8 @@ StatusOr<ExprPtr> MakeCast(ExprPtr input, Type type) {
   if (!CastExists(input->type, type)) {
     return InvalidArgument("cannot cast ", input->type.ToString(), " to ", type.ToString());
   }
+  if (auto zoned = CastInScopedZone(input, type, false); !zoned.ok() || *zoned != nullptr)
+    return zoned;
   if (input->kind != ExprKind::kConstant) {
     return MakeNode(ExprKind::kCast, type, {std::move(input)});
   }
@@ -79,6 +82,8 @@ StatusOr<ExprPtr> MakeTryCast(ExprPtr input, Type type) {
   if (!CastExists(input->type, type) || !CastCanFail(input->type, type)) {
     return MakeCast(std::move(input), type);
   }
+  if (auto zoned = CastInScopedZone(input, type, true); !zoned.ok() || *zoned != nullptr)
+    return zoned;
   STARBIT_ASSIGN_OR_RETURN(ExprPtr call,
                            BindCall(*FindFunction(kTryCastFunction),
                                     {std::move(input), MakeTypedConstant(Value::Null(type))}));
@@ -114,7 +119,9 @@ StatusOr<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> args) {
     const Int128 negated = -args[0]->value.As<Int128>();
     return MakeConstant(Value::Of(TypeOfIntegerLiteral(negated), negated));
   }
-  STARBIT_ASSIGN_OR_RETURN(ExprPtr call, BindCall(*function, std::move(args)));
+  STARBIT_ASSIGN_OR_RETURN(ExprPtr call, CallWithInstants(*function, args));
+  if (call != nullptr) return call;
+  STARBIT_ASSIGN_OR_RETURN(call, BindCall(*function, std::move(args)));
   return FoldIfConstant(std::move(call));
 }
 

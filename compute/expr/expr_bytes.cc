@@ -18,7 +18,7 @@ constexpr int kMaxDepth = 2000;
 
 bool IsInRange(const Value& value) {
   const Type type = value.type();
-  if (value.is_null() || type.is_floating() || type.id == TypeId::kVarchar) return true;
+  if (value.is_null() || type.is_floating() || type.is_string()) return true;
   return type.id != TypeId::kNull && IsWithin(value.As<Int128>(), BoundsOf(type));
 }
 

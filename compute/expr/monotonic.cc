@@ -16,8 +16,6 @@ bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> name
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-bool IsPointInTime(Type type) { return type.id == TypeId::kDate || type.id == TypeId::kTimestamp; }
-
 // The position of the one operand that varies, if the others are finite constants.
 std::optional<size_t> VaryingOperand(const Expr& node) {
   std::optional<size_t> varying;
@@ -53,7 +51,9 @@ bool IsMonotonicArithmetic(const Expr& call, size_t varying) {
   if (call.args.size() == 1) return input.type.is_numeric();
   const Expr& other = *call.args[1 - varying];
   if (IsOneOf(name, {"+", "-", "date_add"})) {
-    return input.type.id != TypeId::kInterval && IsMonotonicShift(input, other);
+    // A TIME wraps round at midnight.
+    return input.type.id != TypeId::kInterval && call.type.id != TypeId::kTime &&
+           IsMonotonicShift(input, other);
   }
   const bool is_zero = other.value.As<Int128>() == 0 && other.value.As<double>() == 0;
   return call.type.is_numeric() && !is_zero && (name == "*" || varying == 0);

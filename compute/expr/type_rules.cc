@@ -55,7 +55,8 @@ StatusOr<Type> CommonType(Type a, Type b) {
   if (a.id > b.id) std::swap(a, b);
   if (a == b || a.id == TypeId::kNull) return b;
   if (a.id == TypeId::kBoolean && b.is_integer()) return b;
-  if (a.id == TypeId::kDate && b.id == TypeId::kTimestamp) return b;
+  if (IsPointInTime(a) && IsPointInTime(b)) return b;
+  if (a.id == TypeId::kVarchar && b.id == TypeId::kJson) return a;
   if (!a.is_numeric() || !b.is_numeric()) {
     return InvalidArgument("cannot mix values of types ", a.ToString(), " and ", b.ToString(),
                            " without a CAST");

@@ -52,7 +52,7 @@ Status Extreme(Operands args, Vector& result) {
       }
     }
   });
-  if (result.type().id == TypeId::kVarchar) {
+  if (result.type().is_string()) {
     result.Retain(std::make_shared<std::vector<Operand>>(args.begin(), args.end()));
   }
   return OkStatus();

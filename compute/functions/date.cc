@@ -1,9 +1,10 @@
-// The fields of a DATE, TIMESTAMP or INTERVAL, as functions and for EXTRACT.
+// The fields of a DATE, TIME, TIMESTAMP or INTERVAL, as functions and for EXTRACT.
 
 #include <algorithm>
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
+#include "compute/expr/instants.h"
 #include "compute/functions/fill_rows.h"
 #include "compute/functions/function.h"
 #include "compute/values/calendar.h"
@@ -69,7 +70,7 @@ Status TimeField(Operands args, Vector& result) {
     });
   }
   const auto* in = args[0].values.data<int64_t>();
-  const bool has_time = args[0].type().id == TypeId::kTimestamp;
+  const bool has_time = args[0].type().id != TypeId::kDate;
   FillRows<int64_t>(
       result, [=](size_t i) { return has_time ? TimeOfTimestamp(in[i]) % kPeriod / kUnit : 0; });
   return OkStatus();
@@ -110,6 +111,15 @@ constexpr Function OfDatesAndIntervals(std::string_view name, decltype(Function:
   return function;
 }
 
+constexpr Function OfTimes(std::string_view name, decltype(Function::kernel) kernel) {
+  Function function = OfDates(name, kernel);
+  function.bind = [](Arguments& args) -> StatusOr<Type> {
+    if (args.type(0).id == TypeId::kTime) return Type(TypeId::kBigInt);
+    return BindDateOrIntervalField<TypeId::kBigInt>(args);
+  };
+  return function;
+}
+
 constexpr auto kDateFunctions = std::to_array<Function>({
     OfDates("millennium", DateField<Millennium>),
     OfDates("century", DateField<Century>),
@@ -124,11 +134,11 @@ constexpr auto kDateFunctions = std::to_array<Function>({
     OfDates("dayofweek", DateField<DayOfWeek>, {"weekday", "dow"}),
     OfDates("isodow", DateField<IsoDayOfWeek>),
     OfDates("dayofyear", DateField<DayOfYear>, {"doy"}),
-    OfDatesAndIntervals("hour", TimeField<kMicrosPerHour, kMicrosPerDay>),
-    OfDatesAndIntervals("minute", TimeField<kMicrosPerMinute, kMicrosPerHour>),
-    OfDatesAndIntervals("second", TimeField<kMicrosPerSecond, kMicrosPerMinute>),
-    OfDatesAndIntervals("millisecond", TimeField<1000, kMicrosPerMinute>),
-    OfDatesAndIntervals("microsecond", TimeField<1, kMicrosPerMinute>),
+    OfTimes("hour", TimeField<kMicrosPerHour, kMicrosPerDay>),
+    OfTimes("minute", TimeField<kMicrosPerMinute, kMicrosPerHour>),
+    OfTimes("second", TimeField<kMicrosPerSecond, kMicrosPerMinute>),
+    OfTimes("millisecond", TimeField<1000, kMicrosPerMinute>),
+    OfTimes("microsecond", TimeField<1, kMicrosPerMinute>),
     {"epoch", 1, 1, BindDateOrIntervalField<TypeId::kDouble>, Epoch},
     {.name = "date_part",
      .min_args = 2,
@@ -142,6 +152,8 @@ constexpr auto kDateFunctions = std::to_array<Function>({
 std::span<const Function> DateFunctions() { return kDateFunctions; }
 
 StatusOr<ExprPtr> MakeExtract(std::string_view field, ExprPtr input) {
+  if (auto offset = ExtractZoneField(field, input); !offset.ok() || *offset != nullptr)
+    return offset;
   const TimeUnit* unit = FindTimeUnit(field);
   const Function* function = FindFunction(unit != nullptr ? unit->singular : field);
   for (const Function& known : kDateFunctions) {

@@ -72,7 +72,7 @@ bool FormatCanFail(const Expr& call) {
 
 // The format may come first, as in SQLite.
 StatusOr<Type> BindFormatTimestamp(Arguments& args) {
-  if (args.type(1).id == TypeId::kDate || args.type(1).id == TypeId::kTimestamp) {
+  if (IsPointInTime(args.type(1))) {
     std::swap(args.all()[0], args.all()[1]);
   }
   return Signature<TypeId::kVarchar, TypeId::kTimestamp, TypeId::kVarchar>(args);

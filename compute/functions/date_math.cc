@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/fork.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/functions/map_rows.h"
 #include "compute/values/interval.h"
 
@@ -134,6 +135,22 @@ StatusOr<int64_t> TimestampFromParts(int64_t year, int64_t month, int64_t day, i
                      std::llround(seconds * kMicrosPerSecond));
 }
 
+StatusOr<int64_t> TimeFromParts(int64_t hour, int64_t minute, double seconds) {
+  return TimestampFromParts(1970, 1, 1, hour, minute, seconds);
+}
+
+StatusOr<Type> BindMeanTime(Arguments& args) {
+  const bool fits = args.type(0) == Type::Decimal(Type::kMaxPrecision, 0) &&
+                    args.type(1).id == TypeId::kBigInt &&
+                    args.type(2).traits().family == TypeFamily::kTime;
+  if (!fits) return args.Mismatch();
+  return args.type(2);
+}
+
+int64_t MeanOfMicros(Int128 sum, int64_t count) {
+  return count <= 0 ? 0 : static_cast<int64_t>(DivideNearest<Int128>(sum, count));
+}
+
 StatusOr<int64_t> TimestampFromSeconds(double seconds) {
   constexpr double kBeyondAllYears = 1e12;
   return ToTimestamp(std::llround(
@@ -175,6 +192,12 @@ constexpr auto kDateMathFunctions = [] {
       RowByRow<DateFromParts, kDate, kBigInt, kBigInt, kBigInt>("make_date"),
       RowByRow<TimestampFromParts, kTimestamp, kBigInt, kBigInt, kBigInt, kBigInt, kBigInt,
                kDouble>("make_timestamp"),
+      RowByRow<TimeFromParts, kTime, kBigInt, kBigInt, kDouble>("make_time"),
+      {.name = "date",
+       .min_args = 1,
+       .max_args = 1,
+       .expand = [](std::vector<ExprPtr> args) { return MakeCast(std::move(args[0]), kDate); }},
+      {kMeanTimeFunction, 3, 3, BindMeanTime, MapRows<MeanOfMicros>},
       RowByRow<TimestampFromSeconds, kTimestamp, kDouble>("to_timestamp"),
       {"epoch_ms", 1, 1, BindEpochMillis, EpochMillis, AlwaysCanFail},
       RowByRow<MicrosOfTimestamp, kBigInt, kTimestamp>("epoch_us"),

@@ -18,10 +18,12 @@ using FunctionsByName = absl::flat_hash_map<std::string_view, const Function*>;
 
 FunctionsByName ListFunctions() {
   FunctionsByName registry;
-  for (const auto family : {ArithmeticFunctions(), ChoiceFunctions(), DateFunctions(),
-                            DateFormatFunctions(), DateMathFunctions(), IntegerFunctions(),
-                            IntervalFunctions(), LikeFunctions(), MathFunctions(), RealFunctions(),
-                            RegexpFunctions(), StringFunctions(), StringEditFunctions()}) {
+  for (const auto family :
+       {ArithmeticFunctions(), ByteFunctions(), ChoiceFunctions(), DateFunctions(),
+        DateFormatFunctions(), DateMathFunctions(), IntegerFunctions(), IntervalFunctions(),
+        JsonFunctions(), LikeFunctions(), MathFunctions(), RealFunctions(), RegexpFunctions(),
+        SimilarityFunctions(), StringFunctions(), StringEditFunctions(), TextFormatFunctions(),
+        ZoneFunctions()}) {
     for (const Function& function : family) {
       registry.emplace(function.name, &function);
       for (const std::string_view alias : function.aliases) {
@@ -39,7 +41,8 @@ bool IsImplicitCast(const Expr& expr, Type to) {
   if (from == to || from.id == TypeId::kNull || IsStringLiteral(expr)) return true;
   if (to.is_integer()) return from.is_integer() || from == kWideInteger;
   if (to.id == TypeId::kDouble) return from.is_numeric();
-  return from.id == TypeId::kDate && to.id == TypeId::kTimestamp;
+  if (from.id == TypeId::kJson) return to.id == TypeId::kVarchar;
+  return IsPointInTime(from) && IsPointInTime(to) && to.id != TypeId::kDate;
 }
 
 Status WrongArgumentCount(const Function& function, size_t count) {

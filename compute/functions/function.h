@@ -103,6 +103,16 @@ inline constexpr std::string_view kRowKeyFunction = "$row_key";
 // Likewise, but NULL is a value like any other.
 inline constexpr std::string_view kTupleKeyFunction = "$tuple_key";
 
+// These take a BIGINT that is drawn once for each row, and the two halves of a seed.
+inline constexpr std::string_view kRandomFunction = "$random";
+inline constexpr std::string_view kUuidFunction = "$uuid";
+// Casts between text and TIMESTAMPTZ. The second argument names the zone.
+inline constexpr std::string_view kParseInstantFunction = "$parse_instant";
+inline constexpr std::string_view kTryParseInstantFunction = "$try_parse_instant";
+inline constexpr std::string_view kFormatInstantFunction = "$format_instant";
+// The mean of times, from the sum and count of their microseconds, as the type of its third.
+inline constexpr std::string_view kMeanTimeFunction = "$mean_time";
+
 // By name or alias, in any letter case. Null if there is none.
 const Function* FindFunction(std::string_view name);
 
@@ -115,17 +125,22 @@ Status ComputeIntervalArithmetic(ArithmeticOp op, Operands args, Vector& result)
 
 // The families.
 std::span<const Function> ArithmeticFunctions();
+std::span<const Function> ByteFunctions();
 std::span<const Function> ChoiceFunctions();
 std::span<const Function> DateFunctions();
 std::span<const Function> DateFormatFunctions();
 std::span<const Function> DateMathFunctions();
 std::span<const Function> IntegerFunctions();
 std::span<const Function> IntervalFunctions();
+std::span<const Function> JsonFunctions();
 std::span<const Function> LikeFunctions();
 std::span<const Function> MathFunctions();
 std::span<const Function> RealFunctions();
 std::span<const Function> RegexpFunctions();
+std::span<const Function> SimilarityFunctions();
 std::span<const Function> StringFunctions();
 std::span<const Function> StringEditFunctions();
+std::span<const Function> TextFormatFunctions();
+std::span<const Function> ZoneFunctions();
 
 }  // namespace starbit

@@ -49,6 +49,16 @@ StatusOr<int64_t> ShiftTimestamp(int64_t timestamp, Int128 stored) {
                     " is out of range for TIMESTAMP");
 }
 
+// It wraps round at midnight.
+template <int kSign>
+int64_t ShiftTime(int64_t time, Int128 stored) {
+  return TimeOfTimestamp(time + kSign * Interval::FromStored(stored).micros);
+}
+
+StatusOr<int64_t> DateAtTime(int64_t days, int64_t time) {
+  return ShiftTimestamp<1>(days * kMicrosPerDay, *Interval{.micros = time}.ToStored());
+}
+
 StatusOr<Int128> SubtractTimestamps(int64_t a, int64_t b) {
   return StoreInterval({{.days = (a - b) / kMicrosPerDay, .micros = (a - b) % kMicrosPerDay}});
 }
@@ -125,9 +135,15 @@ constexpr auto kIntervalOperations = [] {
   return std::to_array<IntervalOperation>({
       {kAdd, {kTimestamp, kInterval}, kTimestamp, MapRows<ShiftTimestamp<1>>},
       {kAdd, {kInterval, kTimestamp}, kTimestamp, MapSwapped<ShiftTimestamp<1>>},
+      {kAdd, {kTime, kInterval}, kTime, MapRows<ShiftTime<1>>},
+      {kAdd, {kInterval, kTime}, kTime, MapSwapped<ShiftTime<1>>},
+      {kAdd, {kDate, kTime}, kTimestamp, MapRows<DateAtTime>},
+      {kAdd, {kTime, kDate}, kTimestamp, MapSwapped<DateAtTime>},
       {kAdd, {kInterval, kInterval}, kInterval, MapRows<AddIntervals<1>>},
       {kSubtract, {kTimestamp, kInterval}, kTimestamp, MapRows<ShiftTimestamp<-1>>},
       {kSubtract, {kTimestamp, kTimestamp}, kInterval, MapRows<SubtractTimestamps>},
+      {kSubtract, {kTime, kInterval}, kTime, MapRows<ShiftTime<-1>>},
+      {kSubtract, {kTime, kTime}, kInterval, MapRows<SubtractTimestamps>},
       {kSubtract, {kInterval, kInterval}, kInterval, MapRows<AddIntervals<-1>>},
       {kMultiply, {kInterval, kDouble}, kInterval, MapRows<MultiplyInterval>},
       {kMultiply, {kDouble, kInterval}, kInterval, MapSwapped<MultiplyInterval>},
@@ -140,8 +156,11 @@ constexpr auto kIntervalOperations = [] {
 std::span<const Function> IntervalFunctions() { return kIntervalFunctions; }
 
 bool IsIntervalArithmetic(Type a, Type b) {
-  return a.id == TypeId::kInterval || a.id == TypeId::kTimestamp || b.id == TypeId::kInterval ||
-         b.id == TypeId::kTimestamp;
+  const auto takes_part = [](Type type) {
+    return type.id == TypeId::kInterval || type.id == TypeId::kTimestamp ||
+           type.id == TypeId::kTime;
+  };
+  return takes_part(a) || takes_part(b);
 }
 
 StatusOr<Type> BindIntervalArithmetic(ArithmeticOp op, Arguments& args) {

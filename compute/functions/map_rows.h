@@ -91,7 +91,7 @@ Status MapRowsOf(Vector& result, OperandReader<Values>... in) {
 template <auto kRow>
 Status MapRows(Operands args, Vector& result) {
   using Traits = internal::RowFunction<decltype(kRow)>;
-  if (!Traits::kWritesText && result.type().id == TypeId::kVarchar && !args.empty()) {
+  if (!Traits::kWritesText && result.type().is_string() && !args.empty()) {
     result.RetainStringsOf(args[0].values);
   }
   return [&]<size_t... kPositions>(std::index_sequence<kPositions...>) {

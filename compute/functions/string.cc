@@ -32,6 +32,11 @@ StatusOr<Type> BindConcat(Arguments& args) {
   return Type(kText);
 }
 
+StatusOr<Type> BindConcatOperator(Arguments& args) {
+  if (args.type(0).id != TypeId::kBlob || args.type(1).id != TypeId::kBlob) return BindConcat(args);
+  return Type(TypeId::kBlob);
+}
+
 Status Concat(Operands args, Vector& result) {
   StringArena& arena = AddArena(result);
   FillRows<std::string_view>(result, [&, a = Strings(args[0]), b = Strings(args[1])](size_t i) {
@@ -200,7 +205,7 @@ constexpr auto kStringFunctions = std::to_array<Function>({
     {.name = "||",
      .min_args = 2,
      .max_args = 2,
-     .bind = BindConcat,
+     .bind = BindConcatOperator,
      .kernel = Concat,
      .notation = Notation::kConcat},
     {"concat", 1, Function::kAnyCount, BindConcat, ConcatPresent, nullptr, /*sees_nulls=*/true},

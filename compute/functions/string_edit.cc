@@ -20,7 +20,6 @@ constexpr size_t kNotFound = string_view::npos;
 bool ContainsText(string_view text, string_view part) { return FindText(text, part) != kNotFound; }
 bool StartsWith(string_view text, string_view part) { return text.starts_with(part); }
 bool EndsWith(string_view text, string_view part) { return text.ends_with(part); }
-size_t ByteLength(string_view text) { return text.size(); }
 size_t BitLength(string_view text) { return text.size() * 8; }
 
 size_t PositionOfText(string_view text, string_view part) {
@@ -147,7 +146,6 @@ constexpr auto kStringEditFunctions = [] {
       RowByRow<StartsWith, kBoolean, kVarchar, kVarchar>("starts_with", {"prefix"}),
       RowByRow<EndsWith, kBoolean, kVarchar, kVarchar>("ends_with", {"suffix"}),
       RowByRow<PositionOfText, kBigInt, kVarchar, kVarchar>("strpos", {"instr"}),
-      RowByRow<ByteLength, kBigInt, kVarchar>("strlen", {"octet_length"}),
       RowByRow<BitLength, kBigInt, kVarchar>("bit_length"),
       RowByRow<Left, kVarchar, kVarchar, kBigInt>("left"),
       RowByRow<Right, kVarchar, kVarchar, kBigInt>("right"),

@@ -72,6 +72,11 @@ Vector ReadSpilledColumn(const char*& next, size_t rows) {
 }  // namespace
 
 // The kernel takes long to free a large file's pages, and a cancelled statement must not wait.
+StatusOr<TemporaryFile> CreateScratchFile(const WorkContext& work) {
+  FileSystem& files = work.spill_file_system ? *work.spill_file_system : FileSystem::Real();
+  return files.CreateTemporary(SpillDirectory());
+}
+
 SpillFile::~SpillFile() {
   constexpr uint64_t kQuicklyClosedBytes = uint64_t{32} << 20;
   if (size_ <= kQuicklyClosedBytes || work_.spill_file_system != nullptr) return;
@@ -121,8 +126,7 @@ StatusOr<Chunk> SpillFile::Read(const SpilledChunk& chunk) const {
 }
 
 Status SpillFile::Create() {
-  FileSystem& files = work_.spill_file_system ? *work_.spill_file_system : FileSystem::Real();
-  STARBIT_ASSIGN_OR_RETURN(file_, files.CreateTemporary(SpillDirectory()));
+  STARBIT_ASSIGN_OR_RETURN(file_, CreateScratchFile(work_));
   return OkStatus();
 }
 

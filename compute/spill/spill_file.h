@@ -22,10 +22,12 @@ struct SpilledChunk {
   size_t rows = 0;
 };
 
-// Chunks that wait on disk, to be read in any order and any number of times. Thread-safe.
-//
-// The first write creates the file, in $TMPDIR or else /var/tmp or /tmp. It has no name, so its
-// space comes back when this object is destroyed or the process ends, however it ends.
+// A file in $TMPDIR, or else /var/tmp or /tmp. It has no name, so its space comes back when it is
+// destroyed or the process ends, however it ends.
+StatusOr<TemporaryFile> CreateScratchFile(const WorkContext& work);
+
+// Chunks that wait on disk, to be read in any order and any number of times. The first write
+// creates a scratch file. Thread-safe.
 class SpillFile {
  public:
   explicit SpillFile(const WorkContext& work) : work_(work) {}

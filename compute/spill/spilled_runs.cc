@@ -17,7 +17,7 @@ std::vector<uint32_t> CutIntoBlocks(const Chunk& flat, size_t block_bytes) {
   std::vector<const std::string_view*> texts;
   for (const Vector& column : flat.columns) {
     fixed_bytes += ValueBytes(column.type());
-    if (column.type().id == TypeId::kVarchar) texts.push_back(column.data<std::string_view>());
+    if (column.type().is_string()) texts.push_back(column.data<std::string_view>());
   }
   std::vector<uint32_t> starts = {0};
   size_t bytes = 0;

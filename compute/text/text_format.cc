@@ -7,6 +7,7 @@
 #include "compute/values/calendar.h"
 #include "compute/values/exact_math.h"
 #include "compute/values/interval.h"
+#include "compute/values/time_zone.h"
 
 namespace starbit {
 namespace {
@@ -62,14 +63,32 @@ void AppendInterval(Interval interval, std::string& out) {
   AppendTime(static_cast<uint64_t>(Magnitude(interval.micros)), out);
 }
 
+void AppendTimestamp(int64_t timestamp, std::string& out) {
+  AppendDate(DayOfTimestamp(timestamp), out);
+  AppendTime(TimeOfTimestamp(timestamp), out += ' ');
+}
+
+void AppendUuid(UInt128 number, std::string& out) {
+  for (int digit = 0; digit < 32; ++digit) {
+    if (digit >= 8 && digit <= 20 && digit % 4 == 0) out += '-';
+    out += "0123456789abcdef"[static_cast<size_t>(number >> (124 - 4 * digit)) % 16];
+  }
+}
+
 void AppendStored(Int128 value, Type type, std::string& out) {
   if (type.id == TypeId::kBoolean) {
     out += value != 0 ? "true" : "false";
   } else if (type.id == TypeId::kDate) {
     AppendDate(static_cast<int64_t>(value), out);
   } else if (type.id == TypeId::kTimestamp) {
-    AppendDate(DayOfTimestamp(static_cast<int64_t>(value)), out);
-    AppendTime(TimeOfTimestamp(static_cast<int64_t>(value)), out += ' ');
+    AppendTimestamp(static_cast<int64_t>(value), out);
+  } else if (type.id == TypeId::kTimestampTz) {
+    AppendTimestamp(static_cast<int64_t>(value), out);
+    out += "+00";
+  } else if (type.id == TypeId::kTime) {
+    AppendTime(static_cast<uint64_t>(value), out);
+  } else if (type.id == TypeId::kUuid) {
+    AppendUuid(static_cast<UInt128>(value) ^ kUuidFlip, out);
   } else if (type.id == TypeId::kInterval) {
     AppendInterval(Interval::FromStored(value), out);
   } else {
@@ -113,9 +132,32 @@ void AppendStored(double value, Type type, std::string& out) {
   }
 }
 
-void AppendStored(std::string_view value, Type /*type*/, std::string& out) { out += value; }
+void AppendStored(std::string_view value, Type type, std::string& out) {
+  if (type.id != TypeId::kBlob) {
+    out += value;
+    return;
+  }
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  for (const char byte : value) {
+    if (byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"') {
+      out += byte;
+    } else {
+      const auto code = static_cast<uint8_t>(byte);
+      out.append({'\\', 'x', kDigits[code / 16], kDigits[code % 16]});
+    }
+  }
+}
 
 }  // namespace
+
+void AppendInstant(int64_t instant, const TimeZone& zone, std::string& out) {
+  const int64_t offset = zone.OffsetAt(instant);
+  const uint64_t seconds = std::abs(offset) / kMicrosPerSecond;
+  AppendTimestamp(instant + offset, out);
+  AppendTwoDigits(offset < 0 ? '-' : '+', seconds / 3600, out);
+  if (seconds % 3600 != 0) AppendTwoDigits(':', seconds / 60 % 60, out);
+  if (seconds % 60 != 0) AppendTwoDigits(':', seconds % 60, out);
+}
 
 void AppendText(const Vector& vector, size_t row, std::string& out) {
   if (vector.is_dictionary()) {

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include <absl/strings/ascii.h>
 #include <fast_float/fast_float.h>
 
 #include "base/strings.h"
@@ -9,6 +10,7 @@
 #include "compute/values/calendar.h"
 #include "compute/values/exact_math.h"
 #include "compute/values/interval.h"
+#include "compute/values/time_zone.h"
 
 namespace starbit {
 namespace {
@@ -189,6 +191,55 @@ bool ParseZone(TextCursor text, int64_t& offset_micros) {
   return text.done() && hours < 24 && minutes < 60;
 }
 
+// Reads all the rest as ParseZone does, or as an offset with seconds, or as the name of a zone.
+bool ParseZoneOfInstant(TextCursor text, const TimeZone& usual, int64_t local, int64_t& instant) {
+  text.SkipSpace();
+  std::string_view rest = text.rest();
+  int seconds = 0;
+  if (rest.size() == 9 && rest[6] == ':' && TextCursor(rest.substr(7)).TakeNumber(2, 2, seconds))
+    rest.remove_suffix(3);
+  if (int64_t offset = 0; !rest.empty() && ParseZone(TextCursor(rest), offset)) {
+    instant = local - offset - seconds * kMicrosPerSecond * (rest[0] == '-' ? -1 : 1);
+    return true;
+  }
+  const StatusOr<TimeZone> zone = text.done() ? usual : TimeZone::Find(text.rest());
+  if (zone.ok()) instant = zone->is_utc() ? local : zone->InstantOf(local);
+  return zone.ok();
+}
+
+// A date or an offset beside it is dropped.
+ParseOutcome ParseTimeOfDay(TextCursor text, int64_t& value) {
+  bool lost = false;
+  CivilDate date{};
+  if (TextCursor dated = text; TakeDate(dated, date) && (dated.Take('T') || dated.Take(' '))) {
+    text = dated;
+    lost = true;
+  }
+  int64_t offset = 0;
+  if (!TakeTime(text, value, lost) || !ParseZone(text, offset)) return ParseOutcome::kMalformed;
+  return lost || offset != 0 ? ParseOutcome::kRounded : ParseOutcome::kExact;
+}
+
+// Requires: it is one.
+int ValueOfHexDigit(char digit) {
+  return IsDigit(digit) ? digit - '0' : absl::ascii_tolower(digit) - 'a' + 10;
+}
+
+ParseOutcome ParseUuid(TextCursor cursor, Int128& value) {
+  std::string_view text = cursor.rest();
+  if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
+  UInt128 number = 0;
+  size_t digits = 0;
+  for (const char c : text) {
+    if (c == '-') continue;
+    if (!absl::ascii_isxdigit(c)) return ParseOutcome::kMalformed;
+    number = number * 16 + ValueOfHexDigit(c);
+    ++digits;
+  }
+  value = static_cast<Int128>(number ^ kUuidFlip);
+  return digits == 32 ? ParseOutcome::kExact : ParseOutcome::kMalformed;
+}
+
 ParseOutcome ParseDateOrTimestamp(TextCursor text, Type type, int64_t& value) {
   CivilDate date{};
   if (!TakeDate(text, date)) return ParseOutcome::kMalformed;
@@ -232,11 +283,46 @@ ParseOutcome ParseReal(TextCursor cursor, double& value) {
 ParseOutcome ParseText(std::string_view text, Type type, int64_t& value) {
   if (type.is_numeric()) return ParseNumber(text, type, value);
   if (type.id == TypeId::kBoolean) return ParseBoolean(TextCursor(text), value);
+  if (type.id == TypeId::kTime) return ParseTimeOfDay(TextCursor(text), value);
+  if (type.id == TypeId::kTimestampTz) return ParseInstant(text, TimeZone(), value);
   return ParseDateOrTimestamp(TextCursor(text), type, value);
+}
+
+ParseOutcome ParseInstant(std::string_view text, const TimeZone& zone, int64_t& value) {
+  TextCursor cursor(text);
+  CivilDate date{};
+  int64_t time = 0;
+  bool lost = false;
+  if (!TakeDate(cursor, date) ||
+      ((cursor.Take('T') || cursor.Take(' ')) && !TakeTime(cursor, time, lost)) ||
+      !ParseZoneOfInstant(cursor, zone, DaysFromCivil(date) * kMicrosPerDay + time, value)) {
+    return ParseOutcome::kMalformed;
+  }
+  if (!IsWithin(value, BoundsOf(TypeId::kTimestampTz))) return ParseOutcome::kOutOfRange;
+  return lost ? ParseOutcome::kRounded : ParseOutcome::kExact;
+}
+
+std::optional<size_t> ParseBlob(std::string_view text, char* bytes) {
+  size_t size = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char byte = text[at];
+    if (!absl::ascii_isascii(byte)) return std::nullopt;
+    if (byte == '\\') {
+      if (text.size() - at < 4 || text[at + 1] != 'x' || !absl::ascii_isxdigit(text[at + 2]) ||
+          !absl::ascii_isxdigit(text[at + 3])) {
+        return std::nullopt;
+      }
+      byte = static_cast<char>(ValueOfHexDigit(text[at + 2]) * 16 + ValueOfHexDigit(text[at + 3]));
+      at += 3;
+    }
+    bytes[size++] = byte;
+  }
+  return size;
 }
 
 ParseOutcome ParseText(std::string_view text, Type type, Int128& value) {
   if (type.id == TypeId::kInterval) return ParseInterval(text, value);
+  if (type.id == TypeId::kUuid) return ParseUuid(TextCursor(text), value);
   return ParseNumber(text, type, value);
 }
 

@@ -153,12 +153,44 @@ class SlidingCounts {
     } else if (spec_.kind == AggregateKind::kMode) {
       result.mutable_data<T>()[row] = ValueOf(by_frequency_.begin()->second);
     } else {
-      const auto [rank, weight] = PlaceQuantile(spec_, count);
-      const T low = ValueOf(weights_.Find(rank));
+      const T middle = QuantileOf(count, [&](size_t place) { return ValueAt(place); });
       result.mutable_data<T>()[row] =
-          weight == 0 ? low
-                      : Interpolate(low, ValueOf(weights_.Find(rank + 1)), weight, spec_.argument);
+          spec_.kind != AggregateKind::kMad
+              ? middle
+              : QuantileOf(count, [&](size_t place) { return DeviationAt(place, middle); });
     }
+  }
+
+  T QuantileOf(size_t count, absl::FunctionRef<T(size_t place)> value_at) const {
+    const auto [place, weight] = PlaceQuantile(spec_, count);
+    const T low = value_at(place);
+    return weight == 0 ? low : Interpolate(low, value_at(place + 1), weight, spec_.argument);
+  }
+
+  // In the order of the frame's values.
+  T ValueAt(size_t place) const { return ValueOf(weights_.Find(place)); }
+
+  // In the order of the distances from `median`. The nearest values are consecutive.
+  T DeviationAt(size_t place, T median) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      const auto distance = [&](size_t at) {
+        using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
+                                                     std::type_identity<T>>::type;
+        const T value = ValueAt(at);
+        return static_cast<Wrapping>(std::max(value, median)) -
+               static_cast<Wrapping>(std::min(value, median));
+      };
+      size_t first = 0;
+      for (size_t last = weights_.total() - place - 1; first < last;) {
+        const size_t tried = (first + last) / 2;
+        const bool is_too_low =
+            ValueAt(tried + place + 1) <= median ||
+            (ValueAt(tried) < median && distance(tried) > distance(tried + place + 1));
+        (is_too_low ? first : last) = is_too_low ? tried + 1 : tried;
+      }
+      return static_cast<T>(std::max(distance(first), distance(first + place)));
+    }
+    return median;
   }
 
   const WindowInput& input_;
@@ -178,7 +210,7 @@ StatusOr<WindowColumn> PrepareSlidingCounts(const WindowInput& input) {
   const AggregateKind kind = input.aggregate.kind;
   const Vector& values = input.arguments[0];
   const bool is_sum = (kind == kSum || kind == kAvg) && values.type().id != TypeId::kInterval;
-  if (!is_sum && kind != kCount && kind != kMedian && !IsOrderedSetAggregate(kind)) {
+  if (!is_sum && kind != kCount && !CollectsValues(kind)) {
     return absl::UnimplementedError(
         StrCat(AggregateName(kind), "(DISTINCT ...) is supported only over a whole partition"));
   }

@@ -21,7 +21,7 @@ StatusOr<WindowColumn> PrepareAggregate(const WindowInput& input) {
   using enum AggregateKind;
   const AggregateKind kind = input.aggregate.kind;
   if (SpansPartition(input.frame, input.layout)) return PreparePartitionAggregate(input);
-  if (input.distinct || kind == kMedian || IsOrderedSetAggregate(kind)) {
+  if (input.distinct || CollectsValues(kind)) {
     return PrepareSlidingCounts(input);
   }
   const bool is_running = StartsWithPartition(input.frame);

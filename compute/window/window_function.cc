@@ -33,6 +33,7 @@ constexpr auto kWindowFunctions = std::to_array<WindowEntry>({
     {"first_value", 1, 1, TypeId::kNull},
     {"last_value", 1, 1, TypeId::kNull},
     {"nth_value", 2, 2, TypeId::kNull},
+    {"", 0, 0, TypeId::kBigInt},
 });
 
 Status CastToRowCount(std::string_view function, ExprPtr& argument) {
@@ -56,7 +57,7 @@ StatusOr<Value> CastValue(const Value& value, Type type) {
 // An offset with more digits than the key rounds up if `outward`, and otherwise down.
 StatusOr<Value> RangeOffset(Value offset, Type key, bool outward) {
   const Type type = offset.type();
-  if (key.id == TypeId::kDate || key.id == TypeId::kTimestamp || key.id == TypeId::kInterval) {
+  if (key.traits().family == TypeFamily::kTime || key.id == TypeId::kInterval) {
     if (key.id == TypeId::kDate && type.is_integer()) return CastValue(offset, kWideInteger);
     if (type.id == TypeId::kInterval || type.id == TypeId::kVarchar) {
       return CastValue(offset, TypeId::kInterval);

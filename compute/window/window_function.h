@@ -25,6 +25,7 @@ enum class WindowFunction : uint8_t {
   kFirstValue,
   kLastValue,
   kNthValue,
+  kDraw,  // SQL cannot name it. See WindowCall::sequence.
 };
 
 struct FrameBound {

@@ -45,6 +45,15 @@ constexpr auto kKnownFormats = std::to_array<KnownFormat>({
     {"tss:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1'000'000}},
     {"tsm:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1000}},
     {"tsn:", {ArrowLayout::kInt64, TypeId::kTimestamp, 1, 1000}},
+    {"ttu", {ArrowLayout::kInt64, TypeId::kTime}},
+    {"tts", {ArrowLayout::kInt32, TypeId::kTime, 1'000'000}},
+    {"ttm", {ArrowLayout::kInt32, TypeId::kTime, 1000}},
+    {"ttn", {ArrowLayout::kInt64, TypeId::kTime, 1, 1000}},
+    {"tin", {ArrowLayout::kMonthDayNano, TypeId::kInterval, 1, 1000}},
+    {"tDs", {ArrowLayout::kInt64, TypeId::kInterval, 1'000'000}},
+    {"tDm", {ArrowLayout::kInt64, TypeId::kInterval, 1000}},
+    {"tDu", {ArrowLayout::kInt64, TypeId::kInterval}},
+    {"tDn", {ArrowLayout::kInt64, TypeId::kInterval, 1, 1000}},
 });
 
 // `parameters` is "precision,scale" or "precision,scale,bits".
@@ -76,9 +85,7 @@ std::optional<ArrowType> ParseDecimalFormat(std::string_view parameters) {
 std::string_view KindOfFormat(std::string_view format) {
   if (format == "+r") return "run-end encoded";
   if (format.starts_with("+")) return "nested";
-  if (format.starts_with("tt")) return "time of day";
-  if (format.starts_with("tD") || format.starts_with("ti")) return "interval";
-  if (format.starts_with("w:")) return "fixed-size binary";
+  if (format.starts_with("ti")) return "interval of only months, or of days and milliseconds";
   if (format.starts_with("d:")) return "decimal";
   return format == "e" ? "16-bit float" : "unknown";
 }
@@ -87,8 +94,19 @@ StatusOr<ArrowType> ParseArrowFormat(const char* text) {
   const std::string_view format = text == nullptr ? "" : text;
   for (const KnownFormat& known : kKnownFormats) {
     if (known.format.ends_with(':') ? format.starts_with(known.format) : format == known.format) {
-      return known.type;
+      ArrowType type = known.type;
+      if (format.size() > known.format.size()) type.other_reading = TypeId::kTimestampTz;
+      if (known.format.find_first_of("zZ") != std::string_view::npos)
+        type.other_reading = TypeId::kBlob;
+      return type;
     }
+  }
+  if (uint32_t width = 0;
+      format.starts_with("w:") && absl::SimpleAtoi(ToAbsl(format.substr(2)), &width) && width > 0) {
+    return ArrowType{.layout = ArrowLayout::kFixedBytes,
+                     .type = TypeId::kBlob,
+                     .other_reading = width == sizeof(Int128) ? TypeId::kUuid : TypeId::kNull,
+                     .width = width};
   }
   if (format.starts_with("d:")) {
     if (const std::optional<ArrowType> type = ParseDecimalFormat(format.substr(2))) return *type;
@@ -119,6 +137,8 @@ std::string_view ExtensionNameOf(const ArrowSchema& schema) {
 // An extension type is read as the type that stores it, unless that means nothing by itself.
 StatusOr<ArrowType> ParseStoredType(const ArrowSchema& schema) {
   STARBIT_ASSIGN_OR_RETURN(ArrowType type, ParseArrowFormat(schema.format));
+  if (ExtensionNameOf(schema) == "arrow.uuid" && type.other_reading == TypeId::kUuid)
+    type.type = TypeId::kUuid;
   if (ExtensionNameOf(schema) == "pandas.period") {
     type.refusal =
         "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)";
@@ -141,10 +161,26 @@ StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema) {
 
 std::string ArrowFormatOf(Type type) {
   if (type.id == TypeId::kDecimal) return StrCat("d:", int{type.precision}, ",", int{type.scale});
+  if (type.id == TypeId::kTimestampTz) return "tsu:UTC";
+  if (type.id == TypeId::kUuid) return "w:16";
+  if (type.is_string()) return type.id == TypeId::kBlob ? "z" : "u";
   for (const KnownFormat& known : kKnownFormats) {
     if (known.type.type == type) return std::string(known.format);
   }
   STARBIT_UNREACHABLE();
+}
+
+std::string ArrowMetadataOf(Type type) {
+  if (type.id != TypeId::kUuid && type.id != TypeId::kJson) return "";
+  ByteWriter out;
+  out.Fixed<int32_t>(2);
+  for (const std::string_view text :
+       {"ARROW:extension:name", type.id == TypeId::kUuid ? "arrow.uuid" : "arrow.json",
+        "ARROW:extension:metadata", ""}) {
+    out.Fixed(static_cast<int32_t>(text.size()));
+    out.Raw(text);
+  }
+  return out.Finish();
 }
 
 }  // namespace starbit

@@ -29,6 +29,14 @@ enum class ArrowLayout : uint8_t {
   kString,
   kLargeString,
   kStringView,
+  kFixedBytes,
+  kMonthDayNano,
+};
+
+struct ArrowMonthDayNano {
+  int32_t months = 0;
+  int32_t days = 0;
+  int64_t nanos = 0;
 };
 
 // An Arrow type, and the SQL type that holds its values.
@@ -42,13 +50,18 @@ struct ArrowType {
   std::optional<ArrowLayout> indices;
   // Why its values cannot be read, if so. That need not keep a file's other columns from use.
   const char* refusal = nullptr;
+  // A type that the same values are read as, if that is the type of the column that they go to.
+  TypeId other_reading = TypeId::kNull;
+  size_t width = 0;  // Of kFixedBytes.
 };
 
-// InvalidArgument: no SQL type holds such values. A timestamp with a time zone is read as UTC, and
-// binary values as text.
+// InvalidArgument: no SQL type holds such values. A timestamp with a time zone is a TIMESTAMP in
+// UTC, and binary values are text, but see `other_reading`.
 StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema);
 
 // The format string under which values of `type` are exported.
 std::string ArrowFormatOf(Type type);
+// The metadata that goes with it, which names an extension type, or else is empty.
+std::string ArrowMetadataOf(Type type);
 
 }  // namespace starbit

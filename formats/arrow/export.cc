@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/work_context.h"
+#include "compute/values/interval.h"
 #include "formats/arrow/arrow_type.h"
 #include "formats/arrow/owned.h"
 
@@ -40,12 +41,14 @@ struct SchemaHolder {
   std::string format;
   std::string name;
   ArrowChildren<ArrowSchema> children;
+  std::string metadata = {};
 };
 
 void PublishSchema(SchemaHolder contents, int64_t flags, ArrowSchema* out) {
   auto* holder = new SchemaHolder(std::move(contents));
   *out = {.format = holder->format.c_str(),
           .name = holder->name.c_str(),
+          .metadata = holder->metadata.empty() ? nullptr : holder->metadata.data(),
           .flags = flags,
           .n_children = std::ssize(holder->children.pointers),
           .children = holder->children.pointers.data(),
@@ -118,11 +121,34 @@ Status AddStrings(const Vector& flat, ArrayHolder& holder) {
   return OkStatus();
 }
 
+void AddUuids(const Vector& flat, ArrayHolder& holder) {
+  auto* words = holder.AddBuffer<uint64_t>(2 * flat.size());
+  for (const UInt128 stored : std::span(flat.data<UInt128>(), flat.size())) {
+    *words++ = __builtin_bswap64(static_cast<uint64_t>((stored ^ kUuidFlip) >> 64));
+    *words++ = __builtin_bswap64(static_cast<uint64_t>(stored));
+  }
+}
+
+Status AddIntervals(const Vector& flat, ArrayHolder& holder) {
+  auto* out = holder.AddBuffer<ArrowMonthDayNano>(flat.size());
+  for (size_t i = 0; i < flat.size(); ++i) {
+    const Interval interval = Interval::FromStored(flat.IsNull(i) ? 0 : flat.data<Int128>()[i]);
+    out[i] = {static_cast<int32_t>(interval.months), static_cast<int32_t>(interval.days)};
+    if (__builtin_mul_overflow(interval.micros, 1000, &out[i].nanos))
+      return OutOfRange("Arrow cannot hold an INTERVAL whose hours add up to over 292 years");
+  }
+  return OkStatus();
+}
+
 // Narrowing keeps the low bits, so one loop serves the signed and the unsigned type of a width.
 Status AddValues(const Vector& flat, ArrayHolder& holder) {
   switch (flat.type().id) {
     case TypeId::kNull:
+      break;
     case TypeId::kInterval:
+      return AddIntervals(flat, holder);
+    case TypeId::kUuid:
+      AddUuids(flat, holder);
       break;
     case TypeId::kBoolean:
       AddBitmap<int64_t>(flat.data<int64_t>(), flat.size(), 1, holder);
@@ -141,7 +167,9 @@ Status AddValues(const Vector& flat, ArrayHolder& holder) {
       AddNumbers<uint32_t>(flat, holder);
       break;
     case TypeId::kBigInt:
+    case TypeId::kTime:
     case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
       AddNumbers<int64_t>(flat, holder);
       break;
     case TypeId::kUBigInt:
@@ -161,6 +189,8 @@ Status AddValues(const Vector& flat, ArrayHolder& holder) {
       }
       break;
     case TypeId::kVarchar:
+    case TypeId::kBlob:
+    case TypeId::kJson:
       return AddStrings(flat, holder);
   }
   return OkStatus();
@@ -250,7 +280,8 @@ const char* GetStreamError(ArrowArrayStream* stream) {
 void ExportArrowSchema(std::span<const Field> fields, ArrowSchema* out) {
   ArrowChildren<ArrowSchema> children(fields.size());
   for (size_t i = 0; i < fields.size(); ++i) {
-    PublishSchema({ArrowFormatOf(fields[i].type), fields[i].name, ArrowChildren<ArrowSchema>(0)},
+    PublishSchema({ArrowFormatOf(fields[i].type), fields[i].name, ArrowChildren<ArrowSchema>(0),
+                   ArrowMetadataOf(fields[i].type)},
                   ARROW_FLAG_NULLABLE, children.pointers[i]);
   }
   PublishSchema({"+s", "", std::move(children)}, 0, out);

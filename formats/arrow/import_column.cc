@@ -10,6 +10,7 @@
 #include "compute/text/text.h"
 #include "compute/text/utf8.h"
 #include "compute/values/exact_math.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {
@@ -109,6 +110,25 @@ Status ImportBounded(const ArrowType& type, const ArrayRange& range, Vector& res
   return OkStatus();
 }
 
+// From a duration, or from months, days and nanoseconds.
+Status ImportIntervals(const ArrowType& type, const ArrayRange& range, Vector& result) {
+  const bool is_duration = type.layout == ArrowLayout::kInt64;
+  for (size_t i = 0; i < range.count; ++i) {
+    ArrowMonthDayNano given;
+    if (!result.IsNull(i) && is_duration)
+      given.nanos = ValueAt<int64_t>(range.values<int64_t>(), i);
+    if (!result.IsNull(i) && !is_duration)
+      given = ValueAt<ArrowMonthDayNano>(range.values<ArrowMonthDayNano>(), i);
+    if (given.nanos % type.divisor != 0)
+      return InvalidArgument("an interval has nanoseconds; round it to microseconds");
+    Interval interval = {given.months, given.days};
+    if (__builtin_mul_overflow(given.nanos / type.divisor, type.multiplier, &interval.micros))
+      return StoreInterval(std::nullopt).status();
+    STARBIT_ASSIGN_OR_RETURN(result.mutable_data<Int128>()[i], StoreInterval(interval));
+  }
+  return OkStatus();
+}
+
 template <typename From>
 Status ImportSigned(const ArrowType& type, const ArrayRange& range, Vector& result) {
   if constexpr (sizeof(From) <= sizeof(int64_t)) {
@@ -127,6 +147,7 @@ Status AdoptStrings(Buffer strings, size_t bytes, Vector& result) {
   const std::string_view all(strings.as<char>(), bytes);
   result.Retain(std::make_shared<Buffer>(std::move(strings)));
   ClearNullRows<std::string_view>(result);
+  if (result.type().id == TypeId::kBlob) return OkStatus();
   const std::span rows(result.data<std::string_view>(), result.size());
   const auto splits_character = [](std::string_view row) {
     return !row.empty() && IsContinuationByte(row[0]);
@@ -195,10 +216,31 @@ Status ImportStringViews(const ArrayRange& range, Vector& result) {
   return AdoptStrings(std::move(strings), bytes, result);
 }
 
+Status ImportFixedBytes(size_t width, const ArrayRange& range, Vector& result) {
+  const char* values = range.buffer(1) + range.start * width;
+  if (result.type().id == TypeId::kUuid) {
+    for (size_t i = 0; i < range.count; ++i) {
+      const UInt128 high = __builtin_bswap64(ValueAt<uint64_t>(values, 2 * i));
+      const uint64_t low = __builtin_bswap64(ValueAt<uint64_t>(values, 2 * i + 1));
+      result.mutable_data<UInt128>()[i] = result.IsNull(i) ? 0 : (high << 64 | low) ^ kUuidFlip;
+    }
+    return OkStatus();
+  }
+  Buffer bytes(range.count * width);
+  std::memcpy(bytes.as<char>(), values, range.count * width);
+  for (size_t i = 0; i < range.count; ++i)
+    result.mutable_data<std::string_view>()[i] = {bytes.as<char>() + i * width, width};
+  return AdoptStrings(std::move(bytes), range.count * width, result);
+}
+
 Status ImportValues(const ArrowType& type, const ArrayRange& range, Vector& result) {
+  if (type.type.id == TypeId::kInterval) return ImportIntervals(type, range, result);
   switch (type.layout) {
     case ArrowLayout::kNull:
+    case ArrowLayout::kMonthDayNano:
       STARBIT_UNREACHABLE();
+    case ArrowLayout::kFixedBytes:
+      return ImportFixedBytes(type.width, range, result);
     case ArrowLayout::kBits:
       for (size_t i = 0; i < range.count; ++i) result.mutable_data<int64_t>()[i] = range.Bit(1, i);
       break;
@@ -253,7 +295,7 @@ StatusOr<Vector> ImportFlat(const ArrowType& type, const ArrowArray& array, size
   if (count == 0 || type.layout == ArrowLayout::kNull) {
     return Vector::Repeat(Value::Null(type.type), count);
   }
-  const int64_t buffers = type.type.id == TypeId::kVarchar ? 3 : 2;
+  const int64_t buffers = type.type.is_string() && type.width == 0 ? 3 : 2;
   if (array.n_buffers < buffers || array.buffers == nullptr || array.buffers[1] == nullptr) {
     return MalformedArray("a buffer is missing");
   }
@@ -295,7 +337,7 @@ StatusOr<Vector> ColumnImporter::Import(size_t first, size_t count) const {
     if (!is_null && index >= null_code) return MalformedArray("an index is not in its dictionary");
     codes[i] = static_cast<uint32_t>(is_null ? null_code : index);
   }
-  return type_.type.id == TypeId::kVarchar ? result : result.Flatten();
+  return type_.type.is_string() ? result : result.Flatten();
 }
 
 }  // namespace starbit

@@ -51,6 +51,10 @@ StatusOr<ArrowStreamReader> ArrowStreamReader::Open(ArrowArrayStream* stream) {
   return reader;
 }
 
+void ArrowStreamReader::Prefer(size_t field, Type wanted) {
+  if (types_[field].other_reading == wanted.id) fields_[field].type = types_[field].type = wanted;
+}
+
 Status ArrowStreamReader::ErrorOf(int code) {
   if (code == 0) return OkStatus();
   const char* message = stream_->get_last_error(stream_.get());
@@ -72,6 +76,10 @@ Status ArrowStreamReader::Read(const WorkContext& work, Consumer consume) {
 
 Status ArrowStreamReader::ReadAs(const TableSchema& table, const WorkContext& work,
                                  Consumer consume) {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    if (const auto column = table.FindColumn(fields_[i].name))
+      Prefer(i, table.columns[*column].type);
+  }
   STARBIT_ASSIGN_OR_RETURN(const RowMapper mapper, RowMapper::Make(fields_, table));
   return Read(work, [&](const Chunk& rows) -> Status {
     STARBIT_ASSIGN_OR_RETURN(const Chunk mapped, mapper.Map(rows, work));

@@ -27,6 +27,9 @@ class ArrowStreamReader {
   // A column of Arrow's null type has TypeId::kNull.
   const std::vector<Field>& fields() const { return fields_; }
 
+  // Gives a field the type `wanted` if its Arrow type can also be read as that.
+  void Prefer(size_t field, Type wanted);
+
   // Passes the remaining rows to `consume`, in order, on the calling thread. The chunks have the
   // types of fields(), and hold nothing of the stream.
   Status Read(const WorkContext& work, Consumer consume);

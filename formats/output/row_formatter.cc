@@ -1,8 +1,8 @@
 #include "formats/output/row_formatter.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "compute/text/json.h"
 #include "compute/text/text.h"
 #include "starbit/text.h"
 
@@ -21,41 +21,7 @@ bool StartsFormula(std::string_view text) {
   return first != std::string_view::npos && text.substr(first, 1).find_first_of("=+-@") == 0;
 }
 
-void AppendValueAsJson(const Vector& column, size_t row, std::string& out) {
-  const Type type = column.type();
-  if (column.IsNull(row)) {
-    out += "null";
-  } else if (type.id == TypeId::kVarchar) {
-    AppendJsonString(column.data<std::string_view>()[row], out);
-  } else if (type.is_floating() && !std::isfinite(column.data<double>()[row])) {
-    const double value = column.data<double>()[row];
-    out += std::isnan(value) ? R"("NaN")" : (value > 0 ? R"("Infinity")" : R"("-Infinity")");
-  } else if (type.is_numeric() || type.id == TypeId::kBoolean) {
-    AppendText(column, row, out);
-  } else {
-    out += '"';
-    AppendText(column, row, out);
-    out += '"';
-  }
-}
-
 }  // namespace
-
-void AppendJsonString(std::string_view utf8, std::string& out) {
-  out += '"';
-  for (const char byte : utf8) {
-    if (byte == '"' || byte == '\\') {
-      out.append({'\\', byte});
-    } else if (byte == '\n' || byte == '\r' || byte == '\t') {
-      out += byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t";
-    } else if (static_cast<uint8_t>(byte) < ' ') {
-      out += StrCat("\\u", absl::Hex(byte, absl::kZeroPad4));
-    } else {
-      out += byte;
-    }
-  }
-  out += '"';
-}
 
 RowFormatter::RowFormatter(FileFormat format, const ExportOptions& options)
     : format_(format),
@@ -91,7 +57,7 @@ void RowFormatter::Append(const Chunk& rows, std::string& out) const {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (format_ == FileFormat::kJsonLines) {
         out += keys_[i];
-        AppendValueAsJson(columns[i], row, out);
+        AppendAsJson(columns[i], row, out);
       } else {
         AppendField(columns[i], row, out);
         out += delimiter_;
@@ -104,7 +70,9 @@ void RowFormatter::Append(const Chunk& rows, std::string& out) const {
 void RowFormatter::AppendField(const Vector& column, size_t row, std::string& out) const {
   if (column.IsNull(row)) {
     out += null_text_;
-  } else if (column.type().id == TypeId::kVarchar) {
+  } else if (column.type().id == TypeId::kBlob) {
+    AppendDelimitedText(ToText(column.Get(row)), out);
+  } else if (column.type().is_string()) {
     AppendDelimitedText(column.data<std::string_view>()[row], out);
   } else {
     const size_t start = out.size();

@@ -48,8 +48,7 @@ ConvertedColumn ConvertExactly(const Vector& values, size_t position, const Colu
     ends.push_back(text.size());
   }
   text.append(kPaddingBytes, '\0');
-  const Cell::Form form =
-      flat.type().id == TypeId::kVarchar ? Cell::Form::kString : Cell::Form::kLiteral;
+  const Cell::Form form = flat.type().is_string() ? Cell::Form::kString : Cell::Form::kLiteral;
   std::vector<Cell> cells;
   for (size_t row = 0, begin = 0; row < flat.size(); begin = ends[row++]) {
     cells.push_back(Cell::Of(std::string_view(text).substr(begin, ends[row] - begin),
@@ -58,6 +57,7 @@ ConvertedColumn ConvertExactly(const Vector& values, size_t position, const Colu
 
   Spelling spelling{DecimalMark::kLikelyPoint, options.date_order, options.date_order.has_value()};
   spelling.option_style = options.option_style;
+  spelling.time_zone = TimeZone::Find(options.time_zone).value_or(TimeZone());
   if (options.decimal_separator.has_value()) {
     spelling.decimal_mark =
         options.decimal_separator == ',' ? DecimalMark::kComma : DecimalMark::kPoint;

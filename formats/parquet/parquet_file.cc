@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "compute/eval/cast.h"
 #include "compute/text/text.h"
 #include "formats/arrow/stream_reader.h"
 #include "formats/parquet/exact_conversion.h"
@@ -39,6 +40,9 @@ class ParquetRows {
 
   Status Read(ConsumeRows consume) {
     STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, OpenWantedFields());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (sources_[i].has_value()) reader.Prefer(places_[i], columns_[i].type);
+    }
     Status own_status;
     const Status status = reader.Read(context_.work, [&](const Chunk& batch) {
       own_status = Convert(batch, consume);
@@ -141,9 +145,20 @@ Status WriteParquet(const std::string& path, std::vector<Field> fields, const Ch
   STARBIT_ASSIGN_OR_RETURN(const ParquetBackend* backend, GetParquetBackend());
   Status rows_status;  // The stream would keep only its message.
   Owned<ArrowArrayStream> stream;
+  // Parquet's own interval has no sign and only milliseconds, so these are written as text.
+  std::vector<size_t> intervals;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].type.id != TypeId::kInterval) continue;
+    fields[i].type = TypeId::kVarchar;
+    intervals.push_back(i);
+  }
   const auto next = [&] {
     StatusOr<std::optional<Chunk>> chunk = rows();
     rows_status.Update(chunk.status());
+    for (size_t i = 0; i < intervals.size() && chunk.ok() && chunk->has_value(); ++i) {
+      Vector& column = (*chunk)->columns[intervals[i]];
+      column = CastOperand({column.Flatten()}, TypeId::kVarchar)->values;
+    }
     return chunk;
   };
   ExportArrowStream(std::move(fields), next, stream.get());

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
+#include "compute/text/json.h"
 #include "compute/text/text.h"
 #include "formats/file_options.h"
 #include "formats/text/short_integers.h"
@@ -76,7 +77,8 @@ std::string AdviceFor(std::string_view text, Type type, const Spelling& spelling
     return StrCat("; the decimal separator is taken to be '", other_mark == '.' ? "," : ".",
                   "', which ", NameOption(spelling.option_style, "decimal"), " changes");
   }
-  if (type.id == TypeId::kBoolean) return "";
+  if (type.id == TypeId::kTime) return "; write it as HH:MM:SS";
+  if (!IsPointInTime(type)) return "";
   if (spelling.date_order.has_value() && RespellDate(text, {}).shown_order.has_value()) {
     return StrCat("; its day and month are not in the order of the other dates, or of ",
                   NameOption(spelling.option_style, "date_order"));
@@ -101,6 +103,14 @@ std::string AmbiguityOf(Respelled::Outcome outcome, Type type, const Spelling& s
                 AdviseOption(spelling.option_style, "date_order", "dmy or mdy"));
 }
 
+template <typename T>
+ParseOutcome ParseInZone(std::string_view text, Type type, const TimeZone& zone, T& value) {
+  if constexpr (std::is_same_v<T, int64_t>) {
+    if (type.id == TypeId::kTimestampTz) return ParseInstant(text, zone, value);
+  }
+  return ParseText(text, type, value);
+}
+
 // Spares nearly every string the search among kNullWords.
 inline bool MayBeNullWord(const Cell& cell) {
   const char first = cell.data[0];
@@ -120,7 +130,7 @@ std::string BadCell::Describe(const Cell& cell, size_t field, const ColumnSchema
 ColumnBuilder::ColumnBuilder(const ColumnSchema& column, const Spelling& spelling,
                              const std::optional<std::string>& null_text, size_t max_rows)
     : column_(column), spelling_(spelling), null_text_(null_text), vector_(column.type, max_rows) {
-  if (column.type.id == TypeId::kVarchar) {
+  if (column.type.is_string()) {
     strings_ = std::make_shared<StringArena>();
     vector_.Retain(strings_);
     default_text_ = strings_->Copy(column.Default().As<std::string_view>());
@@ -179,6 +189,12 @@ void ColumnBuilder::AppendStrings(const CellColumn& cells) {
                                         NameOption(spelling_.option_style, "encoding"))});
     } else if (size > max_characters && CountCharacters(value) > max_characters) {
       bad_cells_.push_back({row, StrCat("is too long for VARCHAR(", max_characters, ")")});
+    } else if (column_.type.id == TypeId::kJson && !IsValidJson(value)) {
+      bad_cells_.push_back({row, "is not valid JSON"});
+    } else if (column_.type.id == TypeId::kBlob) {
+      const std::optional<size_t> blob_size = ParseBlob(value, next - size);
+      values[row] = value.substr(0, blob_size.value_or(0));
+      if (!blob_size) bad_cells_.push_back({row, "is not a BLOB; write its bytes as in \\xFF"});
     }
   }
 }
@@ -216,7 +232,7 @@ void ColumnBuilder::Parse(const Cell& cell, size_t row, T& value) {
   const bool point_is_decimal = mark == DecimalMark::kPoint || mark == DecimalMark::kLikelyPoint ||
                                 cell.form == Cell::Form::kLiteral || !column_.type.is_numeric();
   if (point_is_decimal || text.find('.') == std::string_view::npos) {
-    const ParseOutcome outcome = ParseText(text, column_.type, value);
+    const ParseOutcome outcome = ParseInZone(text, column_.type, spelling_.time_zone, value);
     if (outcome == ParseOutcome::kExact) [[likely]]
       return;
     if (outcome != ParseOutcome::kMalformed) {
@@ -239,11 +255,11 @@ void ColumnBuilder::ParseRespelled(std::string_view text, size_t row, T& value) 
   Respelled respelled;
   if (type.is_numeric()) {
     respelled = RespellNumber(text, spelling_.decimal_mark);
-  } else if (type.id != TypeId::kBoolean) {
+  } else if (IsPointInTime(type)) {
     respelled = RespellDate(text, spelling_);
   }
   if (respelled.outcome == Respelled::Outcome::kDone) {
-    const ParseOutcome outcome = ParseText(respelled.text, type, value);
+    const ParseOutcome outcome = ParseInZone(respelled.text, type, spelling_.time_zone, value);
     if (outcome == ParseOutcome::kExact) return;
     bad_cells_.push_back({row, RefusalOf(outcome, type)});
   } else if (respelled.outcome == Respelled::Outcome::kMalformed) {

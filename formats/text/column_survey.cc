@@ -241,7 +241,7 @@ std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
 }
 
 bool ColumnSurvey::IsAmbiguous(Type type, const Spelling& spelling) const {
-  if (type.id == TypeId::kVarchar) return false;
+  if (type.is_string()) return false;
   if (!type.is_numeric()) return Has(kEitherFirst) && !spelling.date_order.has_value();
   if (spelling.decimal_mark == DecimalMark::kLikelyPoint) return Has(kLoneComma);
   return spelling.decimal_mark == DecimalMark::kUnknown && Has(kLoneComma | kLonePoint);
@@ -258,6 +258,7 @@ std::vector<Spelling> ColumnSurvey::ChooseSpellings(std::span<const ColumnSurvey
   for (const ColumnSurvey& column : columns) {
     Spelling& spelling = spellings.emplace_back();
     spelling.option_style = options.option_style;
+    spelling.time_zone = TimeZone::Find(options.time_zone).value_or(TimeZone());
     const ColumnSurvey& numbers = column.Has(kDecimalPoint | kDecimalComma) ? column : all;
     if (options.decimal_separator.has_value()) {
       if (options.decimal_separator == ',') spelling.decimal_mark = DecimalMark::kComma;

@@ -183,7 +183,7 @@ class LayoutFinder {
     bool has_values = false;
     for (size_t i = 0; i < std::min(first.cells.size(), layout_.names.size()); ++i) {
       const Type type = table_->columns[*table_->FindColumn(layout_.names[i])].type;
-      if (type.id == TypeId::kVarchar) continue;
+      if (type.is_string()) continue;
       int64_t truth = 0;
       const bool is_truth = type.id == TypeId::kBoolean &&
                             ParseText(first.cells[i].raw(), type, truth) == ParseOutcome::kExact;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "compute/values/time_zone.h"
 #include "starbit/load.h"
 
 namespace starbit {
@@ -24,6 +25,7 @@ struct Spelling {
   // The user gave the order, which also permits years of two digits.
   bool is_order_given = false;
   OptionStyle option_style = OptionStyle::kNames;  // For advice on the above.
+  TimeZone time_zone = {};                         // Of a TIMESTAMPTZ that names none.
 };
 
 // `text` without group separators and with a decimal point, if it is a number whose decimal

@@ -73,6 +73,14 @@ class ColumnData {
                             std::span<const uint8_t> nulls = {}) {
     return ColumnData(name, digits, nulls).AsDecimal(type);
   }
+  // A BLOB column. Values of TIME, INTERVAL, UUID and JSON columns are appended as text, and those
+  // of a TIMESTAMPTZ column as timestamps in UTC.
+  static ColumnData Blob(std::string_view name, std::span<const std::string_view> values,
+                         std::span<const uint8_t> nulls = {}) {
+    ColumnData column(name, values, nulls);
+    column.type_ = TypeId::kBlob;
+    return column;
+  }
 
  private:
   friend struct ApiAccess;

@@ -31,6 +31,8 @@ class SplitQuery;
 class STARBIT_EXPORT PreparedStatement {
  public:
   size_t parameter_count() const;
+  // Those of its `$name` marks, in the order in which they take values. Empty if they are numbered.
+  const std::vector<std::string>& parameter_names() const;
 
  private:
   friend class Connection;
@@ -111,7 +113,7 @@ class STARBIT_EXPORT Connection {
   absl::Status Rollback();
   bool in_transaction() const;
 
-  // Tables, without SQL
+  // Tables, without SQL. A table's name has no quotes, and may follow its schema, as "mart.shop".
 
   absl::Status CreateTable(const TableDefinition& table);
   absl::Status CreateIndex(const IndexDefinition& index);

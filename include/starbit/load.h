@@ -76,6 +76,9 @@ struct LoadOptions {
 
   // For a table that the load creates. Each is a column's name, or else a SQL expression.
   std::vector<std::string> cluster_by;
+
+  // For values of TIMESTAMPTZ columns that have no offset. Empty for the connection's TimeZone.
+  std::string time_zone = {};
 };
 
 struct LoadSummary {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -44,11 +45,36 @@ class Scalar {
     return {Type::Decimal(Type::kMaxPrecision, scale), digits};
   }
 
+  static Scalar Time(std::chrono::microseconds since_midnight) {
+    return {TypeId::kTime, since_midnight.count()};
+  }
+  // A TIMESTAMPTZ. As a parameter, it is a TIMESTAMP in UTC until the connection sets a TimeZone.
+  static Scalar Instant(Timestamp time) {
+    return {TypeId::kTimestampTz, time.time_since_epoch().count()};
+  }
+  static Scalar Interval(int32_t months, int32_t days, std::chrono::microseconds rest) {
+    return {TypeId::kInterval, Int128{rest.count()} << 64 |
+                                   Int128{static_cast<uint32_t>(months)} << 32 |
+                                   static_cast<uint32_t>(days)};
+  }
+  static Scalar Uuid(const std::array<uint8_t, 16>& bytes) {
+    Int128 number = 0;
+    for (const uint8_t byte : bytes) number = number << 8 | byte;
+    return {TypeId::kUuid, number};
+  }
+  static Scalar Blob(std::string bytes) { return WithText(TypeId::kBlob, std::move(bytes)); }
+  static Scalar Json(std::string text) { return WithText(TypeId::kJson, std::move(text)); }
+
   bool is_null() const { return type_.id == TypeId::kNull; }
 
  private:
   friend struct ApiAccess;
   Scalar(Type type, Int128 stored) : type_(type), integer_(stored) {}
+  static Scalar WithText(Type type, std::string text) {
+    Scalar scalar(std::move(text));
+    scalar.type_ = type;
+    return scalar;
+  }
 
   Type type_;
   Int128 integer_ = 0;

@@ -29,17 +29,26 @@ enum class TypeId : uint8_t {
   kDate = 13,
   kTimestamp = 14,
   kVarchar = 15,
-  kInterval = 16,  // Only within a statement. No table has it, and a result shows it as text.
+  kInterval = 16,  // A result shows a computed one as text, unless `intervals_as_text` is off.
+  kTime = 17,
+  kTimestampTz = 18,
+  kUuid = 19,
+  kBlob = 20,
+  kJson = 21,
 };
 
 // How the values of a type are held in memory.
 enum class Representation : uint8_t {
   // BOOLEAN as 0 or 1, integers but UBIGINT, DECIMAL of up to 18 digits times 10^scale, DATE in
-  // days and TIMESTAMP in microseconds since 1970-01-01.
+  // days and TIMESTAMP in microseconds since 1970-01-01, TIMESTAMPTZ likewise in UTC, and TIME in
+  // microseconds since midnight.
   kInt64,
-  kInt128,  // UBIGINT, and DECIMAL of over 18 digits times 10^scale.
+  // UBIGINT, and DECIMAL of over 18 digits times 10^scale. UUID as its big-endian number with the
+  // top bit flipped. INTERVAL as 64 bits of its whole length in microseconds, with months of 30
+  // days, and then 32 bits each of the months and the days that this includes.
+  kInt128,
   kDouble,  // DOUBLE and FLOAT.
-  kString,  // VARCHAR, as std::string_view.
+  kString,  // VARCHAR, JSON and BLOB, as std::string_view.
 };
 
 enum class TypeFamily : uint8_t {
@@ -50,7 +59,8 @@ enum class TypeFamily : uint8_t {
   kDecimal,
   kTime,
   kText,
-  kInterval
+  kInterval,
+  kBytes,
 };
 
 // What all types of one TypeId have in common.
@@ -84,7 +94,12 @@ inline constexpr auto kTypeTraits = [] {
       {"DATE", kTime, kInt64},
       {"TIMESTAMP", kTime, kInt64},
       {"VARCHAR", kText, kString},
-      {.name = "INTERVAL", .family = kInterval, .representation = kInt128, .is_stored = false},
+      {"INTERVAL", kInterval, kInt128},
+      {"TIME", kTime, kInt64},
+      {"TIMESTAMP WITH TIME ZONE", kTime, kInt64},
+      {"UUID", kBytes, kInt128},
+      {"BLOB", kBytes, kString},
+      {"JSON", kText, kString},
   });
 }();
 

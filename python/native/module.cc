@@ -100,7 +100,7 @@ SplitQuery SplitScript(SharedConnection& self, std::string_view script, bool for
 
 SplitQuery SplitPrepared(SharedConnection& self, const PreparedStatement& statement,
                          nb::handle parameters, bool force, uint64_t max_broadcast_bytes) {
-  const std::vector<Scalar> values = ToParameters(parameters);
+  const std::vector<Scalar> values = ToParameters(statement, parameters);
   return self.Run([&](Connection& connection) {
     return connection.Split(statement, values, {force, max_broadcast_bytes});
   });
@@ -120,7 +120,8 @@ Database OpenDatabase(const std::optional<nb::bytes>& path, bool read_only, bool
 uint64_t ExecuteMany(SharedConnection& self, const PreparedStatement& statement,
                      const nb::iterable& parameter_sets) {
   std::vector<std::vector<Scalar>> sets;
-  for (const nb::handle parameters : parameter_sets) sets.push_back(ToParameters(parameters));
+  for (const nb::handle parameters : parameter_sets)
+    sets.push_back(ToParameters(statement, parameters));
   std::vector<std::string> warnings;
   const uint64_t rows = self.Run(
       [&](Connection& connection) { return connection.ExecuteMany(statement, sets, warnings); });
@@ -194,7 +195,7 @@ void DefineConnection(nb::module_& module) {
                          std::string_view sql) { return Unwrap(self.unguarded().Prepare(sql)); })
       .def("query",
            [](SharedConnection& self, const PreparedStatement& statement, nb::handle parameters) {
-             const std::vector<Scalar> values = ToParameters(parameters);
+             const std::vector<Scalar> values = ToParameters(statement, parameters);
              return self.Run([&](Connection& connection) {
                return StartRows(connection.Query(statement, values));
              });

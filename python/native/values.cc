@@ -2,6 +2,7 @@
 
 #include <datetime.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <optional>
@@ -43,6 +44,8 @@ std::optional<Scalar> ToPlainScalar(PyObject* value) {
     PyErr_Clear();
     Raise(absl::OutOfRangeError("a parameter holds a lone surrogate, which is not text"));
   }
+  if (PyBytes_Check(value))
+    return Scalar::Blob(std::string(PyBytes_AS_STRING(value), PyBytes_GET_SIZE(value)));
   if (PyDate_CheckExact(value)) return Scalar(DayOf(value));
   if (PyDateTime_CheckExact(value) && PyDateTime_DATE_GET_TZINFO(value) == Py_None) {
     return Scalar(DayOf(value) + chrono::hours(PyDateTime_DATE_GET_HOUR(value)) +
@@ -57,9 +60,19 @@ Scalar ToScalar(nb::handle value) {
   if (std::optional<Scalar> plain = ToPlainScalar(value.ptr())) return *std::move(plain);
   const nb::object simple = nb::module_::import_("starbit._parameters").attr("simplify")(value);
   if (!nb::isinstance<nb::tuple>(simple)) return ToPlainScalar(simple.ptr()).value();
-  const Int128 high = nb::cast<int64_t>(simple[0]);
-  return Scalar::Decimal(high * (Int128{1} << 64) + nb::cast<uint64_t>(simple[1]),
-                         nb::cast<uint8_t>(simple[2]));
+  const std::string_view kind = nb::borrow<nb::str>(simple[0]).c_str();
+  if (kind == "UUID") {
+    std::array<uint8_t, 16> bytes = {};
+    std::copy_n(nb::borrow<nb::bytes>(simple[1]).c_str(), bytes.size(), bytes.begin());
+    return Scalar::Uuid(bytes);
+  }
+  const auto first = nb::cast<int64_t>(simple[1]);
+  if (kind == "TIME") return Scalar::Time(chrono::microseconds(first));
+  if (kind == "TIMESTAMPTZ") return Scalar::Instant(Scalar::Timestamp(chrono::microseconds(first)));
+  if (kind == "INTERVAL")
+    return Scalar::Interval(0, nb::cast<int32_t>(simple[2]), chrono::microseconds(first));
+  return Scalar::Decimal(first * (Int128{1} << 64) + nb::cast<uint64_t>(simple[2]),
+                         nb::cast<uint8_t>(simple[3]));
 }
 
 PyObject* NewDate(int64_t days) {
@@ -67,14 +80,31 @@ PyObject* NewDate(int64_t days) {
   return PyDate_FromDate(int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
 }
 
-PyObject* NewDatetime(int64_t micros) {
+PyObject* NewTime(int64_t micros) {
+  const chrono::hh_mm_ss time{chrono::microseconds(micros)};
+  return PyTime_FromTime(time.hours().count(), time.minutes().count(), time.seconds().count(),
+                         time.subseconds().count());
+}
+
+// A month is 30 days.
+PyObject* NewTimedelta(Int128 stored) {
+  const chrono::microseconds length(static_cast<int64_t>(stored >> 64));
+  const auto days = chrono::floor<chrono::days>(length);
+  const auto seconds = chrono::floor<chrono::seconds>(length - days);
+  return PyDelta_FromDSU(static_cast<int>(days.count()), static_cast<int>(seconds.count()),
+                         static_cast<int>((length - days - seconds).count()));
+}
+
+// `zone` is None, or UTC.
+PyObject* NewDatetime(int64_t micros, PyObject* zone) {
   const Scalar::Timestamp point{chrono::microseconds(micros)};
   const chrono::sys_days day = chrono::floor<chrono::days>(point);
   const chrono::year_month_day date = day;
   const chrono::hh_mm_ss time(point - day);
-  return PyDateTime_FromDateAndTime(int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
-                                    time.hours().count(), time.minutes().count(),
-                                    time.seconds().count(), time.subseconds().count());
+  return PyDateTimeAPI->DateTime_FromDateAndTime(
+      int{date.year()}, unsigned{date.month()}, unsigned{date.day()}, time.hours().count(),
+      time.minutes().count(), time.seconds().count(), time.subseconds().count(), zone,
+      PyDateTimeAPI->DateTimeType);
 }
 
 // A sum of integers is a DECIMAL(38,0), and an int is what its reader expects.
@@ -139,8 +169,23 @@ void FillColumn(const Column& column, size_t position, std::span<const nb::objec
     case TypeId::kDate:
       return fill([&](size_t row) { return NewDate(integers[row]); });
     case TypeId::kTimestamp:
-      return fill([&](size_t row) { return NewDatetime(integers[row]); });
+      return fill([&](size_t row) { return NewDatetime(integers[row], Py_None); });
+    case TypeId::kTimestampTz:
+      return fill([&](size_t row) { return NewDatetime(integers[row], PyDateTime_TimeZone_UTC); });
+    case TypeId::kTime:
+      return fill([&](size_t row) { return NewTime(integers[row]); });
+    case TypeId::kInterval:
+      return fill([wide = column.int128s()](size_t row) { return NewTimedelta(wide[row]); });
+    case TypeId::kUuid:
+      return fill([&, uuid = nb::object(nb::module_::import_("uuid").attr("UUID"))](size_t row) {
+        return uuid(nb::str(column.ToString(row).c_str())).release().ptr();
+      });
+    case TypeId::kBlob:
+      return fill([blobs = column.strings()](size_t row) {
+        return PyBytes_FromStringAndSize(blobs[row].data(), std::ssize(blobs[row]));
+      });
     case TypeId::kVarchar:
+    case TypeId::kJson:
       return fill(
           [texts = column.strings(), &recent](size_t row) { return recent.Get(texts[row]); });
     default:
@@ -155,10 +200,13 @@ void ImportDatetime() {
   if (PyDateTimeAPI == nullptr) throw nb::python_error();
 }
 
-std::vector<Scalar> ToParameters(nb::handle sequence) {
-  nb::object values = nb::borrow(sequence);
+std::vector<Scalar> ToParameters(const PreparedStatement& statement, nb::handle given) {
+  nb::object values = nb::borrow(given);
   if (!PyTuple_Check(values.ptr()) && !PyList_Check(values.ptr())) {
-    values = nb::module_::import_("starbit._parameters").attr("as_tuple")(values);
+    nb::list names;
+    for (const std::string& name : statement.parameter_names())
+      names.append(nb::str(name.data(), name.size()));
+    values = nb::module_::import_("starbit._parameters").attr("as_tuple")(values, names);
   }
   std::vector<Scalar> parameters;
   parameters.reserve(nb::len(values));

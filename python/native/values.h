@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "starbit/batch.h"
+#include "starbit/connection.h"
 #include "starbit/scalar.h"
 
 namespace starbit::python {
@@ -14,7 +15,7 @@ namespace starbit::python {
 // Called once, before the others.
 void ImportDatetime();
 
-std::vector<Scalar> ToParameters(nanobind::handle sequence);
+std::vector<Scalar> ToParameters(const PreparedStatement& statement, nanobind::handle given);
 
 // Appends a tuple for each row.
 void AppendRows(const Batch& batch, nanobind::list& rows);

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from starbit import _errors, _frames, _html, _native
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from starbit._connection import Connection
 
 Row = tuple[Any, ...]
-Parameters = Sequence[object]
+Parameters = Sequence[object] | Mapping[str, object]
 
 
 class ColumnDescription(NamedTuple):

@@ -35,10 +35,10 @@ class TypeGroup:
 
 _SIGNED = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 
-STRING = TypeGroup("VARCHAR")
+STRING = TypeGroup("VARCHAR", "JSON")
 NUMBER = TypeGroup(
     *_SIGNED, *(f"U{name}" for name in _SIGNED), "FLOAT", "DOUBLE", "DECIMAL", "BOOLEAN"
 )
-DATETIME = TypeGroup("DATE", "TIMESTAMP")
-BINARY = TypeGroup()
+DATETIME = TypeGroup("DATE", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE")
+BINARY = TypeGroup("BLOB")
 ROWID = TypeGroup()

@@ -114,7 +114,7 @@ def test_parameters_of_other_libraries(db, value, expected):
         ("a", starbit.ProgrammingError, "list or tuple"),
         ({"a": 1}, starbit.ProgrammingError, "list or tuple"),
         ([], starbit.ProgrammingError, "1 parameter"),
-        ([b"a"], starbit.ProgrammingError, "bytes"),
+        ([1j], starbit.ProgrammingError, "complex"),
         ([(0, 1, 0)], starbit.ProgrammingError, "tuple"),
         ([10**38], starbit.DataError, "38 digits"),
         ([Decimal("NaN")], starbit.DataError, "NaN"),

@@ -52,6 +52,16 @@ bool IsAmong(std::string_view name, std::span<const std::string_view> names) {
                      [&](std::string_view other) { return SameName(name, other); });
 }
 
+bool NeedsNestedTypes(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"list", "unnest", "split", "string_split", "str_split", "string_to_array", "histogram",
+       "regexp_split_to_array", "regexp_extract_all", "json_keys", "json_each", "from_json",
+       "json_transform", "row_to_json", "flatten", "map", "range", "generate_series"});
+  return IsAmong(name, kNames) ||
+         IsAmong(name.substr(0, name.find('_')),
+                 std::to_array<std::string_view>({"list", "array", "struct", "map"}));
+}
+
 StatusOr<ExprPtr> ApplyFunction(std::string_view name, std::vector<ExprPtr> args) {
   if (IsAmong(name, kCoalesceNames)) return MakeCoalesce(std::move(args));
   if (SameName(name, "typeof") && args.size() == 1) {
@@ -66,12 +76,18 @@ StatusOr<ExprPtr> ApplyFunction(std::string_view name, std::vector<ExprPtr> args
 
 Status CheckFunctionExists(std::string_view name) {
   if (!absl::IsNotFound(ApplyFunction(name, {}).status())) return OkStatus();
+  if (NeedsNestedTypes(name))
+    return InvalidArgument(name, " is not supported, since lists, structs and maps are not");
+  if (SameName(name, "columns")) return InvalidArgument("COLUMNS is not supported, but in UNPIVOT");
   std::vector<std::string_view> names = FunctionNames();
   for (const auto& more : {AggregateNames(), WindowFunctionNames()}) {
     names.insert(names.begin(), more.begin(), more.end());
   }
   names.insert(names.end(), kCoalesceNames.begin(), kCoalesceNames.end());
-  return InvalidArgument("there is no function ", QuoteName(name), SuggestNearest(name, names));
+  names.insert(names.end(), {"random", "uuid", "nextval", "currval", "version"});
+  // Among so many names, one is always somewhat like it.
+  return InvalidArgument("there is no function ", QuoteName(name),
+                         SuggestNearest(name, names, /*letters_per_typo=*/name.size() < 4 ? 3 : 4));
 }
 
 StatusOr<ExprPtr> ApplyOperator(const ast::Expr& expr, std::vector<ExprPtr> args) {

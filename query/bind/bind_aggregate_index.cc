@@ -66,7 +66,7 @@ class DefinitionReader {
   }
 
   StatusOr<ExprPtr> Stored(const ExprPtr& expr) {
-    if (!expr->type.traits().is_stored) {
+    if (!CanBeKey(expr->type)) {
       return InvalidArgument("an aggregate index cannot hold ", context_.Format(*expr),
                              ", of type ", expr->type.ToString());
     }
@@ -80,8 +80,9 @@ class DefinitionReader {
     const TableSchema& dimension = context_.catalog.table(index.path.back().dimension).schema;
     const std::string base = StrCat(fact_.schema.name, "_by_", dimension.column(index.column).name);
     index.name = base;
-    for (int copy = 2; context_.catalog.FindTableOfIndex(index.name) != nullptr ||
-                       std::ranges::count(new_names_, index.name) > 0;
+    for (int copy = 2;
+         context_.catalog.FindTableOfIndex(index.name, fact_.schema.schema_name) != nullptr ||
+         std::ranges::count(new_names_, index.name) > 0;
          ++copy) {
       index.name = StrCat(base, "_", copy);
     }
@@ -148,7 +149,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context,
                                        const ast::CreateAggregateIndex& create) {
   STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(create.table));
   STARBIT_ASSIGN_OR_RETURN(const bool is_free,
-                           IsFreeIndexName(context, create.name, create.if_not_exists));
+                           IsFreeIndexName(context, *table, create.name, create.if_not_exists));
   if (!is_free) return BoundNothing();
   const auto refuse = [&](std::string_view what) {
     return context.source.Error(create.query.start, "an aggregate index cannot have ", what);
@@ -158,6 +159,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context,
   if (!IsPlainJoin(context, from, JoinKind::kLeft))
     return refuse("anything in its FROM but tables, and inner and left joins");
   STARBIT_ASSIGN_OR_RETURN(const Relation relation, BindQuery(context, create.query));
+  if (context.draws > 0) return refuse("a volatile call");
   if (context.tables != JoinedTables(from)) return refuse("a subquery or a window");
   if (context.now_micros) return refuse("the current time");
   STARBIT_ASSIGN_OR_RETURN(

@@ -6,9 +6,11 @@
 #include "compute/expr/expr_builder.h"
 #include "compute/expr/type_rules.h"
 #include "compute/functions/function.h"
+#include "compute/values/time_zone.h"
 #include "query/bind/aggregate_order.h"
 #include "query/bind/apply_operator.h"
 #include "query/bind/clock.h"
+#include "query/bind/draws.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/project_builder.h"
 
@@ -47,8 +49,8 @@ StatusOr<ExprPtr> EncodeRow(std::span<const ExprPtr> values, bool encodes_nulls)
 
 // A value between two sums of integers has a fraction, which their type would cut off.
 ExprPtr AsFirstArgument(const BindContext& context, AggregateKind kind, const ExprPtr& argument) {
-  const bool interpolates =
-      kind == AggregateKind::kMedian || kind == AggregateKind::kPercentileCont;
+  const bool interpolates = kind == AggregateKind::kMedian || kind == AggregateKind::kMad ||
+                            kind == AggregateKind::kPercentileCont;
   return interpolates && argument->type == kWideInteger && !context.IsDeclaredWide(*argument)
              ? *MakeCast(argument, TypeId::kDouble)
              : WithStorableType(argument);
@@ -84,7 +86,54 @@ StatusOr<WindowFrame> BindFrame(BindContext& context, const ast::Frame& syntax,
   return frame;
 }
 
+bool IsMeanOfTimes(AggregateKind kind, std::span<const ExprPtr> arguments) {
+  return kind == AggregateKind::kAvg && arguments.size() == 1 &&
+         arguments[0]->type.traits().family == TypeFamily::kTime;
+}
+
+// It is made of a sum and a count, which `add` puts where the mean was to be.
+StatusOr<ExprPtr> MeanOfTimes(
+    const ExprPtr& time,
+    absl::FunctionRef<StatusOr<ExprPtr>(AggregateKind, const ExprPtr&, Type)> add) {
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr micros, MakeCall("epoch_us", {time}));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr sum, add(AggregateKind::kSum, micros, kWideInteger));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr count,
+                           add(AggregateKind::kCount, micros, TypeId::kBigInt));
+  const Type type = time->type.id == TypeId::kDate ? TypeId::kTimestamp : time->type;
+  return BindCall(*FindFunction(kMeanTimeFunction), {sum, count, MakeConstant(Value::Of(type, 0))});
+}
+
 }  // namespace
+
+StatusOr<ExprPtr> ExprBinder::BindSpecialCall(const ast::Expr& call) {
+  if (IsVolatileCall(call)) {
+    if (clause_.subqueries == nullptr && !clause_.is_evaluated_once)
+      return context_.source.Error(call.offset, call.text, " is not allowed in ", clause_.name);
+    return BindVolatileCall(context_, call, clause_.subqueries);
+  }
+  const auto is = [&](std::string_view name, size_t args = 0) {
+    return call.args.size() == args && SameName(call.text, name);
+  };
+  Value value;
+  if (is("version")) value = Value::Varchar("v" STARBIT_VERSION);
+  if (is("current_database") || is("current_catalog"))
+    value = Value::Varchar(context_.catalog.DatabaseName());
+  if (is("current_schema")) {
+    const std::string_view schema = *context_.names.SchemaForNew({});
+    value = Value::Varchar(schema.empty() ? "main" : schema);
+  }
+  // PostgreSQL's dumps begin with it, and then name every schema.
+  if (is("set_config", 3) && call.args[0]->text == "search_path" &&
+      call.args[1]->kind == ast::ExprKind::kString && call.args[1]->text.empty()) {
+    value = Value::Varchar("");
+  }
+  if (is("current_setting", 1) && SameName(call.args[0]->text, "TimeZone"))
+    value = Value::Varchar(TimeZoneScope::Name().empty() ? "UTC" : TimeZoneScope::Name());
+  if (is("currval", 1)) {
+    STARBIT_ASSIGN_OR_RETURN(value, CurrentValueOf(context_, *call.args[0]));
+  }
+  return value.is_null() ? nullptr : MakeTypedConstant(std::move(value));
+}
 
 StatusOr<ExprPtr> ExprBinder::BindCall(const ast::Expr& call) {
   const Source& source = context_.source;
@@ -106,11 +155,19 @@ StatusOr<ExprPtr> ExprBinder::BindCall(const ast::Expr& call) {
   if (SameName(call.text, "grouping") || SameName(call.text, "grouping_id"))
     return BindGroupingCall(call);
   if (IsClock(call)) return MakeConstant(ReadClock(context_, TypeOfClock(call)));
+  if (StatusOr<ExprPtr> special = BindSpecialCall(call); !special.ok() || *special != nullptr)
+    return special;
   // A misspelt COUNT(*) is reported as that, and not for its star.
   if (call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::kStar) {
     STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(call.args));
+  // now() is a local time, but `now() AT TIME ZONE` means the instant.
+  if (SameName(call.text, "timezone") && args.size() == 2 && IsClock(*call.args[1]) &&
+      args[1]->kind == ExprKind::kConstant && args[1]->type.id == TypeId::kTimestamp &&
+      !SameName(call.args[1]->text, "localtimestamp")) {
+    args[1] = MakeConstant(ReadClock(context_, TypeId::kTimestampTz));
+  }
   return source.Locate(call.offset, ApplyOperator(call, std::move(args)));
 }
 
@@ -171,6 +228,13 @@ StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind
                            inner.BindAggregateArguments(call, kind));
   STARBIT_ASSIGN_OR_RETURN(bound.order_by, inner.BindOrder(clauses.order_by));
   STARBIT_ASSIGN_OR_RETURN(bound.filter, inner.BindFilter(call));
+  if (const ExprPtr& filter = clause_.aggregate_filter)
+    bound.filter = bound.filter == nullptr ? filter : MakeAnd({filter, bound.filter});
+  if (IsMeanOfTimes(kind, arguments)) {
+    return MeanOfTimes(arguments[0], [&](AggregateKind part, const ExprPtr& micros, Type type) {
+      return grouping->AddAggregate({0, part, micros, call.distinct, {}, bound.filter}, type);
+    });
+  }
   const bool is_ordered_set = clauses.within_group && IsOrderedSetAggregate(kind);
   if (is_ordered_set) {
     if (bound.order_by.size() != 1)
@@ -250,10 +314,14 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
   }
   if (!bound.arguments.empty())
     bound.arguments[0] = AsFirstArgument(context_, bound.aggregate, bound.arguments[0]);
-  STARBIT_ASSIGN_OR_RETURN(
-      const Type type,
-      source.Locate(call.offset, function ? ResolveWindowFunction(*function, bound.arguments)
-                                          : ResolveAggregate(*aggregate, bound.arguments)));
+  const bool is_mean_of_times = !function && IsMeanOfTimes(*aggregate, bound.arguments);
+  Type type;
+  if (!is_mean_of_times) {
+    STARBIT_ASSIGN_OR_RETURN(
+        type,
+        source.Locate(call.offset, function ? ResolveWindowFunction(*function, bound.arguments)
+                                            : ResolveAggregate(*aggregate, bound.arguments)));
+  }
   STARBIT_ASSIGN_OR_RETURN(bound.filter, inner.BindFilter(call));
 
   STARBIT_ASSIGN_OR_RETURN(const ast::Window window, clause_.windows->Resolve(*clauses.over));
@@ -264,6 +332,15 @@ StatusOr<ExprPtr> ExprBinder::BindWindowCall(const ast::Expr& call) {
     STARBIT_ASSIGN_OR_RETURN(bound.frame, BindFrame(context_, *window.frame, order_by));
   }
   STARBIT_RETURN_IF_ERROR(context_.CountCall(call.offset));
+  if (is_mean_of_times) {
+    return MeanOfTimes(
+        bound.arguments[0], [&](AggregateKind kind, const ExprPtr& micros, Type result) {
+          WindowCall part = bound;
+          part.aggregate = kind;
+          part.arguments = {micros};
+          return clause_.windows->Add(partition_by, order_by, std::move(part), result, call.offset);
+        });
+  }
   return clause_.windows->Add(std::move(partition_by), std::move(order_by), std::move(bound), type,
                               call.offset);
 }

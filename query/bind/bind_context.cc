@@ -7,54 +7,103 @@
 
 #include "compute/expr/expr_builder.h"
 #include "compute/expr/type_rules.h"
+#include "query/bind/binder.h"
 #include "query/bind/nearest_name.h"
+#include "query/bind/project_builder.h"
 #include "query/sql/statement_limits.h"
 
 namespace starbit {
 
+BindContext::BindContext(Source statement, const Catalog& tables, std::span<const Value> values,
+                         const BindSession& connection)
+    : source(statement), catalog(tables), parameters(values), session(connection), names(tables) {
+  if (session.settings != nullptr) names = NameResolver(catalog, session.settings->search_path);
+}
+
+BindContext BindContext::Aside() {
+  BindContext aside(source, catalog, parameters, session);
+  aside.names = names;
+  aside.open_views = open_views;
+  aside.now_micros = now_micros;
+  aside.may_change_sequences = false;
+  aside.depth = depth;
+  aside.tables = tables;
+  return aside;
+}
+
+Status BindContext::CheckSchema(const ast::TableName& name) const {
+  const auto& [schema, own, database] = name;
+  if (IsBuiltInSchema(schema.text))
+    return source.Error(schema.offset, "system tables are read-only");
+  if (schema.empty() || names.FindSchema(database.text, schema.text)) return OkStatus();
+  if (!database.empty() && !names.FindSchema(database.text, "main")) {
+    return source.Error(database.offset, "there is no database ", QuoteName(database.text),
+                        Remedy("this one is ", QuoteName(catalog.DatabaseName())));
+  }
+  if (SameName(schema.text, kTemporarySchema))
+    return source.Error(schema.offset, "only a temporary view can read what is temporary");
+  std::vector<std::string_view> schemas = {"main", "system", "information_schema"};
+  for (const NamedSchema* named : catalog.Schemas()) schemas.push_back(named->name);
+  return source.Error(schema.offset, "there is no schema ", QuoteName(schema.text),
+                      SuggestNearest(schema.text, schemas));
+}
+
+StatusOr<std::string_view> BindContext::SchemaForNew(const ast::TableName& name) const {
+  STARBIT_RETURN_IF_ERROR(CheckSchema(name));
+  return *names.SchemaForNew(NameOf(name));
+}
+
 StatusOr<const Table*> BindContext::FindTable(const ast::TableName& name,
                                               bool may_be_missing) const {
-  if (!name.schema.empty()) {
-    if (SameName(name.schema.text, "system")) {
-      return source.Error(name.schema.offset, "system tables are read-only");
-    }
-    return source.Error(name.schema.offset, "there is no schema ", QuoteName(name.schema.text),
-                        "; only system tables take one");
-  }
-  const Table* table = catalog.FindTable(name.name.text);
-  if (table != nullptr) return table;
-  if (FindView(name) != nullptr) {
+  if (!may_be_missing || IsBuiltInSchema(name.schema.text))
+    STARBIT_RETURN_IF_ERROR(CheckSchema(name));
+  const auto [table, view] = names.Find(NameOf(name));
+  if (view != nullptr) {
     return source.Error(name.name.offset, QuoteName(name.name.text), " is a view, not a table");
   }
-  if (may_be_missing) return table;
-  return NoSuchTable(name.name);
+  if (table != nullptr || may_be_missing) return table;
+  return NoSuchTable(name);
 }
 
 const View* BindContext::FindView(const ast::TableName& name) const {
-  return name.schema.empty() ? catalog.FindView(name.name.text) : nullptr;
+  return names.Find(NameOf(name)).view;
 }
 
-Status BindContext::NoSuchTable(const ast::Name& name, std::vector<std::string_view> more) const {
-  for (const Table* table : catalog.Tables()) more.push_back(table->schema.name);
-  for (const View* view : catalog.Views()) more.push_back(view->name);
-  return source.Error(name.offset, "there is no table ", QuoteName(name.text),
-                      SuggestNearest(name.text, more));
+Status BindContext::NoSuchTable(const ast::TableName& name,
+                                std::vector<std::string_view> more) const {
+  STARBIT_RETURN_IF_ERROR(CheckSchema(name));
+  const auto searched = names.SchemasFor(NameOf(name));
+  const std::string_view wanted = name.name.text;
+  Remedy elsewhere;
+  const auto add = [&](const std::string& schema, std::string_view own) {
+    if (std::ranges::count(searched, schema) > 0) more.push_back(own);
+    if (!SameName(own, wanted)) return;
+    elsewhere =
+        schema == kTemporarySchema && name.schema.empty()
+            ? Remedy("only a temporary view can read what is temporary")
+            : Remedy("did you mean ", QuoteQualified(schema.empty() ? "main" : schema, own), "?");
+  };
+  for (const Table* table : catalog.Tables()) add(table->schema.schema_name, table->schema.name);
+  for (const View* view : catalog.Views()) add(view->schema_name, view->name);
+  return source.Error(name.name.offset, "there is no table ",
+                      QuoteQualified(name.schema.text, wanted),
+                      elsewhere.text.empty() ? SuggestNearest(wanted, more) : elsewhere);
 }
 
 StatusOr<ColumnId> BindContext::FindColumn(const TableSchema& table, const ast::Name& name) const {
   if (const std::optional<size_t> position = table.FindColumn(name.text)) {
     return table.columns[*position].id;
   }
-  std::vector<std::string_view> names;
-  for (const ColumnSchema& column : table.columns) names.push_back(column.name);
+  std::vector<std::string_view> known;
+  for (const ColumnSchema& column : table.columns) known.push_back(column.name);
   return source.Error(name.offset, "there is no column ", QuoteName(name.text), " in ",
-                      QuoteName(table.name), SuggestNearest(name.text, names));
+                      QuoteName(table.name), SuggestNearest(name.text, known));
 }
 
 StatusOr<std::vector<ColumnId>> BindContext::FindColumns(const TableSchema& table,
-                                                         std::span<const ast::Name> names) const {
+                                                         std::span<const ast::Name> listed) const {
   std::vector<ColumnId> columns;
-  for (const ast::Name& name : names) {
+  for (const ast::Name& name : listed) {
     STARBIT_ASSIGN_OR_RETURN(const ColumnId column, FindColumn(table, name));
     if (std::find(columns.begin(), columns.end(), column) != columns.end()) {
       return source.Error(name.offset, "column ", QuoteName(name.text), " is named twice");
@@ -64,29 +113,33 @@ StatusOr<std::vector<ColumnId>> BindContext::FindColumns(const TableSchema& tabl
   return columns;
 }
 
-std::string ColumnList(const TableSchema& table, const std::vector<ColumnId>& columns) {
-  std::string list;
-  for (const ColumnId column : columns) {
-    list += StrCat(list.empty() ? "" : ", ", QuoteName(table.column(column).name));
-  }
-  return StrCat("(", list, ")");
-}
-
 ExprPtr BindContext::NewStoredColumn(std::string name, Type type) {
   ExprPtr column = NewColumn(std::move(name), type);
-  if (type == kWideInteger) declared_wide.push_back(column->column);
+  if (type == kWideInteger || type.id == TypeId::kInterval) declared.push_back(column->column);
   return column;
 }
 
 ExprPtr BindContext::NewColumnFor(std::string name, const Expr& value) {
-  return IsDeclaredWide(value) ? NewStoredColumn(std::move(name), value.type)
-                               : NewColumn(std::move(name), value.type);
+  const bool is_declared = value.kind == ExprKind::kColumn
+                               ? std::ranges::binary_search(declared, value.column)
+                               : IsDeclaredWide(value);
+  return is_declared ? NewStoredColumn(std::move(name), value.type)
+                     : NewColumn(std::move(name), value.type);
 }
 
 bool BindContext::IsDeclaredWide(const Expr& expr) const {
   return expr.type == kWideInteger && std::ranges::any_of(ColumnsOf(expr), [&](ColumnId column) {
-           return std::ranges::binary_search(declared_wide, column);
+           return std::ranges::binary_search(declared, column) &&
+                  plan.columns[column].type == kWideInteger;
          });
+}
+
+StatusOr<ExprPtr> BindContext::WithResultType(const ExprPtr& expr) const {
+  const bool becomes_text =
+      expr->type.id == TypeId::kInterval &&
+      (session.settings == nullptr || session.settings->intervals_as_text) &&
+      !(expr->kind == ExprKind::kColumn && std::ranges::binary_search(declared, expr->column));
+  return becomes_text ? MakeCast(expr, TypeId::kVarchar) : WithStorableType(expr);
 }
 
 ExprPtr BindContext::NewColumn(std::string name, Type type) {
@@ -114,7 +167,7 @@ Status BindContext::CountCall(uint32_t offset) {
     return source.Error(offset, "the statement has more than ", kMaxCalls,
                         " groups, aggregates and window calls");
   }
-  return work != nullptr ? work->cancellation.Check() : OkStatus();
+  return session.work != nullptr ? session.work->cancellation.Check() : OkStatus();
 }
 
 bool BindContext::IsOuterColumn(ColumnId column) const {

@@ -6,7 +6,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "compute/values/time_zone.h"
 #include "formats/file_table.h"
+#include "query/bind/binder.h"
 #include "query/bind/declare_table.h"
 
 namespace starbit {
@@ -18,6 +20,7 @@ constexpr auto kOptionsOfLoadsOnly = std::to_array<std::string_view>(
 
 StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& files) {
   LoadOptions options;
+  options.time_zone = TimeZoneScope::Name();
   for (const FileOption& option : files.options) {
     if (std::count(kOptionsOfLoadsOnly.begin(), kOptionsOfLoadsOnly.end(), option.name) > 0) {
       return InvalidArgument("the option ", option.name, " is for COPY FROM only");
@@ -25,13 +28,13 @@ StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& f
     STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
   }
   const WorkContext unlimited;
-  ReadContext reading(options, context.work != nullptr ? *context.work : unlimited);
+  ReadContext reading(options, context.session.work != nullptr ? *context.session.work : unlimited);
   STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandGlobs(files.paths));
   STARBIT_ASSIGN_OR_RETURN(FileTable table, FileTable::Open(paths, reading));
   if (options.types.empty()) return table;
   STARBIT_ASSIGN_OR_RETURN(
       const DeclaredTable declared,
-      DeclareTable("file " + paths[0], table.fields(), options, context.catalog));
+      DeclareTable({.name = "file " + paths[0]}, table.fields(), options, context.catalog));
   table.UseTypesOf(declared.schema);
   return table;
 }

@@ -5,7 +5,11 @@
 #include "query/bind/bind_files.h"
 #include "query/bind/bind_join.h"
 #include "query/bind/bind_view.h"
+#include "query/bind/binder.h"
 #include "query/bind/common_tables.h"
+#include "query/bind/draws.h"
+#include "query/bind/information_schema.h"
+#include "query/bind/reshape.h"
 #include "query/bind/table_functions.h"
 
 namespace starbit {
@@ -15,21 +19,25 @@ namespace {
 struct NamedSource {
   const Table* scan = nullptr;
   Relation derived;
+  std::optional<std::string_view> schema_name = {};  // Of all but a table or a query of a WITH.
 };
 
-StatusOr<NamedSource> Derived(StatusOr<Relation> relation) {
+StatusOr<NamedSource> Derived(StatusOr<Relation> relation,
+                              std::optional<std::string_view> schema_name = {}) {
   if (!relation.ok()) return relation.status();
-  return NamedSource{.derived = *std::move(relation)};
+  return NamedSource{nullptr, *std::move(relation), schema_name};
 }
 
 StatusOr<NamedSource> FindSource(BindContext& context, const ast::TableName& table,
                                  const Surroundings& surroundings) {
   const ast::Name& name = table.name;
-  if (SameName(table.schema.text, "system")) {
+  if (IsBuiltInSchema(table.schema.text)) {
     STARBIT_ASSIGN_OR_RETURN(
         SystemTable rows,
-        context.source.Locate(name.offset, context.catalog.ReadSystemTable(name.text)));
-    return Derived(RelationOf(context, std::move(rows)));
+        context.source.Locate(name.offset, SameName(table.schema.text, "system")
+                                               ? context.catalog.ReadSystemTable(name.text)
+                                               : ReadInformationSchema(context, name.text)));
+    return Derived(RelationOf(context, std::move(rows)), table.schema.text);
   }
   std::vector<std::string_view> common_names;
   for (const CommonTable* common = surroundings.common_tables;
@@ -38,16 +46,16 @@ StatusOr<NamedSource> FindSource(BindContext& context, const ast::TableName& tab
     if (SameName(common_names.back(), name.text))
       return Derived(common->Read(context, name.offset));
   }
-  if (const View* view = context.FindView(table))
-    return Derived(BindView(context, *view, name.offset));
-  STARBIT_ASSIGN_OR_RETURN(const Table* stored, context.FindTable(table, /*may_be_missing=*/true));
-  if (stored == nullptr) return context.NoSuchTable(name, std::move(common_names));
+  const auto [stored, view] = context.names.Find(NameOf(table));
+  if (view != nullptr) return Derived(BindView(context, *view, name.offset), view->schema_name);
+  if (stored == nullptr) return context.NoSuchTable(table, std::move(common_names));
   return NamedSource{stored};
 }
 
 StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scope& scope) {
   Relation relation;
   ast::Name own_name;
+  std::optional<std::string_view> schema_name;
   if (const auto* name = std::get_if<ast::TableName>(&ref.source)) {
     own_name = name->name;
     STARBIT_ASSIGN_OR_RETURN(NamedSource source, FindSource(context, *name, scope.surroundings()));
@@ -56,14 +64,23 @@ StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scop
       return BindScan(*source.scan, ref.alias, scope);
     }
     relation = std::move(source.derived);
+    schema_name = source.schema_name;
   } else if (const auto* function = std::get_if<ast::TableFunction>(&ref.source)) {
     own_name = function->name;
-    STARBIT_ASSIGN_OR_RETURN(relation, BindTableFunction(context, *function));
+    STARBIT_ASSIGN_OR_RETURN(relation, BindTableFunction(context, *function, scope.surroundings()));
   } else if (const auto* files = std::get_if<ast::Files>(&ref.source)) {
     own_name.offset = files->paths[0].offset;
-    if (context.work == nullptr)
+    if (context.session.work == nullptr)
       return context.source.Error(own_name.offset, "files cannot be read here");
     STARBIT_ASSIGN_OR_RETURN(relation, BindFileScan(context, *files));
+  } else if (const auto* pivot = std::get_if<ast::Pivot>(&ref.source)) {
+    STARBIT_ASSIGN_OR_RETURN(relation, BindPivot(context, *pivot, scope.surroundings()));
+  } else if (const auto* unpivot = std::get_if<ast::Unpivot>(&ref.source)) {
+    STARBIT_ASSIGN_OR_RETURN(relation, BindUnpivot(context, *unpivot, scope.surroundings()));
+  } else if (const auto* summary = std::get_if<ast::Summary>(&ref.source)) {
+    STARBIT_ASSIGN_OR_RETURN(relation, BindSummary(context, *summary));
+  } else if (const auto* describe = std::get_if<std::unique_ptr<ast::Describe>>(&ref.source)) {
+    STARBIT_ASSIGN_OR_RETURN(relation, BindDescription(context, **describe));
   } else {
     const ast::Query& query = *std::get<ast::DerivedTable>(ref.source).query;
     own_name.offset = query.start;
@@ -73,6 +90,7 @@ StatusOr<PlanPtr> BindTable(BindContext& context, const ast::TableRef& ref, Scop
   for (NamedValue& column : relation.columns) {
     scope.AddColumn(ref.alias.empty() ? own_name.text : ref.alias.text, std::move(column));
   }
+  if (schema_name && ref.alias.empty()) scope.NameSchema(*schema_name);
   if (std::holds_alternative<ast::TableFunction>(ref.source) && ref.column_aliases.empty()) {
     scope.NameLastColumnAlso(ref.alias.text);
   }
@@ -99,15 +117,16 @@ std::unique_ptr<ScanNode> BindScan(const Table& table, const ast::Name& alias, S
   scan->table = table.id;
   scan->alias = name;
   scope.AddScan(name, table.schema, *scan);
+  if (alias.empty()) scope.NameSchema(table.schema.schema_name);
   return scan;
 }
 
 StatusOr<PlanPtr> BindFrom(BindContext& context, const ast::TableRef& from, Scope& scope) {
-  if (const auto* join = std::get_if<ast::Join>(&from.source))
-    return BindJoin(context, *join, scope);
-  STARBIT_ASSIGN_OR_RETURN(PlanPtr node, BindTable(context, from, scope));
+  const auto* join = std::get_if<ast::Join>(&from.source);
+  STARBIT_ASSIGN_OR_RETURN(PlanPtr node, join != nullptr ? BindJoin(context, *join, scope)
+                                                         : BindTable(context, from, scope));
   STARBIT_RETURN_IF_ERROR(scope.Rename(from.column_aliases));
-  return node;
+  return BindSample(context, from.sample, std::move(node));
 }
 
 }  // namespace starbit

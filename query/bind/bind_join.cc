@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
+#include "query/bind/as_of_join.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/expr_binder.h"
 #include "query/plan/plan_tree.h"
@@ -10,9 +11,9 @@
 namespace starbit {
 namespace {
 
-// Returns the equality of the two columns called `name`, and leaves that name one meaning.
-StatusOr<ExprPtr> BindUsing(BindContext& context, JoinKind kind, const ast::Name& name,
-                            Scope& left_scope, Scope& right_scope) {
+// Compares the two columns called `name`, and leaves that name one meaning.
+StatusOr<ExprPtr> BindUsing(BindContext& context, JoinKind kind, CompareOp op,
+                            const ast::Name& name, Scope& left_scope, Scope& right_scope) {
   STARBIT_ASSIGN_OR_RETURN(const NamedValue left, left_scope.Resolve("", name));
   STARBIT_ASSIGN_OR_RETURN(const NamedValue right, right_scope.Resolve("", name));
   right_scope.Redefine(name.text, nullptr);
@@ -23,8 +24,7 @@ StatusOr<ExprPtr> BindUsing(BindContext& context, JoinKind kind, const ast::Name
         context.source.Locate(name.offset, MakeCoalesce({left.value, right.value})));
     left_scope.Redefine(name.text, std::move(either));
   }
-  return context.source.Locate(name.offset,
-                               MakeCompare(CompareOp::kEqual, left.value, right.value));
+  return context.source.Locate(name.offset, MakeCompare(op, left.value, right.value));
 }
 
 StatusOr<std::vector<ast::Name>> UsingColumns(const BindContext& context, const ast::Join& join,
@@ -107,15 +107,23 @@ StatusOr<PlanPtr> BindJoin(BindContext& context, const ast::Join& join, Scope& s
   STARBIT_ASSIGN_OR_RETURN(const auto using_columns,
                            UsingColumns(context, join, scope, right_scope));
   for (const ast::Name& name : using_columns) {
+    const bool is_time = join.is_as_of && &name == &using_columns.back();
+    const CompareOp op = is_time ? CompareOp::kGreaterEqual : CompareOp::kEqual;
     STARBIT_ASSIGN_OR_RETURN(conditions.emplace_back(),
-                             BindUsing(context, join.kind, name, scope, right_scope));
+                             BindUsing(context, join.kind, op, name, scope, right_scope));
   }
   const size_t left_width = scope.size();
   scope.Append(std::move(right_scope));
   Subqueries subqueries;
   if (join.on != nullptr) {
     STARBIT_ASSIGN_OR_RETURN(
-        conditions, ExprBinder(context, scope, {"ON", &subqueries}).BindConjuncts(join.on));
+        conditions, ExprBinder(context, scope,
+                               join.is_as_of ? Clause{"an ASOF join"} : Clause{"ON", &subqueries})
+                        .BindConjuncts(join.on));
+  }
+  if (join.is_as_of) {
+    STARBIT_RETURN_IF_ERROR(context.source.Locate(
+        join.offset, KeepNearestMatch(context, *left, right, PadsSide(join.kind, 0), conditions)));
   }
   if (join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti) scope.Truncate(left_width);
   return JoinWithSubqueries(context, join, std::move(left), std::move(right), std::move(conditions),

@@ -55,6 +55,14 @@ Status RenameColumns(const BindContext& context, std::span<const ast::Name> name
   return OkStatus();
 }
 
+Relation Projected(BindContext& context, Relation relation) {
+  ProjectBuilder projection(context);
+  for (NamedValue& column : relation.columns)
+    column.value = projection.Add(column.value, column.name);
+  relation.node = std::move(projection).Build(std::move(relation.node));
+  return relation;
+}
+
 PlanPtr MakeOneRow() {
   auto node = std::make_unique<ValuesNode>();
   node->rows.rows = 1;

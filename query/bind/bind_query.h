@@ -25,6 +25,9 @@ StatusOr<Relation> BindSelect(BindContext& context, const ast::Query& query,
 Status RenameColumns(const BindContext& context, std::span<const ast::Name> names,
                      Relation& relation);
 
+// Computes its columns, so that each is one of its node, and no two are the same.
+Relation Projected(BindContext& context, Relation relation);
+
 // One row of no columns.
 PlanPtr MakeOneRow();
 

@@ -5,6 +5,7 @@
 #include "compute/expr/expr_builder.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/bind_query.h"
+#include "query/bind/draws.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/grouping_sets.h"
 #include "query/bind/project_builder.h"
@@ -17,10 +18,11 @@ namespace {
 using Kind = ast::ExprKind;
 
 StatusOr<std::optional<uint64_t>> BindRowCount(BindContext& context, const ast::Expr* expr,
-                                               std::string_view clause) {
+                                               std::string_view clause,
+                                               const Surroundings& surroundings) {
   if (expr == nullptr) return std::nullopt;
   STARBIT_ASSIGN_OR_RETURN(const Value count,
-                           BindConstant(context, *expr, clause, TypeId::kBigInt));
+                           BindEarly(context, *expr, clause, TypeId::kBigInt, surroundings));
   if (count.is_null()) return std::nullopt;
   if (count.As<int64_t>() < 0) {
     return context.source.Error(expr->offset, clause, " cannot be negative");
@@ -43,6 +45,7 @@ class SelectBinder {
   StatusOr<Relation> Bind() && {
     STARBIT_ASSIGN_OR_RETURN(
         node_, select_.from != nullptr ? BindFrom(context_, *select_.from, scope_) : MakeOneRow());
+    STARBIT_ASSIGN_OR_RETURN(node_, BindSample(context_, select_.sample, std::move(node_)));
     STARBIT_ASSIGN_OR_RETURN(
         items_, BindSelectList(context_, scope_, select_.items, ClauseOverWindows("SELECT")));
     STARBIT_RETURN_IF_ERROR(AddWhere());
@@ -269,8 +272,10 @@ class SelectBinder {
   }
 
   Status AddLimit() {
-    STARBIT_ASSIGN_OR_RETURN(const auto limit, BindRowCount(context_, query_.limit, "LIMIT"));
-    STARBIT_ASSIGN_OR_RETURN(const auto offset, BindRowCount(context_, query_.offset, "OFFSET"));
+    STARBIT_ASSIGN_OR_RETURN(const auto limit,
+                             BindRowCount(context_, query_.limit, "LIMIT", scope_.surroundings()));
+    STARBIT_ASSIGN_OR_RETURN(
+        const auto offset, BindRowCount(context_, query_.offset, "OFFSET", scope_.surroundings()));
     if (limit || offset) {
       auto& node = Stack<LimitNode>();
       node.limit = limit;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
-#include "query/bind/clock.h"
+#include "query/bind/draws.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/project_builder.h"
 #include "query/bind/set_operation.h"
@@ -24,7 +24,11 @@ StatusOr<Type> CommonTypeAt(BindContext& context, const ast::Values& values, siz
       has_string = true;
       continue;
     }
-    STARBIT_ASSIGN_OR_RETURN(const Value value, BindConstant(context, expr, "VALUES"));
+    // It is evaluated again later, and must not draw twice.
+    STARBIT_ASSIGN_OR_RETURN(const Value value,
+                             IsVolatileCall(expr) && SameName(expr.text, "nextval")
+                                 ? Value::BigInt(0)
+                                 : BindConstant(context, expr, "VALUES"));
     STARBIT_ASSIGN_OR_RETURN(type,
                              context.source.Locate(expr.offset, CommonType(type, value.type())));
   }
@@ -39,7 +43,8 @@ StatusOr<Vector> EvaluateAt(BindContext& context, const ast::Values& values, siz
   for (const ast::ExprList row : values.rows) {
     const ast::Expr& expr = *row[position];
     if (target != nullptr && expr.kind == ast::ExprKind::kDefault) {
-      column.push_back(DefaultOf(context, *target));
+      STARBIT_ASSIGN_OR_RETURN(const ExprPtr value, BindDefault(context, *target, nullptr));
+      column.push_back(value->value);
     } else {
       STARBIT_ASSIGN_OR_RETURN(column.emplace_back(), BindConstant(context, expr, "VALUES", type));
     }
@@ -61,7 +66,7 @@ StatusOr<Relation> BindComputedRow(BindContext& context, ast::ExprList row,
   for (size_t i = 0; i < row.size(); ++i) {
     ExprPtr value;
     if (!targets.empty() && row[i]->kind == ast::ExprKind::kDefault) {
-      value = MakeConstant(DefaultOf(context, *targets[i]));
+      STARBIT_ASSIGN_OR_RETURN(value, BindDefault(context, *targets[i], nullptr));
     } else {
       STARBIT_ASSIGN_OR_RETURN(
           value, targets.empty() ? binder.Bind(*row[i]) : binder.BindAs(*row[i], targets[i]->type));
@@ -94,10 +99,6 @@ bool ReadsRows(ast::ExprList row) {
 }
 
 }  // namespace
-
-Value DefaultOf(BindContext& context, const ColumnSchema& column) {
-  return column.defaults_to_now ? ReadClock(context, column.type) : column.Default();
-}
 
 StatusOr<Relation> BindValues(BindContext& context, const ast::Values& values,
                               std::span<const ColumnSchema* const> targets,

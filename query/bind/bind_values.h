@@ -12,7 +12,4 @@ StatusOr<Relation> BindValues(BindContext& context, const ast::Values& values,
                               std::span<const ColumnSchema* const> targets,
                               const Surroundings& surroundings = {});
 
-// The constant that a column takes when no value is given.
-Value DefaultOf(BindContext& context, const ColumnSchema& column);
-
 }  // namespace starbit

@@ -14,22 +14,10 @@
 namespace starbit {
 namespace {
 
-// The columns called `names`, or all if there are none.
-StatusOr<std::vector<const ColumnSchema*>> ColumnsToFill(const BindContext& context,
-                                                         const TableSchema& table,
-                                                         const ast::NameList& names) {
-  STARBIT_ASSIGN_OR_RETURN(const auto named, context.FindColumns(table, names));
-  std::vector<const ColumnSchema*> targets;
-  for (const ColumnId column : named) targets.push_back(&table.column(column));
-  if (!names.empty()) return targets;
-  for (const ColumnSchema& column : table.columns) targets.push_back(&column);
-  return targets;
-}
-
 // The rows of an INSERT. Sets `targets` to the column that each of their columns fills.
 StatusOr<Relation> BindInsertedRows(BindContext& context, const ast::Insert& insert,
                                     const TableSchema& table, const Surroundings& surroundings,
-                                    std::vector<const ColumnSchema*>& targets) {
+                                    Targets& targets) {
   if (!insert.query) return Relation{MakeOneRow()};
   STARBIT_ASSIGN_OR_RETURN(targets, ColumnsToFill(context, table, insert.columns));
   const auto wrong_width = [&](size_t width, uint32_t offset) {
@@ -54,6 +42,19 @@ StatusOr<Relation> BindInsertedRows(BindContext& context, const ast::Insert& ins
     return wrong_width(rows.columns.size(), insert.table.name.offset);
   }
   return rows;
+}
+
+Status CheckIdentities(const BindContext& context, const ast::Insert& insert,
+                       const Targets& targets) {
+  const auto* values = insert.query ? std::get_if<ast::Values>(&insert.query->body) : nullptr;
+  for (size_t i = 0; i < targets.size() && !insert.overrides_identity; ++i) {
+    const auto is_default = [&](ast::ExprList row) {
+      return row[i]->kind == ast::ExprKind::kDefault;
+    };
+    if (values != nullptr && std::ranges::all_of(values->rows, is_default)) continue;
+    STARBIT_RETURN_IF_ERROR(CheckTakesValues(context, *targets[i], insert.query->start));
+  }
+  return OkStatus();
 }
 
 // The rows that a DELETE or an UPDATE changes, each repeated for its matches among other tables.
@@ -82,6 +83,10 @@ struct Victims {
     return OkStatus();
   }
 
+  Returning ReturningOf(const ast::Target& target) const {
+    return {target.returning, target.alias, scope.surroundings()};
+  }
+
   WithClause with;
   Scope scope;  // It starts with the table's columns.
   const Table* table = nullptr;
@@ -89,13 +94,14 @@ struct Victims {
   ExprPtr locator;
 };
 
-// Leaves one of the rows for which `row` has the same values.
-void MergeEqualRows(BindContext& context, PlanPtr& node, std::vector<ExprPtr>& row) {
+// Leaves one of the rows that have the same values and the same locator.
+void MergeEqualRows(BindContext& context, WrittenRows& rows) {
   std::optional<ColumnId> ungrouped;
   Grouping distinct(context);
-  for (const ExprPtr& value : row) distinct.AddGroup(value);
-  for (ExprPtr& value : row) value = distinct.Rewrite(value, {}, ungrouped);
-  node = std::move(distinct).Build(std::move(node));
+  for (const ExprPtr& value : rows.values) distinct.AddGroup(value);
+  distinct.AddGroup(rows.locator);
+  for (ExprPtr& value : rows.values) value = distinct.Rewrite(value, {}, ungrouped);
+  rows.node = std::move(distinct).Build(std::move(rows.node));
 }
 
 }  // namespace
@@ -114,22 +120,22 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
 
   WithClause with;
   STARBIT_ASSIGN_OR_RETURN(const Surroundings surroundings, with.Bind(context, insert.with));
-  std::vector<const ColumnSchema*> targets;
+  Targets targets;
   STARBIT_ASSIGN_OR_RETURN(Relation rows,
                            BindInsertedRows(context, insert, schema, surroundings, targets));
-  std::vector<ExprPtr> row;
-  for (const ColumnSchema& column : schema.columns)
-    row.push_back(MakeConstant(DefaultOf(context, column)));
-  for (size_t i = 0; i < targets.size(); ++i) {
-    STARBIT_ASSIGN_OR_RETURN(row[schema.PositionOf(targets[i]->id)],
-                             Assign(context, *targets[i], rows.columns[i].value, offset));
-  }
-  if (insert.on_conflict) {
-    return BindOnConflict(context, *insert.on_conflict, *table, std::move(rows.node),
-                          std::move(row), surroundings);
-  }
+  STARBIT_RETURN_IF_ERROR(CheckIdentities(context, insert, targets));
+  std::vector<ExprPtr> values;
+  for (const NamedValue& column : rows.columns) values.push_back(column.value);
+  Subqueries defaults;
+  WrittenRows written = {std::move(rows.node)};
+  STARBIT_ASSIGN_OR_RETURN(written.values,
+                           MakeNewRow(context, schema, targets, values, offset, defaults));
+  defaults.JoinPossible(written.node);
+  const Returning returning = {insert.returning, insert.alias, surroundings};
+  if (insert.on_conflict)
+    return BindOnConflict(context, *insert.on_conflict, *table, std::move(written), returning);
   STARBIT_ASSIGN_OR_RETURN(BoundWrite write,
-                           MakeWrite(context, kind, *table, std::move(rows.node), row));
+                           MakeWrite(context, kind, *table, std::move(written), returning));
   if (kind != BoundWrite::Kind::kReplace) return write;
   for (const ColumnSchema& column : schema.columns) {
     if (std::ranges::count(targets, &column) == 0) write.columns_left_out.push_back(column.name);
@@ -140,29 +146,31 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Insert& 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Delete& statement) {
   Victims victims(context);
   STARBIT_RETURN_IF_ERROR(victims.Bind(context, statement.target));
-  std::vector<ExprPtr> row = {victims.locator};
-  if (statement.target.other_tables != nullptr) MergeEqualRows(context, victims.node, row);
-  return MakeWrite(context, BoundWrite::Kind::kDelete, *victims.table, std::move(victims.node),
-                   row);
+  WrittenRows rows = {std::move(victims.node), {}, victims.locator};
+  for (size_t i = 0;
+       !statement.target.returning.empty() && i < victims.table->schema.columns.size(); ++i)
+    rows.values.push_back(victims.scope.ColumnAt(i));
+  if (statement.target.other_tables != nullptr) MergeEqualRows(context, rows);
+  return MakeWrite(context, BoundWrite::Kind::kDelete, *victims.table, std::move(rows),
+                   victims.ReturningOf(statement.target));
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Update& update) {
   Victims victims(context);
   STARBIT_RETURN_IF_ERROR(victims.Bind(context, update.target));
   Subqueries subqueries;
-  ExprBinder binder(context, victims.scope, {"UPDATE", &subqueries});
-  STARBIT_ASSIGN_OR_RETURN(
-      std::vector<ExprPtr> row,
-      BindAssignments(context, binder, victims.table->schema, update.assignments));
-  for (size_t i = 0; i < row.size(); ++i) {
-    if (row[i] == nullptr) row[i] = victims.scope.ColumnAt(i);
+  WrittenRows rows = {std::move(victims.node), {}, victims.locator};
+  STARBIT_ASSIGN_OR_RETURN(rows.values,
+                           BindAssignments(context, victims.scope, {"UPDATE", &subqueries},
+                                           victims.table->schema, update.assignments));
+  for (size_t i = 0; i < rows.values.size(); ++i) {
+    if (rows.values[i] == nullptr) rows.values[i] = victims.scope.ColumnAt(i);
   }
-  row.push_back(victims.locator);
-  subqueries.JoinNeeded(row, victims.node);
+  subqueries.JoinNeeded(rows.values, rows.node);
   const bool joins = update.target.other_tables != nullptr;
-  if (joins) MergeEqualRows(context, victims.node, row);
+  if (joins) MergeEqualRows(context, rows);
   return MakeWrite(context, joins ? BoundWrite::Kind::kMerge : BoundWrite::Kind::kUpdate,
-                   *victims.table, std::move(victims.node), row);
+                   *victims.table, std::move(rows), victims.ReturningOf(update.target));
 }
 
 }  // namespace starbit

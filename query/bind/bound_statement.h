@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "query/catalog/name_resolver.h"
 #include "query/plan/plan.h"
 #include "storage/schema.h"
 
@@ -35,7 +36,7 @@ struct BoundFiles {
 };
 
 struct BoundCopyFrom {
-  std::string table;  // It need not exist.
+  TablePlace table;  // It need not exist.
   BoundFiles files;
 };
 
@@ -60,28 +61,68 @@ struct BoundWrite {
   TableId table;
   Plan plan;
   std::vector<std::string> columns_left_out = {};  // By a kReplace. They get their defaults.
+  // For a kMerge: a BOOLEAN follows the locator, and is true if the old row has no new one.
+  bool marks_deletions = false;
+  std::vector<Field> returning = {};  // The last columns of the plan.
 };
 
-// Its columns have the ids 0, 1, 2 and so on.
+// A sequence to be made for a column of the same statement.
+struct OwnedSequence {
+  std::string column;
+  Sequence sequence;
+};
+
+// If it is a new table, its columns have the ids 0, 1, 2 and so on.
 struct BoundCreateTable {
   TableSchema schema;
   std::optional<TableId> replaced;
   std::optional<Plan> rows;  // For CREATE TABLE AS.
+  bool is_new_table = true;  // Otherwise it only changes the type of a column.
+  std::vector<OwnedSequence> sequences = {};
+  std::vector<std::string> warnings = {};
 };
 
-// It replaces any view of that name.
-struct BoundCreateView {
+// Other constraints, defaults or comments.
+struct BoundAlterTable {
+  TableId table;
+  TableSchema schema;
+  std::vector<OwnedSequence> sequences = {};
+  std::vector<std::string> warnings = {};
+};
+
+// Each of these three replaces any of its name.
+struct BoundPutSchema {
+  NamedSchema schema;
+};
+
+struct BoundPutView {
   View view;
+  std::string former_name = {};  // If it is renamed.
+};
+
+struct BoundPutSequence {
+  Sequence sequence;
+};
+
+struct BoundDropSchema {
+  std::string name;
+  bool cascade;
 };
 
 struct BoundDropView {
-  std::string name;
+  TablePlace view;
 };
 
-// The index has no id yet.
+struct BoundDropSequence {
+  SequenceId sequence;
+  bool cascade;
+};
+
+// The index has no id yet. Any inherited index of its name goes.
 struct BoundCreateIndex {
   TableId table;
   IndexSchema index;
+  std::vector<ColumnId> more_columns = {};  // Each gets a bitmap index of the same name.
 };
 
 struct BoundCreateAggregateIndex {
@@ -96,18 +137,8 @@ struct BoundDropTable {
 
 struct BoundDropIndex {
   TableId table;
-  IndexId index;
+  std::string name;
   bool cascade;
-};
-
-struct BoundAddPrimaryKey {
-  TableId table;
-  std::vector<ColumnId> key;
-};
-
-struct BoundAddUniqueKey {
-  TableId table;
-  std::vector<ColumnId> key;
 };
 
 // The column has no id yet.
@@ -161,9 +192,10 @@ struct BoundNothing {};
 
 using BoundStatement =
     std::variant<BoundQuery, BoundExplain, BoundWrite, BoundCopyFrom, BoundCopyTo, BoundCreateTable,
-                 BoundCreateIndex, BoundCreateAggregateIndex, BoundDropTable, BoundDropIndex,
-                 BoundAddPrimaryKey, BoundAddColumn, BoundDropColumn, BoundRenameColumn,
+                 BoundAlterTable, BoundCreateIndex, BoundCreateAggregateIndex, BoundDropTable,
+                 BoundDropIndex, BoundAddColumn, BoundDropColumn, BoundRenameColumn,
                  BoundRenameTable, BoundDropPartition, BoundTruncate, BoundOptimize, BoundSet,
-                 BoundCreateView, BoundDropView, BoundAddUniqueKey, BoundClusterBy, BoundNothing>;
+                 BoundPutSchema, BoundPutView, BoundPutSequence, BoundDropSchema, BoundDropView,
+                 BoundDropSequence, BoundClusterBy, BoundNothing>;
 
 }  // namespace starbit

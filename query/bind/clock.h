@@ -1,6 +1,7 @@
 #pragma once
 
-// now(), current_date and the like. Each is a constant for the whole statement, in UTC.
+// now(), current_date and the like. Each is a constant for the whole statement, in the
+// connection's time zone.
 
 #include <string_view>
 
@@ -14,7 +15,7 @@ bool IsClock(const ast::Expr& expr);
 // Requires: IsClock(expr).
 Type TypeOfClock(const ast::Expr& expr);
 
-// The current time as a DATE or a TIMESTAMP.
+// The current time as any type of time.
 Value ReadClock(BindContext& context, Type type);
 
 }  // namespace starbit

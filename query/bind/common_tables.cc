@@ -4,13 +4,94 @@
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
+#include "query/bind/project_builder.h"
+#include "query/bind/set_operation.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
 
+// Makes `table` a working table with columns like those of `first`, and returns its node.
+std::unique_ptr<RecursionNode> BeginRecursion(BindContext& context, const Relation& first,
+                                              CommonTable& table) {
+  auto node = std::make_unique<RecursionNode>();
+  auto placeholder = std::make_unique<ValuesNode>();
+  for (const NamedValue& column : first.columns) {
+    const ExprPtr value = WithStorableType(column.value);
+    table.columns.push_back({column.name, context.NewColumnFor(QuoteName(column.name), *value)});
+    node->columns.push_back(context.NewColumnFor(QuoteName(column.name), *value)->column);
+    node->working_columns.push_back(table.columns.back().value->column);
+    placeholder->rows.columns.emplace_back(value->type, 0);
+  }
+  placeholder->columns = node->working_columns;
+  table.shared = static_cast<uint32_t>(context.plan.shared.size());
+  context.plan.shared.push_back({.name = StrCat("last round of ", table.definition.name.text),
+                                 .root = std::move(placeholder),
+                                 .is_materialized = true,
+                                 .recursion = node->columns[0]});
+  return node;
+}
+
+// The first of the two inputs gives the names and the types.
+StatusOr<Relation> FinishRecursion(BindContext& context, std::unique_ptr<RecursionNode> node,
+                                   std::vector<Relation> inputs) {
+  std::vector<NamedValue> columns = inputs[0].columns;
+  for (size_t i = 0; i < columns.size(); ++i)
+    columns[i].value = MakeColumn(node->columns[i], context.plan.columns[node->columns[i]].type);
+  for (Relation& input : inputs) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      ExprPtr& value = input.columns[i].value;
+      STARBIT_ASSIGN_OR_RETURN(value, MakeCast(value, columns[i].value->type));
+    }
+    node->inputs.push_back(Projected(context, std::move(input)).node);
+    node->sources.push_back(node->inputs.back()->Outputs());
+  }
+  return Relation{std::move(node), std::move(columns)};
+}
+
+// A UNION under RECURSIVE, whose last query may read `self`.
+StatusOr<Relation> BindRecursiveUnion(BindContext& context, CommonTable& self,
+                                      const ast::SetOperation& operation) {
+  const ast::CommonTable& definition = self.definition;
+  const BindContext::Descent descent(context, 5);
+  STARBIT_RETURN_IF_ERROR(descent.Check(definition.name.offset));
+  const size_t outer_references = context.outer_references.size();
+  WithClause with;
+  STARBIT_ASSIGN_OR_RETURN(const Surroundings inner, with.Bind(context, definition.query->with,
+                                                               {self.surroundings.outer, &self}));
+  const std::span queries = operation.inputs;
+  std::vector<Relation> inputs;
+  STARBIT_RETURN_IF_ERROR(
+      BindSetInputs(context, operation, queries.first(queries.size() - 1), inner, inputs));
+  if (inputs.size() > 1) {
+    STARBIT_ASSIGN_OR_RETURN(Relation first,
+                             MakeUnionAll(context, std::exchange(inputs, {}), queries[1].start));
+    inputs.push_back(std::move(first));
+  }
+  STARBIT_RETURN_IF_ERROR(RenameColumns(context, definition.column_aliases, inputs[0]));
+  std::unique_ptr<RecursionNode> node = BeginRecursion(context, inputs[0], self);
+  STARBIT_RETURN_IF_ERROR(BindSetInputs(context, operation, queries.last(1), inner, inputs));
+  if (!self.is_read) return CombineSetInputs(context, operation, std::move(inputs));
+  if (context.outer_references.size() > outer_references) {
+    return context.source.Error(
+        definition.name.offset,
+        "a recursive query that reads a column of an outer query is not supported");
+  }
+  node->is_distinct = !operation.all;
+  return context.source.Locate(queries.back().start,
+                               FinishRecursion(context, std::move(node), std::move(inputs)));
+}
+
 StatusOr<Relation> BindDefinition(BindContext& context, const ast::CommonTable& definition,
-                                  const Surroundings& surroundings) {
+                                  Surroundings surroundings) {
+  CommonTable self(definition, surroundings, context);
+  self.is_working_table = true;
+  if (definition.recursive) surroundings.common_tables = &self;
+  const auto* operation = std::get_if<ast::SetOperation>(&definition.query->body);
+  if (definition.recursive && operation != nullptr &&
+      operation->kind == ast::SetOperation::Kind::kUnion && !operation->by_name) {
+    return BindRecursiveUnion(context, self, *operation);
+  }
   STARBIT_ASSIGN_OR_RETURN(Relation relation, BindQuery(context, *definition.query, surroundings));
   STARBIT_RETURN_IF_ERROR(RenameColumns(context, definition.column_aliases, relation));
   return relation;
@@ -30,24 +111,28 @@ PlanPtr InPlaceOf(const SharedScanNode& scan, PlanPtr shared, const Plan& plan) 
 
 Status CommonTable::Define(BindContext& context) {
   const size_t outer_references = context.outer_references.size();
-  // Under RECURSIVE its own name means itself, which Read refuses.
-  const Surroundings own = {surroundings.outer,
-                            definition.recursive ? this : surroundings.common_tables};
-  STARBIT_ASSIGN_OR_RETURN(Relation relation, BindDefinition(context, definition, own));
-  is_defined = true;
+  const size_t draws = context.draws;
+  STARBIT_ASSIGN_OR_RETURN(Relation relation, BindDefinition(context, definition, surroundings));
   if (context.outer_references.size() > outer_references || definition.materialized == false) {
     return OkStatus();
   }
   shared = static_cast<uint32_t>(context.plan.shared.size());
   context.plan.shared.push_back({std::string(definition.name.text), std::move(relation.node)});
-  context.plan.shared.back().is_materialized = definition.materialized.value_or(false);
+  context.plan.shared.back().is_materialized =
+      definition.materialized.value_or(false) || context.draws > draws;
   columns = std::move(relation.columns);
   return OkStatus();
 }
 
 StatusOr<Relation> CommonTable::Read(BindContext& context, uint32_t offset) const {
-  if (!is_defined) return context.source.Error(offset, "a recursive query is not supported");
-  if (!shared) return BindDefinition(context, definition, surroundings);
+  const bool is_at_hand = shared && owner == &context;
+  if (is_working_table && !is_at_hand) {
+    return context.source.Error(offset,
+                                "a recursive query must be a UNION with no ORDER BY or LIMIT, and "
+                                "only the last of its queries may read it");
+  }
+  is_read = true;
+  if (!is_at_hand) return BindDefinition(context, definition, surroundings);
   auto scan = std::make_unique<SharedScanNode>();
   scan->shared = *shared;
   std::vector<NamedValue> own = columns;
@@ -64,7 +149,7 @@ StatusOr<Surroundings> WithClause::Bind(BindContext& context,
                                         std::span<const ast::CommonTable> definitions,
                                         Surroundings around) {
   for (const ast::CommonTable& definition : definitions) {
-    CommonTable& table = tables_.emplace_front(definition, around);
+    CommonTable& table = tables_.emplace_front(definition, around, context);
     STARBIT_RETURN_IF_ERROR(table.Define(context));
     around.common_tables = &table;
   }
@@ -86,10 +171,10 @@ void InlineSharedPlansReadOnce(Plan& plan) {
 
   std::vector<SharedPlan> kept;
   for (size_t i = 0; i < plan.shared.size(); ++i) {
-    if (readers[i].size() == 1) {
+    if (readers[i].size() == 1 && !plan.shared[i].recursion) {
       PlanPtr& reader = *readers[i][0];
       reader = InPlaceOf(*reader->As<SharedScanNode>(), std::move(plan.shared[i].root), plan);
-    } else if (readers[i].size() > 1) {
+    } else if (!readers[i].empty()) {
       for (PlanPtr* reader : readers[i]) {
         (*reader)->As<SharedScanNode>()->shared = static_cast<uint32_t>(kept.size());
       }

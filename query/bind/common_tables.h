@@ -12,8 +12,8 @@ namespace starbit {
 // A query of a WITH. It is bound once, as a shared plan, unless it reads columns of an outer query
 // or is NOT MATERIALIZED: then each use binds it anew.
 struct CommonTable {
-  CommonTable(const ast::CommonTable& table, Surroundings around)
-      : definition(table), surroundings(around) {}
+  CommonTable(const ast::CommonTable& table, Surroundings around, const BindContext& context)
+      : definition(table), surroundings(around), owner(&context) {}
 
   Status Define(BindContext& context);
   // One use, with columns of its own.
@@ -21,7 +21,10 @@ struct CommonTable {
 
   const ast::CommonTable& definition;
   const Surroundings surroundings;
-  bool is_defined = false;
+  const BindContext* const owner;  // Whose plan has the shared one.
+  // Within a recursive definition, the name stands for the working table, or as yet for nothing.
+  bool is_working_table = false;
+  mutable bool is_read = false;
   std::optional<uint32_t> shared;
   std::vector<NamedValue> columns;  // Of the shared plan.
 };

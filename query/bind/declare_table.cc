@@ -37,7 +37,7 @@ std::string NameOrExpression(const std::string& text, std::span<const Field> fie
 
 }  // namespace
 
-StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Field> fields,
+StatusOr<DeclaredTable> DeclareTable(const TablePlace& place, std::span<const Field> fields,
                                      const LoadOptions& options, const Catalog& catalog) {
   const auto option = [&](const char* text) { return NameOption(options.option_style, text); };
   std::vector<std::string> types;
@@ -46,7 +46,7 @@ StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Fiel
     STARBIT_ASSIGN_OR_RETURN(const size_t position, FindFileField(option("types"), column, fields));
     types[position] = std::string(absl::StripAsciiWhitespace(type));
   }
-  TableText parts{QuoteName(name)};
+  TableText parts{QuoteQualified(place.schema_name, place.name)};
   for (size_t i = 0; i < fields.size(); ++i)
     parts.columns.push_back(StrCat(QuoteName(fields[i].name), " ", types[i]));
   STARBIT_ASSIGN_OR_RETURN(parts.primary_key,

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "query/catalog/catalog.h"
+#include "query/catalog/name_resolver.h"
 #include "starbit/load.h"
 
 namespace starbit {
@@ -15,7 +16,7 @@ struct DeclaredTable {
 
 // The table for files that have `fields`, with the types and keys that `options` ask for. It has a
 // column for each field, in order.
-StatusOr<DeclaredTable> DeclareTable(std::string_view name, std::span<const Field> fields,
+StatusOr<DeclaredTable> DeclareTable(const TablePlace& place, std::span<const Field> fields,
                                      const LoadOptions& options, const Catalog& catalog);
 
 }  // namespace starbit

@@ -6,7 +6,7 @@
 #include "compute/text/text.h"
 #include "query/bind/bind_from.h"
 #include "query/bind/bind_statement.h"
-#include "query/bind/project_builder.h"
+#include "query/bind/reshape.h"
 #include "query/bind/table_text.h"
 #include "query/catalog/index_text.h"
 
@@ -15,8 +15,8 @@ namespace {
 
 using TextRow = std::vector<std::optional<std::string>>;
 
-StatusOr<BoundStatement> TextResult(BindContext& context, std::initializer_list<const char*> names,
-                                    const std::vector<TextRow>& rows) {
+Relation TextRelation(BindContext& context, std::initializer_list<const char*> names,
+                      const std::vector<TextRow>& rows) {
   SystemTable table = {.rows = {.rows = rows.size()}};
   for (const char* name : names) {
     std::vector<Value> values;
@@ -27,18 +27,7 @@ StatusOr<BoundStatement> TextResult(BindContext& context, std::initializer_list<
     table.fields.push_back({name, TypeId::kVarchar});
     table.rows.columns.push_back(Vector::Of(TypeId::kVarchar, values));
   }
-  return MakeResult(context, RelationOf(context, std::move(table)));
-}
-
-std::string DeclaredTypeOf(const ColumnSchema& column) {
-  if (column.max_characters == 0) return column.type.ToString();
-  return StrCat("VARCHAR(", column.max_characters, ")");
-}
-
-std::optional<std::string> DefaultSql(const ColumnSchema& column) {
-  if (column.default_value.is_null()) return std::nullopt;
-  if (!column.defaults_to_now) return ToSqlLiteral(column.default_value);
-  return column.type.id == TypeId::kDate ? "current_date" : "current_timestamp";
+  return RelationOf(context, std::move(table));
 }
 
 std::optional<std::string> CodecClause(const Codec& codec) {
@@ -69,12 +58,10 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
   std::vector<TextRow> rows;
   Relation relation;
   if (const auto* name = std::get_if<ast::TableName>(&describe.subject)) {
-    const Table* table =
-        name->schema.empty() ? context.catalog.FindTable(name->name.text) : nullptr;
-    if (table != nullptr) {
+    if (const Table* table = context.names.Find(NameOf(*name)).table) {
       for (const ColumnSchema& column : table->schema.columns) {
         rows.push_back({column.name, DeclaredTypeOf(column), column.not_null ? "NO" : "YES",
-                        KeyOf(table->schema, column.id), DefaultSql(column),
+                        KeyOf(table->schema, column.id), DefaultSql(context.catalog, column),
                         CodecClause(column.codec)});
       }
       return rows;
@@ -86,7 +73,7 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
     STARBIT_ASSIGN_OR_RETURN(relation, BindQuery(context, std::get<ast::Query>(describe.subject)));
   }
   for (const NamedValue& column : relation.columns) {
-    STARBIT_ASSIGN_OR_RETURN(const ExprPtr value, WithResultType(column.value));
+    STARBIT_ASSIGN_OR_RETURN(const ExprPtr value, context.WithResultType(column.value));
     rows.push_back({std::string(column.name), value->type.ToString(), "YES", {}, {}, {}});
   }
   return rows;
@@ -95,22 +82,22 @@ StatusOr<std::vector<TextRow>> DescribeColumns(BindContext& context,
 // A table that is clustered by join indexes takes several statements.
 std::string CreateTableSql(const Catalog& catalog, const Table& stored) {
   const TableSchema& table = stored.schema;
-  TableText parts{QuoteName(table.name)};
+  TableText parts{table.SqlName()};
   for (const ColumnSchema& column : table.columns) {
     std::string& sql = parts.columns.emplace_back(StrCat(
         QuoteName(column.name), " ", DeclaredTypeOf(column), column.not_null ? " NOT NULL" : ""));
-    if (const std::optional<std::string> value = DefaultSql(column)) sql += " DEFAULT " + *value;
+    if (const std::optional<std::string> identity = IdentitySql(catalog, column)) {
+      sql += " " + *identity;
+    } else if (const std::optional<std::string> value = DefaultSql(catalog, column)) {
+      sql += " DEFAULT " + *value;
+    }
     if (const std::optional<std::string> codec = CodecClause(column.codec)) sql += " " + *codec;
   }
-  if (!table.primary_key.empty()) parts.primary_key = ColumnList(table, table.primary_key);
-  for (const std::vector<ColumnId>& key : table.unique_keys)
-    parts.unique_keys.push_back(ColumnList(table, key));
+  for (const Constraint& constraint : table.Constraints())
+    parts.constraints.push_back(ConstraintSql(catalog, stored, constraint));
   if (table.sort_key != table.primary_key && !table.sort_key.empty())
     parts.order_by = ColumnList(table, table.sort_key);
-  if (table.partition_by != nullptr) {
-    parts.partition_by = FormatExpr(
-        *table.partition_by, [&](ColumnId column) { return QuoteName(table.column(column).name); });
-  }
+  if (table.partition_by != nullptr) parts.partition_by = table.Format(*table.partition_by);
   std::string indexes;
   for (const ClusterKey& key : table.cluster_by) {
     if (key.expr == nullptr)
@@ -129,24 +116,38 @@ std::string CreateViewSql(const View& view) {
   std::string columns;
   for (const std::string& name : view.column_names)
     columns += StrCat(columns.empty() ? " (" : ", ", QuoteName(name));
-  return StrCat("CREATE VIEW ", QuoteName(view.name), columns, columns.empty() ? "" : ")", " AS ",
-                view.sql);
+  return StrCat("CREATE VIEW ", QuoteQualified(view.schema_name, view.name), columns,
+                columns.empty() ? "" : ")", " AS ", view.sql);
 }
 
 }  // namespace
 
-StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowTables& /*show*/) {
+StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowTables& show) {
+  const ast::TableName within = {.schema = show.schema.name, .database = show.schema.schema};
+  STARBIT_RETURN_IF_ERROR(context.CheckSchema(within));
+  auto schemas = context.names.SchemasFor(NameOf(within));
+  // `main` is always searched, but listed only if it is on the path or the path is empty.
+  if (within.schema.empty() && !context.names.search_path().empty()) schemas.pop_back();
   std::vector<TextRow> rows;
-  for (const Table* table : context.catalog.Tables()) rows.push_back({table->schema.name});
-  for (const View* view : context.catalog.Views()) rows.push_back({view->name});
+  const auto add = [&](const std::string& schema, const std::string& name) {
+    if (std::ranges::count(schemas, schema) > 0) rows.push_back({name});
+  };
+  for (const Table* table : context.catalog.Tables())
+    add(table->schema.schema_name, table->schema.name);
+  for (const View* view : context.catalog.Views()) add(view->schema_name, view->name);
   std::sort(rows.begin(), rows.end());
-  return TextResult(context, {"name"}, rows);
+  return MakeResult(context, TextRelation(context, {"name"}, rows));
+}
+
+StatusOr<Relation> BindDescription(BindContext& context, const ast::Describe& describe) {
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<TextRow> rows, DescribeColumns(context, describe));
+  return TextRelation(context, {"column_name", "column_type", "null", "key", "default", "extra"},
+                      rows);
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::Describe& describe) {
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<TextRow> rows, DescribeColumns(context, describe));
-  return TextResult(context, {"column_name", "column_type", "null", "key", "default", "extra"},
-                    rows);
+  STARBIT_ASSIGN_OR_RETURN(Relation columns, BindDescription(context, describe));
+  return MakeResult(context, std::move(columns));
 }
 
 StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowCreate& show) {
@@ -157,7 +158,7 @@ StatusOr<BoundStatement> BindStatement(BindContext& context, const ast::ShowCrea
     STARBIT_ASSIGN_OR_RETURN(const Table* table, context.FindTable(show.table));
     sql = CreateTableSql(context.catalog, *table);
   }
-  return TextResult(context, {"statement"}, {TextRow{std::move(sql)}});
+  return MakeResult(context, TextRelation(context, {"statement"}, {TextRow{std::move(sql)}}));
 }
 
 }  // namespace starbit

@@ -6,6 +6,7 @@
 #include "compute/eval/evaluator.h"
 #include "compute/expr/expr_builder.h"
 #include "query/bind/apply_operator.h"
+#include "query/bind/binder.h"
 #include "query/bind/clock.h"
 #include "query/bind/number_literal.h"
 #include "query/plan/plan_tree.h"
@@ -37,6 +38,14 @@ StatusOr<Value> LiteralValue(const Source& source, const ast::Expr& literal) {
 StatusOr<ExprPtr> BindLiteral(const Source& source, const ast::Expr& literal) {
   STARBIT_ASSIGN_OR_RETURN(Value value, LiteralValue(source, literal));
   return MakeConstant(std::move(value));
+}
+
+// In UTC the two compare alike, and Python's aware datetimes have always been TIMESTAMPs.
+ExprPtr BindParameter(const BindContext& context, const Value& value) {
+  const Settings* settings = context.session.settings;
+  const bool is_plain = value.type().id == TypeId::kTimestampTz &&
+                        (settings == nullptr || settings->time_zone.empty());
+  return MakeConstant(is_plain ? Value::Of(TypeId::kTimestamp, value.As<int64_t>()) : value);
 }
 
 bool IsAliasFor(const ast::Expr& column, const ast::SelectItem& item) {
@@ -83,7 +92,7 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
       return std::move(column.value);
     }
     case Kind::kParameter:
-      return MakeConstant(context_.parameters[expr.index]);
+      return BindParameter(context_, context_.parameters[expr.index]);
     case Kind::kStar:
     case Kind::kDefault:
       return source.Error(expr.offset, expr.kind == Kind::kStar ? "*" : "DEFAULT",
@@ -152,6 +161,8 @@ bool ExprBinder::Knows(const ast::Expr& column) const {
 
 ExprBinder* ExprBinder::OwnerOf(const ast::Expr& column) {
   for (ExprBinder* binder = this; binder != nullptr; binder = binder->scope_.surroundings().outer) {
+    // A query that runs aside has no outer rows.
+    if (&binder->context_ != &context_) return nullptr;
     if (binder->Knows(column)) return binder;
   }
   if (column.qualifier.empty()) return nullptr;
@@ -168,10 +179,14 @@ void ExprBinder::NoteOuterReferences(const Expr& value) {
 }
 
 StatusOr<NamedValue> ExprBinder::BindColumn(const ast::Expr& column) {
-  if (scope_.surroundings().outer == nullptr && !IsClock(column)) return BindOwnColumn(column);
+  const bool may_be_call =
+      IsClock(column) || (column.qualifier.empty() && (SameName(column.text, "current_schema") ||
+                                                       SameName(column.text, "current_catalog")));
+  if (scope_.surroundings().outer == nullptr && !may_be_call) return BindOwnColumn(column);
   ExprBinder* owner = OwnerOf(column);
-  if (owner == nullptr && IsClock(column)) {
-    return NamedValue{column.text, MakeConstant(ReadClock(context_, TypeOfClock(column)))};
+  if (owner == nullptr && may_be_call) {
+    STARBIT_ASSIGN_OR_RETURN(ExprPtr value, BindCall(column));
+    return NamedValue{column.text, std::move(value)};
   }
   if (owner == nullptr || owner == this) return BindOwnColumn(column);
   STARBIT_ASSIGN_OR_RETURN(NamedValue outer, owner->BindOwnColumn(column));
@@ -208,7 +223,13 @@ StatusOr<ExprPtr> ExprBinder::BindAlias(const ast::Expr& use, size_t item) {
   clause.aliases = clause_.aliases.first(item);
   clause.aliases_hide_ungrouped = false;
   const ast::Expr& aliased = *clause_.aliases[item].expr;
+  const size_t draws = context_.draws;
   STARBIT_ASSIGN_OR_RETURN(ExprPtr value, ExprBinder(context_, scope_, clause).Bind(aliased));
+  if (context_.draws > draws) {
+    return context_.source.Error(use.offset, "the alias ", QuoteName(use.text),
+                                 " would have another value in ", clause_.name,
+                                 Remedy("compute it in a subquery in FROM"));
+  }
   context_.alias_weight += aliased.weight;
   AddWeight(*value, context_.alias_weight);
   if (context_.alias_weight <= kMaxAliasWeight) return value;
@@ -228,7 +249,7 @@ StatusOr<Value> BindConstant(BindContext& context, const ast::Expr& expr, std::s
                                 QuoteName(column->text), " names a column");
   }
   Scope no_columns(context);
-  ExprBinder binder(context, no_columns, {clause});
+  ExprBinder binder(context, no_columns, {.name = clause, .is_evaluated_once = true});
   STARBIT_ASSIGN_OR_RETURN(const ExprPtr bound, type.id == TypeId::kNull
                                                     ? binder.Bind(expr)
                                                     : binder.BindAs(expr, type));

@@ -24,6 +24,8 @@ struct Clause {
   std::span<const ast::SelectItem> aliases;
   // As in HAVING: an alias also hides a column that is not a group.
   bool aliases_hide_ungrouped = false;
+  bool is_evaluated_once = false;      // Then a volatile call needs no `subqueries`.
+  ExprPtr aggregate_filter = nullptr;  // As in PIVOT: only these rows count for its aggregates.
 };
 
 // Turns the expressions of one clause into typed ones.
@@ -55,6 +57,8 @@ class ExprBinder {
 
   // bind_call.cc
   StatusOr<ExprPtr> BindCall(const ast::Expr& call);
+  // Null unless it is volatile, or tells of the database or the connection.
+  StatusOr<ExprPtr> BindSpecialCall(const ast::Expr& call);
   // An aggregate of only outer columns belongs to the innermost query that has one of them.
   ExprBinder* OwnerOfAggregate(const ast::Expr& call);
   StatusOr<ExprPtr> BindAggregate(const ast::Expr& call, AggregateKind kind);
@@ -77,5 +81,12 @@ class ExprBinder {
 // Evaluates an expression that may name no column, and casts it to `type` unless that is kNull.
 StatusOr<Value> BindConstant(BindContext& context, const ast::Expr& expr, std::string_view clause,
                              Type type = TypeId::kNull);
+
+// aside.cc. Likewise, but it may have subqueries that read no outer column. They are run now.
+StatusOr<Value> BindEarly(BindContext& context, const ast::Expr& expr, std::string_view clause,
+                          Type type = TypeId::kNull, const Surroundings& surroundings = {});
+// All rows of the query that `bind` makes in a context of its own. Requires: they are few.
+StatusOr<Chunk> RunAside(BindContext& context, uint32_t offset,
+                         absl::FunctionRef<StatusOr<Relation>(BindContext& aside)> bind);
 
 }  // namespace starbit

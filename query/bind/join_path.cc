@@ -189,7 +189,8 @@ bool IsPlainJoin(const BindContext& context, const ast::TableRef& from, JoinKind
            IsPlainJoin(context, *join->left, other) && IsPlainJoin(context, *join->right, other);
   }
   const auto* table = std::get_if<ast::TableName>(&from.source);
-  return table != nullptr && table->schema.empty() && context.FindView(*table) == nullptr;
+  return table != nullptr && !IsBuiltInSchema(table->schema.text) && from.sample.size == nullptr &&
+         context.FindView(*table) == nullptr;
 }
 
 }  // namespace starbit

@@ -39,10 +39,11 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Remedy SuggestNearest(std::string_view name, std::span<const std::string_view> candidates) {
+Remedy SuggestNearest(std::string_view name, std::span<const std::string_view> candidates,
+                      size_t letters_per_typo) {
   if (name.size() > kMaxNameBytes) return Remedy();
   std::string_view nearest;
-  size_t least = name.size() / 2 + 1;
+  size_t least = name.size() / letters_per_typo + 1;
   for (const std::string_view candidate : candidates) {
     if (candidate.size() > kMaxNameBytes) continue;
     const size_t distance = EditDistance(name, candidate);

@@ -67,7 +67,7 @@ StatusOr<PlanPtr> WithoutRepeatedKeys(BindContext& context, const TableSchema& t
 
 StatusOr<BoundWrite> BindDoNothing(BindContext& context, const Table& table,
                                    const std::vector<UniqueKey>& keys, PlanPtr node,
-                                   const std::vector<ExprPtr>& row) {
+                                   const std::vector<ExprPtr>& row, const Returning& returning) {
   for (const UniqueKey& key : keys) {
     Scope scope(context);
     PlanPtr stored = BindScan(table, {}, scope);
@@ -79,15 +79,15 @@ StatusOr<BoundWrite> BindDoNothing(BindContext& context, const Table& table,
     STARBIT_ASSIGN_OR_RETURN(node,
                              WithoutRepeatedKeys(context, table.schema, key, row, std::move(node)));
   }
-  return MakeWrite(context, BoundWrite::Kind::kAppend, table, std::move(node), row);
+  return MakeWrite(context, BoundWrite::Kind::kAppend, table, {std::move(node), row}, returning);
 }
 
 StatusOr<BoundWrite> BindDoUpdate(BindContext& context, const ast::OnConflict& conflict,
                                   const Table& table, const UniqueKey& key, PlanPtr node,
-                                  std::vector<ExprPtr> row, const Surroundings& surroundings) {
+                                  std::vector<ExprPtr> row, const Returning& returning) {
   const TableSchema& schema = table.schema;
-  Scope scope(context, surroundings);
-  std::unique_ptr<ScanNode> stored = BindScan(table, {}, scope);
+  Scope scope(context, returning.surroundings);
+  std::unique_ptr<ScanNode> stored = BindScan(table, returning.alias, scope);
   const ExprPtr locator = AddLocator(context, *stored);
   const ExprPtr is_new = MakeIsNull(locator);
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> same_key, MatchKey(schema, key, row, scope));
@@ -96,27 +96,29 @@ StatusOr<BoundWrite> BindDoUpdate(BindContext& context, const ast::OnConflict& c
     scope.AddQualifiedColumn("excluded", {schema.columns[i].name, row[i]});
 
   Subqueries subqueries;
-  ExprBinder binder(context, scope, {"ON CONFLICT", &subqueries});
+  const Clause clause = {"ON CONFLICT", &subqueries};
   if (conflict.where != nullptr) {
-    STARBIT_ASSIGN_OR_RETURN(ExprPtr where, binder.BindAs(*conflict.where, TypeId::kBoolean));
+    STARBIT_ASSIGN_OR_RETURN(
+        ExprPtr where,
+        ExprBinder(context, scope, clause).BindAs(*conflict.where, TypeId::kBoolean));
     node = subqueries.Filter(std::move(node), {MakeOr({is_new, std::move(where)})});
   }
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> updated,
-                           BindAssignments(context, binder, schema, conflict.assignments));
+                           BindAssignments(context, scope, clause, schema, conflict.assignments));
   for (size_t i = 0; i < row.size(); ++i) {
     STARBIT_ASSIGN_OR_RETURN(
         row[i], MakeCase({is_new, row[i], updated[i] != nullptr ? updated[i] : scope.ColumnAt(i)}));
   }
-  row.push_back(locator);
   subqueries.JoinNeeded(row, node);
-  return MakeWrite(context, BoundWrite::Kind::kMerge, table, std::move(node), row);
+  return MakeWrite(context, BoundWrite::Kind::kMerge, table,
+                   {std::move(node), std::move(row), locator}, returning);
 }
 
 }  // namespace
 
 StatusOr<BoundWrite> BindOnConflict(BindContext& context, const ast::OnConflict& conflict,
-                                    const Table& table, PlanPtr input, std::vector<ExprPtr> row,
-                                    const Surroundings& surroundings) {
+                                    const Table& table, WrittenRows rows,
+                                    const Returning& returning) {
   STARBIT_ASSIGN_OR_RETURN(const std::vector<UniqueKey> keys,
                            ConflictKeys(context, conflict, table.schema));
   if (keys.empty()) {
@@ -124,12 +126,13 @@ StatusOr<BoundWrite> BindOnConflict(BindContext& context, const ast::OnConflict&
                                 QuoteName(table.schema.name), " has no PRIMARY KEY or UNIQUE key");
   }
   ProjectBuilder projection(context);
-  for (ExprPtr& value : row) value = projection.Add(value);
-  input = std::move(projection).Build(std::move(input));
+  std::vector<ExprPtr> row;
+  for (const ExprPtr& value : rows.values) row.push_back(projection.Add(value));
+  PlanPtr input = std::move(projection).Build(std::move(rows.node));
   if (conflict.assignments.empty())
-    return BindDoNothing(context, table, keys, std::move(input), row);
+    return BindDoNothing(context, table, keys, std::move(input), row, returning);
   return BindDoUpdate(context, conflict, table, keys[0], std::move(input), std::move(row),
-                      surroundings);
+                      returning);
 }
 
 }  // namespace starbit

@@ -4,16 +4,12 @@
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
+#include "query/plan/plan_tree.h"
 
 namespace starbit {
 
 ExprPtr WithStorableType(const ExprPtr& expr) {
   return expr->type.id == TypeId::kNull ? MakeConstant(Value::Null(TypeId::kInteger)) : expr;
-}
-
-StatusOr<ExprPtr> WithResultType(const ExprPtr& expr) {
-  if (expr->type.id == TypeId::kInterval) return MakeCast(expr, TypeId::kVarchar);
-  return WithStorableType(expr);
 }
 
 ExprPtr ProjectBuilder::Add(const ExprPtr& expr, std::string_view name) {
@@ -35,6 +31,11 @@ ColumnId ProjectBuilder::FindOrAdd(const ExprPtr& expr) {
     if (SameExpr(*column.expr, *expr)) return column.id;
   }
   return Add(expr)->column;
+}
+
+void ProjectBuilder::AddAllOf(const PlanNode& input) {
+  ForEachProvidedColumn(
+      input, [&](ColumnId column) { Add(MakeColumn(column, context_.plan.columns[column].type)); });
 }
 
 PlanPtr ProjectBuilder::Build(PlanPtr input) && {

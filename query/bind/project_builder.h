@@ -11,9 +11,6 @@ namespace starbit {
 // No vector has the type of a bare NULL, so an expression of that type becomes an INTEGER.
 ExprPtr WithStorableType(const ExprPtr& expr);
 
-// Likewise for a result or a table, where an INTERVAL also becomes its text.
-StatusOr<ExprPtr> WithResultType(const ExprPtr& expr);
-
 // Builds a ProjectNode whose columns all have different ids.
 class ProjectBuilder {
  public:
@@ -24,6 +21,9 @@ class ProjectBuilder {
 
   // The column that holds `expr`, which is added if there is none.
   ColumnId FindOrAdd(const ExprPtr& expr);
+
+  // Appends all that `input` provides, as it is.
+  void AddAllOf(const PlanNode& input);
 
   PlanPtr Build(PlanPtr input) &&;
 

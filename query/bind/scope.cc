@@ -31,6 +31,19 @@ void Scope::AddQualifiedColumn(std::string_view alias, NamedValue column) {
   entries_.back().needs_qualifier = true;
 }
 
+void Scope::AddHiddenColumn(NamedValue column) {
+  AddColumn("", std::move(column));
+  entries_.back().is_hidden = true;
+}
+
+void Scope::NameSchema(std::string_view schema_name) {
+  for (Entry& entry : entries_) entry.schema = schema_name.empty() ? "main" : schema_name;
+}
+
+void Scope::UseAll() {
+  for (Entry& entry : entries_) Use(entry, /*qualified=*/true);
+}
+
 void Scope::Append(Scope other) {
   entries_.insert(entries_.end(), std::make_move_iterator(other.entries_.begin()),
                   std::make_move_iterator(other.entries_.end()));
@@ -59,11 +72,11 @@ bool Scope::Has(std::string_view qualifier, std::string_view name) const {
 
 bool Scope::HasTable(std::string_view alias) const {
   return std::any_of(entries_.begin(), entries_.end(),
-                     [&](const Entry& entry) { return SameName(entry.table, alias); });
+                     [&](const Entry& entry) { return entry.IsOf(alias); });
 }
 
 std::string_view Scope::AliasOf(std::string_view table) const {
-  const Table* stored = context_->catalog.FindTable(table);
+  const Table* stored = context_->names.Find(context_->names.Split(table)).table;
   const Entry* found = nullptr;
   for (const Entry& entry : entries_) {
     if (stored == nullptr || entry.scan == nullptr || entry.scan->table != stored->id) continue;
@@ -122,7 +135,8 @@ Status Scope::Expand(const ast::Expr& star, std::vector<NamedValue>& columns) {
   STARBIT_RETURN_IF_ERROR(CheckTable(qualifier, star.offset));
   const bool several_tables = entries_.front().table != entries_.back().table;
   for (Entry& entry : entries_) {
-    if (entry.IsVisibleAs(qualifier)) columns.push_back(Use(entry, several_tables));
+    if (entry.IsVisibleAs(qualifier) && !entry.is_hidden)
+      columns.push_back(Use(entry, several_tables));
   }
   return OkStatus();
 }
@@ -132,7 +146,7 @@ Status Scope::CheckTable(std::string_view qualifier, uint32_t offset) const {
   std::vector<std::string_view> tables;
   Remedy advice;
   for (const Entry& entry : entries_) {
-    if (SameName(entry.table, qualifier)) return OkStatus();
+    if (entry.IsOf(qualifier)) return OkStatus();
     if (!tables.empty() && tables.back() == entry.table) continue;
     tables.push_back(entry.table);
     if (entry.scan != nullptr &&

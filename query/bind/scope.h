@@ -36,6 +36,12 @@ class Scope {
   void AddColumn(std::string_view alias, NamedValue column);
   // One that only `alias.name` finds.
   void AddQualifiedColumn(std::string_view alias, NamedValue column);
+  // One that `*` leaves out.
+  void AddHiddenColumn(NamedValue column);
+  // Lets `schema.table` stand for the table of all columns so far.
+  void NameSchema(std::string_view schema_name);
+  // Makes every scan give all its columns now, so that copies of the scope share them.
+  void UseAll();
   // As in PostgreSQL, where the alias of a table function also names its only column.
   void NameLastColumnAlso(std::string_view name) { entries_.back().other_name = name; }
   void Append(Scope other);
@@ -67,7 +73,12 @@ class Scope {
  private:
   struct Entry {
     bool IsVisibleAs(std::string_view qualifier) const {
-      return qualifier.empty() ? !needs_qualifier : SameName(table, qualifier);
+      return qualifier.empty() ? !needs_qualifier : IsOf(qualifier);
+    }
+    bool IsOf(std::string_view qualifier) const {
+      return SameName(table, qualifier) ||
+             (!schema.empty() && qualifier.size() == schema.size() + 1 + table.size() &&
+              SameName(qualifier, StrCat(schema, ".", table)));
     }
     bool Matches(std::string_view qualifier, std::string_view wanted) const {
       const auto is_wanted = [&](std::string_view own) {
@@ -83,6 +94,8 @@ class Scope {
     const ColumnSchema* stored = nullptr;
     bool needs_qualifier = false;
     std::string_view other_name;
+    std::string_view schema;
+    bool is_hidden = false;
   };
 
   std::string_view Dealias(std::string_view qualifier) const;

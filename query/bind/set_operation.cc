@@ -4,10 +4,12 @@
 
 #include "query/bind/set_operation.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "compute/expr/expr_builder.h"
+#include "query/bind/bind_view.h"
 #include "query/bind/grouping.h"
 #include "query/bind/project_builder.h"
 #include "query/plan/plan_tree.h"
@@ -85,6 +87,26 @@ StatusOr<Relation> MatchRows(BindContext& context, JoinKind kind, bool all,
   return WithoutDuplicates(context, std::move(left));
 }
 
+// Gives each input the columns that any has, with NULL for those that it lacks.
+void AlignByName(std::vector<Relation>& inputs) {
+  std::vector<NamedValue> all;
+  const auto position_of = [&](std::string_view name) -> size_t {
+    return std::ranges::find_if(all,
+                                [&](const NamedValue& own) { return SameName(own.name, name); }) -
+           all.begin();
+  };
+  for (const Relation& input : inputs) {
+    for (const NamedValue& column : input.columns) {
+      if (position_of(column.name) == all.size())
+        all.push_back({column.name, MakeConstant(Value())});
+    }
+  }
+  for (Relation& input : inputs) {
+    for (NamedValue& column : std::exchange(input.columns, all))
+      input.columns[position_of(column.name)].value = std::move(column.value);
+  }
+}
+
 }  // namespace
 
 StatusOr<Relation> MakeUnionAll(BindContext& context, std::vector<Relation> inputs,
@@ -108,18 +130,34 @@ StatusOr<Relation> MakeUnionAll(BindContext& context, std::vector<Relation> inpu
 
 StatusOr<Relation> BindSetOperation(BindContext& context, const ast::SetOperation& operation,
                                     const Surroundings& surroundings) {
-  using SetKind = ast::SetOperation::Kind;
   std::vector<Relation> inputs;
-  for (const ast::Query& query : operation.inputs) {
+  STARBIT_RETURN_IF_ERROR(
+      BindSetInputs(context, operation, operation.inputs, surroundings, inputs));
+  return CombineSetInputs(context, operation, std::move(inputs));
+}
+
+Status BindSetInputs(BindContext& context, const ast::SetOperation& operation,
+                     std::span<const ast::Query> queries, const Surroundings& surroundings,
+                     std::vector<Relation>& inputs) {
+  for (const ast::Query& query : queries) {
     STARBIT_ASSIGN_OR_RETURN(Relation input, BindQuery(context, query, surroundings));
     const size_t width = input.columns.size();
-    if (!inputs.empty() && width != inputs[0].columns.size()) {
+    if (operation.by_name) {
+      STARBIT_RETURN_IF_ERROR(CheckDistinctNames(context, input, query.start));
+    } else if (!inputs.empty() && width != inputs[0].columns.size()) {
       return context.source.Error(
           query.start, "this query has ", width, width == 1 ? " column" : " columns",
           ", but the first of its set operation has ", inputs[0].columns.size());
     }
     inputs.push_back(std::move(input));
   }
+  return OkStatus();
+}
+
+StatusOr<Relation> CombineSetInputs(BindContext& context, const ast::SetOperation& operation,
+                                    std::vector<Relation> inputs) {
+  using SetKind = ast::SetOperation::Kind;
+  if (operation.by_name) AlignByName(inputs);
   const uint32_t offset = operation.inputs[1].start;
   STARBIT_RETURN_IF_ERROR(context.CountTable(offset));
   if (operation.kind != SetKind::kUnion) {

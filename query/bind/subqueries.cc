@@ -14,6 +14,8 @@ bool GivesAnyOf(const Subquery& subquery, const ColumnSet& columns) {
   });
 }
 
+bool IsDraw(const Subquery& subquery) { return subquery.syntax->query == nullptr; }
+
 }  // namespace
 
 bool SameExprs(std::span<const ExprPtr> a, std::span<const ExprPtr> b) {
@@ -25,7 +27,8 @@ bool SameExprs(std::span<const ExprPtr> a, std::span<const ExprPtr> b) {
 const Subquery* Subqueries::Find(const ast::Expr& syntax,
                                  const std::vector<ExprPtr>& operands) const {
   // Each `?` is another value.
-  const bool text_decides = syntax.text.find('?') == std::string_view::npos;
+  const bool text_decides =
+      syntax.query != nullptr && syntax.text.find('?') == std::string_view::npos;
   for (const Subquery& subquery : pending_) {
     const ast::Expr& other = *subquery.syntax;
     const bool same_syntax =
@@ -35,6 +38,12 @@ const Subquery* Subqueries::Find(const ast::Expr& syntax,
       return &subquery;
   }
   return nullptr;
+}
+
+void Subqueries::DrawOnlyWhere(const ExprPtr& condition) {
+  for (Subquery& subquery : pending_) {
+    if (IsDraw(subquery)) subquery.plan->As<WindowNode>()->calls[0].filter = condition;
+  }
 }
 
 bool Subqueries::IsReadBy(const Expr& expr) const {
@@ -47,6 +56,11 @@ bool Subqueries::IsReadBy(const Expr& expr) const {
 void Subqueries::JoinIf(absl::FunctionRef<bool(const Subquery&)> wanted, PlanPtr& rows) {
   for (Subquery& subquery : pending_) {
     if (!wanted(subquery)) continue;
+    if (IsDraw(subquery)) {
+      subquery.plan->inputs.push_back(std::move(rows));
+      rows = std::move(subquery.plan);
+      continue;
+    }
     rows = MakeJoin(subquery.kind, std::move(rows), std::move(subquery.plan), {});
     JoinNode& join = *rows->As<JoinNode>();
     join.dependent = subquery.dependent;

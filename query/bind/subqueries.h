@@ -10,7 +10,8 @@
 
 namespace starbit {
 
-// A subquery in an expression, as the join that gives its value to each row.
+// A subquery in an expression, as the join that gives its value to each row. Or a volatile call,
+// whose `plan` is the node that draws for each row, as yet without its input.
 struct Subquery {
   const ast::Expr* syntax = nullptr;
   std::vector<ExprPtr> operands;  // The left side of IN or ANY.
@@ -33,6 +34,9 @@ class Subqueries {
   // An earlier one of the same text and operands, or null.
   const Subquery* Find(const ast::Expr& syntax, const std::vector<ExprPtr>& operands) const;
   const Subquery& Add(Subquery subquery) { return pending_.emplace_back(std::move(subquery)); }
+
+  // Makes the volatile calls draw only for the rows that meet `condition`.
+  void DrawOnlyWhere(const ExprPtr& condition);
 
   bool IsReadBy(const Expr& expr) const;
   // `columns`, and those that the subqueries which give any of them need.

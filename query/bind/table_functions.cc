@@ -8,9 +8,11 @@
 
 #include "compute/eval/evaluator.h"
 #include "compute/expr/expr_builder.h"
+#include "compute/values/interval.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/nearest_name.h"
 #include "query/bind/project_builder.h"
+#include "query/plan/plan_tree.h"
 
 namespace starbit {
 namespace {
@@ -71,9 +73,10 @@ StatusOr<Relation> MakeSeries(BindContext& context, std::string_view name, const
 // The number of terms is found by bisection, since months differ in length.
 StatusOr<Relation> MakeTimeSeries(BindContext& context, std::string_view name,
                                   std::span<const Value> args) {
-  STARBIT_ASSIGN_OR_RETURN(const ExprPtr start,
-                           MakeCast(MakeConstant(args[0]), TypeId::kTimestamp));
-  STARBIT_ASSIGN_OR_RETURN(const ExprPtr stop, MakeCast(MakeConstant(args[1]), TypeId::kTimestamp));
+  const bool has_zone = std::ranges::count(args, Type(TypeId::kTimestampTz), &Value::type) > 0;
+  const Type type = has_zone ? TypeId::kTimestampTz : TypeId::kTimestamp;
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr start, MakeCast(MakeConstant(args[0]), type));
+  STARBIT_ASSIGN_OR_RETURN(const ExprPtr stop, MakeCast(MakeConstant(args[1]), type));
   STARBIT_ASSIGN_OR_RETURN(const ExprPtr step, MakeCast(MakeConstant(args[2]), TypeId::kInterval));
   const auto term_at = [&](int64_t position) -> StatusOr<Value> {
     STARBIT_ASSIGN_OR_RETURN(const ExprPtr term,
@@ -95,8 +98,7 @@ StatusOr<Relation> MakeTimeSeries(BindContext& context, std::string_view name,
 StatusOr<Relation> MakeTable(BindContext& context, std::string_view name,
                              std::span<const Value> args) {
   if (name != "numbers" && args.size() == 3 &&
-      (args[0].type().id == TypeId::kDate || args[0].type().id == TypeId::kTimestamp ||
-       args[2].type().id == TypeId::kInterval)) {
+      (IsPointInTime(args[0].type()) || args[2].type().id == TypeId::kInterval)) {
     return MakeTimeSeries(context, name, args);
   }
   std::vector<int64_t> integers;
@@ -110,9 +112,16 @@ StatusOr<Relation> MakeTable(BindContext& context, std::string_view name,
                     MakeConstant(Value::BigInt(series.step)), static_cast<uint64_t>(series.count));
 }
 
+// With a NULL argument there are no rows, but the column still needs its type.
+Value StandInFor(Type type) {
+  if (type.id == TypeId::kInterval) return Value::Of(type, *Interval{.days = 1}.ToStored());
+  return IsPointInTime(type) ? Value::Of(type, 0) : Value::BigInt(1);
+}
+
 }  // namespace
 
-StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function) {
+StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function,
+                                     const Surroundings& surroundings) {
   constexpr auto kNames = std::to_array<std::string_view>({"numbers", "range", "generate_series"});
   const ast::Name& called = function.name;
   const auto* name = std::find_if(kNames.begin(), kNames.end(), [&](std::string_view other) {
@@ -123,12 +132,17 @@ StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunct
                                 QuoteName(called.text), SuggestNearest(called.text, kNames));
   }
   std::vector<Value> args;
+  bool is_empty = false;
   for (const ast::Expr* arg : function.args) {
-    STARBIT_ASSIGN_OR_RETURN(args.emplace_back(), BindConstant(context, *arg, "a table function"));
-    if (args.back().is_null())
-      return context.source.Error(arg->offset, "an argument of ", *name, " cannot be NULL");
+    STARBIT_ASSIGN_OR_RETURN(const Value value, BindEarly(context, *arg, "a table function",
+                                                          TypeId::kNull, surroundings));
+    is_empty |= value.is_null();
+    args.push_back(value.is_null() ? StandInFor(value.type()) : value);
   }
-  return context.source.Locate(called.offset, MakeTable(context, *name, args));
+  STARBIT_ASSIGN_OR_RETURN(Relation series,
+                           context.source.Locate(called.offset, MakeTable(context, *name, args)));
+  if (is_empty) series.node = MakeFirstRows(std::move(series.node), 0);
+  return series;
 }
 
 }  // namespace starbit

@@ -5,6 +5,7 @@
 namespace starbit {
 
 // numbers, range or generate_series.
-StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function);
+StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function,
+                                     const Surroundings& surroundings);
 
 }  // namespace starbit

@@ -13,7 +13,7 @@ std::string TableText::Sql(Layout layout) const {
   const bool is_one_line = layout == Layout::kOneLine;
   std::vector<std::string> elements = columns;
   if (is_one_line && !primary_key.empty()) elements.push_back("PRIMARY KEY " + primary_key);
-  for (const std::string& key : unique_keys) elements.push_back("UNIQUE " + key);
+  elements.insert(elements.end(), constraints.begin(), constraints.end());
   const std::string body = is_one_line ? StrCat("(", absl::StrJoin(elements, ", "), ")")
                                        : StrCat("(\n  ", absl::StrJoin(elements, ",\n  "), "\n)",
                                                 clause(" PRIMARY KEY ", primary_key));

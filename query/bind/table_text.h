@@ -16,10 +16,10 @@ struct TableText {
   std::string Sql(Layout layout = Layout::kOneLine) const;
 
   std::string name;
-  std::vector<std::string> columns;  // Each with its type and constraints.
-  // These are lists of names in parentheses.
+  std::vector<std::string> columns;      // Each with its type and constraints.
+  std::vector<std::string> constraints;  // Any but `primary_key`.
+  // These two are lists of names in parentheses.
   std::string primary_key;
-  std::vector<std::string> unique_keys;
   std::string order_by;
   std::string partition_by;  // An expression.
   std::string cluster_by;    // A list of them, in parentheses.

@@ -30,13 +30,20 @@ class Catalog {
   virtual ~Catalog() = default;
 
   // Null if there is none. Names are matched in any letter case.
-  virtual const Table* FindTable(std::string_view name) const = 0;
-  virtual const View* FindView(std::string_view name) const = 0;
+  virtual const Table* FindTable(std::string_view name, std::string_view schema_name) const = 0;
+  virtual const View* FindView(std::string_view name, std::string_view schema_name) const = 0;
+  const Sequence* FindSequence(std::string_view name, std::string_view schema_name) const;
+  const NamedSchema* FindSchema(std::string_view name) const;
+  // The table that has an index or a unique key of this name.
+  const Table* FindTableOfIndex(std::string_view index_name, std::string_view schema_name) const;
+
   virtual std::vector<const Table*> Tables() const = 0;
   virtual std::vector<const View*> Views() const = 0;
-  // The table that has an index of this name, or null.
-  const Table* FindTableOfIndex(std::string_view index_name) const;
+  virtual std::vector<const Sequence*> Sequences() const = 0;
+  virtual std::vector<const NamedSchema*> Schemas() const = 0;
+  virtual std::string DatabaseName() const { return "memory"; }
 
+  virtual const Sequence* FindSequence(SequenceId id) const = 0;
   virtual const Table* FindTable(TableId id) const = 0;
   // Requires: the table exists.
   const Table& table(TableId id) const { return *FindTable(id); }

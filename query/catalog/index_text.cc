@@ -5,24 +5,16 @@
 #include "joinindex/cell_layout.h"
 
 namespace starbit {
-namespace {
-
-std::string TextOf(const Table& table, const Expr& expr) {
-  return FormatExpr(expr,
-                    [&](ColumnId column) { return QuoteName(table.schema.column(column).name); });
-}
-
-}  // namespace
 
 std::string CreateJoinIndexSql(const Catalog& catalog, const TableSchema& fact,
                                const IndexSchema& index) {
   const TableSchema* last = &fact;
   std::string alias = "t0";
-  std::string from = StrCat(QuoteName(fact.name), " AS ", alias);
+  std::string from = StrCat(fact.SqlName(), " AS ", alias);
   for (size_t hop = 0; hop < index.path.size(); ++hop) {
     const TableSchema& next = catalog.table(index.path[hop].dimension).schema;
     const std::string before = std::exchange(alias, StrCat("t", hop + 1));
-    from += StrCat(" JOIN ", QuoteName(next.name), " AS ", alias);
+    from += StrCat(" JOIN ", next.SqlName(), " AS ", alias);
     for (size_t i = 0; i < next.primary_key.size(); ++i) {
       from += StrCat(i == 0 ? " ON " : " AND ", before, ".",
                      QuoteName(last->column(index.path[hop].foreign_key[i]).name), " = ", alias,
@@ -30,15 +22,15 @@ std::string CreateJoinIndexSql(const Catalog& catalog, const TableSchema& fact,
     }
     last = &next;
   }
-  return StrCat("CREATE JOIN INDEX ", QuoteName(index.name), " ON ", QuoteName(fact.name), " (",
-                alias, ".", QuoteName(last->column(index.column).name), ") FROM ", from);
+  return StrCat("CREATE JOIN INDEX ", QuoteName(index.name), " ON ", fact.SqlName(), " (", alias,
+                ".", QuoteName(last->column(index.column).name), ") FROM ", from);
 }
 
 std::string KeysText(const Table& table, const AggregateIndex& index) {
   std::string text;
   for (const auto& [join_index, expr] : index.keys) {
     text += StrCat(text.empty() ? "" : ", ", expr != nullptr
-                                                 ? TextOf(table, *expr)
+                                                 ? table.schema.Format(*expr)
                                                  : QuoteName(table.index(join_index).schema.name));
   }
   return text;
@@ -47,7 +39,8 @@ std::string KeysText(const Table& table, const AggregateIndex& index) {
 std::string MeasuresText(const Table& table, const AggregateIndex& index) {
   std::string text = "count(*)";
   for (const auto& [kind, argument] : index.measures)
-    text += StrCat(", ", AggregateName(AggregateOf(kind)), "(", TextOf(table, *argument), ")");
+    text +=
+        StrCat(", ", AggregateName(AggregateOf(kind)), "(", table.schema.Format(*argument), ")");
   return text;
 }
 

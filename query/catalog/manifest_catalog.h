@@ -9,11 +9,19 @@ class ManifestCatalog : public Catalog {
  public:
   explicit ManifestCatalog(const Manifest& manifest) : manifest_(&manifest) {}
 
-  const Table* FindTable(std::string_view name) const final { return manifest_->FindTable(name); }
+  const Table* FindTable(std::string_view name, std::string_view schema_name) const final {
+    return manifest_->FindTable(name, schema_name);
+  }
   const Table* FindTable(TableId id) const final { return manifest_->FindTable(id); }
-  const View* FindView(std::string_view name) const final { return manifest_->FindView(name); }
+  const View* FindView(std::string_view name, std::string_view schema_name) const final {
+    return manifest_->FindView(name, schema_name);
+  }
+  using Catalog::FindSequence;
+  const Sequence* FindSequence(SequenceId id) const final { return manifest_->FindSequence(id); }
   std::vector<const Table*> Tables() const final { return AddressesOf(manifest_->tables); }
   std::vector<const View*> Views() const final { return AddressesOf(manifest_->views); }
+  std::vector<const Sequence*> Sequences() const final { return AddressesOf(manifest_->sequences); }
+  std::vector<const NamedSchema*> Schemas() const final { return AddressesOf(manifest_->schemas); }
 
  private:
   template <typename T>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/hash/key_table.h"
+#include "compute/text/text.h"
 #include "joinindex/image_size.h"
 #include "query/catalog/system_tables.h"
 
@@ -78,6 +79,14 @@ StatusOr<CachedStatistics> Summarize(const Snapshot& snapshot, const Table& tabl
 }
 
 }  // namespace
+
+std::string SnapshotCatalog::DatabaseName() const {
+  std::string_view path = snapshot_.directory().path;
+  while (path.ends_with('/') || path.ends_with("/.")) path.remove_suffix(1);
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view stem = name.substr(0, name.find('.', 1));
+  return std::string(stem.empty() || !IsValidUtf8(stem) ? "database" : stem);
+}
 
 StatusOr<SystemTable> SnapshotCatalog::ReadSystemTable(std::string_view name) const {
   return MakeSystemTable(snapshot_, name);

@@ -10,42 +10,13 @@
 #include "compute/text/text.h"
 #include "joinindex/index_health.h"
 #include "query/catalog/index_text.h"
+#include "query/catalog/listing.h"
 
 namespace starbit {
 namespace {
 
-// Collects the rows of a system table.
-class Rows {
- public:
-  explicit Rows(std::vector<Field> fields) : fields_(std::move(fields)), cells_(fields_.size()) {}
-
-  void Add(std::initializer_list<Value> row) {
-    STARBIT_ASSERT(row.size() == cells_.size());
-    auto column = cells_.begin();
-    for (const Value& value : row) (column++)->push_back(value);
-  }
-
-  SystemTable Finish() && {
-    Chunk rows{.rows = cells_[0].size()};
-    for (size_t i = 0; i < fields_.size(); ++i) {
-      rows.columns.push_back(Vector::Of(fields_[i].type, cells_[i]));
-    }
-    return {std::move(fields_), std::move(rows)};
-  }
-
- private:
-  std::vector<Field> fields_;
-  std::vector<std::vector<Value>> cells_;
-};
-
-constexpr Type kText = TypeId::kVarchar;
-constexpr Type kCount = TypeId::kBigInt;
-
-Value Count(uint64_t count) { return Value::BigInt(static_cast<int64_t>(count)); }
-
-Value Text(std::string_view text) {
-  return text.empty() ? Value::Null(kText) : Value::Varchar(text);
-}
+using listing::Count, listing::kCount, listing::kText, listing::Rows, listing::SchemaName,
+    listing::Text;
 
 std::string NamesOf(const TableSchema& schema, std::span<const ColumnId> columns) {
   return absl::StrJoin(columns, ", ", [&](std::string* out, ColumnId column) {
@@ -73,7 +44,8 @@ StatusOr<SystemTable> Tables(const Snapshot& snapshot) {
              {"primary_key", kText},
              {"sort_key", kText},
              {"partition_by", kText},
-             {"cluster_by", kText}});
+             {"cluster_by", kText},
+             {"schema_name", kText}});
   for (const Table& table : snapshot.manifest().tables) {
     const TableSchema& schema = table.schema;
     uint64_t deleted_rows = 0;
@@ -84,12 +56,11 @@ StatusOr<SystemTable> Tables(const Snapshot& snapshot) {
       bytes += part.file.bytes + part.deletions.bytes;
       index_bytes += IndexBytes(part);
     }
-    const auto name_of = [&](ColumnId column) { return QuoteName(schema.column(column).name); };
     rows.Add({Text(schema.name), Count(table.live_rows()), Count(deleted_rows),
               Count(table.parts.size()), Count(bytes), Count(index_bytes),
               Text(NamesOf(schema, schema.primary_key)), Text(NamesOf(schema, schema.sort_key)),
-              Text(schema.partition_by ? FormatExpr(*schema.partition_by, name_of) : ""),
-              Text(table.ClusterKeysText())});
+              Text(schema.partition_by ? schema.Format(*schema.partition_by) : ""),
+              Text(table.ClusterKeysText()), SchemaName(table.schema.schema_name)});
   }
   return std::move(rows).Finish();
 }
@@ -101,7 +72,8 @@ StatusOr<SystemTable> Columns(const Snapshot& snapshot) {
              {"type", kText},
              {"nullable", TypeId::kBoolean},
              {"bytes", kCount},
-             {"encodings", kText}});
+             {"encodings", kText},
+             {"schema_name", kText}});
   for (const Table& table : snapshot.manifest().tables) {
     for (const ColumnSchema& column : table.schema.columns) {
       uint64_t bytes = 0;
@@ -118,7 +90,8 @@ StatusOr<SystemTable> Columns(const Snapshot& snapshot) {
       rows.Add({Text(table.schema.name), Text(column.name),
                 Count(table.schema.PositionOf(column.id) + 1),
                 Text(column.type.ToString() + length), Value::Boolean(!column.not_null),
-                Count(bytes), Text(absl::StrJoin(encodings, ", "))});
+                Count(bytes), Text(absl::StrJoin(encodings, ", ")),
+                SchemaName(table.schema.schema_name)});
     }
   }
   return std::move(rows).Finish();
@@ -132,7 +105,8 @@ StatusOr<SystemTable> Parts(const Snapshot& snapshot) {
              {"deleted_rows", kCount},
              {"granules", kCount},
              {"bytes", kCount},
-             {"index_bytes", kCount}});
+             {"index_bytes", kCount},
+             {"schema_name", kText}});
   for (const Table& table : snapshot.manifest().tables) {
     for (const Part& part : table.parts) {
       const Value& partition = part.partition;
@@ -140,7 +114,8 @@ StatusOr<SystemTable> Parts(const Snapshot& snapshot) {
                 partition.is_null() ? Value::Null(kText) : Value::Varchar(ToText(partition)),
                 Count(part.live_rows()), Count(part.deleted_rows),
                 Count((part.rows - 1) / part.granule_rows + 1),
-                Count(part.file.bytes + part.deletions.bytes), Count(IndexBytes(part))});
+                Count(part.file.bytes + part.deletions.bytes), Count(IndexBytes(part)),
+                SchemaName(table.schema.schema_name)});
     }
   }
   return std::move(rows).Finish();
@@ -150,7 +125,7 @@ StatusOr<SystemTable> Parts(const Snapshot& snapshot) {
 std::string IndexedColumn(const Manifest& manifest, const Table& table, const IndexSchema& index) {
   const TableSchema& owner =
       index.is_join_index() ? manifest.table(index.path.back().dimension).schema : table.schema;
-  return StrCat(QuoteName(owner.name), ".", QuoteName(owner.column(index.column).name));
+  return StrCat(owner.SqlName(), ".", QuoteName(owner.column(index.column).name));
 }
 
 void AddAggregateIndex(const Table& table, const AggregateIndex& index, Rows& rows) {
@@ -172,7 +147,7 @@ void AddAggregateIndex(const Table& table, const AggregateIndex& index, Rows& ro
   rows.Add({Text(table.schema.name), Text(index.name), Text("aggregate"), Text(""), Text(""),
             Count(bytes), none, none, none, Text(KeysText(table, index)),
             Text(MeasuresText(table, index)), Count(cells), Count(parts_without),
-            Text(absl::StrJoin(reasons, ", "))});
+            Text(absl::StrJoin(reasons, ", ")), SchemaName(table.schema.schema_name)});
 }
 
 StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
@@ -189,7 +164,8 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
              {"measures", kText},
              {"cells", kCount},
              {"parts_without_cells", kCount},
-             {"why_no_cells", kText}});
+             {"why_no_cells", kText},
+             {"schema_name", kText}});
   const WorkContext work{.memory = MemoryBudget(snapshot.directory().demand.LargestLimit())};
   for (const Table& table : snapshot.manifest().tables) {
     for (const Index& index : table.indexes) {
@@ -201,9 +177,32 @@ StatusOr<SystemTable> Indexes(const Snapshot& snapshot) {
                 Text(is_join ? NamesOf(table.schema, index.schema.OwnColumns()) : ""),
                 Count(health.bytes), Count(health.orphan_rows), Count(health.stale_rows),
                 Count(health.logged_keys), Text(""), Text(""), Value::Null(kCount),
-                Value::Null(kCount), Text("")});
+                Value::Null(kCount), Text(""), SchemaName(table.schema.schema_name)});
     }
     for (const AggregateIndex& index : table.aggregates) AddAggregateIndex(table, index, rows);
+  }
+  return std::move(rows).Finish();
+}
+
+StatusOr<SystemTable> ForeignKeys(const Snapshot& snapshot) {
+  Rows rows({{"table_name", kText},
+             {"name", kText},
+             {"columns", kText},
+             {"parent_table", kText},
+             {"parent_columns", kText},
+             {"enforced", TypeId::kBoolean},
+             {"schema_name", kText},
+             {"parent_schema_name", kText}});
+  for (const Table& table : snapshot.manifest().tables) {
+    for (const Constraint& constraint : table.schema.Constraints()) {
+      if (constraint.kind != Constraint::Kind::kForeignKey) continue;
+      const ForeignKey& key = table.schema.foreign_keys[constraint.position];
+      const TableSchema& parent = snapshot.manifest().table(key.ParentOf(table.id)).schema;
+      rows.Add({Text(table.schema.name), Text(constraint.name),
+                Text(NamesOf(table.schema, key.columns)), Text(parent.name),
+                Text(NamesOf(parent, key.parent_key)), Value::Boolean(key.is_enforced),
+                SchemaName(table.schema.schema_name), SchemaName(parent.schema_name)});
+    }
   }
   return std::move(rows).Finish();
 }
@@ -212,7 +211,8 @@ StatusOr<SystemTable> FailedMerges(const Snapshot& snapshot) {
   Rows rows({{"table_name", kText},
              {"attempts", kCount},
              {"last_time", TypeId::kTimestamp},
-             {"last_error", kText}});
+             {"last_error", kText},
+             {"schema_name", kText}});
   for (const Table& table : snapshot.manifest().tables) {
     const auto failure = snapshot.directory().merge_failures.Find(table.id);
     if (!failure) continue;
@@ -220,7 +220,8 @@ StatusOr<SystemTable> FailedMerges(const Snapshot& snapshot) {
     const std::string_view error = MessageOf(failure->last_error);
     rows.Add({Text(table.schema.name), Count(failure->attempts),
               Value::Of(TypeId::kTimestamp, failure->last_time),
-              IsValidUtf8(error) ? Text(error) : Text(absl::CHexEscape(ToAbsl(error)))});
+              IsValidUtf8(error) ? Text(error) : Text(absl::CHexEscape(ToAbsl(error))),
+              SchemaName(table.schema.schema_name)});
   }
   return std::move(rows).Finish();
 }
@@ -234,6 +235,7 @@ constexpr auto kMakers = std::to_array<Maker>({{"tables", Tables},
                                                {"columns", Columns},
                                                {"parts", Parts},
                                                {"indexes", Indexes},
+                                               {"foreign_keys", ForeignKeys},
                                                {"failed_merges", FailedMerges}});
 
 }  // namespace

@@ -40,7 +40,11 @@ OperatorPtr MakeOperator(const PlanNode& node, const ExecContext& context) {
       return MakeSharedScanOperator(*node.As<SharedScanNode>(), context);
     case PlanKind::kUnionAll:
       return MakeUnionAllOperator(*node.As<UnionAllNode>(), context);
+    case PlanKind::kRecursion:
+      return MakeRecursionOperator(*node.As<RecursionNode>(), context);
     case PlanKind::kWindow:
+      if (node.As<WindowNode>()->calls[0].function == WindowFunction::kDraw)
+        return MakeDrawOperator(*node.As<WindowNode>(), context);
       return MakeWindowOperator(*node.As<WindowNode>(), context);
     case PlanKind::kFileScan:
       return MakeFileScanOperator(*node.As<FileScanNode>(), context);

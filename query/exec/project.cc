@@ -36,8 +36,7 @@ class ProjectOperator final : public Operator {
         projection_(ExprsOf(node), node.inputs[0]->Outputs(), context.EvaluationMemory()) {
     for (size_t i = 0; i < node.columns.size(); ++i) {
       const Expr& expr = *node.columns[i].expr;
-      if (expr.type.id == TypeId::kVarchar && expr.kind != ExprKind::kColumn)
-        computed_texts_.push_back(i);
+      if (expr.type.is_string() && expr.kind != ExprKind::kColumn) computed_texts_.push_back(i);
     }
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compute/spill/chunk_store.h"
 #include "query/exec/operators.h"
 
 namespace starbit {
@@ -27,7 +28,25 @@ class ValuesOperator final : public Operator {
   const Chunk& rows_;
 };
 
+class StoredRowsOperator final : public Operator {
+ public:
+  explicit StoredRowsOperator(std::unique_ptr<ChunkStore> rows) : rows_(std::move(rows)) {}
+
+  StatusOr<size_t> Prepare() override { return rows_->Finish(); }
+  Status Run(size_t task, size_t /*worker*/, Emit emit) override {
+    return rows_->EmitPiece(task, emit);
+  }
+  bool HasUnboundedTasks() const override { return false; }
+
+ private:
+  const std::unique_ptr<ChunkStore> rows_;
+};
+
 }  // namespace
+
+OperatorPtr MakeStoredRowsOperator(std::unique_ptr<ChunkStore> rows) {
+  return std::make_unique<StoredRowsOperator>(std::move(rows));
+}
 
 OperatorPtr MakeValuesOperator(const ValuesNode& node) {
   return std::make_unique<ValuesOperator>(node);

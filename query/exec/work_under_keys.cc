@@ -29,7 +29,8 @@ KeyColumn SourceAmong(const std::vector<NamedExpr>& outputs, KeyColumn column) {
 // Whether every run gives the same values, in whatever order the rows come.
 bool IsRepeatable(const PlanNode& node) {
   using enum PlanKind;
-  if (node.kind == kLimit || node.kind == kSort || node.kind == kWindow || node.kind == kFileScan) {
+  if (node.kind == kLimit || node.kind == kSort || node.kind == kWindow || node.kind == kFileScan ||
+      node.kind == kRecursion) {
     return false;
   }
   const auto is_exact = [](const AggregateCall& call) {

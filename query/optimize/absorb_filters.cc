@@ -6,8 +6,6 @@
 
 #include <utility>
 
-#include <absl/algorithm/container.h>
-
 #include "query/optimize/expr_shape.h"
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
@@ -19,11 +17,8 @@ namespace {
 
 bool CanAbsorb(const ScanNode& scan, const Expr& conjunct) {
   const ColumnSet read(conjunct);
-  const auto reads_locator = [&](const ScanColumn& column) {
-    return column.source == kRowLocatorColumn && read.Contains(column.id);
-  };
   return !scan.dimensions.empty() && !read.empty() && ProvidedColumns(scan).ContainsAll(read) &&
-         absl::c_none_of(scan.columns, reads_locator);
+         CanFilterBy(scan, conjunct);
 }
 
 // The scan at or below `node` that can take a conjunct that never fails, or null.

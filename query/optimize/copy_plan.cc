@@ -21,7 +21,7 @@ bool SearchesMuchText(const ExprPtr& expr, const PlanContext& context) {
     if (expr->kind != ExprKind::kCall || arg->kind != ExprKind::kColumn) {
       return SearchesMuchText(arg, context);
     }
-    if (arg->type.id != TypeId::kVarchar) return false;
+    if (!arg->type.is_string()) return false;
     const std::optional<ColumnStatistics> stored = context.StatisticsOf(arg);
     return stored && stored->distinct_values > kMaxCheapTextValues;
   });

@@ -311,6 +311,8 @@ double RowsOf(const PlanNode& node, const PlanContext& context) {
       return KeyValues(context.Column(node.Outputs()[0]), input, context);
     case PlanKind::kUnionAll:
       return RowsOfUnion(*node.As<UnionAllNode>(), context);
+    case PlanKind::kRecursion:
+      return std::max(10 * input, kRowsOfFiles);
     case PlanKind::kFilter:
       return input * ShareOfAll(node.As<FilterNode>()->conjuncts, context);
     case PlanKind::kLimit:

@@ -31,7 +31,7 @@ ExprPtr DemandOn(const ExprPtr& source, const SharedScanNode& scan, const Filter
 
 void FilterSharedPlans(PlanPtr& root, PlanContext& context) {
   const std::optional<uint32_t> shared = SharedPositionOf(root, context.plan());
-  if (!shared) return;
+  if (!shared || context.plan().shared[*shared].recursion) return;
   std::vector<std::pair<const SharedScanNode*, const FilterNode*>> readers;
   ForEachReader(*shared, context.plan(), [&](const SharedScanNode& scan, const FilterNode* filter) {
     readers.emplace_back(&scan, filter);

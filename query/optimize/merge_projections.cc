@@ -31,8 +31,8 @@ class Merger {
     });
     if (auto* sort = node.As<SortNode>()) {
       for (SortKey& key : sort->keys) Rename(key.column);
-    } else if (auto* union_all = node.As<UnionAllNode>()) {
-      for (std::vector<ColumnId>& sources : union_all->sources) {
+    } else if (auto* all_sources = SourcesOf(node)) {
+      for (std::vector<ColumnId>& sources : *all_sources) {
         for (ColumnId& source : sources) Rename(source);
       }
     }
@@ -59,7 +59,8 @@ class Merger {
       return !ShowsSide(join->join_kind, input) ||
              (may_compute && !PadsSide(join->join_kind, input));
     }
-    return may_compute && node.kind != PlanKind::kSort && node.kind != PlanKind::kUnionAll;
+    return may_compute && node.kind != PlanKind::kSort && node.kind != PlanKind::kUnionAll &&
+           node.kind != PlanKind::kRecursion;
   }
 
   void Dissolve(PlanPtr& node, bool may_compute) {

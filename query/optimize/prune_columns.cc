@@ -89,10 +89,10 @@ void Prune(PlanPtr& node, ColumnSet needed, const PlanContext& context) {
       Prune(node, std::move(needed), context);
       return;
     }
-  } else if (auto* union_all = node->As<UnionAllNode>()) {
-    PruneUnion(*union_all, needed);
+  } else if (const auto* all_sources = SourcesOf(*node)) {
+    if (auto* union_all = node->As<UnionAllNode>()) PruneUnion(*union_all, needed);
     needed = {};
-    for (const std::vector<ColumnId>& sources : union_all->sources) {
+    for (const std::vector<ColumnId>& sources : *all_sources) {
       for (const ColumnId source : sources) needed.Add(source);
     }
   } else if (const auto* sort = node->As<SortNode>()) {

@@ -10,6 +10,7 @@
 #include "query/optimize/may_fail.h"
 #include "query/optimize/rules.h"
 #include "query/plan/plan_tree.h"
+#include "query/plan/scan_tree.h"
 
 namespace starbit {
 namespace {
@@ -74,12 +75,16 @@ class Pusher {
       return;
     }
     if (auto* scan = node->As<ScanNode>()) {
-      const Conjuncts taken = Take(conjuncts, [](const ExprPtr& conjunct) { return conjunct; });
+      const Conjuncts taken = Take(conjuncts, [&](const ExprPtr& conjunct) {
+        return CanFilterBy(*scan, *conjunct) ? conjunct : nullptr;
+      });
       scan->filters.insert(scan->filters.end(), taken.begin(), taken.end());
     } else if (auto* join = node->As<JoinNode>()) {
       PushIntoJoin(*join, conjuncts);
     } else if (auto* union_all = node->As<UnionAllNode>()) {
       PushIntoUnion(*union_all, std::exchange(conjuncts, {}));
+    } else if (node->kind == PlanKind::kRecursion) {
+      for (PlanPtr& input : node->inputs) Push(input, {});
     } else if (!node->inputs.empty()) {
       Push(node->inputs[0],
            Take(conjuncts, [&](const ExprPtr& conjunct) { return Below(*node, conjunct); }));

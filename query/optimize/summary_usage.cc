@@ -54,7 +54,7 @@ class SummaryFinder {
 
   bool IsKeyAsItIs(const Expr& group) const {
     const std::vector<ColumnId> columns = ColumnsOf(group);
-    return !columns.empty() && IsOwn(group) && group.type.traits().is_stored &&
+    return !columns.empty() && IsOwn(group) && CanBeKey(group.type) &&
            std::ranges::none_of(columns,
                                 [&](ColumnId column) { return TimeColumnOf(*Stored(column)); });
   }
@@ -76,7 +76,7 @@ class SummaryFinder {
     if (!MeasureFor(call.kind) || call.distinct) return false;
     if (call.filter != nullptr) keyed_.push_back(call.filter);
     if (call.argument == nullptr) return true;
-    if (!IsOwn(*call.argument) || !call.argument->type.traits().is_stored) return false;
+    if (!IsOwn(*call.argument) || !CanBeKey(call.argument->type)) return false;
     summary_.measures.push_back(
         StrCat(AggregateName(AggregateOf(*MeasureFor(call.kind))), "(", Text(*call.argument), ")"));
     return true;

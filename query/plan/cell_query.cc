@@ -204,7 +204,7 @@ class Matcher {
     const ExprPtr argument = WhereTrue(
         call.filter, call.argument != nullptr ? call.argument : MakeConstant(Value::Boolean(true)));
     restated.argument = argument->type;
-    const bool is_plain = MeasureFor(call.kind) && argument->type.traits().is_stored &&
+    const bool is_plain = MeasureFor(call.kind) && CanBeKey(argument->type) &&
                           (!call.distinct || IgnoresDuplicates(call.kind));
     const std::optional<Sources> sources =
         is_plain ? FindSources(argument, restated) : std::nullopt;

@@ -74,6 +74,7 @@ class TreeChecker {
     if (const auto* values = node.As<ValuesNode>()) return IsSoundValues(*values);
     if (const auto* join = node.As<JoinNode>()) return IsSoundJoin(*join);
     if (const auto* all = node.As<UnionAllNode>()) return IsSoundUnion(*all);
+    if (const auto* recursion = node.As<RecursionNode>()) return IsSoundUnion(*recursion);
     if (node.kind == PlanKind::kFileScan) return true;
     if (node.inputs.size() != 1) return false;
     if (const auto* counts = node.As<ValueCountsNode>()) return AreSoundCounts(*counts);
@@ -248,7 +249,8 @@ class TreeChecker {
            shown.ContainsAll(Given(join));
   }
 
-  bool IsSoundUnion(const UnionAllNode& node) const {
+  template <typename Node>
+  bool IsSoundUnion(const Node& node) const {
     return absl::c_equal(node.inputs, node.sources, [&](const PlanPtr& input, const auto& sources) {
       const ColumnSet outputs = Given(*input);
       return absl::c_equal(node.columns, sources, [&](ColumnId column, ColumnId source) {

@@ -110,6 +110,8 @@ std::string DescribeAggregate(const AggregateNode& aggregate, const Plan& plan) 
 }
 
 std::string DescribeWindow(const WindowNode& window, const Plan& plan) {
+  if (window.calls[0].function == WindowFunction::kDraw)
+    return StrCat("Draw: ", plan.columns[window.calls[0].id].name);
   Parts calls;
   for (const WindowCall& call : window.calls) {
     const bool is_aggregate = call.function == WindowFunction::kAggregate;
@@ -148,9 +150,9 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& 
   switch (node.kind) {
     case PlanKind::kScan: {
       const ScanNode& scan = *node.As<ScanNode>();
-      const std::string& table = catalog.table(scan.table).schema.name;
-      return StrCat("Scan ", QuoteName(table),
-                    SameName(scan.alias, table) ? "" : StrCat(" AS ", QuoteName(scan.alias)),
+      const TableSchema& table = catalog.table(scan.table).schema;
+      return StrCat("Scan ", table.SqlName(),
+                    SameName(scan.alias, table.name) ? "" : StrCat(" AS ", QuoteName(scan.alias)),
                     scan.first_morsel ? ", in ranges" : "");
     }
     case PlanKind::kValues: {
@@ -182,6 +184,8 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& 
                     plan.columns[node.Outputs()[0]].name);
     case PlanKind::kUnionAll:
       return "Union all";
+    case PlanKind::kRecursion:
+      return node.As<RecursionNode>()->is_distinct ? "Recursive union" : "Recursive union all";
     case PlanKind::kWindow:
       return DescribeWindow(*node.As<WindowNode>(), plan);
   }

@@ -41,6 +41,12 @@ std::vector<ColumnId> AggregateNode::Outputs() const {
   return ids;
 }
 
+std::vector<std::vector<ColumnId>>* SourcesOf(PlanNode& node) {
+  if (auto* all = node.As<UnionAllNode>()) return &all->sources;
+  auto* recursion = node.As<RecursionNode>();
+  return recursion != nullptr ? &recursion->sources : nullptr;
+}
+
 std::vector<ColumnId> WindowNode::Outputs() const {
   std::vector<ColumnId> ids = inputs[0]->Outputs();
   for (const WindowCall& call : calls) ids.push_back(call.id);

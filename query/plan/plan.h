@@ -22,6 +22,7 @@
 namespace starbit {
 
 class FileTable;
+class SharedSequence;
 
 enum class PlanKind : uint8_t {
   kScan,
@@ -38,6 +39,7 @@ enum class PlanKind : uint8_t {
   kUnionAll,
   kValueCounts,
   kWindow,
+  kRecursion,
 };
 
 struct PlanNode;
@@ -292,6 +294,9 @@ struct WindowCall {
   ExprPtr filter = nullptr;
   WindowFrame frame = {};
   bool ignore_nulls = false;
+  // For WindowFunction::kDraw, the only call of its node: each row that passes the filter gets the
+  // next value. See shared_sequence.h.
+  std::shared_ptr<SharedSequence> sequence = {};
 };
 
 // Outputs the columns of its input, then the calls. The rows come in any order.
@@ -314,6 +319,21 @@ struct UnionAllNode final : PlanNodeOf<PlanKind::kUnionAll> {
   // may have other outputs too, and one may serve twice.
   std::vector<std::vector<ColumnId>> sources;
 };
+
+// WITH RECURSIVE: the rows of inputs[0], and those of inputs[1] again and again until it gives
+// none. That one reads the rows of the round before as a shared plan, the working table.
+struct RecursionNode final : PlanNodeOf<PlanKind::kRecursion> {
+  std::vector<ColumnId> Outputs() const override { return columns; }
+
+  // As in a UnionAllNode.
+  std::vector<ColumnId> columns;
+  std::vector<std::vector<ColumnId>> sources;
+  std::vector<ColumnId> working_columns;  // Those of the working table, in the same order.
+  bool is_distinct = false;               // A row that has come before is dropped.
+};
+
+// Of a union or a recursion, and otherwise null.
+std::vector<std::vector<ColumnId>>* SourcesOf(PlanNode& node);
 
 struct SortKey {
   ColumnId column;
@@ -350,6 +370,8 @@ struct SharedPlan {
   std::optional<PlanStep> step = {};  // Without one, each machine that reads it computes it.
   std::string remark = {};            // For EXPLAIN.
   bool is_materialized = false;       // The query asked for it to be computed once.
+  // Set for a working table, whose root only names columns: the first column of its RecursionNode.
+  std::optional<ColumnId> recursion = {};
 };
 
 struct Plan {
@@ -359,6 +381,8 @@ struct Plan {
   std::vector<Field> columns;  // By id. The names are SQL, for EXPLAIN.
   // One may read others, but never in a cycle. The optimizer leaves null roots for unused ones.
   std::vector<SharedPlan> shared;
+  // The stored sequences that it advances.
+  std::vector<std::shared_ptr<SharedSequence>> sequences;
 };
 
 }  // namespace starbit

@@ -85,6 +85,13 @@ void ForEachNode(PlanPtr& node, absl::FunctionRef<void(PlanPtr&)> visit) {
   visit(node);
 }
 
+void ForEachNodeOfPlan(Plan& plan, absl::FunctionRef<void(PlanPtr&)> visit) {
+  ForEachNode(plan.root, visit);
+  for (SharedPlan& shared : plan.shared) {
+    if (shared.root != nullptr) ForEachNode(shared.root, visit);
+  }
+}
+
 void ForEachScan(const ScanNode& scan, absl::FunctionRef<void(const ScanNode&)> visit) {
   visit(scan);
   for (const Dimension& dimension : scan.dimensions) ForEachScan(*dimension.scan, visit);

@@ -39,6 +39,9 @@ void SwapInputs(JoinNode& join);
 // Visits each node, inputs first. The visitor may replace the node.
 void ForEachNode(PlanPtr& node, absl::FunctionRef<void(PlanPtr&)> visit);
 
+// Likewise for the root and all shared plans.
+void ForEachNodeOfPlan(Plan& plan, absl::FunctionRef<void(PlanPtr&)> visit);
+
 // Visits `scan` and the scans of its dimensions at any depth.
 void ForEachScan(const ScanNode& scan, absl::FunctionRef<void(const ScanNode&)> visit);
 

@@ -67,6 +67,12 @@ std::optional<bool> HoldsForNulls(const ExprPtr& predicate) {
   return value.ok() ? std::optional(*value == Value::Boolean(true)) : std::nullopt;
 }
 
+bool CanFilterBy(const ScanNode& scan, const Expr& predicate) {
+  return std::ranges::none_of(scan.columns, [&](const ScanColumn& column) {
+    return column.source == kRowLocatorColumn && ColumnSet(predicate).Contains(column.id);
+  });
+}
+
 void AddScanFilter(ScanNode& scan, const ExprPtr& predicate) {
   if (predicate->kind == ExprKind::kAnd) {
     for (const ExprPtr& conjunct : predicate->args) AddScanFilter(scan, conjunct);

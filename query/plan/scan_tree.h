@@ -23,6 +23,9 @@ std::optional<size_t> DimensionProviding(const ScanNode& scan, const ColumnSet& 
 // Whether `predicate` is true where all its columns are NULL. Nullopt if it fails there.
 std::optional<bool> HoldsForNulls(const ExprPtr& predicate);
 
+// False if it reads the row locator, which is made only for the rows that have passed.
+bool CanFilterBy(const ScanNode& scan, const Expr& predicate);
+
 // Makes the scan give only the rows that meet `predicate`, which goes to the lowest table that has
 // all its columns. Requires: it reads columns, and fails for no row of their tables.
 void AddScanFilter(ScanNode& scan, const ExprPtr& predicate);

@@ -66,7 +66,8 @@ class UsageFinder {
       if (source != kRowLocatorColumn)
         stored_[id] = {{usage_.sources.size(), schema.PositionOf(source)}};
     }
-    usage_.sources.push_back(schema.name);
+    usage_.sources.push_back(
+        schema.schema_name.empty() ? schema.name : StrCat(schema.schema_name, ".", schema.name));
   }
 
   void NoteCondition(const Expr& condition) {

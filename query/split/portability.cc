@@ -4,6 +4,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "query/plan/plan_tree.h"
+
 namespace starbit {
 namespace {
 
@@ -38,6 +40,18 @@ bool GivesSameRowsEverywhere(const PlanNode& root) {
   }
   return absl::c_all_of(root.inputs,
                         [](const PlanPtr& input) { return GivesSameRowsEverywhere(*input); });
+}
+
+const char* FindReasonToStayWhole(Plan& plan, const Catalog& catalog) {
+  const char* reason = nullptr;
+  const auto note_table = [&](const ScanNode& scan) {
+    if (catalog.table(scan.table).schema.is_temporary()) reason = "it reads a temporary table";
+  };
+  ForEachNodeOfPlan(plan, [&](const PlanPtr& node) {
+    if (node->kind == PlanKind::kRecursion) reason = "it is recursive";
+    if (const auto* scan = node->As<ScanNode>()) ForEachScan(*scan, note_table);
+  });
+  return reason;
 }
 
 }  // namespace starbit

@@ -84,6 +84,7 @@ class Splitter {
         work_(planning_, context) {}
 
   std::string Run() {
+    if (const char* reason = FindReasonToStayWhole(plan_, catalog_)) return reason;
     for (const uint32_t shared : SharedPlansInUse(plan_)) Estimate(*plan_.shared[shared].root);
     Estimate(*plan_.root);
     CutFragments(plan_.root);

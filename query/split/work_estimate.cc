@@ -21,7 +21,7 @@ constexpr double kCachedRows = 100'000;
 // A scan that may take longer is planned, to learn what its bounds rule out.
 constexpr double kPlannedScanNanos = 20e6;
 
-double BytesOfValue(Type type) { return type.id == TypeId::kVarchar ? 24 : 8; }
+double BytesOfValue(Type type) { return type.is_string() ? 24 : 8; }
 
 double LookupNanos(double table_rows) {
   return table_rows <= kCachedRows ? kCachedLookupNanos : kUncachedLookupNanos;
@@ -50,9 +50,8 @@ double NanosOfAll(const std::vector<NamedExpr>& columns) {
 
 // Whether the state grows with the rows of its group.
 bool KeepsValues(const AggregateCall& call) {
-  return (call.distinct && !IgnoresDuplicates(call.kind)) || IsOrderedSetAggregate(call.kind) ||
-         call.kind == AggregateKind::kMedian || call.kind == AggregateKind::kStringAgg ||
-         call.kind == AggregateKind::kInOrder;
+  return (call.distinct && !IgnoresDuplicates(call.kind)) || CollectsValues(call.kind) ||
+         call.kind == AggregateKind::kStringAgg || call.kind == AggregateKind::kInOrder;
 }
 
 double NanosOfJoin(const JoinNode& join) {

@@ -28,7 +28,7 @@ struct Name {
 };
 
 enum class ExprKind : uint8_t {
-  kColumn,  // `text`, of the table `qualifier` if there is one.
+  kColumn,  // `text`, of the table `qualifier` if there is one, which may be "schema.table".
   kStar,    // Of the table `qualifier` if there is one.
   kNull,
   kTrue,
@@ -62,6 +62,7 @@ enum class ExprKind : uint8_t {
 };
 
 struct CallClauses;
+struct Describe;
 struct Expr;
 struct Query;
 struct TableRef;
@@ -129,6 +130,7 @@ struct CallClauses {
 struct TableName {
   Name schema;
   Name name;
+  Name database = {};
 };
 
 // Such as numbers(10).
@@ -163,18 +165,8 @@ struct Join {
   std::unique_ptr<TableRef> right;
   const Expr* on = nullptr;
   std::vector<Name> using_columns;
+  bool is_as_of = false;
 };
-
-struct TableRef {
-  std::variant<TableName, TableFunction, Files, DerivedTable, Join> source;
-  Name alias;
-  std::vector<Name> column_aliases;
-};
-
-inline int JoinedTables(const TableRef& from) {
-  const auto* join = std::get_if<Join>(&from.source);
-  return join == nullptr ? 1 : JoinedTables(*join->left) + JoinedTables(*join->right);
-}
 
 struct SelectItem {
   // In the EXCLUDE or REPLACE of a star.
@@ -189,6 +181,56 @@ struct SelectItem {
   std::vector<Exception> exceptions;
 };
 
+// A column for each aggregate and each combination of the keys' values.
+struct Pivot {
+  struct Key {
+    const Expr* expr = nullptr;      // May be a kRow.
+    std::vector<SelectItem> values;  // Empty for all that occur, or for those of `query`.
+    const Query* query = nullptr;
+  };
+
+  uint32_t offset = 0;
+  std::unique_ptr<TableRef> source;
+  std::vector<SelectItem> aggregates;  // Empty for count(*).
+  std::vector<Key> keys;
+  ExprList groups;  // Empty for all the columns that nothing else reads.
+};
+
+// A row for each of `columns`: a column, a kRow of them or a star.
+struct Unpivot {
+  uint32_t offset = 0;
+  std::unique_ptr<TableRef> source;
+  std::vector<SelectItem> columns;
+  Name label_name = {"name"};
+  std::vector<Name> value_names = {{"value"}};
+  bool keeps_nulls = false;
+};
+
+struct Summary {
+  std::unique_ptr<Query> query;
+};
+
+struct Sample {
+  const Expr* size = nullptr;  // Null if all rows count.
+  bool is_percent = false;
+  bool is_exact = false;  // Else each row of a percentage is drawn by itself.
+  const Expr* seed = nullptr;
+};
+
+struct TableRef {
+  std::variant<TableName, TableFunction, Files, DerivedTable, Join, Pivot, Unpivot, Summary,
+               std::unique_ptr<Describe>>
+      source;
+  Name alias;
+  std::vector<Name> column_aliases;
+  Sample sample = {};
+};
+
+inline int JoinedTables(const TableRef& from) {
+  const auto* join = std::get_if<Join>(&from.source);
+  return join == nullptr ? 1 : JoinedTables(*join->left) + JoinedTables(*join->right);
+}
+
 struct Select {
   bool distinct = false;
   ExprList distinct_on;
@@ -199,6 +241,7 @@ struct Select {
   const Expr* having = nullptr;
   std::vector<NamedWindow> windows;
   const Expr* qualify = nullptr;
+  Sample sample = {};
 };
 
 // Rows of equal length.
@@ -212,6 +255,7 @@ struct SetOperation {
 
   Kind kind = Kind::kUnion;
   bool all = false;
+  bool by_name = false;
   std::vector<Query> inputs;
 };
 
@@ -232,6 +276,10 @@ struct Query {
   std::span<const OrderItem> order_by;
   const Expr* limit = nullptr;
   const Expr* offset = nullptr;
+};
+
+struct Describe {
+  std::variant<TableName, Query> subject;
 };
 
 // Owns the expressions of a statement, and what they point to.

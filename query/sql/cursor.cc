@@ -1,5 +1,6 @@
 #include "query/sql/cursor.h"
 
+#include <array>
 #include <new>
 #include <string>
 
@@ -91,7 +92,14 @@ bool Cursor::Accept(std::string_view first, std::string_view second) {
 bool Cursor::AcceptComma(size_t items) {
   if (items >= kMaxColumns && At(","))
     Fail(offset(), StrCat("this list has more than ", kMaxColumns, " items"));
-  return Accept(",");
+  if (!Accept(",")) return false;
+  if (kind() == TokenKind::kSymbol) return !At(")") && !At(";");
+  constexpr auto kClauses = std::to_array<std::string_view>(
+      {"EXCEPT", "FETCH", "FROM", "GROUP", "HAVING", "INTERSECT", "LIMIT", "OFFSET", "ON", "ORDER",
+       "QUALIFY", "UNION", "WHEN", "WHERE", "WINDOW"});
+  return kind() != TokenKind::kEnd &&
+         (kind() != TokenKind::kWord || AtName() ||
+          std::ranges::none_of(kClauses, [&](std::string_view word) { return At(word); }));
 }
 
 void Cursor::Expect(std::string_view word) {
@@ -183,6 +191,20 @@ uint32_t Cursor::TakeParameter() {
   const bool needs_number = At("$");
   const uint32_t end = offset() + 1;
   Advance();
+  const bool is_named = needs_number && kind() == TokenKind::kWord;
+  if (is_named ? parameter_count_ > parameter_names_.size() : !parameter_names_.empty())
+    Fail(end - 1, "a statement cannot have both named and numbered parameters");
+  if (is_named) {
+    const std::string_view name = TakeText();
+    const size_t number =
+        std::ranges::find_if(parameter_names_, [&](auto other) { return SameName(other, name); }) -
+        parameter_names_.begin();
+    if (number >= kMaxColumns)
+      Fail(end - 1, StrCat("the statement has more than ", kMaxColumns, " named parameters"));
+    if (number < parameter_names_.size()) return number;
+    parameter_names_.push_back(name);
+    return parameter_count_++;
+  }
   if (!needs_number && (kind() != TokenKind::kNumber || offset() != end)) return parameter_count_++;
   const uint32_t number = ExpectCount("a parameter number", 1, kMaxParameterNumber);
   parameter_count_ = std::max(parameter_count_, number);

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <memory>
 #include <memory_resource>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -66,6 +67,7 @@ class Cursor {
   // Takes both words or neither.
   bool Accept(std::string_view first, std::string_view second);
   // The comma after the first `items` of a list that may have no more than a table has columns.
+  // One that ends the list is taken too, but gives false.
   bool AcceptComma(size_t items);
   void Expect(std::string_view word);
 
@@ -89,9 +91,18 @@ class Cursor {
   // Counts a table against the statement's limit.
   void CountTable();
 
-  // Takes `?`, `?n` or `$n`, and returns the parameter's number from 0.
+  // Takes `?`, `?n`, `$n` or `$name`, and returns the parameter's number from 0.
   uint32_t TakeParameter();
   uint32_t parameter_count() const { return parameter_count_; }
+  const std::vector<std::string_view>& parameter_names() const { return parameter_names_; }
+
+  void NoteSequenceChange() { changes_sequence_ = true; }
+  bool changes_sequence() const { return changes_sequence_; }
+
+  // A copy in the arena.
+  std::string_view NewText(const std::string& text) {
+    return {NewList(std::span(text)).data(), text.size()};
+  }
 
   // Copies to the arena. `args` become the node's, and set its height and weight.
   const ast::Expr* NewExpr(const ast::Expr& node, ast::ExprList args = {});
@@ -125,6 +136,8 @@ class Cursor {
   int nesting_ = 0;
   int tables_ = 0;
   uint32_t parameter_count_ = 0;
+  std::vector<std::string_view> parameter_names_;
+  bool changes_sequence_ = false;
   Status status_;
 };
 

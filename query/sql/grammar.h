@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "query/sql/cursor.h"
 #include "query/sql/statement.h"
@@ -42,6 +43,9 @@ ast::Window ParseWindow(Cursor& in);
 
 // parse_select.cc
 ast::Select ParseSelect(Cursor& in);
+ast::SelectItem ParseSelectItem(Cursor& in);
+// At least one.
+std::vector<ast::SelectItem> ParseSelectItems(Cursor& in);
 // SELECT * FROM source.
 ast::Query SelectAllFrom(Cursor& in, ast::TableRef source);
 
@@ -50,6 +54,8 @@ bool AtQuery(const Cursor& in, size_t ahead = 0);
 // Whether the token is a parenthesis that encloses just a query.
 bool AtSubquery(const Cursor& in);
 ast::Query ParseQuery(Cursor& in);
+// From the word VALUES on.
+ast::Query ParseValuesQuery(Cursor& in);
 // ParseQuery in two steps. The list is empty if no WITH comes next.
 std::vector<ast::CommonTable> ParseWith(Cursor& in);
 ast::Query ParseQueryAfter(Cursor& in, std::vector<ast::CommonTable> with);
@@ -72,6 +78,17 @@ ast::TableName ParseTableName(Cursor& in);
 // Empty if there is none.
 ast::Name ParseTableAlias(Cursor& in);
 std::unique_ptr<ast::TableRef> ParseFrom(Cursor& in);
+// One without joins, unless they are in parentheses.
+std::unique_ptr<ast::TableRef> ParseTable(Cursor& in);
+// What follows TABLESAMPLE or USING SAMPLE.
+ast::Sample ParseSample(Cursor& in);
+// These start after their keyword.
+ast::Summary ParseSummary(Cursor& in);
+ast::Describe ParseDescribe(Cursor& in);
+
+// parse_pivot.cc: from the word PIVOT or UNPIVOT on. Without a `source`, the form that names it
+// next.
+ast::TableRef ParsePivot(Cursor& in, std::unique_ptr<ast::TableRef> source);
 
 // parse_write.cc
 bool AtWrite(const Cursor& in);
@@ -79,9 +96,26 @@ ast::Statement ParseWrite(Cursor& in, std::vector<ast::CommonTable> with);
 // ClickHouse's DELETE or UPDATE after ALTER TABLE and the name.
 ast::Statement ParseMutation(Cursor& in, const ast::TableName& table);
 
-// parse_schema.cc: what follows the first word.
+// parse_column.cc
+ast::ColumnDefinition ParseColumnDefinition(Cursor& in, std::vector<ast::Constraint>& constraints);
+// Unset if none comes next. `column` is set if it stands beside one.
+std::optional<ast::Constraint> ParseConstraint(Cursor& in, const ast::Name* column = nullptr);
+// What follows GENERATED.
+ast::Identity ParseIdentity(Cursor& in);
+ast::SequenceOptions ParseSequenceOptions(Cursor& in);
+ast::ColumnName ParseColumnName(Cursor& in);
+
+// parse_schema.cc
+bool AcceptIfNotExists(Cursor& in);
+bool AcceptCascade(Cursor& in);
+// What follows CLUSTER, with or without parentheses.
+std::vector<const ast::Expr*> ParseClusterBy(Cursor& in);
+// These take what follows their first word.
 ast::Statement ParseCreate(Cursor& in);
 ast::Statement ParseDrop(Cursor& in);
+
+// parse_alter.cc: likewise.
 ast::Statement ParseAlter(Cursor& in);
+ast::Statement ParseComment(Cursor& in);
 
 }  // namespace starbit

@@ -94,6 +94,7 @@ class Lexer {
     const bool pair = std::any_of(kPairs.begin(), kPairs.end(), [&](std::string_view symbol) {
       return symbol[0] == c && symbol[1] == At(1);
     });
+    if (text_.substr(next_).starts_with("->>")) ++next_;
     // The second slash of "//*" opens a comment.
     next_ += pair && (c != '/' || At(2) != '*') ? 2 : 1;
     return TokenKind::kSymbol;

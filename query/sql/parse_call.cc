@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "query/sql/grammar.h"
+#include "query/sql/short_calls.h"
 
 namespace starbit {
 namespace {
@@ -145,7 +146,8 @@ const ast::Expr* ParseCall(Cursor& in) {
   in.Expect("(");
   const std::vector<const ast::Expr*> args = ParseArguments(in, call);
   call.clauses = ParseCallClauses(in);
-  return in.NewExpr(call, args);
+  if (SameName(call.text, "nextval") || SameName(call.text, "setval")) in.NoteSequenceChange();
+  return SpellOutCall(in, call, args);
 }
 
 }  // namespace starbit

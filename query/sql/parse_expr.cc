@@ -25,6 +25,7 @@ enum class Level : uint8_t {
   kSum,
   kProduct,
   kPower,
+  kZone,
   kSign,
   kCast,
 };
@@ -50,8 +51,7 @@ Level LevelAt(Cursor& in) {
         return Level::kNone;
       case '+':
       case '-':
-        in.Refuse({"->"}, "the operator ");
-        return Level::kSum;
+        return in.text().size() == 1 ? Level::kSum : Level::kOther;
       case '^':
         return Level::kPower;
       case '*':
@@ -77,7 +77,7 @@ Level LevelAt(Cursor& in) {
       in.At("SIMILAR")) {
     return Level::kMembership;
   }
-  if (in.At("AT") && in.At("TIME", 1)) in.FailUnsupported("AT TIME ZONE");
+  if (in.At("AT") && in.At("TIME", 1)) return Level::kZone;
   in.Refuse({"COLLATE", "GLOB"});
   return Level::kNone;
 }
@@ -140,13 +140,40 @@ CompareOp OppositeOf(CompareOp op) {
   }
 }
 
+// PostgreSQL writes an IN list as `= ANY (ARRAY[a, b])`, perhaps with a cast of the array. Empty if
+// no array comes next.
+std::vector<const ast::Expr*> ParseArrayItems(Cursor& in) {
+  size_t open = 0;
+  while (in.At("(", open)) ++open;
+  if (!in.At("ARRAY", open) && !in.At("[", open)) return {};
+  for (size_t i = 0; i < open; ++i) in.Advance();
+  in.Accept("ARRAY");
+  in.Expect("[");
+  std::vector<const ast::Expr*> items = ParseExprs(in);
+  in.Expect("]");
+  for (; open > 0; --open) {
+    if (const uint32_t offset = in.offset(); in.Accept("::")) {
+      const ast::Expr cast = {.kind = Kind::kCast, .type = ParseType(in).type, .offset = offset};
+      for (const ast::Expr*& item : items) item = in.NewExpr(cast, std::array{item});
+      if (!in.Accept("[", "]")) in.FailExpected("[]");
+    }
+    in.Expect(")");
+  }
+  return items;
+}
+
 const ast::Expr* ParseComparison(Cursor& in, CompareOp op, const ast::Expr* left) {
   const uint32_t offset = in.offset();
   in.Advance();
   // A comparison holds for ALL rows unless its opposite holds for ANY.
   if (const bool all = in.Accept("ALL"); all || in.Accept("ANY") || in.Accept("SOME")) {
-    if (in.At("[", 1) || in.At("ARRAY", 1)) in.FailUnsupported("an array");
     const ast::Expr any = {.kind = Kind::kAny, .op = all ? OppositeOf(op) : op, .offset = offset};
+    if (std::vector<const ast::Expr*> args = ParseArrayItems(in); !args.empty()) {
+      if (any.op != CompareOp::kEqual)
+        in.Fail(offset, "an array is not supported, but in = ANY and <> ALL");
+      args.insert(args.begin(), left);
+      return Negate(in, all, in.NewExpr({.kind = Kind::kIn, .offset = offset}, args));
+    }
     return Negate(in, all, ParseSubquery(in, any, std::array{left}));
   }
   const ast::Expr* right = ParseAbove(in, Level::kCompare);
@@ -208,6 +235,14 @@ const ast::Expr* ParseBinary(Cursor& in, Level level, const ast::Expr* left) {
   const bool negated = node.text == "!~";
   if (negated || node.text == "~") node.text = "regexp_matches";
   if (level == Level::kPower) node.text = "pow";
+  if (node.text.starts_with("->"))
+    node.text = node.text == "->" ? "json_extract" : "json_extract_string";
+  if (level == Level::kZone) {
+    in.Expect("TIME");
+    in.Expect("ZONE");
+    node.text = "timezone";
+    return in.NewExpr(node, std::array{ParseAbove(in, level), left});
+  }
   return Negate(in, negated, in.NewExpr(node, std::array{left, ParseAbove(in, level)}));
 }
 

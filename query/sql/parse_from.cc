@@ -22,6 +22,7 @@ TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree);
 
 TableRefPtr ParseNamedSource(Cursor& in) {
   if (AtFiles(in)) return NewTableRef(ParseFiles(in));
+  if (in.At("VALUES") && in.At("(", 1)) return NewDerivedTable(ParseValuesQuery(in));
   if (AtQuery(in)) in.Fail(in.offset(), "a query in FROM needs parentheses round it");
   const ast::TableName table = ParseTableName(in);
   if (!table.schema.empty() || !in.Accept("(")) return NewTableRef(table);
@@ -31,29 +32,15 @@ TableRefPtr ParseNamedSource(Cursor& in) {
   return NewTableRef(function);
 }
 
-TableRefPtr ParseTable(Cursor& in) {
-  const Cursor::Nested nested(in);
-  TableRefPtr table;
-  if (const bool lateral = in.Accept("LATERAL"); lateral || AtSubquery(in)) {
-    in.CountTable();
-    in.Expect("(");
-    table = NewDerivedTable(ParseQuery(in), lateral);
-    in.Expect(")");
-  } else if (in.Accept("(")) {
-    table = ParseJoins(in, ParseTable(in));
-    in.Expect(")");
-    if (!in.At("AS") && !in.AtBareAlias()) return table;
-    table = NewDerivedTable(SelectAllFrom(in, std::move(*table)));
-  } else {
-    in.CountTable();
-    table = ParseNamedSource(in);
-  }
-  table->alias = ParseTableAlias(in);
-  if (!table->alias.empty() && in.At("(")) {
-    table->column_aliases = in.ExpectNameList("a column alias");
-  }
-  in.Refuse({"TABLESAMPLE", "PIVOT", "UNPIVOT"});
-  return table;
+void ParseAliases(Cursor& in, ast::TableRef& table) {
+  table.alias = ParseTableAlias(in);
+  if (!table.alias.empty() && in.At("("))
+    table.column_aliases = in.ExpectNameList("a column alias");
+}
+
+bool AcceptSampleMethod(Cursor& in, ast::Sample& sample) {
+  sample.is_exact = in.Accept("RESERVOIR");
+  return sample.is_exact || in.Accept("BERNOULLI") || in.Accept("SYSTEM");
 }
 
 struct JoinWords {
@@ -61,6 +48,7 @@ struct JoinWords {
   bool natural = false;
   bool cross = false;
   bool mirrored = false;  // RIGHT SEMI or RIGHT ANTI.
+  bool is_as_of = false;
 };
 
 bool AtJoin(const Cursor& in) {
@@ -73,6 +61,7 @@ bool AtJoin(const Cursor& in) {
 // The words up to and including JOIN.
 JoinWords ParseJoinWords(Cursor& in) {
   JoinWords words = {.natural = in.Accept("NATURAL")};
+  words.is_as_of = !words.natural && in.Accept("ASOF");
   if (in.At("LEFT")) words.kind = JoinKind::kLeft;
   if (in.At("RIGHT")) words.kind = JoinKind::kRight;
   if (in.At("FULL")) words.kind = JoinKind::kFull;
@@ -83,10 +72,13 @@ JoinWords ParseJoinWords(Cursor& in) {
     in.Advance();
   } else if (words.kind != JoinKind::kInner) {
     in.Accept("OUTER");
-  } else if (!in.Accept("INNER") && !words.natural) {
+  } else if (!in.Accept("INNER") && !words.natural && !words.is_as_of) {
     words.cross = in.Accept("CROSS");
   }
-  in.Refuse({"ASOF", "POSITIONAL", "ANY", "ARRAY"}, "a join with ");
+  if (in.At("ASOF")) in.Fail(in.offset(), "ASOF comes first, as in ASOF LEFT JOIN");
+  if (words.is_as_of && words.mirrored)
+    in.FailUnsupported("an ASOF join with RIGHT SEMI or RIGHT ANTI");
+  in.Refuse({"POSITIONAL", "ANY", "ARRAY"}, "a join with ");
   in.Expect("JOIN");
   return words;
 }
@@ -97,6 +89,7 @@ TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree) {
     const uint32_t offset = in.offset();
     const JoinWords words = ParseJoinWords(in);
     ast::Join join = {words.kind, words.natural, offset, std::move(tree), ParseTable(in)};
+    join.is_as_of = words.is_as_of;
     if (!words.cross && !words.natural) {
       if (AtJoin(in)) {  // a JOIN b JOIN c ON ... ON ...
         const Cursor::Nested nested(in);
@@ -119,10 +112,79 @@ TableRefPtr ParseJoins(Cursor& in, TableRefPtr tree) {
 
 }  // namespace
 
+std::unique_ptr<ast::TableRef> ParseTable(Cursor& in) {
+  const Cursor::Nested nested(in);
+  TableRefPtr table;
+  if (const bool lateral = in.Accept("LATERAL"); lateral || AtSubquery(in)) {
+    in.CountTable();
+    in.Expect("(");
+    table = NewDerivedTable(ParseQuery(in), lateral);
+    in.Expect(")");
+  } else if (in.Accept("(", "DESCRIBE")) {
+    table = NewTableRef(std::make_unique<ast::Describe>(ParseDescribe(in)));
+    in.Expect(")");
+  } else if ((AtQuery(in, 2) || in.At(")", 3) || in.At(".", 3)) && in.Accept("(", "SUMMARIZE")) {
+    table = NewTableRef(ParseSummary(in));
+    in.Expect(")");
+  } else if (in.Accept("(")) {
+    table = ParseJoins(in, ParseTable(in));
+    in.Expect(")");
+    if (in.At("AS") || in.AtBareAlias())
+      table = NewDerivedTable(SelectAllFrom(in, std::move(*table)));
+  } else {
+    in.CountTable();
+    table = ParseNamedSource(in);
+  }
+  if (in.At("AS") || in.AtBareAlias()) ParseAliases(in, *table);
+  if (in.Accept("TABLESAMPLE")) table->sample = ParseSample(in);
+  while (in.At("PIVOT") || in.At("UNPIVOT")) {
+    table = std::make_unique<ast::TableRef>(ParsePivot(in, std::move(table)));
+    ParseAliases(in, *table);
+  }
+  return table;
+}
+
+ast::Summary ParseSummary(Cursor& in) {
+  return {std::make_unique<ast::Query>(
+      AtQuery(in) || in.At("(") ? ParseQuery(in) : SelectAllFrom(in, std::move(*ParseTable(in))))};
+}
+
+ast::Describe ParseDescribe(Cursor& in) {
+  in.Accept("TABLE");
+  if (AtQuery(in) || in.At("(")) return {ParseQuery(in)};
+  if (AtFiles(in)) return {SelectAllFrom(in, {ParseFiles(in)})};
+  return {ParseTableName(in)};
+}
+
+ast::Sample ParseSample(Cursor& in) {
+  in.CountTable();
+  ast::Sample sample;
+  const bool has_method = AcceptSampleMethod(in, sample);
+  const bool is_enclosed = in.Accept("(");
+  if (in.kind() != TokenKind::kNumber && !in.At("?") && !in.At("$"))
+    in.FailExpected("a size such as 10% or 100 ROWS");
+  sample.size = ParsePrimary(in);
+  sample.is_percent = in.Accept("%") || in.Accept("PERCENT");
+  if (!sample.is_percent) in.Accept("ROWS");
+  if (is_enclosed) in.Expect(")");
+  if (!has_method && in.Accept("(")) {
+    if (!AcceptSampleMethod(in, sample)) in.FailExpected("bernoulli, system or reservoir");
+    if (in.Accept(",")) sample.seed = ParseExpr(in);
+    in.Expect(")");
+  }
+  if (in.Accept("REPEATABLE", "(")) {
+    sample.seed = ParseExpr(in);
+    in.Expect(")");
+  }
+  return sample;
+}
+
 ast::TableName ParseTableName(Cursor& in) {
   const ast::Name first = in.ExpectName("a table name");
   if (!in.Accept(".")) return {.name = first};
-  return {first, in.ExpectLabel("a table name")};
+  const ast::Name second = in.ExpectLabel("a table name");
+  if (!in.Accept(".")) return {first, second};
+  return {second, in.ExpectLabel("a table name"), first};
 }
 
 ast::Name ParseTableAlias(Cursor& in) {

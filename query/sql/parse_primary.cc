@@ -96,14 +96,17 @@ bool AtInterval(const Cursor& in) {
 
 const ast::Expr* ParseColumn(Cursor& in) {
   ast::Expr node = {.kind = Kind::kColumn, .offset = in.offset(), .text = in.TakeText()};
-  if (in.Accept(".")) {
-    node.qualifier = node.text;
+  // The name of a database before that of a schema says nothing more.
+  std::string_view table;
+  for (int parts = 1; node.kind == Kind::kColumn && in.Accept("."); ++parts) {
+    if (parts == 4) in.FailUnsupported("a name of five parts");
+    node.qualifier = table.empty() ? node.text : in.NewText(StrCat(table, ".", node.text));
+    table = node.text;
     if (in.Accept("*")) {
       node.kind = Kind::kStar;
     } else {
       node.text = in.ExpectLabel("a column name").text;
     }
-    if (in.At(".")) in.FailUnsupported("a name of three parts");
     if (in.At("(")) in.FailUnsupported("a call after a dot");
   }
   return in.NewExpr(node);
@@ -111,6 +114,10 @@ const ast::Expr* ParseColumn(Cursor& in) {
 
 const ast::Expr* ParseNamed(Cursor& in) {
   if (AtInterval(in)) return ParseInterval(in);
+  if (in.At("(", 3)) in.Accept("PG_CATALOG", ".");
+  if (in.At("ZONE", 3) && in.kind(4) == TokenKind::kString &&
+      (in.At("WITH", 1) || in.At("WITHOUT", 1)))
+    return ParseTypedLiteral(in);
   if (in.At("(", 1)) {
     if (const uint32_t offset = in.offset(); in.Accept("ROW", "(")) {
       const std::vector<const ast::Expr*> values = ParseExprs(in);
@@ -121,6 +128,10 @@ const ast::Expr* ParseNamed(Cursor& in) {
     return in.At("EXTRACT") ? ParseExtract(in) : ParseCall(in);
   }
   if (in.kind(1) != TokenKind::kString) return ParseColumn(in);
+  if (const uint32_t offset = in.offset(); in.Accept("X")) {
+    return in.NewExpr({.kind = Kind::kCall, .offset = offset, .text = "unhex"},
+                      std::array{TakeLeaf(in, Kind::kString)});
+  }
   if (in.At("E")) in.FailUnsupported("a string with backslash escapes");
   return in.Accept("N") ? TakeLeaf(in, Kind::kString) : ParseTypedLiteral(in);
 }
@@ -152,8 +163,8 @@ const ast::Expr* ParsePrimary(Cursor& in) {
     return ParseSubquery(in, {.kind = Kind::kExists, .offset = offset});
   }
   if (in.At("SELECT")) in.Fail(in.offset(), "a subquery needs parentheses round it");
-  if (in.At("$") && in.kind(1) != TokenKind::kNumber)
-    in.FailUnsupported("a named parameter or a $$ string");
+  if (in.At("$") && in.kind(1) != TokenKind::kNumber && in.kind(1) != TokenKind::kWord)
+    in.FailUnsupported("a $$ string");
   if (in.At("?") || in.At("$")) {
     return in.NewExpr(
         {.kind = Kind::kParameter, .offset = in.offset(), .index = in.TakeParameter()});

@@ -22,7 +22,7 @@ ast::Values ParseValues(Cursor& in) {
     row.clear();
     do {
       row.push_back(ParseExprOrDefault(in));
-    } while (in.Accept(","));
+    } while (in.AcceptComma(0));
     in.Expect(")");
     if (!values.rows.empty() && row.size() != values.rows[0].size()) {
       in.Fail(start, StrCat("this row has ", row.size(), " values, but the first has ",
@@ -30,6 +30,7 @@ ast::Values ParseValues(Cursor& in) {
     }
     values.rows.push_back(in.NewList(row));
   } while (in.Accept(",", "("));
+  if (in.AcceptComma(0)) in.FailExpected("\"(\"");
   return values;
 }
 
@@ -82,7 +83,8 @@ bool AtOrderOrLimit(const Cursor& in, size_t ahead = 0) {
 
 ast::Query ParseSetOperand(Cursor& in) {
   const uint32_t start = in.offset();
-  if (in.Accept("VALUES")) return {.start = start, .body = ParseValues(in)};
+  if (in.At("VALUES")) return ParseValuesQuery(in);
+  if (in.At("PIVOT") || in.At("UNPIVOT")) return SelectAllFrom(in, ParsePivot(in, nullptr));
   if (in.Accept("TABLE")) {
     in.CountTable();
     return SelectAllFrom(in, {ParseTableName(in)});
@@ -106,11 +108,13 @@ ast::Query ParseSetOperations(Cursor& in, bool intersections) {
     in.Advance();
     const bool all = in.Accept("ALL");
     if (!all) in.Accept("DISTINCT");
-    if (in.At("BY")) in.FailUnsupported("a set operation BY NAME");
-    const bool continues = chain != nullptr && chain->kind == kind && chain->all == all;
+    if (in.At("BY") && kind != SetKind::kUnion) in.FailUnsupported("INTERSECT or EXCEPT BY NAME");
+    const bool by_name = in.Accept("BY", "NAME");
+    const bool continues =
+        chain != nullptr && chain->kind == kind && chain->all == all && chain->by_name == by_name;
     if (!continues || kind != SetKind::kUnion) in.CountTable();
     if (!continues) {
-      ast::SetOperation operation = {kind, all};
+      ast::SetOperation operation = {kind, all, by_name};
       const uint32_t start = operation.inputs.emplace_back(std::move(left)).start;
       left = {.start = start, .body = std::move(operation)};
       chain = &std::get<ast::SetOperation>(left.body);
@@ -143,10 +147,9 @@ std::span<const ast::OrderItem> WithItemsAsPositions(Cursor& in, const ast::Quer
   for (ast::OrderItem& key : keys) {
     if (key.expr->args.empty() && key.expr->qualifier.empty()) continue;
     if (const size_t position = FindItem(query, key.text); position > 0) {
-      const std::string digits = StrCat(position);
       key.expr = in.NewExpr({.kind = ast::ExprKind::kNumber,
                              .offset = key.expr->offset,
-                             .text = {in.NewList(std::span(digits)).data(), digits.size()}});
+                             .text = in.NewText(StrCat(position))});
     }
   }
   return in.NewList(keys);
@@ -160,7 +163,8 @@ ast::Query AsDerivedTable(Cursor& in, ast::Query query) {
 
 bool AtQuery(const Cursor& in, size_t ahead) {
   return in.At("SELECT", ahead) || in.At("WITH", ahead) || in.At("FROM", ahead) ||
-         in.At("TABLE", ahead) || (in.At("VALUES", ahead) && in.At("(", ahead + 1));
+         in.At("TABLE", ahead) || in.At("PIVOT", ahead) || in.At("UNPIVOT", ahead) ||
+         (in.At("VALUES", ahead) && in.At("(", ahead + 1));
 }
 
 bool AtSubquery(const Cursor& in) {
@@ -219,6 +223,7 @@ std::vector<ast::CommonTable> ParseWith(Cursor& in) {
       in.Fail(table.name.offset, StrCat("WITH defines ", QuoteName(table.name.text), " twice"));
     }
     if (in.At("(")) table.column_aliases = in.ExpectNameList("a column alias");
+    if (in.At("USING")) in.FailUnsupported("USING KEY");
     in.Expect("AS");
     if (in.At("MATERIALIZED") || in.At("NOT")) {
       table.materialized = !in.Accept("NOT");
@@ -230,6 +235,12 @@ std::vector<ast::CommonTable> ParseWith(Cursor& in) {
     tables.push_back(std::move(table));
   } while (in.Accept(","));
   return tables;
+}
+
+ast::Query ParseValuesQuery(Cursor& in) {
+  const uint32_t start = in.offset();
+  in.Expect("VALUES");
+  return {.start = start, .body = ParseValues(in)};
 }
 
 ast::Query ParseQuery(Cursor& in) { return ParseQueryAfter(in, ParseWith(in)); }

@@ -32,18 +32,6 @@ void ParseStarExceptions(Cursor& in, ast::SelectItem& item) {
   in.Refuse({"RENAME", "APPLY"});
 }
 
-ast::SelectItem ParseSelectItem(Cursor& in) {
-  const uint32_t start = in.offset();
-  ast::SelectItem item = {.expr = in.Accept("*") ? NewStar(in, start) : ParseExpr(in)};
-  item.text = in.TextSince(start);
-  if (item.expr->kind == Kind::kStar) {
-    ParseStarExceptions(in, item);
-  } else if (in.Accept("AS") || in.AtBareAlias()) {
-    item.alias = in.ExpectLabel("an alias");
-  }
-  return item;
-}
-
 void ParseSelectList(Cursor& in, ast::Select& select) {
   in.Expect("SELECT");
   if (in.Accept("DISTINCT", "ON")) {
@@ -56,9 +44,7 @@ void ParseSelectList(Cursor& in, ast::Select& select) {
   if (in.At("TOP") && in.kind(1) == TokenKind::kNumber) {
     in.Fail(in.offset(), "TOP is not supported; end the query with LIMIT");
   }
-  do {
-    select.items.push_back(ParseSelectItem(in));
-  } while (in.AcceptComma(select.items.size()) && !in.At("FROM"));
+  select.items = ParseSelectItems(in);
   in.Refuse({"INTO"}, "SELECT ");
 }
 
@@ -129,6 +115,27 @@ const ast::Expr* ParseWhere(Cursor& in) {
 
 }  // namespace
 
+ast::SelectItem ParseSelectItem(Cursor& in) {
+  const uint32_t start = in.offset();
+  ast::SelectItem item = {.expr = in.Accept("*") ? NewStar(in, start) : ParseExpr(in)};
+  item.text = in.TextSince(start);
+  if (item.expr->kind == Kind::kStar) {
+    ParseStarExceptions(in, item);
+  } else if (in.Accept("AS") || in.AtBareAlias()) {
+    item.alias = in.kind() == TokenKind::kString ? ast::Name{in.TakeText(), start}
+                                                 : in.ExpectLabel("an alias");
+  }
+  return item;
+}
+
+std::vector<ast::SelectItem> ParseSelectItems(Cursor& in) {
+  std::vector<ast::SelectItem> items;
+  do {
+    items.push_back(ParseSelectItem(in));
+  } while (in.AcceptComma(items.size()));
+  return items;
+}
+
 ast::Select ParseSelect(Cursor& in) {
   ast::Select select;
   const uint32_t start = in.offset();
@@ -144,6 +151,7 @@ ast::Select ParseSelect(Cursor& in) {
   if (in.Accept("HAVING")) select.having = ParseExpr(in);
   if (in.Accept("WINDOW")) select.windows = ParseNamedWindows(in);
   if (in.Accept("QUALIFY")) select.qualify = ParseExpr(in);
+  if (in.Accept("USING", "SAMPLE")) select.sample = ParseSample(in);
   return select;
 }
 

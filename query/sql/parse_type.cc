@@ -64,6 +64,16 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"LONG", TypeId::kBigInt},
     {"SHORT", TypeId::kSmallInt},
     {"BPCHAR", TypeId::kVarchar},
+    {"REGCLASS", TypeId::kVarchar},
+    {"TIME", TypeId::kTime},
+    {"TIMESTAMPTZ", TypeId::kTimestampTz},
+    {"UUID", TypeId::kUuid},
+    {"BLOB", TypeId::kBlob},
+    {"BYTEA", TypeId::kBlob},
+    {"BINARY", TypeId::kBlob},
+    {"VARBINARY", TypeId::kBlob},
+    {"JSON", TypeId::kJson},
+    {"JSONB", TypeId::kJson},
 });
 
 Type ParseDecimal(Cursor& in) {
@@ -101,14 +111,16 @@ std::optional<DeclaredType> ParseClickHouseType(Cursor& in) {
 }
 
 // Every TIMESTAMP keeps microseconds, so a lower precision loses nothing.
-void ParseTimestampOptions(Cursor& in) {
+Type ParseTimeOptions(Cursor& in, TypeId id) {
   if (in.Accept("(")) {
     if (in.kind() != TokenKind::kString) in.ExpectCount("a precision", 0, 6);
     if (in.kind() == TokenKind::kString || in.At(",")) in.FailUnsupported("a time zone");
     in.Expect(")");
   }
-  if (in.At("WITH") && in.At("TIME", 1)) in.FailUnsupported("TIMESTAMP WITH TIME ZONE");
-  if (in.Accept("WITHOUT", "TIME")) in.Expect("ZONE");
+  const bool has_zone = in.At("WITH") && in.At("TIME", 1);
+  if (has_zone && id == TypeId::kTime) in.FailUnsupported("TIME WITH TIME ZONE");
+  if (in.Accept("WITH", "TIME") || in.Accept("WITHOUT", "TIME")) in.Expect("ZONE");
+  return has_zone ? TypeId::kTimestampTz : id;
 }
 
 }  // namespace
@@ -120,10 +132,13 @@ DeclaredType ParseType(Cursor& in) {
                                    [&](const TypeName& type) { return in.At(type.name); });
   if (found == kTypeNames.end()) {
     if (!in.AtName()) in.FailExpected("a type");
-    in.Fail(in.offset(), StrCat("the type ", in.text(),
-                                " is not supported; the types are BOOLEAN, "
-                                "[U]TINYINT, [U]SMALLINT, [U]INTEGER, [U]BIGINT, FLOAT, DOUBLE, "
-                                "DECIMAL, DATE, TIMESTAMP and VARCHAR"));
+    in.Fail(
+        in.offset(),
+        StrCat(
+            "the type ", in.text(),
+            " is not supported; the types are BOOLEAN, "
+            "[U]TINYINT, [U]SMALLINT, [U]INTEGER, [U]BIGINT, FLOAT, DOUBLE, "
+            "DECIMAL, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL, VARCHAR, JSON, UUID and BLOB"));
     return {};
   }
   in.Advance();
@@ -135,9 +150,10 @@ DeclaredType ParseType(Cursor& in) {
     case TypeId::kDouble:
       in.Accept("PRECISION");
       break;
+    case TypeId::kTime:
     case TypeId::kTimestamp:
-      ParseTimestampOptions(in);
-      break;
+    case TypeId::kTimestampTz:
+      return {ParseTimeOptions(in, found->id)};
     case TypeId::kVarchar:
       in.Accept("VARYING");
       return {TypeId::kVarchar, ParseSize(in, "a length", std::numeric_limits<int32_t>::max())};

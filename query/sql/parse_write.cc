@@ -1,4 +1,4 @@
-// INSERT, DELETE and UPDATE.
+// INSERT, DELETE, UPDATE and MERGE.
 
 #include <utility>
 
@@ -15,8 +15,12 @@ std::vector<ast::Assignment> ParseAssignments(Cursor& in) {
     if (in.At(".")) in.Fail(columns[0].offset, "the column to set is named without its table");
     in.Expect("=");
     assignments.push_back({std::move(columns), ParseExprOrDefault(in)});
-  } while (in.Accept(","));
+  } while (in.AcceptComma(assignments.size()));
   return assignments;
+}
+
+std::vector<ast::SelectItem> ParseReturning(Cursor& in) {
+  return in.Accept("RETURNING") ? ParseSelectItems(in) : std::vector<ast::SelectItem>();
 }
 
 ast::OnConflict ParseOnConflict(Cursor& in) {
@@ -51,11 +55,14 @@ ast::Insert ParseInsert(Cursor& in, std::vector<ast::CommonTable> with) {
   ParseInsertMode(in, insert);
   in.Accept("TABLE");
   insert.table = ParseTableName(in);
+  if (in.Accept("AS")) insert.alias = in.ExpectName("an alias");
   if (in.Accept("DEFAULT", "VALUES")) return insert;
-  insert.by_name = in.Accept("BY", "NAME");
+  insert.by_name = !in.Accept("BY", "POSITION") && in.Accept("BY", "NAME");
   if (!insert.by_name && in.At("(") && !AtSubquery(in)) {
     insert.columns = in.ExpectNameList("a column name");
   }
+  insert.overrides_identity = in.Accept("OVERRIDING", "SYSTEM");
+  if (insert.overrides_identity) in.Expect("VALUE");
   if (!in.At("VALUES") && !in.At("(") && !AtQuery(in)) in.FailExpected("VALUES or SELECT");
   insert.query = ParseQuery(in);
   if (!in.Accept("ON")) return insert;
@@ -70,14 +77,90 @@ ast::Insert ParseInsert(Cursor& in, std::vector<ast::CommonTable> with) {
 void ParseTargetRows(Cursor& in, std::string_view word, ast::Target& target) {
   if (in.Accept(word)) target.other_tables = ParseFrom(in);
   if (in.Accept("WHERE")) target.where = ParseExpr(in);
+  target.returning = ParseReturning(in);
+}
+
+// Takes the words by which an action of a MERGE may stand for the source's columns.
+void ParseSourceColumns(Cursor& in, ast::MergeAction& action) {
+  const bool by_name = !in.Accept("BY", "POSITION") && in.Accept("BY", "NAME");
+  in.Accept("*");
+  action.values =
+      by_name ? ast::MergeAction::Values::kByName : ast::MergeAction::Values::kByPosition;
+}
+
+void ParseMergedInsert(Cursor& in, ast::MergeAction& action) {
+  if (in.Accept("DEFAULT", "VALUES")) return;
+  if (in.At("(")) action.columns = in.ExpectNameList("a column name");
+  if (action.columns.empty() && !in.At("VALUES")) return ParseSourceColumns(in, action);
+  const std::vector<ast::ExprList> rows = std::get<ast::Values>(ParseValuesQuery(in).body).rows;
+  if (rows.size() > 1) in.Fail(action.offset, "an INSERT in a MERGE takes one row");
+  action.row = rows[0];
+}
+
+ast::MergeAction ParseMergeAction(Cursor& in) {
+  using enum ast::MergeAction::Rows;
+  using enum ast::MergeAction::Kind;
+  ast::MergeAction action = {.offset = in.offset()};
+  in.Expect("WHEN");
+  const bool is_unmatched = in.Accept("NOT");
+  in.Expect("MATCHED");
+  if (is_unmatched)
+    action.rows =
+        !in.Accept("BY", "TARGET") && in.Accept("BY", "SOURCE") ? kOnlyInTarget : kOnlyInSource;
+  if (in.Accept("AND")) action.condition = ParseExpr(in);
+  in.Expect("THEN");
+  if (in.Accept("DO", "NOTHING")) return action;
+  in.Refuse({"ERROR"}, "a MERGE with THEN ");
+  if (action.rows == kOnlyInSource) {
+    if (!in.Accept("INSERT")) in.FailExpected("INSERT or DO NOTHING");
+    action.kind = kInsert;
+    ParseMergedInsert(in, action);
+  } else if (in.Accept("DELETE")) {
+    action.kind = kDelete;
+  } else {
+    if (!in.Accept("UPDATE")) in.FailExpected("UPDATE, DELETE or DO NOTHING");
+    action.kind = kUpdate;
+    if (in.Accept("SET") && !in.At("*")) {
+      action.assignments = ParseAssignments(in);
+    } else {
+      ParseSourceColumns(in, action);
+    }
+  }
+  return action;
+}
+
+ast::Merge ParseMerge(Cursor& in, std::vector<ast::CommonTable> with) {
+  in.Expect("INTO");
+  ast::Merge merge = {{std::move(with), ParseTableName(in), ParseTableAlias(in)}};
+  in.Expect("USING");
+  merge.target.other_tables = ParseFrom(in);
+  if (in.Accept("USING")) {
+    merge.using_columns = in.ExpectNameList("a column name");
+  } else {
+    in.Expect("ON");
+    merge.target.where = ParseExpr(in);
+  }
+  do {
+    in.CountTable();
+    merge.actions.push_back(ParseMergeAction(in));
+  } while (in.At("WHEN"));
+  merge.target.returning = ParseReturning(in);
+  return merge;
 }
 
 }  // namespace
 
-bool AtWrite(const Cursor& in) { return in.At("INSERT") || in.At("DELETE") || in.At("UPDATE"); }
+bool AtWrite(const Cursor& in) {
+  return in.At("INSERT") || in.At("DELETE") || in.At("UPDATE") || in.At("MERGE");
+}
 
 ast::Statement ParseWrite(Cursor& in, std::vector<ast::CommonTable> with) {
-  if (in.Accept("INSERT")) return ParseInsert(in, std::move(with));
+  if (in.Accept("INSERT")) {
+    ast::Insert insert = ParseInsert(in, std::move(with));
+    insert.returning = ParseReturning(in);
+    return insert;
+  }
+  if (in.Accept("MERGE")) return ParseMerge(in, std::move(with));
   if (in.Accept("DELETE")) {
     in.Expect("FROM");
     ast::Delete statement = {{std::move(with), ParseTableName(in), ParseTableAlias(in)}};

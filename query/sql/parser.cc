@@ -15,6 +15,17 @@ ast::Set ParseSet(Cursor& in) {
   return set;
 }
 
+// The statement has more forms than a SETTINGS clause.
+ast::Set ParseSetStatement(Cursor& in) {
+  const uint32_t start = in.offset();
+  if (in.Accept("TIME", "ZONE")) return {{"TimeZone", start}, ParseOptionValue(in)};
+  if (!in.Accept("SEARCH_PATH") && !in.Accept("SCHEMA")) return ParseSet(in);
+  if (!in.Accept("TO")) in.Accept("=");
+  ast::Set set = {{"search_path", start}, ParseOptionValue(in)};
+  while (in.Accept(",")) set.value += "," + ParseOptionValue(in);
+  return set;
+}
+
 ast::Transaction ParseTransaction(Cursor& in, ast::Transaction action) {
   if (!in.Accept("TRANSACTION")) in.Accept("WORK");
   if (in.At("TO")) in.FailUnsupported("a savepoint");
@@ -48,15 +59,9 @@ bool ParseExplainOptions(Cursor& in) {
   return false;
 }
 
-ast::Describe ParseDescribe(Cursor& in) {
-  in.Accept("TABLE");
-  if (AtQuery(in) || in.At("(")) return {ParseQuery(in)};
-  if (AtFiles(in)) return {SelectAllFrom(in, {ParseFiles(in)})};
-  return {ParseTableName(in)};
-}
-
 ast::Statement ParseShow(Cursor& in) {
-  if (in.Accept("TABLES")) return ast::ShowTables();
+  if (in.Accept("TABLES"))
+    return ast::ShowTables{in.Accept("FROM") ? ParseTableName(in) : ast::TableName()};
   if (in.Accept("COLUMNS", "FROM")) return ast::Describe{ParseTableName(in)};
   if (!in.Accept("CREATE")) in.FailExpected("TABLES, COLUMNS FROM or CREATE TABLE");
   if (!in.Accept("TABLE")) in.Accept("VIEW");
@@ -81,7 +86,13 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("CREATE")) return ParseCreate(in);
   if (in.Accept("DROP")) return ParseDrop(in);
   if (in.Accept("ALTER")) return ParseAlter(in);
-  if (in.Accept("SET", "SESSION") || in.Accept("SET")) return ParseSet(in);
+  if (in.Accept("SET", "SESSION") || in.Accept("SET")) return ParseSetStatement(in);
+  if (in.Accept("USE")) {
+    const ast::Name schema = ParseTableName(in).name;
+    return ast::Set{{"search_path", schema.offset}, std::string(schema.text)};
+  }
+  if (in.Accept("COMMENT")) return ParseComment(in);
+  if (in.Accept("SUMMARIZE")) return SelectAllFrom(in, {ParseSummary(in)});
   if (in.Accept("RESET")) return ast::Set{in.ExpectLabel("the name of a setting"), "DEFAULT"};
   if (in.Accept("SHOW")) return ParseShow(in);
   if (in.Accept("DESCRIBE") || in.Accept("DESC")) return ParseDescribe(in);
@@ -104,9 +115,8 @@ ast::Statement ParseStatement(Cursor& in) {
   if (in.Accept("ROLLBACK") || in.Accept("ABORT")) {
     return ParseTransaction(in, ast::Transaction::kRollback);
   }
-  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "COMMENT", "DETACH", "EXECUTE", "EXPORT",
-             "INSTALL", "LOAD", "PIVOT", "SUMMARIZE", "GRANT", "MERGE", "PRAGMA", "PREPARE",
-             "SAVEPOINT", "USE", "VACUUM"});
+  in.Refuse({"ANALYZE", "ATTACH", "CALL", "CHECKPOINT", "DETACH", "EXECUTE", "EXPORT", "INSTALL",
+             "LOAD", "GRANT", "PRAGMA", "PREPARE", "REVOKE", "SAVEPOINT", "VACUUM"});
   in.FailExpected("a statement such as SELECT, INSERT or CREATE");
   return {};
 }
@@ -114,6 +124,7 @@ ast::Statement ParseStatement(Cursor& in) {
 }  // namespace
 
 bool ParsedStatement::writes() const {
+  if (changes_sequence && std::holds_alternative<ast::Query>(statement)) return !explain;
   return !explain && !IsAnyOf<ast::Query, ast::CopyTo, ast::ShowTables, ast::ShowCreate,
                               ast::Describe, ast::Set, ast::Transaction>(statement);
 }
@@ -128,7 +139,7 @@ static StatusOr<ParsedStatement> ParseText(std::string_view sql, TextPosition st
   parsed.explain = in.Accept("EXPLAIN");
   if (parsed.explain) parsed.analyze = ParseExplainOptions(in);
   if (parsed.explain && !AtPlannedStatement(in)) {
-    in.FailExpected("SELECT, INSERT, UPDATE or DELETE");
+    in.FailExpected("SELECT, INSERT, UPDATE, DELETE or MERGE");
   }
   parsed.statement = ParseStatement(in);
   if (parsed.analyze && !std::holds_alternative<ast::Query>(parsed.statement)) {
@@ -136,7 +147,9 @@ static StatusOr<ParsedStatement> ParseText(std::string_view sql, TextPosition st
   }
   if (in.Accept("SETTINGS")) parsed.settings = ParseSettings(in);
   parsed.parameter_count = in.parameter_count();
-  in.Refuse({"RETURNING", "FORMAT"});
+  parsed.parameter_names.assign(in.parameter_names().begin(), in.parameter_names().end());
+  parsed.changes_sequence = in.changes_sequence();
+  in.Refuse({"FORMAT"});
   in.Refuse({"FOR", "WITH", "USING"}, "a final clause with ");
   const bool terminated = in.At(";");
   while (in.At(";")) in.Advance();
@@ -152,6 +165,15 @@ StatusOr<ParsedStatement> Parse(std::string_view sql, TextPosition start) {
   StatusOr<ParsedStatement> parsed = ParseText(sql, start);
   if (!parsed.ok()) return WithKind(parsed.status(), ErrorKind::kSyntax);
   return parsed;
+}
+
+StatusOr<ast::TableName> ParseName(std::string_view text, ast::Arena& arena) {
+  const Source source = {text};
+  STARBIT_ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(source));
+  Cursor in(source, std::move(tokens), arena);
+  const ast::TableName name = ParseTableName(in);
+  if (in.status().ok() && in.kind() == TokenKind::kEnd) return name;
+  return InvalidArgument(QuoteString(text), " is not a name");
 }
 
 }  // namespace starbit

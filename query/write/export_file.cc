@@ -9,14 +9,13 @@
 
 namespace starbit {
 
-Status ExportFile(BoundCopyTo copy, const Snapshot& snapshot, StatementRun& run) {
+Status ExportFile(BoundCopyTo copy, StatementRun& run) {
   ExportOptions options;
   for (const FileOption& option : copy.options) {
     STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
   }
-  STARBIT_RETURN_IF_ERROR(CheckOutside(snapshot.directory().path, copy.path));
-  STARBIT_ASSIGN_OR_RETURN(const ExecContext* context,
-                           run.Prepare(std::move(copy.query.plan), snapshot));
+  STARBIT_RETURN_IF_ERROR(CheckOutside(run.snapshot().directory().path, copy.path));
+  STARBIT_ASSIGN_OR_RETURN(const ExecContext* context, run.Prepare(std::move(copy.query.plan)));
   uint64_t rows = 0;
   Status status;
   {

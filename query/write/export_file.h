@@ -6,6 +6,6 @@
 namespace starbit {
 
 // The work of COPY TO.
-Status ExportFile(BoundCopyTo copy, const Snapshot& snapshot, StatementRun& run);
+Status ExportFile(BoundCopyTo copy, StatementRun& run);
 
 }  // namespace starbit

@@ -23,7 +23,7 @@ BoundWrite* AsInsertOfConstants(BoundStatement& statement) {
   if (write == nullptr || (write->kind != Kind::kAppend && write->kind != Kind::kReplace)) {
     return nullptr;
   }
-  bool constant = true;
+  bool constant = write->plan.sequences.empty() && write->returning.empty();
   ForEachNode(write->plan.root, [&](const PlanPtr& node) {
     constant &= node->kind == PlanKind::kValues || node->kind == PlanKind::kProject;
   });
@@ -68,10 +68,11 @@ Status InParameterSet(const Status& status, size_t position) {
 StatusOr<std::optional<uint64_t>> InsertMany(const ParsedStatement& parsed,
                                              const ParameterSets& sets, Edit& edit,
                                              StatementRun& run) {
-  const SnapshotCatalog catalog(edit.before);
+  const SnapshotCatalog catalog(run.snapshot());
+  const BindSession session = run.binding();
   const auto bind = [&](size_t position) -> StatusOr<BoundStatement> {
     STARBIT_ASSIGN_OR_RETURN(const std::vector<Value> values, sets.get(position));
-    return Bind(parsed, catalog, values, &edit.work);
+    return Bind(parsed, catalog, values, session);
   };
   StatusOr<BoundStatement> first = bind(0);
   STARBIT_RETURN_IF_ERROR(InParameterSet(first.status(), 0));

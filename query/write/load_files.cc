@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compute/values/time_zone.h"
 #include "formats/column_names.h"
 #include "formats/file_options.h"
 #include "formats/file_table.h"
@@ -12,6 +13,7 @@
 #include "query/bind/declare_table.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "table/batch_ids.h"
+#include "table/generated_values.h"
 #include "table/schema_changes.h"
 #include "table/table_writer.h"
 
@@ -57,15 +59,14 @@ class FileLoad {
   FileLoad(Edit& edit, const LoadOptions& options)
       : edit_(edit), options_(options), context_(options, edit.work) {}
 
-  StatusOr<LoadSummary> Run(std::string_view table_name,
-                            const std::vector<std::string>& patterns) && {
+  StatusOr<LoadSummary> Run(const TablePlace& place, const std::vector<std::string>& patterns) && {
     if (options_.batch_id == "") return InvalidArgument("the batch id is empty");
     if (options_.rejects_path.has_value() && options_.max_errors == 0) {
       return InvalidArgument(StrCat(NameOption(options_.option_style, "rejects"), " needs ",
                                     NameOption(options_.option_style, "max_errors"),
                                     ", or no row could be set aside"));
     }
-    const Table* table = SnapshotCatalog(edit_.before).FindTable(table_name);
+    const Table* table = edit_.before.manifest().FindTable(place.name, place.schema_name);
     if (table != nullptr) {
       STARBIT_RETURN_IF_ERROR(CheckExistingTable(table->schema, options_));
       STARBIT_RETURN_IF_ERROR(NoteBatch(table->id));
@@ -74,7 +75,7 @@ class FileLoad {
     STARBIT_ASSIGN_OR_RETURN(paths_, ExpandGlobs(patterns));
     STARBIT_RETURN_IF_ERROR(OpenRejects());
     context_.progress.bytes_total = TotalFileBytes(paths_);
-    STARBIT_RETURN_IF_ERROR(table != nullptr ? LoadInto(*table) : CreateAndLoad(table_name));
+    STARBIT_RETURN_IF_ERROR(table != nullptr ? LoadInto(*table) : CreateAndLoad(place));
     // Before the rows commit, so that none is ever left out without a trace.
     if (rejects_.has_value()) STARBIT_RETURN_IF_ERROR(rejects_->Commit());
     summary_.rejected_rows = context_.rejected_rows();
@@ -100,22 +101,23 @@ class FileLoad {
   }
 
   Status LoadInto(const Table& table) {
+    const TableSchema schema = WithOpenGeneratedColumns(table.schema);
     return Write(table.id, [&](ConsumeRows append) {
       for (const std::string& path : paths_) {
-        STARBIT_RETURN_IF_ERROR(ReadFileForTable(path, table.schema, context_, append));
+        STARBIT_RETURN_IF_ERROR(ReadFileForTable(path, schema, context_, append));
       }
       return OkStatus();
     });
   }
 
-  Status CreateAndLoad(std::string_view name) {
+  Status CreateAndLoad(const TablePlace& place) {
     std::optional<uint64_t>& total_bytes = context_.progress.bytes_total;
     if (total_bytes.has_value()) *total_bytes *= 2;
     STARBIT_ASSIGN_OR_RETURN(FileTable files, FileTable::Open(paths_, context_));
     total_bytes = 2 * context_.progress.bytes_done;
     STARBIT_ASSIGN_OR_RETURN(
         const DeclaredTable declared,
-        DeclareTable(name, files.fields(), options_, SnapshotCatalog(edit_.before)));
+        DeclareTable(place, files.fields(), options_, SnapshotCatalog(edit_.before)));
     summary_.create_table = declared.sql;
     files.UseTypesOf(declared.schema);
     const TableId table = CreateTable(edit_, declared.schema);
@@ -131,9 +133,11 @@ class FileLoad {
     const size_t kept_parts = options_.overwrite ? 0 : edit_.after.table(table).parts.size();
     TableWriter writer(edit_, table);
     if (options_.overwrite) writer.DeleteAll();
-    STARBIT_RETURN_IF_ERROR(read([&](const Chunk& rows) {
+    STARBIT_RETURN_IF_ERROR(read([&](const Chunk& rows) -> Status {
       summary_.rows += rows.rows;
-      return writer.Append(rows);
+      STARBIT_ASSIGN_OR_RETURN(const Chunk whole,
+                               WithGeneratedValues(edit_, edit_.after.table(table).schema, rows));
+      return writer.Append(whole);
     }));
     if (options_.overwrite && summary_.rows == 0 && !options_.allow_empty) {
       return FailedPrecondition(
@@ -175,13 +179,15 @@ class FileLoad {
 
 }  // namespace
 
-StatusOr<LoadSummary> LoadFiles(Edit& edit, std::string_view table_name,
+StatusOr<LoadSummary> LoadFiles(Edit& edit, const TablePlace& place,
                                 const std::vector<std::string>& paths, const LoadOptions& options) {
-  return FileLoad(edit, options).Run(table_name, paths);
+  STARBIT_RETURN_IF_ERROR(TimeZone::Find(options.time_zone).status());
+  return FileLoad(edit, options).Run(place, paths);
 }
 
 Status CopyFromFiles(const BoundCopyFrom& copy, Edit& edit, StatementRun& run) {
   LoadOptions options;
+  options.time_zone = run.settings().time_zone;
   for (const FileOption& option : copy.files.options) {
     STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
   }

@@ -12,7 +12,7 @@
 namespace starbit {
 
 // The work of Connection::Load.
-StatusOr<LoadSummary> LoadFiles(Edit& edit, std::string_view table_name,
+StatusOr<LoadSummary> LoadFiles(Edit& edit, const TablePlace& place,
                                 const std::vector<std::string>& paths, const LoadOptions& options);
 
 // The work of COPY FROM.

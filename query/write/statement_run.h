@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "query/bind/binder.h"
 #include "query/exec/operator.h"
 
 namespace starbit {
@@ -12,9 +13,15 @@ class StatementRun {
  public:
   virtual WorkContext& work() const = 0;
   virtual QueryCounters& counters() const = 0;
+  virtual const Settings& settings() const = 0;
+  // What it reads: the database, and the connection's temporary tables.
+  virtual const Snapshot& snapshot() const = 0;
+  virtual BindSession binding() = 0;
 
-  // Optimizes `plan` for `snapshot` and keeps both. Called at most once.
-  virtual StatusOr<const ExecContext*> Prepare(Plan plan, const Snapshot& snapshot) = 0;
+  // Optimizes `plan` and keeps it. Called at most once.
+  virtual StatusOr<const ExecContext*> Prepare(Plan plan) = 0;
+  // Makes the rows of `source` the statement's result.
+  virtual void Stream(std::vector<Field> fields, OperatorPtr source) = 0;
   // Lets go of the snapshot. Requires: no operator of the plan is left.
   virtual void Release() = 0;
 

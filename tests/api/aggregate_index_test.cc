@@ -123,7 +123,7 @@ TEST_F(AggregateIndexTest, SaysWhatKeptItFromBeingUsed) {
        "BY 1",
        "region does not follow"},
       {"SELECT sum(qty) FROM sale JOIN town ON shop_id = id", "have a match in town"},
-      {"SELECT qty FROM sale WHERE n = 5", "no aggregate"},
+      {"SELECT qty FROM sale WHERE n = 5", "any aggregate"},
   };
   for (const auto& [sql, reason] : cases) {
     EXPECT_EQ(PartsAnswered(sql), 0) << sql;

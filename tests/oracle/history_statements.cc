@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <span>
 
@@ -136,9 +137,35 @@ std::string Statements::Violations(const TableShape& table) {
   return sql;
 }
 
+std::string Statements::TypeOf(const ColumnShape& column) const {
+  static const std::map<std::string, std::string> kTypes = {
+      {"c_code", "UUID"}, {"s_city", "UUID"},         {"b", "BLOB"},     {"i_b", "BLOB"},
+      {"s_kind", "TIME"}, {"i_color", "TIMESTAMPTZ"}, {"r_name", "JSON"}};
+  return !column.is_text ? "INTEGER" : is_plain_ ? "VARCHAR" : kTypes.at(column.name);
+}
+
+std::string Statements::Columns(const TableShape& table) const {
+  std::string sql;
+  for (const ColumnShape& column : table.columns)
+    sql += StrCat(column.name, " ", TypeOf(column), ", ");
+  return sql + "extra INTEGER";
+}
+
+std::string Statements::Definition(const TableShape& table) const {
+  std::string keys = table.unique.empty() ? "" : ", UNIQUE (" + table.unique + ")";
+  if (table.key_columns > 0) keys += ", PRIMARY KEY (" + table.Names(table.key_columns) + ")";
+  return StrCat(table.name, " (", Columns(table), keys, ") ", table.clauses);
+}
+
+// Values are ordered as their texts are.
 std::string Statements::Literal(const ColumnShape& column) {
   if (Below(column.is_nullable ? 8 : 300) == 0) return "NULL";
   const uint32_t value = Below(column.values);
+  const std::string type = TypeOf(column);
+  if (type == "UUID") return StrCat("'", absl::Hex(value), "0000000-0000-0000-0000-00000000000a'");
+  if (type == "TIME") return StrCat("'1", value, ":30:00'");
+  if (type == "TIMESTAMPTZ") return StrCat("'19", value + 6, "9-12-31 23:00:00+00'");
+  if (type == "JSON") return StrCat("'[", value, "]'");
   return column.is_text ? StrCat("'v", value, "'") : StrCat(value);
 }
 
@@ -177,6 +204,49 @@ Change Statements::Insert(const TableShape& table, const std::string& verb, size
   return change;
 }
 
+// Some rows of the source ask for their match to be deleted.
+Change Statements::Merge(const TableShape& table, size_t rows) {
+  const std::string names = table.Names(table.columns.size());
+  const std::string key_names = table.Names(table.key_columns);
+  const size_t changed = table.key_columns + Below(table.columns.size() - table.key_columns);
+  const std::string& name = table.columns[changed].name;
+  Change change{.violations = Violations(table)};
+  std::vector<std::string> source;
+  std::set<std::string> keys;
+  while (rows-- > 0) {
+    std::vector<std::string> values;
+    std::string typed;
+    for (const ColumnShape& column : table.columns)
+      typed += StrCat("CAST(", values.emplace_back(Literal(column)), " AS ", TypeOf(column), "), ");
+    const std::string key = absl::StrJoin(std::span(values).first(table.key_columns), ", ");
+    if (!keys.insert(key).second) continue;
+    const bool deletes = Below(4) == 0;
+    source.push_back(StrCat("(", typed, deletes ? "TRUE)" : "FALSE)"));
+    const std::string where = StrCat(" WHERE (", key_names, ") = (", key, ")");
+    change.sqlite += deletes ? StrCat("DELETE FROM ", table.name, where, ";")
+                             : StrCat("UPDATE ", table.name, " SET ", name, " = ", values[changed],
+                                      where, "; INSERT INTO ", table.name, "(", names, ") SELECT ",
+                                      absl::StrJoin(values, ", "), " WHERE changes() = 0;");
+  }
+  change.starbit =
+      StrCat("MERGE INTO ", table.name, " USING (VALUES ", absl::StrJoin(source, ", "),
+             ") source (", names, ", deletes) USING (", key_names,
+             ") WHEN MATCHED AND deletes THEN DELETE WHEN MATCHED THEN ", "UPDATE SET ", name,
+             " = source.", name, " WHEN NOT MATCHED AND NOT deletes THEN INSERT (", names,
+             ") VALUES (", names, ")");
+  return change;
+}
+
+// The new table has no default, so the column that has one is added again.
+Change Statements::Replace(const TableShape& table) {
+  const std::string condition = Target(table);
+  const std::string renew = StrCat("; ALTER TABLE ", table.name, " DROP COLUMN extra; ALTER TABLE ",
+                                   table.name, " ADD COLUMN extra INTEGER");
+  return {StrCat("CREATE OR REPLACE TABLE ", Definition(table), " AS SELECT * FROM ", table.name,
+                 " WHERE NOT (", condition, ")", renew),
+          StrCat("DELETE FROM ", table.name, " WHERE (", condition, ") IS NOT FALSE", renew)};
+}
+
 std::string Statements::Target(const TableShape& table) {
   if (is_gentle_) return table.columns[0].name + " = " + Literal(table.columns[0]);
   return Condition(Below(2) == 0 ? table.columns[0] : Pick(table.columns));
@@ -204,7 +274,7 @@ Change Statements::Clustering(const TableShape& table, size_t keys) {
       key = StrCat("index", index);
     } else if (Below(2) == 0) {
       // The cast fails for most values.
-      key = column.is_text ? StrCat("substr(", key, ", 2, 1)")
+      key = column.is_text ? StrCat("substr(CAST(", key, " AS VARCHAR), 2, 1)")
                            : StrCat("CAST(", key, " * 50 AS TINYINT)");
     }
     if (std::ranges::count(chosen, key) == 0) chosen.push_back(key);
@@ -216,14 +286,8 @@ Change Statements::Clustering(const TableShape& table, size_t keys) {
 std::vector<Change> Statements::SetUp() {
   std::vector<Change> changes;
   for (const TableShape& table : Tables()) {
-    std::string sql = "CREATE TABLE " + table.name + " (";
-    for (const ColumnShape& column : table.columns) {
-      sql += column.name + (column.is_text ? " VARCHAR, " : " INTEGER, ");
-    }
-    sql += "extra INTEGER";
-    std::string keys = table.unique.empty() ? "" : ", UNIQUE (" + table.unique + ")";
-    if (table.key_columns > 0) keys += ", PRIMARY KEY (" + table.Names(table.key_columns) + ")";
-    changes.push_back({StrCat(sql, keys, ") ", table.clauses), sql + ")"});
+    changes.push_back({"CREATE TABLE " + Definition(table),
+                       StrCat("CREATE TABLE ", table.name, " (", Columns(table), ")")});
     for (int i = 0; i < 5; ++i) {
       changes.push_back(Insert(table, table.key_columns > 0 ? "OR REPLACE INTO" : "INTO", 8));
     }
@@ -242,6 +306,7 @@ Change Statements::NextWrite() {
   const bool is_fact = table.key_columns == 0;
   const uint32_t dice = Below(100);
   if (dice < 15) return Insert(table, "INTO", 1 + Below(is_fact ? 30 : 2));
+  if (dice < 27 && !is_fact) return Merge(table, 1 + Below(is_gentle_ ? 2 : 6));
   if (dice < 48) {
     return Insert(table, is_fact ? "INTO" : "OR REPLACE INTO", 1 + Below(is_gentle_ ? 2 : 6));
   }
@@ -254,6 +319,7 @@ Change Statements::NextWrite() {
     return {"ALTER TABLE sale DROP PARTITION " + month, erase + " WHERE month IS " + month};
   }
   const std::string condition = Target(table);
+  if (dice < 93 && Below(2) == 0) return Replace(table);
   if (dice < 91) {
     return {StrCat("INSERT OVERWRITE ", table.name, " SELECT * FROM ", table.name, " WHERE NOT (",
                    condition, ")"),
@@ -266,7 +332,12 @@ Change Statements::NextSchemaChange() {
   const TableShape& table = Pick(Tables());
   const std::string alter = "ALTER TABLE " + table.name;
   const size_t index = Below(Indexes().size());
-  switch (Below(9)) {
+  switch (Below(11)) {
+    case 7:
+    case 8:
+      return {StrCat("ALTER TABLE city CLUSTER BY (); ALTER TABLE city ALTER ",
+                     Below(2) == 0 ? "c_size" : "c_region", " TYPE ",
+                     Below(2) == 0 ? "BIGINT" : "SMALLINT")};
     case 0:
       return {StrCat("DROP INDEX IF EXISTS index", index, " CASCADE")};
     case 3:

@@ -24,7 +24,9 @@ struct Change {
 class Statements {
  public:
   // Gentle writes touch a few rows each, so that images are patched and logs grow long.
-  Statements(uint32_t seed, bool is_gentle) : random_(seed), is_gentle_(is_gentle) {}
+  // Unless `is_plain`, the columns of text are UUID, BLOB, TIME, TIMESTAMPTZ and JSON instead.
+  Statements(uint32_t seed, bool is_gentle, bool is_plain)
+      : random_(seed), is_gentle_(is_gentle), is_plain_(is_plain) {}
 
   uint32_t Below(size_t limit) { return random_() % limit; }
 
@@ -57,9 +59,14 @@ class Statements {
   const auto& Pick(const Items& items) {
     return items[Below(items.size())];
   }
+  std::string TypeOf(const ColumnShape& column) const;
+  std::string Columns(const TableShape& table) const;
+  std::string Definition(const TableShape& table) const;
   std::string Literal(const ColumnShape& column);
   std::string Condition(const ColumnShape& column, const std::string& prefix = "");
   Change Insert(const TableShape& table, const std::string& verb, size_t rows);
+  Change Merge(const TableShape& table, size_t rows);
+  Change Replace(const TableShape& table);
   std::string Target(const TableShape& table);
   Change Update(const TableShape& table);
   Change Clustering(const TableShape& table, size_t keys);
@@ -69,6 +76,7 @@ class Statements {
 
   std::mt19937 random_;
   const bool is_gentle_;
+  const bool is_plain_;
 };
 
 }  // namespace starbit::history

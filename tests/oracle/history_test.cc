@@ -20,7 +20,7 @@ constexpr std::array kStrategies = {"auto",     "join_index", "key_index",
 
 class History {
  public:
-  History(uint32_t seed, bool is_gentle) : statements_(seed, is_gentle) {
+  History(uint32_t seed, bool is_gentle, bool is_plain) : statements_(seed, is_gentle, is_plain) {
     Reopen();
     for (const Change& change : statements_.SetUp()) Apply(change);
   }
@@ -146,7 +146,7 @@ TEST(HistoryTest, AgreesWithSqlite) {
   constexpr int kSteps = 100;
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {
-    History history(seeds(), i % 2 == 0);
+    History history(seeds(), i % 2 == 0, i < kHistories / 2);
     for (int step = 0; step < kSteps && !HasFailure(); ++step) history.Step();
     if (!HasFailure()) history.Verify();
     ASSERT_FALSE(HasFailure()) << "after:\n" << history.log();

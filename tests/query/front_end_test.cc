@@ -229,7 +229,7 @@ TEST(BinderTest, BindsThePathOfAJoinIndex) {
     return BindAs<BoundCreateIndex>(StrCat("CREATE JOIN INDEX i ON ", rest)).index.path;
   };
   const auto hop = [](std::vector<ColumnId> key, std::string_view table) {
-    return JoinHop{std::move(key), ShopCatalog().FindTable(table)->id};
+    return JoinHop{std::move(key), ShopCatalog().FindTable(table, "")->id};
   };
   EXPECT_THAT(
       path("sale(t.name) FROM town t, shop, sale WHERE t.id = town_id AND shop_id = shop.id"),

@@ -16,7 +16,8 @@
 namespace starbit::tools::advise {
 namespace {
 
-constexpr std::array kEvidenceNames = {"the queries", "names and values", "values"};
+constexpr std::array kEvidenceNames = {"a foreign key", "the queries", "names and values",
+                                       "values"};
 
 std::string FormatBytes(double bytes) {
   if (bytes >= 1e9) return absl::StrFormat("%.1f GB", bytes / 1e9);

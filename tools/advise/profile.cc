@@ -103,14 +103,21 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) 
       FetchRows(connection,
                 R"(SELECT name, "rows", bytes, COALESCE(primary_key, ''), COALESCE(sort_key, ''),
            COALESCE(partition_by, ''), COALESCE(cluster_by, '')
-         FROM system.tables ORDER BY name)");
+         FROM system.tables WHERE schema_name = 'main' ORDER BY name)");
   STARBIT_TRY(listed.status());
-  auto columns = RowsByTable(connection, "SELECT table_name, name, bytes FROM system.columns");
+  auto columns = RowsByTable(
+      connection, "SELECT table_name, name, bytes FROM system.columns WHERE schema_name = 'main'");
   STARBIT_TRY(columns.status());
-  auto indexes = RowsByTable(connection,
-                             "SELECT table_name, name, COALESCE(foreign_key, ''), "
-                             "COALESCE(indexed_column, kind) FROM system.indexes");
+  auto indexes =
+      RowsByTable(connection,
+                  "SELECT table_name, name, COALESCE(foreign_key, ''), "
+                  "COALESCE(indexed_column, kind) FROM system.indexes WHERE schema_name = 'main'");
   STARBIT_TRY(indexes.status());
+  auto references = RowsByTable(
+      connection,
+      "SELECT table_name, columns, parent_table, parent_columns FROM system.foreign_keys "
+      "WHERE schema_name = 'main' AND parent_schema_name = 'main'");
+  STARBIT_TRY(references.status());
 
   std::vector<TableProfile> tables;
   for (const std::vector<std::string>& row : *listed) {
@@ -129,6 +136,14 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection) 
       const std::vector<std::string> indexed = NamesIn(index[3]);
       table.indexes.push_back({absl::AsciiStrToLower(index[1]), FindColumns(table, index[2]),
                                indexed.front(), indexed.back()});
+    }
+  }
+  for (TableProfile& table : tables) {
+    for (const std::vector<std::string>& key : (*references)[table.name]) {
+      const auto parent = std::ranges::find(tables, key[2], &TableProfile::name);
+      table.foreign_keys.push_back({FindColumns(table, key[1]),
+                                    static_cast<size_t>(parent - tables.begin()),
+                                    FindColumns(*parent, key[3])});
     }
   }
   return tables;

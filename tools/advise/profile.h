@@ -37,6 +37,12 @@ struct ExistingIndex {
   std::string column;
 };
 
+struct DeclaredReference {
+  Columns foreign_key;
+  size_t parent;  // Its position among the tables.
+  Columns key;
+};
+
 struct TableProfile {
   size_t sample_rows() const { return columns[0].sample.size(); }
   bool is_sampled_whole() const { return sample_rows() >= rows; }
@@ -59,6 +65,7 @@ struct TableProfile {
   KeyWords partition_by;
   std::vector<KeyWords> cluster_by;
   std::vector<ExistingIndex> indexes;
+  std::vector<DeclaredReference> foreign_keys;
 };
 
 // A table of up to a million rows is sampled whole, and a larger one by its first rows.

@@ -30,7 +30,7 @@ bool IsPossible(const Proposal& proposal) {
     return is_larger && fact->columns[foreign_key[0]].sample_values < fact->sample_rows();
   }
   // Between two keys, the larger table counts as the fact.
-  return is_larger || !IsUniqueInSample(*fact, foreign_key);
+  return evidence == Evidence::kDeclared || is_larger || !IsUniqueInSample(*fact, foreign_key);
 }
 
 // Takes the columns of source `to` that the query equates with those of `from` as a key.
@@ -98,6 +98,8 @@ std::vector<Proposal> ProposeRelationships(std::span<const TableProfile> tables,
     }
   }
   for (const TableProfile& fact : tables) {
+    for (const auto& [foreign_key, parent, key] : fact.foreign_keys)
+      all.push_back({&fact, foreign_key, &tables[parent], key, Evidence::kDeclared});
     for (size_t i = 0; i < tables.size(); ++i) {
       for (const Columns& key : keys[i]) ProposeForKey(fact, tables[i], key, all);
     }
@@ -105,7 +107,8 @@ std::vector<Proposal> ProposeRelationships(std::span<const TableProfile> tables,
 
   std::vector<Proposal> proposals;
   std::set<std::tuple<const TableProfile*, Columns, const TableProfile*, Columns>> seen;
-  for (const Evidence evidence : {Evidence::kQueries, Evidence::kNames, Evidence::kValues}) {
+  for (const Evidence evidence :
+       {Evidence::kDeclared, Evidence::kQueries, Evidence::kNames, Evidence::kValues}) {
     for (const Proposal& one : all) {
       if (one.evidence == evidence &&
           seen.emplace(one.fact, one.foreign_key, one.dimension, one.key).second &&

@@ -10,7 +10,7 @@
 namespace starbit::tools::advise {
 
 // The strongest comes first.
-enum class Evidence { kQueries, kNames, kValues };
+enum class Evidence { kDeclared, kQueries, kNames, kValues };
 
 struct Proposal {
   const TableProfile* fact;

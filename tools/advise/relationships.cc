@@ -19,7 +19,7 @@ namespace starbit::tools::advise {
 namespace {
 
 // The share of the non-NULL facts that must find their key, by Evidence.
-constexpr std::array<double, 3> kMinMatchedShare = {0, 0.5, 0.9};
+constexpr std::array<double, 4> kMinMatchedShare = {0, 0, 0.5, 0.9};
 
 constexpr size_t kProbedRows = 1024;
 
@@ -38,7 +38,10 @@ class ProposalTester {
   // Adds the proposal to `found` if it holds.
   absl::Status Test(const Proposal& proposal, std::vector<Relationship>& found) {
     const bool is_guess = proposal.evidence == Evidence::kValues;
-    if (is_guess && explained_.contains({proposal.fact, proposal.foreign_key})) {
+    const bool is_overruled = proposal.evidence == Evidence::kNames &&
+                              std::ranges::count(proposal.fact->foreign_keys, proposal.foreign_key,
+                                                 &DeclaredReference::foreign_key) > 0;
+    if (is_overruled || (is_guess && explained_.contains({proposal.fact, proposal.foreign_key}))) {
       return absl::OkStatus();
     }
     const absl::StatusOr<const Hashes*> keys = KeysOf(proposal);

@@ -36,7 +36,7 @@ StatusOr<Vector> EvaluateOverBuild(const ExprPtr& expr, const JoinLayout& layout
             nulls != nullptr && std::find(nulls, nulls + count, 1) != nulls + count;
         const std::lock_guard lock(mutex);
         if (has_null) std::copy_n(nulls, count, whole.mutable_nulls() + first);
-        if (expr->type.id == TypeId::kVarchar) owners->emplace_back().RetainStringsOf(flat);
+        if (expr->type.is_string()) owners->emplace_back().RetainStringsOf(flat);
         return OkStatus();
       }));
   whole.Retain(std::move(owners));

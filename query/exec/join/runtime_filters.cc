@@ -102,14 +102,17 @@ ExprPtr WithoutShift(const ExprPtr& filter) {
   const ExprPtr& limit = filter->args[1];
   if ((op != ArithmeticOp::kAdd && op != ArithmeticOp::kSubtract) || sum.args.size() != 2 ||
       sum.args[1]->kind != ExprKind::kConstant || sum.type.is_floating() ||
-      sum.type.id == TypeId::kInterval) {
+      sum.type.id == TypeId::kInterval || sum.type.id == TypeId::kTime) {
     return filter;
   }
   const ExprPtr& shift = sum.args[1];
   // Months differ in length, so adding them cannot be undone.
   const bool adds_months = shift->type.id == TypeId::kInterval &&
                            Interval::FromStored(shift->value.As<Int128>()).months != 0;
-  if (adds_months || shift->type.id == TypeId::kDate) return filter;
+  if (adds_months || shift->type.traits().family == TypeFamily::kTime ||
+      sum.args[0]->type.id == TypeId::kTime) {
+    return filter;
+  }
   const StatusOr<ExprPtr> undone = MakeCall(op == ArithmeticOp::kAdd ? "-" : "+", {limit, shift});
   if (!undone.ok()) return filter;
   const StatusOr<Vector> value = Evaluator(*undone, {}).Evaluate({.rows = 1});

@@ -9,6 +9,7 @@
 namespace starbit {
 
 // Whether any expression in the tree reads one of `columns`.
+// A volatile call counts as reading them, since it must be made anew for each of their values.
 bool TreeReads(PlanNode& node, const ColumnSet& columns);
 
 // Moves the conjuncts that read the left input out of the right one and into the join, which `node`

@@ -25,7 +25,8 @@ void JoinWithDomains(PlanNode& node, PlanContext& context) {
 }  // namespace
 
 bool TreeReads(PlanNode& node, const ColumnSet& columns) {
-  bool reads = false;
+  const auto* window = node.As<WindowNode>();
+  bool reads = window != nullptr && window->calls[0].function == WindowFunction::kDraw;
   ForEachExpr(node, [&](const ExprPtr& expr) { reads |= columns.Intersects(ColumnSet(*expr)); });
   return reads || absl::c_any_of(node.inputs,
                                  [&](const PlanPtr& input) { return TreeReads(*input, columns); });

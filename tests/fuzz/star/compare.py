@@ -1,10 +1,18 @@
 """Compares the answers of two engines."""
 
 import polars as pl
+import pyarrow as pa
+
+
+def plain(column):
+    """DuckDB gives UUID and JSON as text."""
+    if not isinstance(column.type, pa.BaseExtensionType):
+        return column
+    return pa.array([value and str(value) for value in column.to_pylist()], pa.string())
 
 
 def frame(arrow):
-    return pl.from_arrow(arrow.rename_columns([f"c{n}" for n in range(arrow.num_columns)]))
+    return pl.from_arrow(pa.table({f"c{n}": plain(c) for n, c in enumerate(arrow.columns)}))
 
 
 def differ(ours, theirs, ordered):

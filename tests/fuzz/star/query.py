@@ -5,9 +5,10 @@ from star.comparisons import Comparisons
 from star.limits import Limits
 from star.spellings import Spellings
 from star.summaries import Summaries
+from star.warehouse import Warehouse
 
 
-class Query(Aggregates, Comparisons, Limits, Spellings, Summaries):
+class Query(Aggregates, Comparisons, Limits, Spellings, Summaries, Warehouse):
     """`sql` is for Starbit, and `reference` is the same question for DuckDB."""
 
     def __init__(self, schema, seed, dropped=frozenset()):
@@ -24,6 +25,8 @@ class Query(Aggregates, Comparisons, Limits, Spellings, Summaries):
             self.top: 5, self.top_per_group: 3, self.few_distinct: 3, self.numbered: 1,
             self.tuples: 3, self.quantified: 2, self.band_join: 2, self.validity_join: 2,
             self.nested_loops: 1, self.extremes: 2, self.stacked_totals: 2, self.summarized: 12,
+            self.as_of: 2, self.recursive: 2, self.pivoted: 1, self.unpivoted: 1,
+            self.stacked_by_name: 1, self.drawn: 1,
         }  # fmt: skip
         shape = self.rng.choices(list(weights), list(weights.values()))[0]
         self.shape = shape.__name__

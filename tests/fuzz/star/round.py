@@ -46,6 +46,7 @@ class Round:
                 "memory_limit": "4GB",
             }
         )
+        self.duck.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         self.reopen()
         self.rules = rule_names(self.star)
 

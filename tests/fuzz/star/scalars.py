@@ -37,6 +37,25 @@ FIELDS = [
 ]
 
 
+# The functions of the families in PLAIN_FAMILIES.
+PLAIN_FUNCTIONS = {
+    "clock": [Term("hour({})", "int"), Term("({} + INTERVAL 90 MINUTE)", "clock")],
+    "zoned": [
+        Term("CAST({} AT TIME ZONE 'Europe/Oslo' AS DATE)", "date"),
+        Term("({} AT TIME ZONE 'America/St_Johns')", "timestamp"),
+        Term("date_trunc('day', {})", "zoned"),
+        Term("hour({})", "int"),
+    ],
+    "uuid": [],
+    "blob": [Term("octet_length({})", "int"), Term("hex({})", "text"), Term("md5({})", "text")],
+    "json": [
+        Term("({}->>'$.b[0]')", "text"),
+        Term("CAST({}->'a' AS INTEGER)", "int"),
+        Term("({}->'b')", "json"),
+    ],
+}
+
+
 class Scalars(Draws):
     def column(self, scope, families=None, small=False):
         found = [
@@ -166,6 +185,8 @@ class Scalars(Draws):
                         f"(CAST({{}} AS BIGINT) * {pick([-n, 0, n])})",
                     )
                 ]
+        elif family in PLAIN_FUNCTIONS:
+            options = [*PLAIN_FUNCTIONS[family], Term("CAST({} AS VARCHAR)", "text")]
         elif family == "bool":
             options = [Term("CAST({} AS INTEGER)", "int"), Term("coalesce({}, TRUE)", "bool")]
         else:

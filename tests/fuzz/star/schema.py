@@ -14,6 +14,15 @@ INTEGERS |= {"U" + name: (0, high - low) for name, (low, high) in INTEGERS.items
 DECIMALS = [(4, 1), (9, 2), (15, 2), (18, 4), (30, 6)]
 LONG_PREFIX = "a prefix that is longer than the bound of a granule "
 NUMBERS = ("int", "decimal", "float")
+UUID_OF = "CAST(md5(CAST({} AS VARCHAR)) AS UUID)"
+# For each of these families, its type and a formula of a number.
+PLAIN_FAMILIES = {
+    "clock": ("TIME", "TIME '23:00:00' + to_seconds({})"),
+    "zoned": ("TIMESTAMPTZ", "TIMESTAMPTZ '2021-03-27 23:00:00+00' + to_minutes({})"),
+    "uuid": ("UUID", UUID_OF),
+    "blob": ("BLOB", "unhex(hex({} * 251))"),
+    "json": ("JSON", "json_object('a', {0} % 7, 'b', json_array('v' || {0}, NULL))"),
+}
 
 
 @dataclasses.dataclass
@@ -54,7 +63,7 @@ class Schema:
         city = self.dimension("city", pick([30, 250, 1000]), pick(["int", "int", "text"]), region)
         cust = self.dimension("cust", min(rows, pick([200, 3000, 20000, 90000])), "int", city)
         prod = self.dimension(
-            "prod", min(rows, pick([60, 300, 9000])), pick(["int", "text", "decimal"])
+            "prod", min(rows, pick([60, 300, 9000])), pick(["int", "text", "decimal", "uuid"])
         )
         cal = self.dimension("cal", pick([20, 400, 2500]), pick(["date", "int", "pair"]))
         self.dimensions = [region, city, cust, prod, cal]
@@ -180,6 +189,8 @@ class Schema:
                 ]
             )
             outliers = ["", " ", "\U0010ffff", "v", LONG_PREFIX]
+        elif family in PLAIN_FAMILIES:
+            type_, template = PLAIN_FAMILIES[family]
         else:
             type_, template = "BOOLEAN", "{} % 2 = 0"
         formula = template.format(self.code(count, rows))
@@ -203,6 +214,7 @@ class Schema:
             "text",
             "text",
             "bool",
+            *self.rng.sample(sorted(PLAIN_FAMILIES), 3),
         ]
         for n, family in enumerate(["int", "text", *self.rng.sample(extra, count - 2)]):
             table.columns.append(self.attribute(f"{family[:2]}{n}", table.rows, family))
@@ -257,6 +269,7 @@ class Schema:
                         "VARCHAR",
                         self.rng.choice(["'k' || {}", f"'{LONG_PREFIX}' || {{}}"]),
                     ),
+                    "uuid": ("k", "UUID", UUID_OF),
                     "decimal": ("k", "DECIMAL(12,2)", "CAST({} AS INTEGER) * 0.25 - 3"),
                     "date": ("k", "DATE", "DATE '1969-12-25' + CAST({} AS INTEGER)"),
                 }[kind]

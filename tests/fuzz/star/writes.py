@@ -3,6 +3,7 @@
 import dataclasses
 import re
 
+from star.schema import names
 from star.sources import Sources
 
 
@@ -22,6 +23,20 @@ class Writes(Sources):
             return f"ALTER TABLE {table.name} CLUSTER BY ()"
         optimize = self.maybe(0.7, f"; OPTIMIZE TABLE {table.name}")
         return self.schema.clustering(table, self.rng) + optimize
+
+    def merge(self, table, rows, column):
+        own, new, name = [(table.name, table)], [("n", table)], column.name
+        actions = [
+            self.maybe(0.3, f"WHEN MATCHED AND {self.test(own + new)} THEN DELETE"),
+            self.maybe(0.7, f"WHEN MATCHED THEN UPDATE SET {name} = n.{name}"),
+            f"WHEN NOT MATCHED{self.maybe(0.3, ' AND ' + self.test(new))} THEN INSERT",
+            self.maybe(
+                0.2,
+                f"WHEN NOT MATCHED BY SOURCE AND {self.test(own)} THEN UPDATE SET {name} = NULL",
+            ),
+        ]
+        on = " AND ".join(f"n.{c.name} = {table.name}.{c.name}" for c in table.key)
+        return f"MERGE INTO {table.name} USING ({rows}) n ON {on} {' '.join(actions)}"
 
     def write(self, start):
         """Returns a write as a (for Starbit, for DuckDB) pair. `start` is an unused row number."""
@@ -103,10 +118,14 @@ class Writes(Sources):
             f"i % {min(share, table.rows)} = {rng.randrange(2)}",
         )
         if share == 2 and table.rows < 5000:
+            # A dimension keeps its key only for a join index, and the writes rely on it.
+            replace = f"CREATE OR REPLACE TABLE {name} PRIMARY KEY ({names(table.key)}) AS"
             return (
-                f"INSERT OVERWRITE {name} {rows}",
+                f"{rng.choice([f'INSERT OVERWRITE {name}', replace])} {rows}",
                 f"DELETE FROM {name}; INSERT INTO {name} {rows}",
             )
+        if self.chance(0.5):
+            return (self.merge(table, rows, column),) * 2
         same = " AND ".join(f"n.{c.name} = {name}.{c.name}" for c in table.key)
         return (
             f"INSERT OR REPLACE INTO {name} {rows}",

@@ -89,7 +89,9 @@ class Spellings(Shapes):
         (foreign, primary), key = step.pairs[0], step.table.key[0]
         options = [f"coalesce({foreign}, {self.constant(key, True)}) = {primary}"] * 2
         if key.family == "int":
-            wide = self.rng.choice(["BIGINT", "DECIMAL(20,0)", "DECIMAL(24,2)"])
+            wide = self.rng.choice(
+                ["DECIMAL(20,0)", "DECIMAL(24,2)"] + ["BIGINT"] * (key.type != "UBIGINT")
+            )
             options += [
                 f"coalesce({foreign}, -1) = {primary}",
                 f"CAST({foreign} AS {wide}) = {primary}",

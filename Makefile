@@ -5,6 +5,7 @@
 # make test       run the tests
 # make limits     check answers and resident memory under a memory limit
 # make tpc        check the answers of TPC-H and TPC-DS against DuckDB, at a small scale
+# make connectors run the tests of SQLAlchemy, dbt and ADBC
 # make sanitize   run the tests and fuzzers under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
 # make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
@@ -30,6 +31,8 @@ SANITIZE := build/sanitize
 RACES := build/races
 LINTERS := build/linters
 PYTHON_TESTS := build/python-tests
+CONNECTORS := build/connectors
+OLD_SQLALCHEMY := build/sqlalchemy-1.4
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 cxx_sources = $(call sources,'*.c' '*.cc' '*.h')
@@ -40,7 +43,7 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all python demo bench test limits tpc fuzz sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test limits tpc fuzz connectors sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
@@ -73,6 +76,14 @@ fuzz: python
 	@scripts/make-venv $(PYTHON_TESTS) $(FUZZ_ORACLE)
 	PYTHONPATH=$(RELEASE)/python $(PYTHON_TESTS)/bin/python tests/fuzz/fuzz_star.py --jobs $(JOBS) $(FUZZ)
 
+connectors: export PYTHONPATH = $(abspath $(RELEASE))/python
+connectors: python
+	@scripts/make-venv $(CONNECTORS) -r python/requirements-test.txt -r tests/connectors/requirements.txt
+	@scripts/make-venv $(OLD_SQLALCHEMY) pytest==9.2.0 sqlalchemy==1.4.54
+	$(CONNECTORS)/bin/pytest -q -p dbt.tests.fixtures.project tests/connectors
+	$(CONNECTORS)/bin/pytest -q tests/connectors/sqlalchemy_suite
+	$(OLD_SQLALCHEMY)/bin/pytest -q tests/connectors/test_sqlalchemy.py
+
 sanitize:
 	@scripts/install-packages build python test sanitize
 	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined -DSTARBIT_BUILD_FUZZERS=ON
@@ -90,6 +101,7 @@ lint: linters configure-tests
 	$(LINTERS)/bin/ruff format --check $(python_sources)
 	$(LINTERS)/bin/ruff check $(python_sources)
 	$(LINTERS)/bin/mypy $(call sources,'bench/*.py' 'python/starbit/*.py' 'scripts/*.py')
+	$(LINTERS)/bin/mypy --explicit-package-bases $(call sources,'python/dbt/*.py')
 	$(LINTERS)/bin/mypy $(call sources,'examples/*.py')
 	scripts/run_clang_tidy.py $(RELEASE) --clang-tidy $(CLANG_TIDY) --jobs $(JOBS)
 

@@ -36,6 +36,8 @@ struct ApiAccess {
     return *snapshot.snapshot_;
   }
 
+  static Scalar ScalarOf(const Value& value);
+
   // These check the caller's values.
   static StatusOr<Value> ValueOf(const Scalar& scalar);
   static StatusOr<Vector> VectorOf(const ColumnData& column);

@@ -75,6 +75,19 @@ StatusOr<Vector> CopyNumbers(const ArrowType& type, const void* data, size_t siz
 
 }  // namespace
 
+Scalar ApiAccess::ScalarOf(const Value& value) {
+  const Type type = value.type();
+  if (value.is_null()) return {};
+  if (type.is_floating()) return value.As<double>();
+  if (type.is_string()) return Scalar::WithText(type, std::string(value.As<std::string_view>()));
+  const auto stored = value.As<Int128>();
+  if (type.id == TypeId::kUuid) return {type, static_cast<Int128>(stored ^ kUuidFlip)};
+  if (type.id != TypeId::kInterval) return {type, stored};
+  const Interval parts = Interval::FromStored(stored);
+  return Scalar::Interval(static_cast<int32_t>(parts.months), static_cast<int32_t>(parts.days),
+                          std::chrono::microseconds(parts.micros));
+}
+
 StatusOr<Value> ApiAccess::ValueOf(const Scalar& scalar) {
   Type type = scalar.type_;
   if (type.id == TypeId::kNull) return Value();

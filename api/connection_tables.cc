@@ -101,6 +101,8 @@ struct RowWrite {
     Owned<ArrowArrayStream> owned = stream == nullptr ? Owned<ArrowArrayStream>() : Owned(stream);
     return WithSession(owner, [&](Session& session) -> StatusOr<uint64_t> {
       STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, ArrowStreamReader::Open(owned.get()));
+      for (size_t i = 0; i < reader.fields().size() && !session.settings().time_zone.empty(); ++i)
+        reader.Prefer(i, TypeId::kTimestampTz);
       return Run(session, reader.fields(),
                  [&](const TableSchema& schema, const WorkContext& work, Consumer consume) {
                    return reader.ReadAs(schema, work, consume);

@@ -53,6 +53,8 @@ DatabaseSnapshot::DatabaseSnapshot(std::shared_ptr<Store> store,
 
 uint64_t DatabaseSnapshot::version() const { return snapshot_->manifest().version; }
 
+uint64_t DatabaseSnapshot::database_id() const { return snapshot_->manifest().database_id; }
+
 Connection DatabaseSnapshot::Connect() const { return ConnectTo(store_, snapshot_); }
 
 Database::Database(std::shared_ptr<Store> store) : store_(std::move(store)) {}

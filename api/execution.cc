@@ -5,7 +5,7 @@
 
 #include "compute/values/time_zone.h"
 #include "compute/vectors/concatenate_chunks.h"
-#include "formats/file_table.h"
+#include "formats/external_table.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/exec/build_operator.h"
 #include "query/exec/operators.h"
@@ -40,10 +40,12 @@ QueryStats Activity::Stats() const {
 }
 
 Execution::Execution(std::shared_ptr<Store> store, Settings settings,
-                     std::shared_ptr<const Cancellation::InterruptCount> interrupts)
+                     std::shared_ptr<const Cancellation::InterruptCount> interrupts,
+                     const RegisteredTables* registered)
     : store_(std::move(store)),
       settings_(std::move(settings)),
       activity_(std::make_shared<Activity>(settings_, std::move(interrupts))),
+      registered_(registered),
       fields_(std::make_shared<std::vector<Field>>()) {}
 
 void Execution::See(Snapshot snapshot, absl::flat_hash_set<TableId>* tables_read) {
@@ -52,7 +54,8 @@ void Execution::See(Snapshot snapshot, absl::flat_hash_set<TableId>* tables_read
 }
 
 BindSession Execution::binding() {
-  return {&work(), &settings_, [this](Plan plan) { return RunAside(std::move(plan)); }};
+  return {&work(), &settings_, [this](Plan plan) { return RunAside(std::move(plan)); },
+          registered_};
 }
 
 // Notes the tables that the plan reads, and what was assumed about its files, and optimizes it.

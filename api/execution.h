@@ -12,6 +12,7 @@
 
 #include "api/api_access.h"
 #include "base/fork.h"
+#include "query/bind/binder.h"
 #include "query/exec/operator.h"
 #include "query/exec/row_stream.h"
 #include "query/settings.h"
@@ -39,7 +40,8 @@ struct Activity {
 class Execution final : public StatementRun {
  public:
   Execution(std::shared_ptr<Store> store, Settings settings,
-            std::shared_ptr<const Cancellation::InterruptCount> interrupts);
+            std::shared_ptr<const Cancellation::InterruptCount> interrupts,
+            const RegisteredTables* registered = nullptr);
 
   const std::shared_ptr<Activity>& activity() const { return activity_; }
   const Settings& settings() const override { return settings_; }
@@ -92,6 +94,7 @@ class Execution final : public StatementRun {
   const std::shared_ptr<Store> store_;
   const Settings settings_;
   const std::shared_ptr<Activity> activity_;
+  const RegisteredTables* const registered_;  // Only for binding, since the session may go.
 
   std::optional<Snapshot> snapshot_;
   absl::flat_hash_set<TableId>* tables_read_ = nullptr;

@@ -38,7 +38,8 @@ Status Session::Explain(BoundExplain explain, const SplitOptions* split,
 
 std::shared_ptr<Execution> Session::Start(Settings settings) {
   store_->NoteMemoryLimit(own().cache_claim, settings.memory_limit_bytes);
-  auto execution = MakeUninherited<Execution>(store_, std::move(settings), interrupts_);
+  auto execution =
+      MakeUninherited<Execution>(store_, std::move(settings), interrupts_, &registered_);
   const std::lock_guard lock(own().newest_mutex);
   own().newest = execution->activity();
   return execution;

@@ -74,6 +74,9 @@ class Session {
   Cancellation WatchInterrupts() const { return {interrupts_, {}}; }
   QueryStats Progress() const;
 
+  const Settings& settings() const { return settings_; }
+  RegisteredTables& registered() { return registered_; }
+
  private:
   struct OpenTransaction {
     std::optional<Snapshot> reading;  // Until the first write.
@@ -117,6 +120,7 @@ class Session {
   const std::shared_ptr<Cancellation::InterruptCount> interrupts_ =
       std::make_shared<Cancellation::InterruptCount>(0);
   Settings settings_;
+  RegisteredTables registered_;
   TemporaryTables temporary_;
   TemporaryTables temporary_at_begin_;
   mutable PerProcess<ProcessState> state_;

@@ -9,23 +9,21 @@
 
 #include "query/bind/nearest_name.h"
 #include "query/bind/table_text.h"
+#include "starbit/text.h"
 
 namespace starbit {
 namespace {
 
-// Always in quotes, since a bare word can have a meaning in some places without being reserved.
-std::string Identifier(std::string_view name) {
-  return StrCat("\"", absl::StrReplaceAll(ToAbsl(name), {{"\"", "\"\""}}), "\"");
-}
-
+// Names are always in quotes, since a bare word can have a meaning without being reserved.
 std::string IdentifierList(const std::vector<std::string>& names) {
-  const auto add = [](std::string* out, const std::string& name) { *out += Identifier(name); };
+  const auto add = [](std::string* out, const std::string& name) { *out += SqlIdentifier(name); };
   return names.empty() ? "" : StrCat("(", absl::StrJoin(names, ", ", add), ")");
 }
 
 std::string TableIdentifier(std::string_view table, const NameResolver& names) {
   const ObjectName name = names.Split(table);
-  return StrCat(name.schema.empty() ? "" : Identifier(name.schema) + ".", Identifier(name.name));
+  return StrCat(name.schema.empty() ? "" : SqlIdentifier(name.schema) + ".",
+                SqlIdentifier(name.name));
 }
 
 // Builds a FROM clause of key joins. A table keeps its name unless it comes twice.
@@ -56,8 +54,8 @@ class StarJoins {
     const std::string alias = NewAlias(dimension);
     sql_ += StrCat(" JOIN ", TableIdentifier(dimension, names_), " AS ", alias);
     for (size_t i = 0; i < foreign_key.size(); ++i) {
-      sql_ += StrCat(i == 0 ? " ON " : " AND ", from, ".", Identifier(foreign_key[i]), " = ", alias,
-                     ".", Identifier(schema.column(schema.primary_key[i]).name));
+      sql_ += StrCat(i == 0 ? " ON " : " AND ", from, ".", SqlIdentifier(foreign_key[i]), " = ",
+                     alias, ".", SqlIdentifier(schema.column(schema.primary_key[i]).name));
     }
     return alias;
   }
@@ -72,7 +70,7 @@ class StarJoins {
     for (int role = 2; std::any_of(aliases_.begin(), aliases_.end(), is_taken); ++role) {
       alias = StrCat(table, " (", role, ")");
     }
-    return Identifier(aliases_.emplace_back(std::move(alias)));
+    return SqlIdentifier(aliases_.emplace_back(std::move(alias)));
   }
 
   const NameResolver& names_;
@@ -81,7 +79,7 @@ class StarJoins {
 };
 
 StatusOr<std::string> ConditionText(const std::string& table, const Filter& filter) {
-  const std::string column = StrCat(table, ".", Identifier(filter.column));
+  const std::string column = StrCat(table, ".", SqlIdentifier(filter.column));
   if (filter.op == Filter::kIn) {
     if (filter.values.empty()) return StrCat("(", column, " IS NULL AND FALSE)");
     return StrCat(column, " IN (",
@@ -108,7 +106,7 @@ struct ScanClauses {
   template <typename Scan>
   Status Add(const std::string& alias, const Scan& scan) {
     for (const std::string& column : scan.columns) {
-      columns.push_back(StrCat(alias, ".", Identifier(column)));
+      columns.push_back(StrCat(alias, ".", SqlIdentifier(column)));
     }
     for (const Filter& filter : scan.filters) {
       STARBIT_ASSIGN_OR_RETURN(conditions.emplace_back(), ConditionText(alias, filter));
@@ -138,7 +136,7 @@ StatusOr<StatementText> CreateTableText(const TableDefinition& table, const Name
     if (!column.type.traits().is_stored) {
       return InvalidArgument("column ", QuoteName(column.name), " has no type");
     }
-    parts.columns.push_back(StrCat(Identifier(column.name), " ", column.type.ToString(),
+    parts.columns.push_back(StrCat(SqlIdentifier(column.name), " ", column.type.ToString(),
                                    column.not_null ? " NOT NULL" : ""));
     if (column.default_value.is_null()) continue;
     parts.columns.back() += " DEFAULT ?";
@@ -146,7 +144,7 @@ StatusOr<StatementText> CreateTableText(const TableDefinition& table, const Name
   }
   parts.primary_key = IdentifierList(table.primary_key);
   parts.order_by = IdentifierList(table.order_by);
-  if (!table.partition_by.empty()) parts.partition_by = Identifier(table.partition_by);
+  if (!table.partition_by.empty()) parts.partition_by = SqlIdentifier(table.partition_by);
   parts.cluster_by = IdentifierList(table.cluster_by);
   text.sql = parts.Sql();
   return text;
@@ -160,9 +158,9 @@ StatusOr<StatementText> CreateIndexText(const IndexDefinition& index, const Name
   }
   const bool is_join = !index.path.empty();
   return StatementText{StrCat(is_join ? "CREATE JOIN INDEX " : "CREATE INDEX ",
-                              Identifier(index.name), " ON ", TableIdentifier(index.table, names),
-                              " (", last, ".", Identifier(index.column), ")",
-                              is_join ? joins.sql() : "")};
+                              SqlIdentifier(index.name), " ON ",
+                              TableIdentifier(index.table, names), " (", last, ".",
+                              SqlIdentifier(index.column), ")", is_join ? joins.sql() : "")};
 }
 
 StatusOr<StatementText> ScanText(const TableScan& scan, const NameResolver& names) {

@@ -1,11 +1,19 @@
 #include <utility>
 
+#include <absl/strings/str_replace.h>
+
 #include "api/api_access.h"
 #include "api/guard.h"
 #include "formats/output/row_formatter.h"
 #include "starbit/text.h"
 
 namespace starbit {
+
+std::string SqlString(std::string_view text) { return QuoteString(text); }
+
+std::string SqlIdentifier(std::string_view name) {
+  return StrCat("\"", absl::StrReplaceAll(ToAbsl(name), {{"\"", "\"\""}}), "\"");
+}
 
 TextWriter::TextWriter(std::shared_ptr<const RowFormatter> formatter)
     : formatter_(std::move(formatter)) {}

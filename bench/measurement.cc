@@ -34,7 +34,7 @@ absl::StatusOr<Measurement> Measure(Connection& connection, const std::vector<Na
   for (const NamedQuery& query : queries) {
     QueryTimes& times = measurement.queries.emplace_back(QueryTimes{.query = query});
     for (const std::string& strategy : strategies) {
-      STARBIT_TRY(connection.Execute("SET join_strategy = " + tools::SqlString(strategy)));
+      STARBIT_TRY(connection.Execute("SET join_strategy = " + SqlString(strategy)));
       Latencies latencies =
           TimeOnClients({&connection, 1}, query, {.runs = runs, .keep_answer = true});
       STARBIT_TRY(latencies.status);

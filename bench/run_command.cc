@@ -21,9 +21,8 @@ absl::Status Configure(const RunCommand& command, Connection& connection) {
   }
   for (const std::string& setting : command.settings) {
     const size_t equals = setting.find('=');
-    std::string sql = "SET ";
-    tools::AppendQuoted(setting.substr(0, equals), '"', sql);
-    STARBIT_TRY(connection.Execute(sql + " = " + tools::SqlString(setting.substr(equals + 1))));
+    STARBIT_TRY(connection.Execute("SET " + SqlIdentifier(setting.substr(0, equals)) + " = " +
+                                   SqlString(setting.substr(equals + 1))));
   }
   return absl::OkStatus();
 }

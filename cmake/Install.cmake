@@ -21,6 +21,13 @@ foreach(program starbit_shared starbit starbit-bench)
   endif()
 endforeach()
 
+if(TARGET starbit_adbc)
+  install(TARGETS starbit_adbc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  configure_file(adbc/starbit.toml.in starbit.toml @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/starbit.toml DESTINATION etc/adbc/drivers)
+  set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/MoveEtc.cmake)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/starbit)
 install(EXPORT starbit NAMESPACE starbit:: FILE starbit-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(starbit-config-version.cmake COMPATIBILITY SameMinorVersion)

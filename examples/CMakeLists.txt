@@ -9,6 +9,15 @@ foreach(example example_star example_batches example_c)
   set_tests_properties(${example} PROPERTIES PASS_REGULAR_EXPRESSION "^Oslo 12\n$")
 endforeach()
 
+if(TARGET starbit_adbc)
+  add_executable(example_adbc c/adbc.c)
+  target_include_directories(example_adbc SYSTEM PRIVATE $<TARGET_PROPERTY:starbit_adbc,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(example_adbc ${CMAKE_DL_LIBS})
+  set_target_properties(example_adbc PROPERTIES LINKER_LANGUAGE CXX)
+  add_test(NAME example_adbc COMMAND example_adbc $<TARGET_FILE:starbit_adbc>)
+  set_tests_properties(example_adbc PROPERTIES PASS_REGULAR_EXPRESSION "^Oslo 12\n$")
+endif()
+
 if(STARBIT_SANITIZE)
   set_target_properties(example_c PROPERTIES LINKER_LANGUAGE CXX) # For the C++ checks' run time.
 endif()

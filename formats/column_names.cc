@@ -40,6 +40,9 @@ std::optional<size_t> MatchColumn(std::string_view name, const TableSchema& tabl
   if (const std::optional<size_t> column = table.FindColumn(name)) return column;
   name = TrimSpace(name);
   if (const std::optional<size_t> column = table.FindColumn(name)) return column;
+  // Its CREATE TABLE may have passed through a tool that changes line ends.
+  const std::string with_feeds = absl::StrReplaceAll(ToAbsl(name), {{"\r\n", "\n"}, {"\r", "\n"}});
+  if (const std::optional<size_t> column = table.FindColumn(with_feeds)) return column;
   return table.FindColumn(absl::StrReplaceAll(ToAbsl(name), {{" ", "_"}, {"-", "_"}}));
 }
 

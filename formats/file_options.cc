@@ -51,6 +51,18 @@ constexpr auto kDateOrderNames = std::to_array<Choice<DateOrder>>({
 constexpr auto kTruthNames = std::to_array<Choice<bool>>(
     {{"true", true}, {"false", false}, {"on", true}, {"off", false}, {"1", true}, {"0", false}});
 
+// DuckDB's names.
+constexpr auto kOptionSynonyms =
+    std::to_array<Choice<std::string_view>>({{"delim", "delimiter"},
+                                             {"sep", "delimiter"},
+                                             {"nullstr", "null"},
+                                             {"decimal_separator", "decimal"}});
+
+// Text under such a name would be taken for what it is not.
+constexpr auto kForeignExtensions = std::to_array<std::string_view>(
+    {"xlsx", "xlsm", "xlsb", "xls", "ods", "feather", "arrow",  "ipc", "orc",  "avro",
+     "zip",  "bz2",  "xz",   "7z",  "tar", "sqlite",  "duckdb", "pdf", "html", "xml"});
+
 template <typename T, size_t N>
 std::optional<T> TakeExtension(std::string_view& path, const std::array<Choice<T>, N>& choices) {
   const size_t dot = path.rfind('.');
@@ -91,7 +103,11 @@ std::string UnquotedName(std::string_view name) {
 class OptionText {
  public:
   OptionText(std::string_view name, std::string_view value, OptionStyle style = OptionStyle::kNames)
-      : name_(name), value_(value), style_(style) {}
+      : name_(name), value_(value), style_(style) {
+    for (const auto& [other, own] : kOptionSynonyms) {
+      if (SameName(name, other)) name_ = own;
+    }
+  }
 
   void Read(std::string_view name, std::optional<std::string>& target) {
     if (Is(name)) target = value_;
@@ -126,6 +142,17 @@ class OptionText {
       return Refuse("\\t or one ASCII character other than a quote or a line end");
     }
     target = text[0];
+  }
+
+  void ReadCharacter(std::string_view name, std::optional<char>& target) {
+    if (!Is(name)) return;
+    if (value_.empty() || SameName(value_, "none")) {
+      target = '\0';
+    } else if (value_.size() == 1 && absl::ascii_ispunct(value_[0])) {
+      target = value_[0];
+    } else {
+      Refuse("one ASCII punctuation mark, or none");
+    }
   }
 
   void ReadDecimalSeparator(std::optional<char>& target) {
@@ -171,7 +198,7 @@ class OptionText {
         expected, ", not ", QuoteString(value_));
   }
 
-  const std::string_view name_;
+  std::string_view name_;
   const std::string_view value_;
   const OptionStyle style_;
   std::string known_;
@@ -185,6 +212,10 @@ Status LoadOptions::Set(std::string_view name, std::string_view value) {
   OptionText option(name, value, option_style);
   option.Read("format", format, kFormatNames);
   option.ReadDelimiter(delimiter);
+  option.ReadCharacter("quote", quote);
+  option.ReadCharacter("escape", escape);
+  option.ReadCharacter("comment", comment);
+  option.Read("skip_spaces", skip_spaces, kTruthNames);
   option.Read("header", header, kTruthNames);
   option.Read("null", null_text);
   option.ReadCount("skip", skip_lines);
@@ -203,6 +234,18 @@ Status LoadOptions::Set(std::string_view name, std::string_view value) {
   option.Read("batch_id", batch_id);
   option.ReadCount("max_errors", max_errors);
   option.Read("rejects", rejects_path);
+  option.Read("all_varchar", all_varchar, kTruthNames);
+  option.Read("round_nanoseconds", round_nanoseconds, kTruthNames);
+  option.Read("hive_partitioning", hive_partitioning, kTruthNames);
+  option.Read("filename", filename, kTruthNames);
+  option.Read("replace_partitions", replace_partitions, kTruthNames);
+  std::optional<std::string> zone;
+  option.Read("time_zone", zone);
+  time_zone = zone.value_or(time_zone);
+  bool is_on = false;
+  option.Read("ignore_errors", is_on, kTruthNames);
+  if (is_on) max_errors = UINT64_MAX;
+  option.Read("union_by_name", is_on, kTruthNames);  // Columns are always matched by name.
   return option.Finish();
 }
 
@@ -214,6 +257,8 @@ Status ExportOptions::Set(std::string_view name, std::string_view value) {
   option.Read("header", header, kTruthNames);
   option.Read("null", null_text);
   option.Read("guard_formulas", guard_formulas, kTruthNames);
+  option.ReadNames("partition_by", partition_by);
+  option.Read("overwrite", overwrite, kTruthNames);
   return option.Finish();
 }
 
@@ -238,6 +283,10 @@ FileNameHints HintsOfName(std::string_view path) {
   FileNameHints hints;
   hints.compression = TakeExtension(path, kCompressionExtensions);
   hints.format = TakeExtension(path, kFormatNames);
+  for (const std::string_view extension : kForeignExtensions) {
+    if (!hints.format && absl::EndsWithIgnoreCase(ToAbsl(path), StrCat(".", extension)))
+      hints.foreign_extension = extension;
+  }
   return hints;
 }
 

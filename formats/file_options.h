@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/status.h"
 #include "starbit/load.h"
@@ -26,6 +27,9 @@ struct ExportOptions {
   std::optional<std::string> null_text;
   // Puts an apostrophe before text that a spreadsheet would run as a formula.
   bool guard_formulas = false;
+  // With these the path is a folder, with a folder inside for each of their values.
+  std::vector<std::string> partition_by = {};
+  bool overwrite = false;  // Such a folder may be replaced.
 };
 
 // An option of LoadOptions::Set, for a message.
@@ -37,9 +41,11 @@ std::string AdviseOption(OptionStyle style, std::string_view name, std::string_v
 struct FileNameHints {
   std::optional<FileFormat> format;
   std::optional<Compression> compression;
+  std::string_view foreign_extension;  // Such as "xlsx", of a format that Starbit does not have.
 };
 FileNameHints HintsOfName(std::string_view path);
 
+inline constexpr std::string_view kUsualDelimiters = ",\t|;";
 // The usual delimiter of CSV, TSV or `.tbl` text.
 char DelimiterOf(FileFormat format);
 

@@ -9,7 +9,8 @@
 
 #include "compute/expr/type_rules.h"
 #include "formats/column_names.h"
-#include "formats/parquet/parquet_file.h"
+#include "formats/parquet/parquet_rows.h"
+#include "formats/parquet/schema_bytes.h"
 #include "formats/text/text_reader.h"
 
 namespace starbit {
@@ -22,6 +23,8 @@ Type TypeForBoth(Type a, Type b) {
   if (std::min(a.id, b.id) == TypeId::kDate && std::max(a.id, b.id) == TypeId::kTimestamp) {
     return TypeId::kTimestamp;
   }
+  if (a.id == TypeId::kBlob || b.id == TypeId::kBlob) return TypeId::kBlob;
+  if (IsPointInTime(a) && IsPointInTime(b)) return TypeId::kTimestampTz;
   if (!a.is_numeric() || !b.is_numeric()) return TypeId::kVarchar;
   if (a.is_floating() || b.is_floating()) return TypeId::kDouble;
   if (a.is_integer() && b.is_integer() && std::max(a.id, b.id) != TypeId::kUBigInt) {
@@ -49,13 +52,8 @@ StatusOr<FileTable> FileTable::Open(const std::vector<std::string>& paths, ReadC
   if (table.fields_.empty()) {
     return InvalidArgument(table.sources_[0].file.name(), " is empty, so it shows no columns");
   }
-  for (const Source& source : table.sources_) {
-    const bool is_json = source.layout.has_value() && source.layout->is_json();
-    if (is_json || source.positions.empty() || source.positions.size() == table.fields_.size())
-      continue;
-    context.Warn(source.file.name() +
-                 " lacks columns that other files have; they are NULL in its rows");
-  }
+  table.AddPathColumns();
+  table.WarnOfMissingColumns(context);
   table.ChooseTypes(context);
   table.warnings_ = context.warnings();
   return table;
@@ -63,22 +61,59 @@ StatusOr<FileTable> FileTable::Open(const std::vector<std::string>& paths, ReadC
 
 Status FileTable::Add(InputFile file, ReadContext& context) {
   Source& source = sources_.emplace_back(Source{std::move(file)});
-  if (IsParquet(source.file, options_)) {
-    STARBIT_ASSIGN_OR_RETURN(const std::vector<Field> fields, ReadParquetFields(source.file));
-    source.positions = AddFields(NamesOfFields(fields));
-    for (size_t i = 0; i < fields.size(); ++i) {
-      Widen(source.positions[i], fields[i].type);
-    }
-    context.progress.bytes_done += TotalFileBytes({source.file.stored_path()}).value_or(0);
-    return OkStatus();
-  }
+  if (IsParquet(source.file, options_)) return AddParquet(source, context);
   STARBIT_ASSIGN_OR_RETURN(TextSurvey survey, SurveyText(source.file, context));
   source.positions = AddFields(survey.layout.names);
   for (size_t i = 0; i < survey.fields.size(); ++i) {
     surveys_[source.positions[i]].Merge(survey.fields[i]);
   }
   source.layout = std::move(survey.layout);
+  source.rows = static_cast<double>(survey.lines);
   return OkStatus();
+}
+
+Status FileTable::AddParquet(Source& source, ReadContext& context) {
+  source.footer = std::make_shared<Footer>();
+  context.progress.bytes_done += TotalFileBytes({source.file.stored_path()}).value_or(0);
+  const auto [alike, is_new] =
+      parquet_schemas_.try_emplace(ReadSchemaBytes(source.file.stored_path()), sources_.size() - 1);
+  if (!is_new && !alike->first.empty()) {
+    source.positions = sources_[alike->second].positions;
+    source.rows = sources_[alike->second].rows;
+    return OkStatus();
+  }
+  STARBIT_ASSIGN_OR_RETURN(const auto file, source.OpenParquet());
+  const std::vector<Field> fields = file->ChooseFields(context);
+  source.positions = AddFields(NamesOfFields(fields));
+  for (size_t i = 0; i < fields.size(); ++i) Widen(source.positions[i], fields[i].type);
+  for (const int64_t rows : file->group_rows()) source.rows += static_cast<double>(rows);
+  return OkStatus();
+}
+
+// They come after the columns of all files. A file's own column of that name wins.
+void FileTable::AddPathColumns() {
+  for (Source& source : sources_) {
+    for (PathColumn& column : ColumnsOfPath(source.file.name(), options_)) {
+      const size_t position = AddFields({&column.name, 1})[0];
+      if (source.FieldAt(position)) continue;
+      if (column.text)
+        surveys_[position].Add(Cell::Of(*column.text, Cell::Form::kLiteral), options_);
+      source.from_path.emplace(position, std::move(column));
+    }
+  }
+}
+
+void FileTable::WarnOfMissingColumns(ReadContext& context) const {
+  for (const Source& source : sources_) {
+    const bool is_json = source.layout.has_value() && source.layout->is_json();
+    const size_t count = source.positions.size() + source.from_path.size();
+    if (is_json || source.positions.empty() || count == fields_.size()) continue;
+    context.Warn(StrCat(source.file.name(),
+                        " lacks columns that other files have; they are NULL in its rows",
+                        options_.option_style == OptionStyle::kFlags
+                            ? ", and `starbit import` makes a table of each kind of file"
+                            : ""));
+  }
 }
 
 std::vector<size_t> FileTable::AddFields(std::span<const std::string> names) {
@@ -106,17 +141,28 @@ void FileTable::ChooseTypes(ReadContext& context) {
   const std::vector<Spelling> spellings = ColumnSurvey::ChooseSpellings(surveys_, types, options_);
   for (size_t i = 0; i < fields_.size(); ++i) {
     Field& field = fields_[i];
-    if (surveys_[i].has_values()) Widen(i, surveys_[i].ChooseType(spellings[i].decimal_mark));
+    const ColumnSurvey& survey = surveys_[i];
+    Type own =
+        options_.all_varchar ? TypeId::kVarchar : survey.ChooseType(spellings[i].decimal_mark);
+    if (own == TypeId::kTimestamp && survey.has_offsets() && !options_.time_zone.empty())
+      own = TypeId::kTimestampTz;
+    if (survey.has_values()) Widen(i, own);
     if (field.type.id == TypeId::kNull) field.type = TypeId::kVarchar;
-    const std::optional<std::string> advice =
-        surveys_[i].AdviceOnText(context.options.option_style);
-    const bool is_given =
-        std::any_of(options_.types.begin(), options_.types.end(),
-                    [&](const auto& type) { return SameName(type.first, field.name); });
-    if (types[i].id == TypeId::kVarchar && advice.has_value() && !is_given) {
+    const auto given = std::ranges::find_if(
+        options_.types, [&](const auto& type) { return SameName(type.first, field.name); });
+    const bool is_given = given != options_.types.end();
+    if (survey.Borrows(field.type, spellings[i]) && context.is_for_query)
+      context.Warn(BorrowingWarning(field.name, field.type, spellings[i]));
+    if (is_given || options_.all_varchar) continue;
+    if (const auto advice = survey.AdviceOnText(options_.option_style);
+        advice && types[i].id == TypeId::kVarchar)
       context.Warn(StrCat("column ", QuoteName(field.name), " is kept as text; ", *advice));
+    if (const auto alike = survey.SignOfCodes(); alike && field.type.is_numeric()) {
+      context.Warn(StrCat("column ", QuoteName(field.name), " is read as numbers, so such as ",
+                          *alike, " are the same; if they are codes, make it VARCHAR with ",
+                          context.Option("types")));
     }
-    if (field.type == TypeId::kDouble && has_long_numbers_[i] && !is_given) {
+    if (field.type == TypeId::kDouble && has_long_numbers_[i]) {
       context.Warn(StrCat("column ", QuoteName(field.name),
                           StrCat(" has floating point in only some files; as a DOUBLE it may round "
                                  "numbers of over 15 digits, and ",
@@ -132,43 +178,88 @@ std::vector<Spelling> FileTable::ChooseSpellings() const {
   return ColumnSurvey::ChooseSpellings(surveys_, types, options_);
 }
 
-Status FileTable::Read(std::span<const size_t> positions, std::span<const ColumnSchema> columns,
-                       ReadContext& context, ConsumeRows consume) const {
-  const std::vector<Spelling> spellings = ChooseSpellings();
-  for (const Source& source : sources_) {
-    std::vector<std::optional<size_t>> own_fields(fields_.size());
-    for (size_t i = 0; i < source.positions.size(); ++i) own_fields[source.positions[i]] = i;
-    std::vector<std::optional<size_t>> wanted;
-    std::vector<ColumnTarget> targets;
-    for (size_t i = 0; i < positions.size(); ++i) {
-      wanted.push_back(own_fields[positions[i]]);
-      targets.push_back({&columns[i], wanted.back(), spellings[positions[i]]});
-    }
-    STARBIT_RETURN_IF_ERROR(source.layout.has_value()
-                                ? ReadText(source.file, *source.layout, targets, context, consume)
-                                : ReadParquet(source.file, columns, wanted, context, consume));
-  }
-  return OkStatus();
+double FileTable::estimated_rows() const {
+  double rows = 0;
+  for (const Source& source : sources_) rows += source.rows;
+  return rows;
 }
 
-Status ReadFileForTable(const std::string& path, const TableSchema& table, ReadContext& context,
-                        ConsumeRows consume) {
-  STARBIT_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path, context.work.cancellation));
-  if (!IsParquet(file, context.options)) return ReadTextForTable(file, table, context, consume);
+bool FileTable::reads_in_parallel() const {
+  return std::ranges::any_of(sources_,
+                             [](const Source& source) { return source.layout.has_value(); });
+}
 
-  STARBIT_RETURN_IF_ERROR(file.Store(context.work.cancellation));
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<Field> fields, ReadParquetFields(file));
-  const std::vector<std::string>& listed = context.options.columns;
-  if (!listed.empty() && listed.size() != fields.size()) {
-    return InvalidArgument(file.name(), " has ", fields.size(), " columns, but the list has ",
-                           listed.size());
+std::optional<size_t> FileTable::Source::FieldAt(size_t position) const {
+  if (position < positions.size() && positions[position] == position) return position;
+  const auto found = std::ranges::find(positions, position);
+  return found == positions.end() ? std::nullopt : std::optional<size_t>(found - positions.begin());
+}
+
+StatusOr<std::shared_ptr<const ParquetFile>> FileTable::Source::OpenParquet() const {
+  const std::lock_guard lock(footer->mutex);
+  if (footer->file == nullptr) {
+    STARBIT_ASSIGN_OR_RETURN(footer->file, ParquetFile::Open(file));
   }
-  STARBIT_ASSIGN_OR_RETURN(
-      const std::vector<std::string> names,
-      MatchColumns(file.name(), listed.empty() ? NamesOfFields(fields) : listed, table));
-  std::vector<std::optional<size_t>> sources(table.columns.size());
-  for (size_t i = 0; i < names.size(); ++i) sources[*table.FindColumn(names[i])] = i;
-  return ReadParquet(file, table.columns, sources, context, consume);
+  return footer->file;
+}
+
+StatusOr<Value> FileTable::ConstantOf(const Source& source, size_t position,
+                                      const ColumnSchema& column) const {
+  const auto found = source.from_path.find(position);
+  if (found == source.from_path.end()) return column.Default();
+  return found->second.ValueIn(column, source.file.name(), options_);
+}
+
+StatusOr<std::vector<FileTable::Piece>> FileTable::PiecesOf(size_t file,
+                                                            std::span<const size_t> positions,
+                                                            BoundsTest may_pass,
+                                                            const WorkContext& work) const {
+  const Source& source = sources_[file];
+  std::vector<ValueBounds> bounds(positions.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (source.FieldAt(positions[i])) continue;
+    STARBIT_ASSIGN_OR_RETURN(
+        const Value value, ConstantOf(source, positions[i], {.type = fields_[positions[i]].type}));
+    bounds[i] = ValueBounds::OfConstant(value);
+  }
+  std::vector<Piece> pieces;
+  if (!may_pass(bounds)) return pieces;
+  if (source.layout) return std::vector<Piece>{{file}};
+
+  STARBIT_ASSIGN_OR_RETURN(const auto parquet, source.OpenParquet());
+  std::vector<std::vector<ValueBounds>> by_group(positions.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (const auto field = source.FieldAt(positions[i]); field && *field < parquet->field_count())
+      by_group[i] = parquet->BoundsOf(*field, fields_[positions[i]].type, work);
+  }
+  for (size_t group = 0; group < parquet->group_rows().size(); ++group) {
+    for (size_t i = 0; i < positions.size(); ++i) {
+      if (!by_group[i].empty()) bounds[i] = by_group[i][group];
+    }
+    if (may_pass(bounds)) pieces.push_back({file, group, bounds});
+  }
+  return pieces;
+}
+
+Status FileTable::Read(const Piece& piece, std::span<const size_t> positions,
+                       std::span<const ColumnSchema> columns, ReadContext& context,
+                       ConsumeRows consume) const {
+  const Source& source = sources_[piece.source];
+  std::vector<ColumnSchema> own(columns.begin(), columns.end());
+  std::vector<std::optional<size_t>> wanted;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (wanted.emplace_back(source.FieldAt(positions[i]))) continue;
+    STARBIT_ASSIGN_OR_RETURN(own[i].default_value, ConstantOf(source, positions[i], columns[i]));
+  }
+  if (!source.layout) {
+    STARBIT_ASSIGN_OR_RETURN(const auto parquet, source.OpenParquet());
+    return ReadParquet(*parquet, piece.group, own, wanted, context, consume);
+  }
+  const std::vector<Spelling> spellings = ChooseSpellings();
+  std::vector<ColumnTarget> targets;
+  for (size_t i = 0; i < positions.size(); ++i)
+    targets.push_back({&own[i], wanted[i], spellings[positions[i]]});
+  return ReadText(source.file, *source.layout, targets, context, consume);
 }
 
 }  // namespace starbit

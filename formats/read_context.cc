@@ -24,7 +24,9 @@ Status ReadContext::Reject(std::string_view place, const RejectedRow& row) {
   if (rejected_rows_ == options.max_errors) {
     const std::string excess = StrCat("; that is one bad row more than the ", options.max_errors,
                                       StrCat(" that ", Option("max_errors"), " allows"));
-    return InvalidArgument(place, ": ", row.problem, options.max_errors > 0 ? excess : "");
+    const std::string way_out = StrCat(" (", Option(is_for_query ? "ignore_errors" : "max_errors"),
+                                       " can leave bad rows out)");
+    return InvalidArgument(place, ": ", row.problem, options.max_errors > 0 ? excess : way_out);
   }
   ++rejected_rows_;
   if (reject_sink) return reject_sink(row);

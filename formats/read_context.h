@@ -49,7 +49,8 @@ class ReadContext {
   const LoadOptions& options;
   const WorkContext& work;
   LoadProgress progress;
-  RejectSink reject_sink;  // Without one, the first few bad rows become warnings.
+  bool is_for_query = false;  // Rather than a load.
+  RejectSink reject_sink;     // Without one, the first few bad rows become warnings.
 
  private:
   std::vector<std::string> warnings_;

@@ -36,6 +36,7 @@ constexpr auto kExecutionRules = std::to_array<std::string_view>({
     "join_text_codes",
     "keys_into_shared_plans",
     "probe_keys_to_build",
+    "prune_files",
     "invert_filters",
     "split_filters",
     "look_up_offers",

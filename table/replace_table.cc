@@ -211,4 +211,25 @@ Status ReplaceDefinition(Edit& edit, TableId table, TableSchema schema, bool is_
   return TableReplacer(edit, table, is_new_table).Run(std::move(schema));
 }
 
+void WarnOfLostConstraints(Edit& edit, TableId replaced, TableId successor) {
+  const TableSchema& old = edit.before.manifest().table(replaced).schema;
+  const TableSchema& now = edit.after.table(successor).schema;
+  const auto has_same_name = [&](ColumnId a, ColumnId b) {
+    return SameName(old.column(a).name, now.column(b).name);
+  };
+  for (const Constraint& lost : old.Constraints()) {
+    const bool is_foreign = lost.kind == Constraint::Kind::kForeignKey;
+    const bool is_named = lost.kind == Constraint::Kind::kUnique &&
+                          std::ranges::count(old.unique_key_names, lost.name) > 0;
+    const auto takes_its_place = [&](const Constraint& own) {
+      return own.kind == lost.kind && std::ranges::equal(lost.columns, own.columns, has_same_name);
+    };
+    if ((is_foreign || is_named) && std::ranges::none_of(now.Constraints(), takes_its_place)) {
+      edit.warnings.push_back(StrCat("the new ", now.SqlName(), " does not have the ",
+                                     is_foreign ? "foreign" : "unique", " key ",
+                                     QuoteName(lost.name)));
+    }
+  }
+}
+
 }  // namespace starbit

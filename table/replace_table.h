@@ -18,4 +18,7 @@ bool HasDependents(const Manifest& manifest, TableId table);
 // Requires: the statement then gives it its rows, after TableWriter::StartAnew.
 Status ReplaceDefinition(Edit& edit, TableId table, TableSchema schema, bool is_new_table);
 
+// Warns of the foreign keys and named unique keys of `replaced` that the table `successor` lacks.
+void WarnOfLostConstraints(Edit& edit, TableId replaced, TableId successor);
+
 }  // namespace starbit

@@ -104,6 +104,20 @@ uint64_t TableWriter::DeletePartition(const Value& partition) {
   return rows;
 }
 
+Status TableWriter::DeletePartitionsOfNewRows() {
+  STARBIT_RETURN_IF_ERROR(Flush());
+  const auto precedes = [](const Value& a, const Value& b) { return CompareValues(a, b) < 0; };
+  std::vector<Value> partitions;
+  for (const Part& part : new_parts_) partitions.push_back(part.partition);
+  std::ranges::sort(partitions, precedes);
+  for (size_t i = 0; i < before_.parts.size(); ++i) {
+    if (std::ranges::binary_search(partitions, before_.parts[i].partition, precedes))
+      dropped_.push_back(i);
+  }
+  removes_rows_ |= !dropped_.empty();
+  return OkStatus();
+}
+
 Status TableWriter::ApplyDeletions(Table& table) {
   for (const size_t i : dropped_) {
     deleted_bits_.erase(i);

@@ -30,6 +30,8 @@ class TableWriter {
   // These return the number of rows that go.
   uint64_t DeleteAll();
   uint64_t DeletePartition(const Value& partition);
+  // After the last Append: removes the stored rows of the partitions that have new ones.
+  Status DeletePartitionsOfNewRows();
   // DeleteAll for a table with a new definition, which its join indexes follow even if it is empty.
   void StartAnew();
 

@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
-# What starbit and starbit-bench share.
+# What starbit and starbit-bench share. Whatever links these libraries adds the engine.
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(starbit_tool_support STATIC ${sources})
 target_compile_definitions(starbit_tool_support PUBLIC STARBIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(starbit_tool_support PUBLIC starbit_api absl::str_format CLI11::CLI11)
+target_include_directories(starbit_tool_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(starbit_tool_support PUBLIC absl::flat_hash_map absl::flat_hash_set absl::statusor
+                      absl::str_format absl::time CLI11::CLI11 Threads::Threads)
 starbit_compile_in_batches(starbit_tool_support)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc advise/*.cc shell/*.cc)
@@ -15,4 +17,4 @@ target_link_libraries(starbit_commands PUBLIC starbit_tool_support PRIVATE PkgCo
 starbit_compile_in_batches(starbit_commands)
 
 add_executable(starbit main.cc)
-target_link_libraries(starbit starbit_commands)
+target_link_libraries(starbit starbit_commands starbit_api)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,15 +23,27 @@ struct SqlCommand {
   bool timer = false;
 };
 
-struct LoadCommand {
-  absl::Status Run() const;
-
+// What `load` and `import` have in common.
+struct LoadSettings {
   std::string database;
-  std::string table;
-  std::vector<std::string> files;
   LoadOptions options;
+  std::map<std::string, std::string> reading;  // Those that say how files are read, as text.
   std::optional<int> threads;
   std::optional<std::string> memory_limit;
+};
+
+struct LoadCommand : LoadSettings {
+  absl::Status Run() const;
+
+  std::string table;
+  std::vector<std::string> files;
+};
+
+struct ImportCommand : LoadSettings {
+  absl::Status Run() const;
+
+  std::string folder;
+  bool apply = false;
 };
 
 struct CheckCommand {

@@ -1,5 +1,6 @@
 #include "tools/result_writer.h"
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -16,7 +17,7 @@ absl::StatusOr<TextWriter> MakeDelimited(std::span<const Field> fields,
                                          const OutputOptions& options) {
   return TextWriter::Make(
       fields, {options.format == Format::kTsv ? FileFormat::kTsv : FileFormat::kCsv, options.header,
-               options.null_text.value_or("")});
+               options.null_text.value_or(""), options.guard_formulas});
 }
 
 class DelimitedWriter final : public ResultWriter {
@@ -68,6 +69,35 @@ class JsonWriter final : public ResultWriter {
   bool has_rows_ = false;
 };
 
+// A line for each value, and no value is cut.
+class VerticalWriter final : public ResultWriter {
+ public:
+  VerticalWriter(const std::vector<Field>& fields, const OutputOptions& options)
+      : options_(options) {
+    size_t width = 0;
+    for (const Field& field : fields) width = std::max(width, ForTerminal(field.name).width);
+    for (const Field& field : fields) {
+      const TerminalText name = ForTerminal(field.name);
+      labels_.push_back(name.text + std::string(width - name.width, ' ') + " | ");
+    }
+  }
+
+  void Write(const Batch& batch, std::string& out) override {
+    for (size_t row = 0; row < batch.row_count(); ++row) {
+      out += "-- row " + std::to_string(++rows_) + "\n";
+      for (size_t i = 0; i < labels_.size(); ++i)
+        out += labels_[i] + CellOf(batch.column(i), row, options_).text + "\n";
+    }
+  }
+
+  void End(std::string& out) override { out += "(" + CountOf(rows_, "row") + ")\n"; }
+
+ private:
+  const OutputOptions& options_;
+  std::vector<std::string> labels_;
+  uint64_t rows_ = 0;
+};
+
 }  // namespace
 
 std::optional<Format> FormatNamed(std::string_view name) {
@@ -75,6 +105,7 @@ std::optional<Format> FormatNamed(std::string_view name) {
   if (name == "csv") return Format::kCsv;
   if (name == "tsv") return Format::kTsv;
   if (name == "json") return Format::kJson;
+  if (name == "vertical") return Format::kVertical;
   return std::nullopt;
 }
 
@@ -86,6 +117,7 @@ bool CanWriteNullText(const OutputOptions& options) {
 std::unique_ptr<ResultWriter> MakeResultWriter(const std::vector<Field>& fields,
                                                const OutputOptions& options) {
   if (options.format == Format::kTable) return std::make_unique<TableWriter>(fields, options);
+  if (options.format == Format::kVertical) return std::make_unique<VerticalWriter>(fields, options);
   if (options.format == Format::kJson) return std::make_unique<JsonWriter>(fields);
   return std::make_unique<DelimitedWriter>(*MakeDelimited(fields, options));
 }

@@ -10,7 +10,7 @@
 
 namespace starbit::tools {
 
-enum class Format { kTable, kCsv, kTsv, kJson };
+enum class Format { kTable, kCsv, kTsv, kJson, kVertical };
 
 std::optional<Format> FormatNamed(std::string_view name);
 
@@ -18,7 +18,10 @@ struct OutputOptions {
   Format format = Format::kTable;
   bool header = true;
   std::optional<std::string> null_text;
+  bool guard_formulas = false;
   std::optional<size_t> window_width;  // What a table must fit in.
+  // In a window, a longer table shows only its first and last rows. 0 shows all.
+  size_t max_rows = 40;
 };
 
 // Turns one result into text, batch by batch. Each call appends to `out`.

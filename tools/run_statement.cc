@@ -37,12 +37,12 @@ absl::Status PrintRows(Result& result, const OutputOptions& options, ProgressLin
     if (!batch->has_value()) break;
     writer->Write(**batch, text);
     if (!text.empty()) progress.Stop();
-    STARBIT_TRY(Print(text));
+    STARBIT_TRY(PrintData(text));
     text.clear();
   }
   writer->End(text);
   progress.Stop();
-  return Print(text);
+  return PrintData(text);
 }
 
 }  // namespace
@@ -69,6 +69,16 @@ absl::Status RunStatement(Connection& connection, const ScriptStatement& stateme
                                 DescribeReads(stats), SizeOf(stats.peak_memory_bytes)));
   }
   return absl::OkStatus();
+}
+
+absl::Status RunScript(Connection& connection, ScriptInput& input, const OutputOptions& output,
+                       bool timer) {
+  while (true) {
+    const absl::StatusOr<std::optional<ScriptStatement>> statement = input.Next();
+    STARBIT_TRY(statement.status());
+    if (!statement->has_value()) return absl::OkStatus();
+    STARBIT_TRY(RunStatement(connection, **statement, output, timer));
+  }
 }
 
 }  // namespace starbit::tools

@@ -4,6 +4,7 @@
 
 #include "starbit/connection.h"
 #include "tools/result_writer.h"
+#include "tools/script_input.h"
 
 namespace starbit::tools {
 
@@ -11,5 +12,9 @@ namespace starbit::tools {
 // gets progress while it runs, and a table that fits its window.
 absl::Status RunStatement(Connection& connection, const ScriptStatement& statement,
                           OutputOptions output, bool timer);
+
+// Runs each statement so, up to the first that fails.
+absl::Status RunScript(Connection& connection, ScriptInput& input, const OutputOptions& output,
+                       bool timer);
 
 }  // namespace starbit::tools

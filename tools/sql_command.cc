@@ -9,18 +9,6 @@
 #include "tools/support/program.h"
 
 namespace starbit::tools {
-namespace {
-
-absl::Status RunScript(Connection& connection, ScriptInput& input, const SqlCommand& command) {
-  while (true) {
-    const absl::StatusOr<std::optional<ScriptStatement>> statement = input.Next();
-    STARBIT_TRY(statement.status());
-    if (!statement->has_value()) return absl::OkStatus();
-    STARBIT_TRY(RunStatement(connection, **statement, command.output, command.timer));
-  }
-}
-
-}  // namespace
 
 absl::Status SqlCommand::Run() const {
   ScriptInput input;
@@ -34,7 +22,7 @@ absl::Status SqlCommand::Run() const {
   if (!sql.has_value() && !file.has_value() && isatty(STDIN_FILENO) == 1) {
     RunShell(connection, output);
   } else {
-    STARBIT_TRY(RunScript(connection, input, *this));
+    STARBIT_TRY(RunScript(connection, input, output, timer));
   }
   if (connection.in_transaction())
     PrintWarnings({"a transaction was still open, and is rolled back"});

@@ -13,36 +13,62 @@ constexpr size_t kMaxPaddedWidth = 200;
 
 }  // namespace
 
+TerminalText CellOf(const Column& column, size_t row, const OutputOptions& options) {
+  return ForTerminal(column.IsNull(row) ? options.null_text.value_or("NULL")
+                                        : column.ToString(row));
+}
+
 TableWriter::TableWriter(const std::vector<Field>& fields, const OutputOptions& options)
     : fields_(fields), options_(options), widths_(fields.size()) {
+  if (options.window_width && options.max_rows > 0) head_rows_ = (options.max_rows + 1) / 2;
   if (!options.header) return;
   for (const Field& field : fields) header_.push_back(ForTerminal(field.name));
   Measure(header_);
 }
 
+void TableWriter::AddRow(const Batch& batch, size_t row) {
+  Row& cells = page_.emplace_back();
+  for (size_t i = 0; i < batch.column_count(); ++i)
+    cells.push_back(CellOf(batch.column(i), row, options_));
+  Measure(cells);
+}
+
 void TableWriter::Write(const Batch& batch, std::string& out) {
-  for (size_t row = 0; row < batch.row_count(); ++row) {
-    Row& cells = page_.emplace_back();
-    for (size_t position = 0; position < batch.column_count(); ++position) {
-      const Column column = batch.column(position);
-      cells.push_back(ForTerminal(column.IsNull(row) ? options_.null_text.value_or("NULL")
-                                                     : column.ToString(row)));
-    }
-    Measure(cells);
+  for (size_t row = 0; row < batch.row_count() && row_count_ + row < head_rows_; ++row) {
+    AddRow(batch, row);
     if (page_.size() == kPageRows) AppendPage(out);
   }
   row_count_ += batch.row_count();
+  if (row_count_ <= head_rows_) return;
+  tail_rows_ += tail_.emplace_back(batch).row_count();
+  for (; tail_rows_ - tail_[0].row_count() >= head_rows_; tail_.pop_front())
+    tail_rows_ -= tail_[0].row_count();
+}
+
+uint64_t TableWriter::AddTail() {
+  if (row_count_ <= head_rows_) return 0;
+  const uint64_t shown = std::min<uint64_t>(row_count_, options_.max_rows) - head_rows_;
+  const uint64_t left_out = row_count_ - head_rows_ - shown;
+  if (left_out > 0) Measure(page_.emplace_back(fields_.size(), ForTerminal("...")));
+  uint64_t to_skip = tail_rows_ - shown;
+  for (const Batch& batch : tail_) {
+    for (size_t row = to_skip; row < batch.row_count(); ++row) AddRow(batch, row);
+    to_skip -= std::min<uint64_t>(to_skip, batch.row_count());
+  }
+  return left_out;
 }
 
 void TableWriter::End(std::string& out) {
+  const uint64_t left_out = AddTail();
   AppendPage(out);
   std::string summary = CountOf(row_count_, "row");
+  if (left_out > 0) summary += "; " + std::to_string(row_count_ - left_out) + " shown";
   const bool is_whole = shown_widths_.size() == fields_.size();
   if (!is_whole) {
     summary += "; " + std::to_string(shown_widths_.size()) + " of " +
                CountOf(fields_.size(), "column") + " fit";
   }
-  if (options_.header || !is_whole) out += "(" + summary + ")\n";
+  if (options_.header || !is_whole || left_out > 0) out += "(" + summary + ")\n";
 }
 
 void TableWriter::Measure(const Row& row) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "tools/support/text.h"
 
 namespace starbit::tools {
+
+TerminalText CellOf(const Column& column, size_t row, const OutputOptions& options);
 
 // An aligned table for people. To stream in bounded memory it measures a page of rows at a time,
 // so a later page can be wider than the first. To fit a window it cuts the longest texts, but no
@@ -23,6 +26,9 @@ class TableWriter final : public ResultWriter {
   using Row = std::vector<TerminalText>;
 
   bool IsText(size_t column) const { return fields_[column].type.is_string(); }
+  void AddRow(const Batch& batch, size_t row);
+  // Returns how many rows it has left out.
+  uint64_t AddTail();
   void Measure(const Row& row);
   void FitWindow();
   void AppendPage(std::string& out);
@@ -35,6 +41,9 @@ class TableWriter final : public ResultWriter {
   Row header_;                        // Empty once it is written.
   std::vector<Row> page_;
   uint64_t row_count_ = 0;
+  uint64_t head_rows_ = UINT64_MAX;  // Those after them wait in `tail_`, of which the end is shown.
+  std::deque<Batch> tail_;
+  uint64_t tail_rows_ = 0;
 };
 
 }  // namespace starbit::tools

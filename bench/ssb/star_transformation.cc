@@ -35,8 +35,7 @@ absl::StatusOr<std::string> FindFilter(Connection& connection) {
     std::vector<std::string> terms;
     for (size_t i = 0; i < columns.size(); ++i) {
       const std::string& value = groups->front()[i];
-      terms.push_back(columns[i] + " = " +
-                      (columns[i] == "p_size" ? value : tools::SqlString(value)));
+      terms.push_back(columns[i] + " = " + (columns[i] == "p_size" ? value : SqlString(value)));
     }
     return absl::StrJoin(terms, " AND ");
   }

@@ -8,7 +8,7 @@ from driver.workload import Workload
 NAMES = """
     clustered clustered-changed clustered-outside clustered-cold advised aggregates
     ssb fresh retail no-index avx2 skewed string-keys unsorted selectivity grouped counts flights
-    tpch tpcds pitfalls warehouse cold small-cache size scaling commits
+    tpch tpcds pitfalls warehouse parquet cold small-cache size scaling commits
     writes load aggregates-cost embedding point-joins loops spill timeouts stops new-keys
     cluster-answers cluster-scaling
 """

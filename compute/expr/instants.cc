@@ -46,6 +46,13 @@ StatusOr<ExprPtr> CallInUtc(const Function& function, std::vector<ExprPtr> args)
   return CallOnLocalTimes(function, std::move(args));
 }
 
+// As a TIMESTAMP it would pass for a local time.
+bool GivesTimeInUtc(std::string_view function, std::span<const ExprPtr> args) {
+  return function == "to_timestamp" ||
+         (function.ends_with("strptime") && args.size() == 2 &&
+          args[1]->value.As<std::string_view>().find("%z") != std::string_view::npos);
+}
+
 bool IsUnitWithinDay(const Expr& name) {
   const TimeUnit* unit = FindTimeUnit(name.value.As<std::string_view>());
   return unit != nullptr && unit->length.micros != 0;
@@ -113,8 +120,9 @@ StatusOr<ExprPtr> CallWithInstants(const Function& function, const std::vector<E
   }
   if (std::ranges::any_of(args, is_time_of_day) && (counts_units || name.starts_with("epoch")))
     return CallWithTimesOfDay(function, args);
-  if (std::ranges::none_of(args, IsInstant)) return ExprPtr();
   const bool is_utc = TimeZoneScope::Name().empty();
+  if (!is_utc && GivesTimeInUtc(name, args)) return CallInUtc(function, args);
+  if (std::ranges::none_of(args, IsInstant)) return ExprPtr();
   if (name == "date_trunc" && args.size() == 2) {
     return !is_utc && IsUnitWithinDay(*args[0]) ? TruncateWithinDay(args[0], args[1])
                                                 : CallOnLocalTimes(function, args);

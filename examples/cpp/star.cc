@@ -20,7 +20,8 @@ int main() {
   starbit::Result result = db.Query(sql, {"Oslo"}).value();
   while (const std::optional<starbit::Batch> batch = result.Next().value()) {
     for (size_t row = 0; row < batch->row_count(); ++row) {
-      std::cout << batch->column(0).strings()[row] << " " << batch->column(1).ToString(row) << "\n";
+      std::cout << batch->column(0).AsString(row).value() << " "
+                << batch->column(1).AsInt64(row).value() << "\n";
     }
   }
 }

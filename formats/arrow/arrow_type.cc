@@ -32,6 +32,7 @@ constexpr auto kKnownFormats = std::to_array<KnownFormat>({
     {"I", {ArrowLayout::kUInt32, TypeId::kUInteger}},
     {"L", {ArrowLayout::kUInt64, TypeId::kUBigInt}},
     {"f", {ArrowLayout::kFloat, TypeId::kFloat}},
+    {"e", {ArrowLayout::kHalf, TypeId::kFloat}},
     {"g", {ArrowLayout::kDouble, TypeId::kDouble}},
     {"u", {ArrowLayout::kString, TypeId::kVarchar}},
     {"z", {ArrowLayout::kString, TypeId::kVarchar}},
@@ -54,6 +55,10 @@ constexpr auto kKnownFormats = std::to_array<KnownFormat>({
     {"tDm", {ArrowLayout::kInt64, TypeId::kInterval, 1000}},
     {"tDu", {ArrowLayout::kInt64, TypeId::kInterval}},
     {"tDn", {ArrowLayout::kInt64, TypeId::kInterval, 1, 1000}},
+    {"+s", {ArrowLayout::kStruct, TypeId::kJson}},
+    {"+l", {ArrowLayout::kList, TypeId::kJson}},
+    {"+L", {ArrowLayout::kLargeList, TypeId::kJson}},
+    {"+m", {ArrowLayout::kMap, TypeId::kJson}},
 });
 
 // `parameters` is "precision,scale" or "precision,scale,bits".
@@ -64,9 +69,13 @@ std::optional<ArrowType> ParseDecimalFormat(std::string_view parameters) {
   }
   if (numbers.size() == 2) numbers.push_back(128);
   if (numbers.size() != 3) return std::nullopt;
-  const int scale = numbers[1];
+  // A wider type is read as long as its values fit. One that would leave them hardly any whole
+  // digits, as BigQuery's does, gives up some of its scale.
+  constexpr int kReducedScale = 18;
+  constexpr int kLargestKeptScale = 28;
+  const bool is_reduced = numbers[0] > Type::kMaxPrecision && numbers[1] > kLargestKeptScale;
+  const int scale = is_reduced ? kReducedScale : numbers[1];
   if (numbers[0] < 1 || scale < 0 || scale > Type::kMaxPrecision) return std::nullopt;
-  // A wider type is read as long as its values fit.
   const Type type = Type::Decimal(std::clamp(numbers[0], scale, Type::kMaxPrecision), scale);
   switch (numbers[2]) {
     case 32:
@@ -76,18 +85,20 @@ std::optional<ArrowType> ParseDecimalFormat(std::string_view parameters) {
     case 128:
       return ArrowType{ArrowLayout::kInt128, type};
     case 256:
-      return ArrowType{ArrowLayout::kInt256, type};
+      return ArrowType{
+          .layout = ArrowLayout::kInt256, .type = type, .dropped_digits = numbers[1] - scale};
     default:
       return std::nullopt;
   }
 }
 
-std::string_view KindOfFormat(std::string_view format) {
-  if (format == "+r") return "run-end encoded";
-  if (format.starts_with("+")) return "nested";
-  if (format.starts_with("ti")) return "interval of only months, or of days and milliseconds";
-  if (format.starts_with("d:")) return "decimal";
-  return format == "e" ? "16-bit float" : "unknown";
+std::string KindOfFormat(std::string_view format) {
+  if (format == "+r") return "a run-end encoded column";
+  if (format.starts_with("+u")) return "a union";
+  if (format.starts_with("+v")) return "a list view";
+  if (format.starts_with("ti")) return "an interval of only months, or of days and milliseconds";
+  if (format.starts_with("d:")) return "a decimal of that scale";
+  return "the unknown Arrow type " + QuoteString(format);
 }
 
 StatusOr<ArrowType> ParseArrowFormat(const char* text) {
@@ -108,11 +119,13 @@ StatusOr<ArrowType> ParseArrowFormat(const char* text) {
                      .other_reading = width == sizeof(Int128) ? TypeId::kUuid : TypeId::kNull,
                      .width = width};
   }
+  if (uint32_t width = 0;
+      format.starts_with("+w:") && absl::SimpleAtoi(ToAbsl(format.substr(3)), &width))
+    return ArrowType{.layout = ArrowLayout::kFixedList, .type = TypeId::kJson, .width = width};
   if (format.starts_with("d:")) {
     if (const std::optional<ArrowType> type = ParseDecimalFormat(format.substr(2))) return *type;
   }
-  return InvalidArgument("the Arrow type ", QuoteString(format), " (", KindOfFormat(format),
-                         ") is not supported");
+  return InvalidArgument(KindOfFormat(format), " is not supported");
 }
 
 // Metadata is a count of pairs, and then each key and value after its length.
@@ -140,13 +153,11 @@ StatusOr<ArrowType> ParseStoredType(const ArrowSchema& schema) {
   if (ExtensionNameOf(schema) == "arrow.uuid" && type.other_reading == TypeId::kUuid)
     type.type = TypeId::kUuid;
   if (ExtensionNameOf(schema) == "pandas.period") {
-    type.refusal =
-        "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)";
+    return InvalidArgument(
+        "a pandas period is not supported; convert it with .dt.to_timestamp() or .astype(str)");
   }
   return type;
 }
-
-}  // namespace
 
 StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema) {
   STARBIT_ASSIGN_OR_RETURN(const ArrowType own, ParseStoredType(schema));
@@ -155,9 +166,39 @@ StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema) {
     return InvalidArgument("an Arrow dictionary must have integer indices and plain values");
   }
   STARBIT_ASSIGN_OR_RETURN(ArrowType values, ParseStoredType(*schema.dictionary));
+  if (values.layout >= ArrowLayout::kStruct)
+    return InvalidArgument("a dictionary of nested values is not supported");
   values.indices = own.layout;
   return values;
 }
+
+ArrowField ParseWithin(const ArrowSchema& schema, size_t depth) {
+  constexpr size_t kMaxDepth = 64;
+  ArrowField field{schema.name == nullptr ? "" : schema.name, {.type = TypeId::kVarchar}};
+  const StatusOr<ArrowType> type = depth < kMaxDepth
+                                       ? ParseArrowType(schema)
+                                       : InvalidArgument("it nests over ", kMaxDepth, " deep");
+  field.refusal = MessageOf(type.status());
+  if (!type.ok()) return field;
+  field.type = *type;
+  // Within JSON there is no column whose type could say that they are not text.
+  if (depth > 0 && type->other_reading == TypeId::kBlob) field.type.type = TypeId::kBlob;
+  for (int64_t i = 0; i < schema.n_children && type->layout >= ArrowLayout::kStruct; ++i) {
+    const ArrowField& child =
+        field.children.emplace_back(ParseWithin(*schema.children[i], depth + 1));
+    if (!child.refusal.empty()) field.refusal = child.refusal;
+  }
+  return field;
+}
+
+}  // namespace
+
+void ArrowField::RoundNanoseconds() {
+  type.rounds = type.type.id != TypeId::kDate;
+  for (ArrowField& child : children) child.RoundNanoseconds();
+}
+
+ArrowField ParseArrowField(const ArrowSchema& schema) { return ParseWithin(schema, 0); }
 
 std::string ArrowFormatOf(Type type) {
   if (type.id == TypeId::kDecimal) return StrCat("d:", int{type.precision}, ",", int{type.scale});

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "starbit/arrow_abi.h"
@@ -24,6 +25,7 @@ enum class ArrowLayout : uint8_t {
   kUInt16,
   kUInt32,
   kUInt64,
+  kHalf,
   kFloat,
   kDouble,
   kString,
@@ -31,6 +33,12 @@ enum class ArrowLayout : uint8_t {
   kStringView,
   kFixedBytes,
   kMonthDayNano,
+  // These are read as JSON.
+  kStruct,
+  kList,
+  kLargeList,
+  kFixedList,
+  kMap,
 };
 
 struct ArrowMonthDayNano {
@@ -48,16 +56,26 @@ struct ArrowType {
   int64_t divisor = 1;
   // Set if the array holds indices into a dictionary, which the members above then describe.
   std::optional<ArrowLayout> indices;
-  // Why its values cannot be read, if so. That need not keep a file's other columns from use.
-  const char* refusal = nullptr;
   // A type that the same values are read as, if that is the type of the column that they go to.
   TypeId other_reading = TypeId::kNull;
-  size_t width = 0;  // Of kFixedBytes.
+  size_t width = 0;        // Of kFixedBytes and kFixedList.
+  int dropped_digits = 0;  // The zeros that end each value of a decimal with too many digits.
+  bool rounds = false;     // Whether nanoseconds may be rounded.
 };
 
-// InvalidArgument: no SQL type holds such values. A timestamp with a time zone is a TIMESTAMP in
-// UTC, and binary values are text, but see `other_reading`.
-StatusOr<ArrowType> ParseArrowType(const ArrowSchema& schema);
+struct ArrowField {
+  void RoundNanoseconds();
+
+  std::string name;
+  ArrowType type;
+  std::vector<ArrowField> children = {};
+  // Why its values cannot be read, if so. That need not keep a file's other columns from use.
+  std::string refusal = {};
+};
+
+// A timestamp with a time zone is a TIMESTAMP in UTC, and binary values are text, but see
+// `other_reading`.
+ArrowField ParseArrowField(const ArrowSchema& schema);
 
 // The format string under which values of `type` are exported.
 std::string ArrowFormatOf(Type type);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <string_view>
@@ -14,10 +15,6 @@
 
 namespace starbit {
 namespace {
-
-Status MalformedArray(std::string_view problem) {
-  return InvalidArgument("the Arrow array is malformed: ", problem);
-}
 
 // Some rows of an array. Arrow does not promise that its buffers are aligned.
 struct ArrayRange {
@@ -76,9 +73,43 @@ struct Int256 {
     return high == (low < 0 ? -1 : 0) ? low : std::numeric_limits<Int128>::max();
   }
 
+  // Returns whether that is exact.
+  bool DivideByTen() {
+    UInt128 rest = (high % 10 + 10) % 10;
+    high = (high - static_cast<Int128>(rest)) / 10;
+    rest = rest << 64 | static_cast<UInt128>(low) >> 64;
+    const UInt128 upper = rest / 10;
+    rest = rest % 10 << 64 | static_cast<uint64_t>(low);
+    low = static_cast<Int128>(upper << 64 | rest / 10);
+    return rest % 10 == 0;
+  }
+
   Int128 low;
   Int128 high;
 };
+
+Status ImportShortened(const ArrowType& type, const ArrayRange& range, Vector& result) {
+  for (size_t i = 0; i < range.count; ++i) {
+    Int256 value = result.IsNull(i) ? Int256{} : ValueAt<Int256>(range.values<Int256>(), i);
+    bool is_exact = true;
+    for (int digit = 0; digit < type.dropped_digits; ++digit) is_exact &= value.DivideByTen();
+    if (!is_exact || !IsWithin(static_cast<Int128>(value), BoundsOf(type.type)))
+      return OutOfRange("a value has too many digits for ", type.type.ToString());
+    result.mutable_data<Int128>()[i] = value.low;
+  }
+  return OkStatus();
+}
+
+void ImportHalves(const ArrayRange& range, Vector& result) {
+  for (size_t i = 0; i < range.count; ++i) {
+    const unsigned bits = result.IsNull(i) ? 0 : ValueAt<uint16_t>(range.values<uint16_t>(), i);
+    const int exponent = static_cast<int>(bits >> 10 & 31);
+    const unsigned fraction = bits & 1023;
+    double size = std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+    result.mutable_data<double>()[i] = bits >> 15 != 0 ? -size : size;
+  }
+}
 
 // For dates, timestamps and decimals, whose SQL types hold less than their layouts.
 template <typename From, typename To>
@@ -92,15 +123,27 @@ Status ImportBounded(const ArrowType& type, const ArrayRange& range, Vector& res
   const char* values = range.values<From>();
   const uint8_t* nulls = result.nulls();
   To* __restrict out = result.mutable_data<To>();
+  if (nulls == nullptr && divisor == 1 && multiplier == 1) {
+    // In the narrowest lanes, and without branches.
+    using Lane = std::conditional_t<sizeof(From) == 4, int32_t, Wide>;
+    const auto low = static_cast<Lane>(std::max<Wide>(min, std::numeric_limits<Lane>::min()));
+    const auto high = static_cast<Lane>(std::min<Wide>(max, std::numeric_limits<Lane>::max()));
+    int misfits = 0;
+    for (size_t i = 0, count = range.count; i < count; ++i) {
+      const auto value = static_cast<Lane>(ValueAt<From>(values, i));
+      misfits |= int{value < low} | int{value > high};
+      out[i] = static_cast<To>(value);
+    }
+    if (misfits == 0) return OkStatus();
+  }
   for (size_t i = 0, count = range.count; i < count; ++i) {
     Wide value = nulls != nullptr && nulls[i] ? 0 : static_cast<Wide>(ValueAt<From>(values, i));
     if (divisor != 1) {
-      if (value % divisor != 0) {
-        return InvalidArgument(type.type.id == TypeId::kDate
-                                   ? "a date has a time of day"
-                                   : "a timestamp has nanoseconds; round it to microseconds");
+      if (value % divisor != 0 && !type.rounds) {
+        return type.type.id == TypeId::kDate ? InvalidArgument("a date has a time of day")
+                                             : InvalidArgument("a timestamp ", kHasNanoseconds);
       }
-      value /= divisor;
+      value = DivideNearest(value, Wide{divisor});
     }
     if (value < min || value > max) {
       return OutOfRange("a value is out of range for ", type.type.ToString());
@@ -119,10 +162,11 @@ Status ImportIntervals(const ArrowType& type, const ArrayRange& range, Vector& r
       given.nanos = ValueAt<int64_t>(range.values<int64_t>(), i);
     if (!result.IsNull(i) && !is_duration)
       given = ValueAt<ArrowMonthDayNano>(range.values<ArrowMonthDayNano>(), i);
-    if (given.nanos % type.divisor != 0)
-      return InvalidArgument("an interval has nanoseconds; round it to microseconds");
+    if (given.nanos % type.divisor != 0 && !type.rounds)
+      return InvalidArgument("an interval ", kHasNanoseconds);
     Interval interval = {given.months, given.days};
-    if (__builtin_mul_overflow(given.nanos / type.divisor, type.multiplier, &interval.micros))
+    if (__builtin_mul_overflow(DivideNearest(given.nanos, type.divisor), type.multiplier,
+                               &interval.micros))
       return StoreInterval(std::nullopt).status();
     STARBIT_ASSIGN_OR_RETURN(result.mutable_data<Int128>()[i], StoreInterval(interval));
   }
@@ -146,15 +190,15 @@ Status ImportSigned(const ArrowType& type, const ArrayRange& range, Vector& resu
 Status AdoptStrings(Buffer strings, size_t bytes, Vector& result) {
   const std::string_view all(strings.as<char>(), bytes);
   result.Retain(std::make_shared<Buffer>(std::move(strings)));
-  ClearNullRows<std::string_view>(result);
-  if (result.type().id == TypeId::kBlob) return OkStatus();
   const std::span rows(result.data<std::string_view>(), result.size());
   const auto splits_character = [](std::string_view row) {
     return !row.empty() && IsContinuationByte(row[0]);
   };
-  const bool valid_at_once = result.nulls() == nullptr && IsValidUtf8(all) &&
-                             std::none_of(rows.begin(), rows.end(), splits_character);
-  if (valid_at_once || std::all_of(rows.begin(), rows.end(), IsValidUtf8)) return OkStatus();
+  const bool is_valid =
+      result.type().id == TypeId::kBlob ||
+      (IsValidUtf8(all) && std::none_of(rows.begin(), rows.end(), splits_character));
+  ClearNullRows<std::string_view>(result);
+  if (is_valid || std::all_of(rows.begin(), rows.end(), IsValidUtf8)) return OkStatus();
   return InvalidArgument("a string is not valid UTF-8");
 }
 
@@ -238,7 +282,15 @@ Status ImportValues(const ArrowType& type, const ArrayRange& range, Vector& resu
   switch (type.layout) {
     case ArrowLayout::kNull:
     case ArrowLayout::kMonthDayNano:
+    case ArrowLayout::kStruct:
+    case ArrowLayout::kList:
+    case ArrowLayout::kLargeList:
+    case ArrowLayout::kFixedList:
+    case ArrowLayout::kMap:
       STARBIT_UNREACHABLE();
+    case ArrowLayout::kHalf:
+      ImportHalves(range, result);
+      break;
     case ArrowLayout::kFixedBytes:
       return ImportFixedBytes(type.width, range, result);
     case ArrowLayout::kBits:
@@ -257,6 +309,7 @@ Status ImportValues(const ArrowType& type, const ArrayRange& range, Vector& resu
     case ArrowLayout::kInt128:
       return ImportSigned<Int128>(type, range, result);
     case ArrowLayout::kInt256:
+      if (type.dropped_digits > 0) return ImportShortened(type, range, result);
       return ImportSigned<Int256>(type, range, result);
     case ArrowLayout::kUInt8:
       Widen<uint8_t, int64_t>(range, result);
@@ -308,8 +361,11 @@ StatusOr<Vector> ImportFlat(const ArrowType& type, const ArrowArray& array, size
 
 }  // namespace
 
+Status MalformedArray(std::string_view problem) {
+  return InvalidArgument("the Arrow array is malformed: ", problem);
+}
+
 StatusOr<ColumnImporter> ColumnImporter::Make(const ArrowType& type, const ArrowArray& array) {
-  if (type.refusal != nullptr) return InvalidArgument(type.refusal);
   ColumnImporter importer(type, array);
   if (!type.indices) return importer;
   if (array.dictionary == nullptr) return MalformedArray("its dictionary is missing");

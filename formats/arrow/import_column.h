@@ -9,6 +9,10 @@
 
 namespace starbit {
 
+inline constexpr std::string_view kHasNanoseconds = "has nanoseconds; round it to microseconds";
+
+Status MalformedArray(std::string_view problem);
+
 // Copies the rows of one Arrow array into vectors, a range at a time. The vectors hold nothing of
 // the array. Values outside their SQL type, invalid UTF-8 and stray indices are errors.
 class ColumnImporter {

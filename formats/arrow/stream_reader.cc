@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <numeric>
 #include <string_view>
 #include <system_error>
 
-#include "formats/arrow/import_column.h"
+#include "formats/arrow/import_field.h"
 #include "formats/row_mapper.h"
 
 namespace starbit {
@@ -30,6 +31,15 @@ bool HasNullRows(const ArrowArray& batch) {
 }  // namespace
 
 StatusOr<ArrowStreamReader> ArrowStreamReader::Open(ArrowArrayStream* stream) {
+  STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, OpenLeniently(stream));
+  for (size_t i = 0; i < reader.fields_.size(); ++i) {
+    if (const std::string& refusal = reader.sources_[i].refusal; !refusal.empty())
+      return InColumn(InvalidArgument(refusal), reader.fields_[i]);
+  }
+  return reader;
+}
+
+StatusOr<ArrowStreamReader> ArrowStreamReader::OpenLeniently(ArrowArrayStream* stream) {
   if (stream == nullptr || stream->release == nullptr) {
     return InvalidArgument("the Arrow stream is null or has been released");
   }
@@ -41,18 +51,24 @@ StatusOr<ArrowStreamReader> ArrowStreamReader::Open(ArrowArrayStream* stream) {
     return InvalidArgument("the Arrow stream holds a single array, not a table");
   }
   for (const ArrowSchema* child : std::span(schema->children, schema->n_children)) {
-    Field field{child->name == nullptr ? "" : child->name};
-    const StatusOr<ArrowType> type = ParseArrowType(*child);
-    if (!type.ok()) return InColumn(type.status(), field);
-    field.type = type->type;
-    reader.fields_.push_back(std::move(field));
-    reader.types_.push_back(*type);
+    const ArrowField& source = reader.sources_.emplace_back(ParseArrowField(*child));
+    reader.fields_.push_back({source.name, source.type.type});
   }
   return reader;
 }
 
 void ArrowStreamReader::Prefer(size_t field, Type wanted) {
-  if (types_[field].other_reading == wanted.id) fields_[field].type = types_[field].type = wanted;
+  ArrowType& type = sources_[field].type;
+  if (type.other_reading == wanted.id) fields_[field].type = type.type = wanted;
+}
+
+void ArrowStreamReader::RoundNanoseconds() {
+  for (ArrowField& source : sources_) source.RoundNanoseconds();
+}
+
+void ArrowStreamReader::ReadAsBigInt(size_t field) {
+  STARBIT_ASSERT(sources_[field].type.layout == ArrowLayout::kInt64);
+  sources_[field].type = {ArrowLayout::kInt64, fields_[field].type = TypeId::kBigInt};
 }
 
 Status ArrowStreamReader::ErrorOf(int code) {
@@ -64,14 +80,31 @@ Status ArrowStreamReader::ErrorOf(int code) {
   return code == ENOMEM ? absl::ResourceExhaustedError(text) : absl::InvalidArgumentError(text);
 }
 
-Status ArrowStreamReader::Read(const WorkContext& work, Consumer consume) {
-  while (true) {
-    STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
-    Owned<ArrowArray> batch;
-    STARBIT_RETURN_IF_ERROR(ErrorOf(stream_->get_next(stream_.get(), batch.get())));
-    if (batch.is_released()) return OkStatus();
-    STARBIT_RETURN_IF_ERROR(ReadBatch(*batch, work, consume));
+StatusOr<Owned<ArrowArray>> ArrowStreamReader::TakeBatch() {
+  Owned<ArrowArray> batch;
+  STARBIT_RETURN_IF_ERROR(ErrorOf(stream_->get_next(stream_.get(), batch.get())));
+  if (batch.is_released()) return batch;
+  if (batch->n_children != std::ssize(fields_) || batch->length < 0 || batch->offset < 0) {
+    return InvalidArgument("an Arrow batch does not match the schema of its stream");
   }
+  if (HasNullRows(*batch)) return InvalidArgument("a whole row of an Arrow batch is null");
+  return batch;
+}
+
+StatusOr<bool> ArrowStreamReader::ReadNext(const WorkContext& work, Consumer consume) {
+  STARBIT_RETURN_IF_ERROR(work.cancellation.Check());
+  STARBIT_ASSIGN_OR_RETURN(Owned<ArrowArray> batch, TakeBatch());
+  if (batch.is_released()) return false;
+  std::vector<size_t> all(fields_.size());
+  std::iota(all.begin(), all.end(), 0);
+  STARBIT_RETURN_IF_ERROR(ReadRange(*batch, all, 0, batch->length, work, consume));
+  return true;
+}
+
+Status ArrowStreamReader::Read(const WorkContext& work, Consumer consume) {
+  StatusOr<bool> has_more = true;
+  while (has_more.value_or(false)) has_more = ReadNext(work, consume);
+  return has_more.status();
 }
 
 Status ArrowStreamReader::ReadAs(const TableSchema& table, const WorkContext& work,
@@ -87,27 +120,29 @@ Status ArrowStreamReader::ReadAs(const TableSchema& table, const WorkContext& wo
   });
 }
 
-Status ArrowStreamReader::ReadBatch(const ArrowArray& batch, const WorkContext& work,
+Status ArrowStreamReader::ReadRange(const ArrowArray& batch, std::span<const size_t> positions,
+                                    size_t first, size_t rows, const WorkContext& work,
                                     Consumer consume) const {
-  if (batch.n_children != std::ssize(fields_) || batch.length < 0 || batch.offset < 0) {
-    return InvalidArgument("an Arrow batch does not match the schema of its stream");
-  }
-  if (HasNullRows(batch)) return InvalidArgument("a whole row of an Arrow batch is null");
-  std::vector<ColumnImporter> importers;
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    StatusOr<ColumnImporter> importer = ColumnImporter::Make(types_[i], *batch.children[i]);
+  std::vector<FieldImporter> importers;
+  for (const size_t i : positions) {
+    if (!sources_[i].refusal.empty())
+      return InColumn(InvalidArgument(sources_[i].refusal), fields_[i]);
+    StatusOr<FieldImporter> importer = FieldImporter::Make(sources_[i], *batch.children[i]);
     if (!importer.ok()) return InColumn(importer.status(), fields_[i]);
     importers.push_back(*std::move(importer));
   }
-  const size_t end = batch.offset + batch.length;
-  for (size_t first = batch.offset; first < end; first += kImportedRows) {
-    Chunk chunk{std::vector<Vector>(fields_.size()), std::min(kImportedRows, end - first)};
-    STARBIT_RETURN_IF_ERROR(work.ParallelFor(fields_.size(), [&](size_t i, size_t) {
-      StatusOr<Vector> column = importers[i].Import(first, chunk.rows);
-      if (!column.ok()) return InColumn(column.status(), fields_[i]);
+  const size_t step = is_parallel_ ? kImportedRows : 2 * kChunkRows;
+  for (size_t done = 0; done < rows; done += step) {
+    Chunk chunk{std::vector<Vector>(positions.size()), std::min(step, rows - done)};
+    const auto import_column = [&](size_t i, size_t /*worker*/) {
+      StatusOr<Vector> column = importers[i].Import(batch.offset + first + done, chunk.rows);
+      if (!column.ok()) return InColumn(column.status(), fields_[positions[i]]);
       chunk.columns[i] = *std::move(column);
       return OkStatus();
-    }));
+    };
+    if (is_parallel_) STARBIT_RETURN_IF_ERROR(work.ParallelFor(positions.size(), import_column));
+    for (size_t i = 0; i < positions.size() && !is_parallel_; ++i)
+      STARBIT_RETURN_IF_ERROR(import_column(i, 0));
     STARBIT_RETURN_IF_ERROR(consume(chunk));
   }
   return OkStatus();

@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <utility>
@@ -100,6 +101,8 @@ class ZstdSource final : public DecompressingSource {
  public:
   ZstdSource(ByteSourcePtr compressed, const std::string& name)
       : DecompressingSource(std::move(compressed), name, "zstd") {
+    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, 31);  // The most that --long writes.
+
     if (context_ == nullptr) throw std::bad_alloc();
   }
   ~ZstdSource() override { ZSTD_freeDCtx(context_); }
@@ -138,13 +141,23 @@ class Lz4Source final : public DecompressingSource {
 };
 
 struct Signature {
-  std::string_view magic;
+  std::string_view magic;  // '?' is any byte.
   std::string_view description;
 };
 
 constexpr auto kUnreadable = std::to_array<Signature>({
     {"\xFD\x37\x7A\x58", "compressed with xz; decompress it, or use gzip, zstd or lz4"},
-    {"BZh91AY&", "compressed with bzip2; decompress it, or use gzip, zstd or lz4"},
+    {"BZh?1AY&", "compressed with bzip2; decompress it, or use gzip, zstd or lz4"},
+    {"\x02\x21\x4C\x18", "in the legacy format of lz4; decompress it, or compress it without -l"},
+    {"7z\xBC\xAF", "a 7-Zip archive; extract it"},
+    {"ARROW1", "an Arrow or Feather file; save it as Parquet, or append it through Python"},
+    {"FEA1", "a Feather file of Arrow's first version; save it as Parquet"},
+    {"\xFF\xFF\xFF\xFF", "an Arrow stream; save it as Parquet, or append it through Python"},
+    {"Obj\x01", "an Avro file; save it as Parquet"},
+    {"\x89HDF", "an HDF5 file; save it as Parquet"},
+    {"SQLite f", "a SQLite database; export its tables as CSV"},
+    {"%PDF-", "a PDF document"},
+    {"<?xml ", "XML; convert it to CSV or JSON"},
     {"PK\x03\x04", "a zip archive or a workbook; extract it, or save it as CSV"},
     {"\xD0\xCF\x11\xE0", "a workbook; save it as CSV"},
 });
@@ -162,7 +175,8 @@ StatusOr<ByteSourcePtr> Decompressed(ByteSourcePtr source, std::string_view magi
     return std::make_unique<Lz4Source>(std::move(source), name);
   }
   for (const Signature& signature : kUnreadable) {
-    if (magic.starts_with(signature.magic)) {
+    const auto fits = [](char wanted, char byte) { return wanted == '?' || wanted == byte; };
+    if (std::ranges::equal(signature.magic, magic.substr(0, signature.magic.size()), fits)) {
       return InvalidArgument(name, " is ", signature.description);
     }
   }

@@ -1,7 +1,6 @@
 #include "formats/input/input_file.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,8 +15,9 @@
 namespace starbit {
 namespace {
 
-constexpr std::string_view kStandardInput = "-";
 constexpr size_t kMagicBytes = 8;
+
+}  // namespace
 
 Status InputError(std::string_view action, std::string_view name) {
   const int error = errno;
@@ -25,48 +25,6 @@ Status InputError(std::string_view action, std::string_view name) {
       StrCat("cannot ", action, " ", name, ": ", std::generic_category().message(error));
   if (error == ENOSPC) return absl::ResourceExhaustedError(message);
   return error == ENOENT ? absl::NotFoundError(message) : absl::UnavailableError(message);
-}
-
-Status AddGlobMatches(const std::string& pattern, std::vector<std::string>& files) {
-  glob_t matches{};
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
-  // A folder that cannot be listed must not pass for an empty one.
-  const auto stops = [](const char* /*path*/, int error) -> int {
-    return error != ENOENT && error != ENOTDIR;
-  };
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of ~ is.
-  const int outcome = glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, stops, &matches);
-  if (outcome != 0 && outcome != GLOB_NOMATCH) return InputError("list", pattern);
-  const auto before = std::ssize(files);
-  for (const std::string_view match : std::span(matches.gl_pathv, matches.gl_pathc)) {
-    if (!match.ends_with('/')) files.emplace_back(match);
-  }
-  std::sort(files.begin() + before, files.end());
-  if (std::ssize(files) > before) return OkStatus();
-  return absl::NotFoundError(StrCat("no file matches ", pattern));
-}
-
-}  // namespace
-
-StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths) {
-  if (paths.empty()) return InvalidArgument("no file is named");
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    if (path.find('\0') != std::string::npos) return InvalidArgument("a path cannot hold NUL");
-    struct stat file {};
-    if (path == kStandardInput || stat(path.c_str(), &file) == 0) {
-      if (S_ISDIR(file.st_mode)) {
-        return InvalidArgument(path, " is a directory",
-                               Remedy("name its files, as in '", path, "/*.csv'"));
-      }
-      files.push_back(path);
-    } else if (path.find_first_of("*?[") == std::string::npos) {
-      return InputError("open", path);
-    } else {
-      STARBIT_RETURN_IF_ERROR(AddGlobMatches(path, files));
-    }
-  }
-  return files;
 }
 
 std::optional<uint64_t> TotalFileBytes(const std::vector<std::string>& paths) {

@@ -10,9 +10,10 @@
 
 namespace starbit {
 
-// Replaces each glob by its files, in the order of their names. NotFound if a file is missing or a
-// glob matches none. A path that exists is never a glob.
-StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths);
+inline constexpr std::string_view kStandardInput = "-";
+
+// From errno, as in "cannot open sale.csv: Permission denied".
+Status InputError(std::string_view action, std::string_view name);
 
 // The size of all the files, or nullopt if one is a pipe.
 std::optional<uint64_t> TotalFileBytes(const std::vector<std::string>& paths);

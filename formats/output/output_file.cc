@@ -1,11 +1,13 @@
 #include "formats/output/output_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <system_error>
 #include <thread>
@@ -71,15 +73,23 @@ Status OutputFile::Open() {
   return fd_ >= 0 ? OkStatus() : Failure();
 }
 
-std::string OutputFile::working_path() const {
-  return temporary_path_.empty() ? StrCat("/proc/self/fd/", fd_) : temporary_path_;
+Status OutputFile::WriteByPath(absl::FunctionRef<Status(const std::string& path)> write) {
+  if (!temporary_path_.empty()) return write(temporary_path_);
+  const std::unique_ptr<FILE, int (*)(FILE*)> scratch(std::tmpfile(), std::fclose);
+  if (scratch == nullptr) return Failure();
+  STARBIT_RETURN_IF_ERROR(write(StrCat("/proc/self/fd/", fileno(scratch.get()))));
+  std::string bytes(size_t{256} << 10, '\0');
+  while (const size_t size = std::fread(bytes.data(), 1, bytes.size(), scratch.get()))
+    STARBIT_RETURN_IF_ERROR(Append({bytes.data(), size}));
+  return std::ferror(scratch.get()) == 0 ? OkStatus() : Failure();
 }
 
 Status OutputFile::Append(std::string_view bytes) {
   STARBIT_RETURN_IF_ERROR(origin_.Check(name_));
   while (!bytes.empty()) {
     const ssize_t count = write(fd_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return Failure();
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return Failure();
+    if (pollfd full{.fd = fd_, .events = POLLOUT}; count < 0) poll(&full, 1, -1);
     bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
   // Waits for the earlier bytes and sends these off. That leaves little for the final sync, which

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <absl/functional/function_ref.h>
+
 #include "base/fork.h"
 #include "base/status.h"
 
@@ -21,8 +23,8 @@ class OutputFile {
   ~OutputFile();
 
   Status Append(std::string_view bytes);
-  // For a library that writes by path, instead of Append.
-  std::string working_path() const;
+  // Instead of Append, for a library that writes by path and seeks.
+  Status WriteByPath(absl::FunctionRef<Status(const std::string& path)> write);
 
   // Replaces any file that was there, durably.
   Status Commit();

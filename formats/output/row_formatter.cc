@@ -32,6 +32,7 @@ RowFormatter::RowFormatter(FileFormat format, const ExportOptions& options)
 StatusOr<RowFormatter> RowFormatter::Make(std::span<const Field> fields, FileFormat format,
                                           const ExportOptions& options) {
   RowFormatter formatter(format, options);
+  formatter.is_one_column_ = fields.size() == 1;
   if (BreaksBareField(formatter.null_text_, formatter.delimiter_)) {
     return InvalidArgument("the text for NULL cannot hold the delimiter, a quote or a line end");
   }
@@ -86,9 +87,11 @@ void RowFormatter::AppendField(const Vector& column, size_t row, std::string& ou
 
 void RowFormatter::AppendDelimitedText(std::string_view text, std::string& out) const {
   const bool is_guarded = guard_formulas_ && StartsFormula(text);
-  // A spreadsheet may split at another delimiter, and find a formula after it.
+  // A spreadsheet may split at another delimiter, and find a formula after it. A file of one
+  // column shows a reader no delimiter of its own.
   const bool could_be_split =
-      guard_formulas_ && text.find_first_of(",;\t") != std::string_view::npos;
+      (guard_formulas_ && text.find_first_of(",;\t") != std::string_view::npos) ||
+      (is_one_column_ && text.find_first_of(kUsualDelimiters) != std::string_view::npos);
   if (!is_guarded && !could_be_split && !text.empty() && text != null_text_ &&
       !text.starts_with("\uFEFF") && !BreaksBareField(text, delimiter_)) {
     out += text;

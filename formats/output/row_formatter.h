@@ -31,6 +31,7 @@ class RowFormatter {
   char delimiter_;
   std::string null_text_;
   bool guard_formulas_;
+  bool is_one_column_ = false;
   std::string header_;
   std::vector<std::string> keys_;  // In JSON, each with the punctuation round it.
 };

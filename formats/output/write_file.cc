@@ -5,7 +5,7 @@
 
 #include "formats/column_names.h"
 #include "formats/output/compress.h"
-#include "formats/parquet/parquet_file.h"
+#include "formats/parquet/write_parquet.h"
 
 namespace starbit {
 namespace {
@@ -88,6 +88,12 @@ Status TextFileWriter::Commit() {
 
 Status WriteFile(const std::string& path, std::vector<Field> fields, const ChunkSource& rows,
                  const ExportOptions& options, const WorkContext& work) {
+  if (const std::string_view kind = HintsOfName(path).foreign_extension;
+      !kind.empty() && !options.format) {
+    return InvalidArgument(
+        "cannot write ", path, ": the format .", kind, " is not supported",
+        Remedy("write .csv, .tsv, .jsonl or .parquet, or set the option format"));
+  }
   // Readers keep only one column of a name.
   const std::vector<std::string> names = DistinctNames(NamesOfFields(fields));
   for (size_t i = 0; i < fields.size(); ++i) fields[i].name = names[i];
@@ -97,8 +103,9 @@ Status WriteFile(const std::string& path, std::vector<Field> fields, const Chunk
     STARBIT_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
     const Compression compression =
         options.compression.value_or(HintsOfName(path).compression.value_or(Compression::kSnappy));
-    STARBIT_RETURN_IF_ERROR(
-        WriteParquet(file->working_path(), std::move(fields), rows, compression, work.memory));
+    STARBIT_RETURN_IF_ERROR(file->WriteByPath([&](const std::string& working_path) {
+      return WriteParquet(working_path, std::move(fields), rows, compression, work.memory);
+    }));
     return file->Commit();
   }
   STARBIT_ASSIGN_OR_RETURN(const auto writer, TextFileWriter::Create(path, fields, options, work));

@@ -38,6 +38,8 @@ bool FitsUnchanged(const Vector& values, const ColumnSchema& column) {
 
 ConvertedColumn ConvertExactly(const Vector& values, size_t position, const ColumnSchema& column,
                                const LoadOptions& options) {
+  if (values.type() == column.type && !column.not_null && column.max_characters == 0)
+    return {values};
   const Vector flat = values.Flatten();
   if (FitsUnchanged(flat, column)) return {flat.Retyped(column.type)};
 
@@ -55,14 +57,7 @@ ConvertedColumn ConvertExactly(const Vector& values, size_t position, const Colu
                              flat.IsNull(row) ? Cell::Form::kNull : form));
   }
 
-  Spelling spelling{DecimalMark::kLikelyPoint, options.date_order, options.date_order.has_value()};
-  spelling.option_style = options.option_style;
-  spelling.time_zone = TimeZone::Find(options.time_zone).value_or(TimeZone());
-  if (options.decimal_separator.has_value()) {
-    spelling.decimal_mark =
-        options.decimal_separator == ',' ? DecimalMark::kComma : DecimalMark::kPoint;
-  }
-  ColumnBuilder builder(column, spelling, options.null_text, cells.size());
+  ColumnBuilder builder(column, SpellingOf(options), options.null_text, cells.size());
   ConvertedColumn converted;
   for (const BadCell& bad : builder.Append({cells.data(), 1, cells.size(), true})) {
     converted.faults.push_back(

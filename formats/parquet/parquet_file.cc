@@ -1,124 +1,19 @@
 #include "formats/parquet/parquet_file.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <set>
+#include <limits>
 #include <utility>
 
-#include "compute/eval/cast.h"
 #include "compute/text/text.h"
-#include "formats/arrow/stream_reader.h"
-#include "formats/parquet/exact_conversion.h"
+#include "formats/file_options.h"
 #include "formats/parquet/load_backend.h"
-#include "formats/text/column_builder.h"
 
 namespace starbit {
 namespace {
 
-using BackendMessage = std::array<char, 1024>;
-
-StatusOr<ArrowStreamReader> OpenParquet(const InputFile& file,
-                                        std::span<const char* const> columns) {
-  STARBIT_ASSIGN_OR_RETURN(const ParquetBackend* backend, GetParquetBackend());
-  Owned<ArrowArrayStream> stream;
-  BackendMessage message{};
-  if (backend->read(file.stored_path().c_str(), columns.data(), columns.size(), stream.get(),
-                    message.data(), message.size()) != 0) {
-    return InvalidArgument("cannot read ", file.name(), " as Parquet: ", message.data());
-  }
-  StatusOr<ArrowStreamReader> reader = ArrowStreamReader::Open(stream.get());
-  if (!reader.ok()) return WithContext(reader.status(), file.name());
-  return reader;
+Status Unreadable(const InputFile& file, const BackendMessage& message) {
+  return InvalidArgument("cannot read ", file.name(), " as Parquet: ", message.data());
 }
-
-class ParquetRows {
- public:
-  ParquetRows(const InputFile& file, std::span<const ColumnSchema> columns,
-              std::span<const std::optional<size_t>> sources, ReadContext& context)
-      : file_(file), columns_(columns), sources_(sources), context_(context) {}
-
-  Status Read(ConsumeRows consume) {
-    STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, OpenWantedFields());
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (sources_[i].has_value()) reader.Prefer(places_[i], columns_[i].type);
-    }
-    Status own_status;
-    const Status status = reader.Read(context_.work, [&](const Chunk& batch) {
-      own_status = Convert(batch, consume);
-      return own_status;
-    });
-    context_.progress.bytes_done += TotalFileBytes({file_.stored_path()}).value_or(0);
-    const bool blames_file =
-        own_status.ok() && (absl::IsInvalidArgument(status) || absl::IsOutOfRange(status));
-    return blames_file ? WithContext(status, file_.name()) : status;
-  }
-
- private:
-  StatusOr<ArrowStreamReader> OpenWantedFields() {
-    STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader whole, OpenParquet(file_, {}));
-    const std::vector<Field>& fields = whole.fields();
-    std::set<std::string_view> distinct;
-    for (const Field& field : fields) distinct.insert(field.name);
-    std::vector<const char*> wanted;
-    for (const std::optional<size_t> source : sources_) {
-      if (source >= fields.size()) return FailedPrecondition(file_.name(), " has changed");
-      places_.push_back(wanted.size());
-      if (source.has_value()) wanted.push_back(fields[*source].name.c_str());
-    }
-    if (wanted.size() == fields.size() || distinct.size() < fields.size()) {
-      for (size_t i = 0; i < sources_.size(); ++i) places_[i] = sources_[i].value_or(0);
-      return whole;
-    }
-    if (wanted.empty()) wanted.push_back(fields[0].name.c_str());  // For the number of rows.
-    return OpenParquet(file_, wanted);
-  }
-
-  Status Convert(const Chunk& batch, ConsumeRows consume) {
-    std::vector<ConvertedColumn> converted(columns_.size());
-    STARBIT_RETURN_IF_ERROR(context_.work.ParallelFor(columns_.size(), [&](size_t i, size_t) {
-      converted[i] = sources_[i].has_value()
-                         ? ConvertExactly(batch.columns[places_[i]], *sources_[i], columns_[i],
-                                          context_.options)
-                         : ConvertedColumn{Vector::Repeat(columns_[i].Default(), batch.rows)};
-      return OkStatus();
-    }));
-    Chunk chunk{.rows = batch.rows};
-    std::map<size_t, const ConvertedColumn::Fault*> faults;
-    for (ConvertedColumn& column : converted) {
-      chunk.columns.push_back(std::move(column.values));
-      for (const ConvertedColumn::Fault& fault : column.faults) faults.emplace(fault.row, &fault);
-    }
-    std::vector<size_t> bad_rows;
-    for (const auto& [row, fault] : faults) {
-      STARBIT_RETURN_IF_ERROR(Reject(batch, *fault));
-      bad_rows.push_back(row);
-    }
-    rows_read_ += batch.rows;
-    if (!bad_rows.empty()) chunk = WithoutRows(chunk, bad_rows);
-    context_.progress.rows += chunk.rows;
-    context_.ReportProgress();
-    return chunk.rows == 0 ? OkStatus() : consume(chunk);
-  }
-
-  Status Reject(const Chunk& batch, const ConvertedColumn::Fault& fault) {
-    const uint64_t number = rows_read_ + fault.row + 1;
-    const std::string place = StrCat(file_.name(), ", row ", number);
-    if (fault.is_fatal) return InvalidArgument(place, ": ", fault.problem);
-    std::string record;
-    for (const Vector& column : batch.columns) {
-      record += StrCat(record.empty() ? "" : ", ", ToSqlLiteral(column.Get(fault.row)));
-    }
-    return context_.Reject(place, {file_.name(), number, fault.problem, record});
-  }
-
-  const InputFile& file_;
-  const std::span<const ColumnSchema> columns_;
-  const std::span<const std::optional<size_t>> sources_;
-  ReadContext& context_;
-  std::vector<size_t> places_;  // Of each column's source in the stream.
-  uint64_t rows_read_ = 0;
-};
 
 }  // namespace
 
@@ -129,47 +24,98 @@ bool IsParquet(const InputFile& file, const LoadOptions& options) {
          HintsOfName(file.name()).format == FileFormat::kParquet;
 }
 
-StatusOr<std::vector<Field>> ReadParquetFields(const InputFile& file) {
-  STARBIT_ASSIGN_OR_RETURN(const ArrowStreamReader reader, OpenParquet(file, {}));
-  return reader.fields();
+ParquetFile::ParquetFile(InputFile file, const ParquetBackend& backend, ParquetFooter& footer)
+    : file_(std::move(file)),
+      backend_(backend),
+      handle_(footer.file, backend.close),
+      group_rows_(footer.group_rows, footer.group_count),
+      is_int96_(footer.is_int96) {
+  Owned<ArrowSchema> schema(&footer.schema);
+  for (const ArrowSchema* child : std::span(schema->children, schema->n_children))
+    fields_.push_back(ParseArrowField(*child));
 }
 
-Status ReadParquet(const InputFile& file, std::span<const ColumnSchema> columns,
-                   std::span<const std::optional<size_t>> sources, ReadContext& context,
-                   ConsumeRows consume) {
-  return ParquetRows(file, columns, sources, context).Read(consume);
-}
-
-Status WriteParquet(const std::string& path, std::vector<Field> fields, const ChunkSource& rows,
-                    Compression compression, const MemoryBudget& memory) {
+StatusOr<std::shared_ptr<const ParquetFile>> ParquetFile::Open(const InputFile& file) {
   STARBIT_ASSIGN_OR_RETURN(const ParquetBackend* backend, GetParquetBackend());
-  Status rows_status;  // The stream would keep only its message.
-  Owned<ArrowArrayStream> stream;
-  // Parquet's own interval has no sign and only milliseconds, so these are written as text.
-  std::vector<size_t> intervals;
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].type.id != TypeId::kInterval) continue;
-    fields[i].type = TypeId::kVarchar;
-    intervals.push_back(i);
-  }
-  const auto next = [&] {
-    StatusOr<std::optional<Chunk>> chunk = rows();
-    rows_status.Update(chunk.status());
-    for (size_t i = 0; i < intervals.size() && chunk.ok() && chunk->has_value(); ++i) {
-      Vector& column = (*chunk)->columns[intervals[i]];
-      column = CastOperand({column.Flatten()}, TypeId::kVarchar)->values;
-    }
-    return chunk;
-  };
-  ExportArrowStream(std::move(fields), next, stream.get());
+  ParquetFooter footer{};
   BackendMessage message{};
-  const auto group_bytes = static_cast<int64_t>(
-      std::clamp<uint64_t>(memory.limit_bytes() / 8, kParquetBatchBytes, kParquetRowGroupBytes));
-  const int failure = backend->write(path.c_str(), std::string(NameOf(compression)).c_str(),
-                                     group_bytes, stream.get(), message.data(), message.size());
-  STARBIT_RETURN_IF_ERROR(rows_status);
-  if (failure == 0) return OkStatus();
-  return absl::UnavailableError(StrCat("cannot write Parquet: ", message.data()));
+  if (backend->open(file.stored_path().c_str(), &footer, message.data(), message.size()) != 0)
+    return Unreadable(file, message);
+  return std::shared_ptr<const ParquetFile>(new ParquetFile(file, *backend, footer));
+}
+
+StatusOr<ArrowStreamReader> ParquetFile::Read(size_t group, std::span<const size_t> fields,
+                                              bool int96_as_nanoseconds) const {
+  const ParquetRequest request = {group, fields.data(), fields.size(), int96_as_nanoseconds};
+  Owned<ArrowArrayStream> stream;
+  BackendMessage message{};
+  if (backend_.read(handle_.get(), &request, stream.get(), message.data(), message.size()) != 0)
+    return Unreadable(file_, message);
+  StatusOr<ArrowStreamReader> reader = ArrowStreamReader::Open(stream.get());
+  if (!reader.ok()) return WithContext(reader.status(), file_.name());
+  return reader;
+}
+
+// Faults are left to whoever reads the rows.
+bool ParquetFile::StartsWithText(size_t field, const WorkContext& work) const {
+  if (group_rows_.empty()) return true;
+  StatusOr<ArrowStreamReader> reader = Read(0, {&field, 1});
+  if (!reader.ok()) return true;
+  reader->Prefer(0, TypeId::kBlob);
+  bool is_text = true;
+  const auto examine = [&](const Chunk& rows) {
+    const Vector flat = rows.columns[0].Flatten();
+    is_text &= std::all_of(flat.data<std::string_view>(), flat.data<std::string_view>() + rows.rows,
+                           IsValidUtf8);
+    return OkStatus();
+  };
+  reader->ReadNext(work, examine).IgnoreError();
+  return is_text;
+}
+
+std::vector<Field> ParquetFile::ChooseFields(const ReadContext& context) const {
+  std::vector<Field> chosen;
+  for (const ArrowField& field : fields_) {
+    const TypeId other = field.type.other_reading;
+    const bool takes_other = other == TypeId::kBlob ? !StartsWithText(chosen.size(), context.work)
+                                                    : other == TypeId::kTimestampTz &&
+                                                          !context.options.time_zone.empty();
+    chosen.push_back({field.name, takes_other ? other : field.type.type});
+  }
+  return chosen;
+}
+
+std::vector<ValueBounds> ParquetFile::BoundsOf(size_t field, Type type,
+                                               const WorkContext& work) const {
+  std::vector<ValueBounds> bounds(group_rows_.size());
+  const ArrowType& own = fields_[field].type;
+  if (own.layout >= ArrowLayout::kStruct || is_int96(field) ||
+      (own.type != type && own.other_reading != type.id)) {
+    return bounds;
+  }
+  Owned<ArrowArrayStream> stream;
+  BackendMessage message{};
+  if (backend_.read_bounds(handle_.get(), field, stream.get(), message.data(), message.size()) != 0)
+    return bounds;
+  StatusOr<ArrowStreamReader> reader = ArrowStreamReader::Open(stream.get());
+  if (!reader.ok()) return bounds;
+  for (const size_t end : {0, 1}) reader->Prefer(end, type);
+  size_t group = 0;
+  const auto take = [&](const Chunk& rows) {
+    for (size_t row = 0; row < rows.rows && group < bounds.size(); ++row, ++group) {
+      const Value nulls = rows.columns[2].Get(row);
+      ValueBounds& known = bounds[group];
+      known.may_have_nulls = nulls.is_null() || nulls.As<int64_t>() > 0;
+      if (rows.columns[0].type() != type) continue;
+      known.min = rows.columns[0].Get(row);
+      // The bounds leave out NaN, which is the greatest value.
+      known.max = type.is_floating() ? Value::Of(type, std::numeric_limits<double>::quiet_NaN())
+                                     : rows.columns[1].Get(row);
+    }
+    return OkStatus();
+  };
+  reader->Read(work, take).IgnoreError();
+  return bounds;
 }
 
 }  // namespace starbit

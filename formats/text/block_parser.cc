@@ -37,6 +37,7 @@ class BlockConverter {
   ParsedBlock Convert() && {
     while (!tiler_->done() && MayGoOn(block_, options_)) ConvertChunk();
     block_.lines = tiler_->lines_read();
+    block_.doubt = tiler_->doubt();
     return std::move(block_);
   }
 
@@ -65,6 +66,7 @@ class BlockConverter {
     for (size_t i = 0; i < targets_.size(); ++i) {
       std::optional<ColumnBuilder>& builder = builders[i];
       if (builder) block_.null_words[i] |= builder->null_words();
+      if (builder && builder->has_borrowed()) block_.borrowers.insert(i);
       chunk.columns.push_back(builder ? std::move(*builder).Finish()
                                       : Vector::Repeat(targets_[i].schema->Default(), chunk.rows));
     }
@@ -151,6 +153,8 @@ ParsedBlock SurveyBlock(std::string_view text, const Layout& layout, const LoadO
   block.names = tiler->names();
   block.surveys.resize(block.names.size());
   block.lines = tiler->lines_read();
+  block.doubt = tiler->doubt();
+  block.clashing_names = tiler->clashing_names();
   return block;
 }
 

@@ -23,15 +23,18 @@ struct ParsedBlock {
   size_t lines = 0;
   // In order. Work on the block ends once they are too many for the load.
   std::vector<BadRecord> bad_records;
+  std::optional<BadRecord> doubt;  // As in Tiler.
 
   // From ConvertBlock.
   std::vector<Chunk> chunks;
   std::vector<NullWordSet> null_words;  // For each target, as in ColumnBuilder.
+  std::set<size_t> borrowers;           // The targets that have relied on a borrowed spelling.
   size_t empty_rows = 0;                // Those that are kept.
 
   // From SurveyBlock, for each field.
   std::vector<std::string> names;
   std::vector<ColumnSurvey> surveys;
+  std::set<std::string> clashing_names;  // As in Tiler.
 };
 
 ParsedBlock ConvertBlock(std::string_view text, const Layout& layout,

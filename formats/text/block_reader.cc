@@ -20,6 +20,11 @@ StatusOr<std::string_view> BlockReader::Start(size_t least_lines) {
   return unread_;
 }
 
+Status BlockReader::ConvertArray(JsonArrayLines& array, std::span<char> text) const {
+  STARBIT_RETURN_IF_ERROR(array.Convert(text));
+  return source_ended_ ? array.CheckClosed() : OkStatus();
+}
+
 StatusOr<std::string_view> BlockReader::Next(Dialect dialect, Buffer& buffer) {
   if (done()) return std::string_view();
   while (true) {
@@ -31,6 +36,7 @@ StatusOr<std::string_view> BlockReader::Next(Dialect dialect, Buffer& buffer) {
       STARBIT_ASSIGN_OR_RETURN(const size_t count, source_->Read({data + size, wanted - size}));
       size += count;
       source_ended_ = size < wanted;
+      if (array_) STARBIT_RETURN_IF_ERROR(ConvertArray(*array_, {data + size - count, count}));
     }
     if (source_ended_) {
       unread_.clear();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "base/buffer.h"
 #include "formats/input/byte_source.h"
 #include "formats/text/dialect.h"
+#include "formats/text/json_array.h"
 
 namespace starbit {
 
@@ -35,13 +37,19 @@ class BlockReader {
   // Drops the first `bytes` of the sample.
   void Skip(size_t bytes) { unread_.erase(0, bytes); }
 
+  // The text from here on is a JSON array, and the blocks are to be its JSON Lines.
+  Status ReadAsJsonArray() { return ConvertArray(array_.emplace(), unread_); }
+
   bool done() const { return source_ended_ && unread_.empty(); }
 
  private:
+  Status ConvertArray(JsonArrayLines& array, std::span<char> text) const;
+
   const std::unique_ptr<ByteSource> source_;
   const size_t block_bytes_;
   std::string unread_;
   bool source_ended_ = false;
+  std::optional<JsonArrayLines> array_;
 };
 
 }  // namespace starbit

@@ -5,15 +5,17 @@
 
 #include "base/strings.h"
 #include "compute/text/text.h"
-#include "formats/text/dialect.h"
 
 namespace starbit {
 
 size_t Cell::Unescape(char* target) const {
   size_t written = 0;
   for (size_t i = 0; i < size; ++i) {
+    if (form == Form::kEscaped && data[i] == escape && i + 1 < size &&
+        (data[i + 1] == quote || data[i + 1] == escape)) {
+      ++i;
+    }
     target[written++] = data[i];
-    if (data[i] == kQuote && form == Form::kEscaped) ++i;
   }
   return written;
 }

@@ -12,7 +12,7 @@ struct Cell {
   enum class Form : uint8_t {
     kBare,
     kQuoted,
-    kEscaped,  // Quoted, with doubled quotes inside.
+    kEscaped,  // Quoted, with escapes inside.
     // The others come from formats that have types. Their text never stands for NULL.
     kString,
     kLiteral,  // A number, true or false.
@@ -37,6 +37,8 @@ struct Cell {
   const char* data;
   uint32_t size;
   Form form;
+  char quote;  // These two are set only for kEscaped.
+  char escape;
 };
 
 // One field of some consecutive records. kPaddingBytes after each cell must be readable.

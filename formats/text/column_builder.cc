@@ -60,7 +60,11 @@ inline void CopyPadded(const Cell& cell, char* target) {
   }
 }
 
-std::string RefusalOf(ParseOutcome outcome, Type type) {
+std::string RefusalOf(ParseOutcome outcome, Type type, OptionStyle style = {}) {
+  if (outcome == ParseOutcome::kRounded && !type.is_numeric() && type.id != TypeId::kDate) {
+    return StrCat("cannot be stored exactly as ", type.ToString(), "; ",
+                  NameOption(style, "round_nanoseconds"), " rounds it");
+  }
   if (outcome == ParseOutcome::kRounded) return "cannot be stored exactly as " + type.ToString();
   if (outcome == ParseOutcome::kOutOfRange) return "is out of range for " + type.ToString();
   return "is not a valid " + type.ToString();
@@ -72,6 +76,7 @@ std::string AdviceFor(std::string_view text, Type type, const Spelling& spelling
                   AdviseOption(spelling.option_style, "null", QuoteString(text)));
   }
   if (type.is_numeric()) {
+    if (!SplitMoney(text).currency.empty()) return "; its currency is not that of the first rows";
     const char other_mark = spelling.decimal_mark == DecimalMark::kComma ? '.' : ',';
     if (!PlainNumber(text, other_mark).has_value()) return "";
     return StrCat("; the decimal separator is taken to be '", other_mark == '.' ? "," : ".",
@@ -104,9 +109,15 @@ std::string AmbiguityOf(Respelled::Outcome outcome, Type type, const Spelling& s
 }
 
 template <typename T>
-ParseOutcome ParseInZone(std::string_view text, Type type, const TimeZone& zone, T& value) {
+ParseOutcome ParseAsSpelled(std::string_view text, Type type, const Spelling& spelling, T& value) {
   if constexpr (std::is_same_v<T, int64_t>) {
-    if (type.id == TypeId::kTimestampTz) return ParseInstant(text, zone, value);
+    if (type.traits().family == TypeFamily::kTime && type.id != TypeId::kDate) {
+      const ParseOutcome outcome = type.id == TypeId::kTimestampTz
+                                       ? ParseInstant(text, spelling.time_zone, value)
+                                       : ParseText(text, type, value);
+      return outcome == ParseOutcome::kRounded && spelling.rounds_nanoseconds ? ParseOutcome::kExact
+                                                                              : outcome;
+    }
   }
   return ParseText(text, type, value);
 }
@@ -232,12 +243,12 @@ void ColumnBuilder::Parse(const Cell& cell, size_t row, T& value) {
   const bool point_is_decimal = mark == DecimalMark::kPoint || mark == DecimalMark::kLikelyPoint ||
                                 cell.form == Cell::Form::kLiteral || !column_.type.is_numeric();
   if (point_is_decimal || text.find('.') == std::string_view::npos) {
-    const ParseOutcome outcome = ParseInZone(text, column_.type, spelling_.time_zone, value);
+    const ParseOutcome outcome = ParseAsSpelled(text, column_.type, spelling_, value);
     if (outcome == ParseOutcome::kExact) [[likely]]
       return;
     if (outcome != ParseOutcome::kMalformed) {
       value = T{};
-      return bad_cells_.push_back({row, RefusalOf(outcome, column_.type)});
+      return bad_cells_.push_back({row, RefusalOf(outcome, column_.type, spelling_.option_style)});
     }
   }
   // Some writers quote every field, and here quotes cannot make "" or "NA" a value.
@@ -254,14 +265,28 @@ void ColumnBuilder::ParseRespelled(std::string_view text, size_t row, T& value) 
   const Type type = column_.type;
   Respelled respelled;
   if (type.is_numeric()) {
+    const Money money = SplitMoney(text);
+    if (!money.currency.empty() && money.currency == spelling_.currency) text = money.amount;
     respelled = RespellNumber(text, spelling_.decimal_mark);
-  } else if (IsPointInTime(type)) {
-    respelled = RespellDate(text, spelling_);
+    has_borrowed_ = has_borrowed_ || (spelling_.is_mark_borrowed &&
+                                      RespellNumber(text, DecimalMark::kUnknown).outcome ==
+                                          Respelled::Outcome::kAmbiguous);
+    return Store(respelled, text, row, value);
   }
+  if (IsPointInTime(type)) {
+    respelled = RespellDate(text, spelling_);
+    has_borrowed_ = has_borrowed_ || (spelling_.is_order_borrowed && DependsOnOrder(text));
+  }
+  Store(respelled, text, row, value);
+}
+
+template <typename T>
+void ColumnBuilder::Store(const Respelled& respelled, std::string_view text, size_t row, T& value) {
+  const Type type = column_.type;
   if (respelled.outcome == Respelled::Outcome::kDone) {
-    const ParseOutcome outcome = ParseInZone(respelled.text, type, spelling_.time_zone, value);
+    const ParseOutcome outcome = ParseAsSpelled(respelled.text, type, spelling_, value);
     if (outcome == ParseOutcome::kExact) return;
-    bad_cells_.push_back({row, RefusalOf(outcome, type)});
+    bad_cells_.push_back({row, RefusalOf(outcome, type, spelling_.option_style)});
   } else if (respelled.outcome == Respelled::Outcome::kMalformed) {
     bad_cells_.push_back(
         {row, RefusalOf(ParseOutcome::kMalformed, type) + AdviceFor(text, type, spelling_)});

@@ -35,6 +35,8 @@ class ColumnBuilder {
 
   // Those that were met: as values in a text column, and as NULL in any other.
   NullWordSet null_words() const { return null_words_; }
+  // Whether some value had two readings, and a borrowed spelling has chosen one.
+  bool has_borrowed() const { return has_borrowed_; }
 
   Vector Finish() &&;
 
@@ -48,6 +50,8 @@ class ColumnBuilder {
   template <typename T>
   void ParseRespelled(std::string_view text, size_t row, T& value);
   template <typename T>
+  void Store(const Respelled& respelled, std::string_view text, size_t row, T& value);
+  template <typename T>
   void SetMissing(const Cell& cell, size_t row, T& value);
 
   const ColumnSchema& column_;
@@ -58,6 +62,7 @@ class ColumnBuilder {
   std::string_view default_text_;  // In `strings_`.
   size_t rows_ = 0;
   NullWordSet null_words_ = 0;
+  bool has_borrowed_ = false;
   std::vector<BadCell> bad_cells_;
 };
 

@@ -74,9 +74,24 @@ void ColumnSurvey::Add(const Cell& cell, const LoadOptions& options) {
   if (AddNumber(text, mark) || AddDate(text, options)) return;
   if (SameName(text, "true") || SameName(text, "false")) {
     traits_ |= kBoolean;
+  } else if (const Money money = SplitMoney(text);
+             !money.currency.empty() && AddAmount(money.amount, mark)) {
+    traits_ |= kMoney;
+    if (currency_.empty()) currency_ = money.currency;
   } else {
     AddOther(text);
   }
+}
+
+bool ColumnSurvey::AddAmount(std::string_view text, std::optional<char> given_mark) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  return AddNumber(text, given_mark);
+}
+
+void ColumnSurvey::AddFraction(std::string_view digits) {
+  traits_ |= kFraction | (digits.size() > 1 && digits.back() == '0' ? kPaddedFraction : 0U);
+  decimals_ = std::max(decimals_, digits.size());
+  fewest_decimals_ = std::min(fewest_decimals_, digits.size());
 }
 
 void ColumnSurvey::AddOther(std::string_view text) {
@@ -105,10 +120,7 @@ bool ColumnSurvey::AddShortNumber(std::string_view text) {
   if (whole == 0 || (whole > 1 && text[0] == '0')) return false;
   traits_ |= kNumber | (negative ? kMinusSign : 0U);
   whole_digits_ = std::max(whole_digits_, whole);
-  if (whole < text.size()) {
-    traits_ |= kFraction;
-    decimals_ = std::max(decimals_, text.size() - whole - 1);
-  }
+  if (whole < text.size()) AddFraction(text.substr(whole + 1));
   return true;
 }
 
@@ -127,6 +139,10 @@ bool ColumnSurvey::AddNumber(std::string_view text, std::optional<char> given_ma
   const std::string& plain = with_point ? *with_point : *with_comma;
   MeasureNumber(plain);
   const bool has_fraction = plain.find('.') != std::string::npos;
+  if (!has_fraction && plain.find('e') != std::string::npos &&
+      text.find_first_of("+-", 1) == std::string_view::npos) {
+    traits_ |= kBareExponent;
+  }
   if (given_mark) {
     if (has_fraction && given_mark == '.') traits_ |= kDecimalPoint;
     return true;
@@ -146,10 +162,7 @@ void ColumnSurvey::MeasureNumber(std::string_view plain) {
   if (negative) traits_ |= kMinusSign;
   if (whole > 1 && number[0] == '0') traits_ |= kLeadingZero;
   if (exponent < number.size()) traits_ |= kExponent;
-  if (whole < exponent) {
-    traits_ |= kFraction;
-    decimals_ = std::max(decimals_, exponent - whole - 1);
-  }
+  if (whole < exponent) AddFraction(number.substr(whole + 1, exponent - whole - 1));
   if (number.size() <= kSafeDoubleDigits && exponent == number.size()) return;
   int64_t integer = 0;
   if (ParseText(plain, TypeId::kBigInt, integer) == ParseOutcome::kOutOfRange) {
@@ -161,14 +174,18 @@ void ColumnSurvey::MeasureNumber(std::string_view plain) {
 bool ColumnSurvey::AddDate(std::string_view text, const LoadOptions& options) {
   int64_t micros = 0;
   uint32_t traits = kDate | (text.find(':') != std::string_view::npos ? kTime : 0U);
-  if (ParseText(text, TypeId::kTimestamp, micros) != ParseOutcome::kExact) {
+  const ParseOutcome worst =
+      options.round_nanoseconds ? ParseOutcome::kRounded : ParseOutcome::kExact;
+  if (text.find_first_of("Z+-U", text.find(':')) != std::string_view::npos) traits |= kOffset;
+  if (ParseText(text, TypeId::kTimestamp, micros) > worst) {
     // Eight digits are a date only to a column that is declared as one.
     if (std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return false;
     const Respelled date = RespellDate(
         text, {.date_order = options.date_order, .is_order_given = options.date_order.has_value()});
-    if (ParseText(date.text, TypeId::kTimestamp, micros) != ParseOutcome::kExact) return false;
+    if (ParseText(date.text, TypeId::kTimestamp, micros) > worst) return false;
     if (date.text.find(':') != std::string::npos) traits |= kTime;
     if (date.outcome == Respelled::Outcome::kAmbiguous) traits |= kEitherFirst;
+    if (!Has(kEitherFirst | kDependsOnOrder) && DependsOnOrder(text)) traits |= kDependsOnOrder;
     if (date.outcome == Respelled::Outcome::kShortYear) traits |= kShortYear;
     if (date.shown_order == DateOrder::kDayMonthYear) traits |= kDayFirst;
     if (date.shown_order == DateOrder::kMonthDayYear) traits |= kMonthFirst;
@@ -184,6 +201,8 @@ void ColumnSurvey::Merge(const ColumnSurvey& other) {
   values_ += other.values_;
   whole_digits_ = std::max(whole_digits_, other.whole_digits_);
   decimals_ = std::max(decimals_, other.decimals_);
+  fewest_decimals_ = std::min(fewest_decimals_, other.fewest_decimals_);
+  if (currency_.empty()) currency_ = other.currency_;
 }
 
 bool ColumnSurvey::HasOnly(uint32_t kinds) const {
@@ -204,7 +223,7 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
                          (Has(kPlusSign) && !Has(kMinusSign | kFraction | kExponent));
   // Between commas, "1,2" is as likely to be a list.
   const bool marks_clash = Has(kDecimalComma) && Has(kDecimalPoint | kCommasDelimit);
-  if (are_codes || marks_clash) return TypeId::kVarchar;
+  if (are_codes || marks_clash || Has(kMoney)) return TypeId::kVarchar;
 
   const uint32_t lone_fraction = mark == DecimalMark::kComma ? kLoneComma : kLonePoint;
   if (!Has(kFraction | kExponent | kNotFinite | lone_fraction)) {
@@ -218,6 +237,10 @@ Type ColumnSurvey::ChooseNumberType(DecimalMark mark) const {
 }
 
 std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
+  if (Has(kMoney) && 2 * texts_ < values_) {
+    return StrCat("if it holds amounts in ", currency_,
+                  ", give it a type such as DECIMAL(18,2) with ", NameOption(style, "types"));
+  }
   if (has_text() && !Has(kWords)) {
     return StrCat("if ", first_text_, " is a negative number, give it a number type with ",
                   NameOption(style, "types"));
@@ -240,6 +263,31 @@ std::optional<std::string> ColumnSurvey::AdviceOnText(OptionStyle style) const {
   return std::nullopt;
 }
 
+std::optional<std::string> ColumnSurvey::SignOfCodes() const {
+  if (Has(kBareExponent) && !Has(kDecimalPoint | kDecimalComma | kLonePoint)) return "1E5 and 10E4";
+  if (Has(kPaddedFraction) && fewest_decimals_ < decimals_) return "1.1 and 1.10";
+  return std::nullopt;
+}
+
+bool ColumnSurvey::Borrows(Type type, const Spelling& spelling) const {
+  if (IsPointInTime(type)) return spelling.is_order_borrowed && Has(kEitherFirst | kDependsOnOrder);
+  // 1.234 is a fraction unless something says otherwise.
+  const bool has_comma = spelling.decimal_mark == DecimalMark::kComma;
+  return type.is_numeric() && spelling.is_mark_borrowed &&
+         Has(kLoneComma | (has_comma ? kLonePoint : 0U));
+}
+
+std::string BorrowingWarning(std::string_view column, Type type, const Spelling& spelling) {
+  const bool has_comma = spelling.decimal_mark == DecimalMark::kComma;
+  const char* reading = type.is_numeric() ? (has_comma ? "a decimal comma" : "a decimal point")
+                        : spelling.date_order == DateOrder::kDayMonthYear ? "the day first"
+                                                                          : "the month first";
+  return StrCat("column ", QuoteName(column), " has values with two readings, and is read with ",
+                reading, " only since other columns are; ",
+                NameOption(spelling.option_style, type.is_numeric() ? "decimal" : "date_order"),
+                " decides for all");
+}
+
 bool ColumnSurvey::IsAmbiguous(Type type, const Spelling& spelling) const {
   if (type.is_string()) return false;
   if (!type.is_numeric()) return Has(kEitherFirst) && !spelling.date_order.has_value();
@@ -256,25 +304,21 @@ std::vector<Spelling> ColumnSurvey::ChooseSpellings(std::span<const ColumnSurvey
   }
   std::vector<Spelling> spellings;
   for (const ColumnSurvey& column : columns) {
-    Spelling& spelling = spellings.emplace_back();
-    spelling.option_style = options.option_style;
-    spelling.time_zone = TimeZone::Find(options.time_zone).value_or(TimeZone());
+    Spelling& spelling = spellings.emplace_back(SpellingOf(options));
+    spelling.currency = column.currency_;
     const ColumnSurvey& numbers = column.Has(kDecimalPoint | kDecimalComma) ? column : all;
-    if (options.decimal_separator.has_value()) {
-      if (options.decimal_separator == ',') spelling.decimal_mark = DecimalMark::kComma;
-    } else if (numbers.Has(kDecimalPoint) != numbers.Has(kDecimalComma)) {
-      if (numbers.Has(kDecimalComma)) spelling.decimal_mark = DecimalMark::kComma;
-    } else {
-      const bool commas_are_likely = numbers.Has(kSemicolonsDelimit | kDecimalComma);
-      spelling.decimal_mark = commas_are_likely ? DecimalMark::kUnknown : DecimalMark::kLikelyPoint;
+    if (!options.decimal_separator && numbers.Has(kDecimalPoint) != numbers.Has(kDecimalComma)) {
+      spelling.decimal_mark =
+          numbers.Has(kDecimalComma) ? DecimalMark::kComma : DecimalMark::kPoint;
+      spelling.is_mark_borrowed = &numbers == &all;
+    } else if (!options.decimal_separator && numbers.Has(kSemicolonsDelimit | kDecimalComma)) {
+      spelling.decimal_mark = DecimalMark::kUnknown;
     }
-
     const ColumnSurvey& dates = column.Has(kDayFirst | kMonthFirst) ? column : all;
-    spelling.date_order = options.date_order;
-    spelling.is_order_given = options.date_order.has_value();
     if (!spelling.is_order_given && dates.Has(kDayFirst) != dates.Has(kMonthFirst)) {
       spelling.date_order =
           dates.Has(kDayFirst) ? DateOrder::kDayMonthYear : DateOrder::kMonthDayYear;
+      spelling.is_order_borrowed = &dates == &all;
     }
   }
   return spellings;

@@ -30,8 +30,15 @@ class ColumnSurvey {
   // Why ChooseType leaves as text what looks like numbers or dates, if it does, and what to do.
   std::optional<std::string> AdviceOnText(OptionStyle style) const;
 
+  // What makes its numbers look like codes, two of which may be the same number.
+  std::optional<std::string> SignOfCodes() const;
+  bool has_offsets() const { return Has(kOffset); }
+
   // Whether some value has two readings under `spelling`.
   bool IsAmbiguous(Type type, const Spelling& spelling) const;
+
+  // Whether some value has two readings but for what `spelling` has borrowed.
+  bool Borrows(Type type, const Spelling& spelling) const;
 
   // A column that shows no spelling of its own follows the others, if they agree.
   static std::vector<Spelling> ChooseSpellings(std::span<const ColumnSurvey> columns,
@@ -69,11 +76,18 @@ class ColumnSurvey {
     kSemicolonsDelimit = 1U << 23,
 
     kWords = 1U << 24,  // Text that is no number even in a column declared as one, as (12) is.
+    kMoney = 1U << 25,
+    kPaddedFraction = 1U << 26,  // 1.10
+    kBareExponent = 1U << 27,    // 10E4
+    kOffset = 1U << 28,          // 10:00+02
+    kDependsOnOrder = 1U << 29,  // 03.04.2024, which alone has the day first.
   };
 
   bool Has(uint32_t any_of) const { return (traits_ & any_of) != 0; }
   bool HasOnly(uint32_t kinds) const;
   void AddOther(std::string_view text);
+  bool AddAmount(std::string_view text, std::optional<char> given_mark);
+  void AddFraction(std::string_view digits);
   bool AddShortNumber(std::string_view text);
   bool AddNumber(std::string_view text, std::optional<char> given_mark);
   void MeasureNumber(std::string_view plain);
@@ -89,6 +103,11 @@ class ColumnSurvey {
   std::string first_text_;  // As a message shows it.
   size_t whole_digits_ = 0;
   size_t decimals_ = 0;
+  size_t fewest_decimals_ = SIZE_MAX;  // Of those that have any.
+  std::string_view currency_;          // The first.
 };
+
+// For a column of which ColumnSurvey::Borrows holds.
+std::string BorrowingWarning(std::string_view column, Type type, const Spelling& spelling);
 
 }  // namespace starbit

@@ -166,4 +166,10 @@ Respelled RespellDate(std::string_view text, const Spelling& spelling) {
   return result;
 }
 
+bool DependsOnOrder(std::string_view date) {
+  const std::string day_first = RespellDate(date, {.date_order = DateOrder::kDayMonthYear}).text;
+  const std::string month_first = RespellDate(date, {.date_order = DateOrder::kMonthDayYear}).text;
+  return !day_first.empty() && !month_first.empty() && day_first != month_first;
+}
+
 }  // namespace starbit

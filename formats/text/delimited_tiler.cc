@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/file_options.h"
 #include "formats/text/record_splitter.h"
 #include "formats/text/tiler.h"
 
@@ -23,7 +24,7 @@ class DelimitedTiler final : public Tiler {
     tile.Reset(width_);
     tile.is_ascii = splitter_.is_ascii();
     max_rows = std::min(max_rows, tile.records.size());
-    while (tile.rows < max_rows && !splitter_.done()) {
+    while (tile.rows < max_rows && splitter_.SkipComments()) {
       const std::span<Cell> cells = tile.row(tile.rows);
       Tile::Record& record = tile.records[tile.rows];
       record = {splitter_.rest(), splitter_.lines_read()};
@@ -34,17 +35,44 @@ class DelimitedTiler final : public Tiler {
         return BadRecord{fault.lines_before, std::move(fault.problem), std::string(record.text),
                          fault.is_fatal};
       }
+      if (splitter_.lines_read() > record.lines_before + 1 && !doubt_) [[unlikely]]
+        DoubtLines(record);
       if (count == width_ && AreBlank(cells.last(layout_.padding))) {
         ++tile.rows;  // With one column that includes a blank line, which is how NULL is written.
       } else if (!HasOnlyDelimiters(record.text)) {
-        return BadRecord{record.lines_before, WrongFieldCount(cells, count),
+        return BadRecord{record.lines_before,
+                         WrongFieldCount(cells, count) + AdviceOn(record.text, count),
                          std::string(record.text)};
       }
     }
     return std::nullopt;
   }
 
+  std::optional<BadRecord> doubt() const override { return doubt_; }
+
  private:
+  // Two stray quotes make one record of whole rows.
+  void DoubtLines(const Tile::Record& record) {
+    const size_t lines = splitter_.lines_read() - record.lines_before;
+    const size_t delimiters = std::ranges::count(record.text, layout_.dialect.delimiter);
+    if (width_ == 1 || delimiters != lines * (width_ - 1)) return;
+    doubt_ = {record.lines_before,
+              StrCat("a quoted value spans ", lines,
+                     " lines, which could each be a row; if quotes are data, ",
+                     AdviseOption(layout_.dialect.option_style, "quote", "none"))};
+  }
+
+  std::string AdviceOn(std::string_view record, size_t count) const {
+    const auto option = [&](std::string_view name) {
+      return NameOption(layout_.dialect.option_style, name);
+    };
+    if (record.starts_with('#')) return StrCat("; ", option("comment"), " leaves out such lines");
+    if (count <= width_) return "";
+    if (record.find(std::string{layout_.dialect.delimiter, ' ', '"'}) != std::string_view::npos)
+      return StrCat(", and ", option("skip_spaces"), " if a space comes before them");
+    return StrCat(", and if this is the header, ", option("skip"), " leaves out the lines above");
+  }
+
   static bool AreBlank(std::span<const Cell> cells) {
     return std::all_of(cells.begin(), cells.end(),
                        [](const Cell& cell) { return cell.is_blank(); });
@@ -72,6 +100,7 @@ class DelimitedTiler final : public Tiler {
   const Layout& layout_;
   const size_t width_;
   RecordSplitter splitter_;
+  std::optional<BadRecord> doubt_;
 };
 
 }  // namespace

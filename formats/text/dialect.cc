@@ -31,8 +31,9 @@ size_t AfterLast(std::string_view text, char byte) {
 // An empty run at the start if there is none.
 QuoteRun LastFixedPoint(std::string_view text, Dialect dialect) {
   while (true) {
-    QuoteRun run{.end = AfterLast(text, kQuote)};
-    run.begin = text.substr(0, run.end).find_last_not_of(kQuote) + 1;
+    const auto quote = static_cast<char>(dialect.quote);
+    QuoteRun run{.end = AfterLast(text, quote)};
+    run.begin = text.substr(0, run.end).find_last_not_of(quote) + 1;
     if (run.begin == 0) return {};
     const char before = text[run.begin - 1];
     if (run.is_odd() && before != dialect.delimiter && before != dialect.newline) return run;
@@ -42,14 +43,15 @@ QuoteRun LastFixedPoint(std::string_view text, Dialect dialect) {
 
 // The position after the last newline outside quotes, or 0. Requires: no fixed point follows
 // `from`.
-size_t AfterLastRecord(std::string_view text, size_t from, char newline) {
+size_t AfterLastRecord(std::string_view text, size_t from, Dialect dialect) {
+  const auto quote = static_cast<char>(dialect.quote);
   size_t result = 0;
   bool inside = false;
   while (from < text.size()) {
-    QuoteRun run{.begin = std::min(text.find(kQuote, from), text.size())};
-    run.end = std::min(text.find_first_not_of(kQuote, run.begin), text.size());
+    QuoteRun run{.begin = std::min(text.find(quote, from), text.size())};
+    run.end = std::min(text.find_first_not_of(quote, run.begin), text.size());
     if (!inside) {
-      const size_t after = AfterLast(text.substr(from, run.begin - from), newline);
+      const size_t after = AfterLast(text.substr(from, run.begin - from), dialect.newline);
       if (after > 0) result = from + after;
     }
     inside ^= run.is_odd();
@@ -58,13 +60,63 @@ size_t AfterLastRecord(std::string_view text, size_t from, char newline) {
   return result;
 }
 
+// Escapes, comments and skipped spaces leave no fixed points, so this goes field by field.
+size_t WalkWholeRecords(std::string_view text, Dialect dialect) {
+  size_t whole = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (at == whole && text[at] == dialect.comment) at = text.find(dialect.newline, at);
+    while (at < text.size() && text[at] == dialect.skipped) ++at;
+    bool has_escapes = false;
+    if (at < text.size() && text[at] == dialect.quote)
+      at = FindClosingQuote(text, at, dialect, has_escapes);
+    while (at < text.size() && text[at] != dialect.delimiter && text[at] != dialect.newline) ++at;
+    if (at >= text.size()) break;
+    if (text[at] == dialect.newline) whole = at + 1;
+  }
+  return whole;
+}
+
 }  // namespace
 
+Dialect Dialect::Of(char delimiter, char newline, const LoadOptions& options) {
+  const auto given = [](std::optional<char> byte, int otherwise) {
+    return byte == '\0' ? kNone : byte.has_value() ? *byte : otherwise;
+  };
+  const int quote = given(options.quote, '"');
+  return {delimiter,
+          newline,
+          quote,
+          given(options.escape, quote),
+          given(options.comment, kNone),
+          options.skip_spaces && delimiter != ' ' ? ' ' : kNone,
+          options.option_style};
+}
+
+size_t FindClosingQuote(std::string_view text, size_t opening, const Dialect& dialect,
+                        bool& has_escapes) {
+  const auto quote = static_cast<char>(dialect.quote);
+  for (size_t at = opening + 1; at < text.size(); ++at) {
+    if (dialect.escape == quote) at = std::min(text.find(quote, at), text.size() - 1);
+    const int next = at + 1 < text.size() ? text[at + 1] : 0;
+    if (text[at] == dialect.escape && (next == quote || next == dialect.escape)) {
+      has_escapes = true;
+      ++at;
+    } else if (text[at] == quote) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
 size_t SizeOfWholeRecords(std::string_view text, Dialect dialect) {
-  if (!dialect.has_quoted_fields) return AfterLast(text, dialect.newline);
+  if (dialect.quote == Dialect::kNone) return AfterLast(text, dialect.newline);
+  if (dialect.escape != dialect.quote || dialect.comment != Dialect::kNone ||
+      dialect.skipped != Dialect::kNone) {
+    return WalkWholeRecords(text, dialect);
+  }
   while (!text.empty()) {
     const QuoteRun fixed_point = LastFixedPoint(text, dialect);
-    const size_t size = AfterLastRecord(text, fixed_point.end, dialect.newline);
+    const size_t size = AfterLastRecord(text, fixed_point.end, dialect);
     if (size > 0) return size;
     text = text.substr(0, fixed_point.begin);
   }

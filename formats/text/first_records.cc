@@ -11,7 +11,8 @@ namespace starbit {
 namespace {
 
 // Lines end with a lone CR if nothing else ends one. Quoted fields may hold LF even then.
-char DetectNewline(std::string_view sample, char delimiter) {
+char DetectNewline(std::string_view sample, char delimiter, const LoadOptions& options) {
+  const Dialect with_returns = Dialect::Of(delimiter, '\r', options);
   const size_t first_return = sample.find('\r');
   if (first_return == std::string_view::npos || first_return + 1 == sample.size() ||
       sample[first_return + 1] == '\n') {
@@ -19,10 +20,10 @@ char DetectNewline(std::string_view sample, char delimiter) {
   }
   bool is_quoted = false;
   for (const char byte : sample) {
-    is_quoted ^= byte == kQuote;
+    is_quoted ^= byte == with_returns.quote;
     if (byte == '\n' && !is_quoted) return '\n';
   }
-  return SizeOfWholeRecords(sample, {delimiter, '\r'}) > 0 ? '\r' : '\n';
+  return SizeOfWholeRecords(sample, with_returns) > 0 ? '\r' : '\n';
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ FirstRecords::FirstRecords(TextSample sample, char delimiter, const TableSchema*
                            const LoadOptions& options, bool may_have_title)
     : table_(table),
       options_(&options),
-      dialect_{delimiter, DetectNewline(sample.text, delimiter)} {
+      dialect_(Dialect::Of(delimiter, DetectNewline(sample.text, delimiter, options), options)) {
   text_.assign(sample.text.begin(), sample.text.end());
   if (!sample.is_whole_file) {
     text_.resize(SizeOfWholeRecords(sample.text, dialect_));
@@ -57,7 +58,7 @@ FirstRecords::FirstRecords(TextSample sample, char delimiter, const TableSchema*
   const std::string_view text(text_.data(), text_.size());
   RecordSplitter splitter(text, dialect_);
   std::vector<Cell> cells(std::min(kMaxFileColumns, text.size()) + 1);
-  while (!splitter.done() && records_.size() < kSampleRecords) {
+  while (splitter.SkipComments() && records_.size() < kSampleRecords) {
     Record record{.begin = text.size() - splitter.rest().size(),
                   .lines_before = splitter.lines_read()};
     const size_t count = std::min(splitter.Next(cells), cells.size());
@@ -84,6 +85,12 @@ double FirstRecords::ShareOfEqualWidth() const {
                              record.used().size() == first.used().size());
   });
   return static_cast<double>(count) / static_cast<double>(records_.size());
+}
+
+bool FirstRecords::IsSingleColumn() const {
+  const auto is_single = [](const Record& record) { return record.cells.size() == 1; };
+  if (title_size_ == 0 || table_ != nullptr) return is_single(body().front());
+  return body().size() < 2 || 3 * std::ranges::count_if(body(), is_single) > std::ssize(body());
 }
 
 bool FirstRecords::HasCommasInNumbers() const {

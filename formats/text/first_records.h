@@ -47,6 +47,8 @@ class FirstRecords {
 
   // The share of all records that have as many fields as the first of the body.
   double ShareOfEqualWidth() const;
+  // Also if the delimiter is in so few lines that those above it only look like a title.
+  bool IsSingleColumn() const;
   bool HasCommasInNumbers() const;
 
  private:

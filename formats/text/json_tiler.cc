@@ -26,9 +26,8 @@ class JsonTiler final : public Tiler {
         lines_(std::count(text.begin(), text.end(), '\n')),
         adds_names_(adds_names),
         names_(layout.names) {
-    for (const std::string& name : names_) {
-      fields_.emplace(absl::AsciiStrToLower(name), fields_.size());
-    }
+    for (size_t i = 0; i < names_.size(); ++i)
+      fields_[absl::AsciiStrToLower(names_[i])].push_back(i);
   }
 
   bool done() const override { return rest_.empty(); }
@@ -56,6 +55,8 @@ class JsonTiler final : public Tiler {
     return std::nullopt;
   }
 
+  std::set<std::string> clashing_names() const override { return clashing_names_; }
+
  private:
   static Cell Absent() {
     static constexpr std::array<char, kPaddingBytes> kNothing{};
@@ -79,7 +80,7 @@ class JsonTiler final : public Tiler {
 
   void ForgetNamesFrom(size_t count) {
     for (; names_.size() > count; names_.pop_back()) {
-      fields_.erase(absl::AsciiStrToLower(names_.back()));
+      fields_[absl::AsciiStrToLower(names_.back())].pop_back();
     }
   }
 
@@ -109,6 +110,7 @@ class JsonTiler final : public Tiler {
       if (row_[*field].form != Cell::Form::kAbsent) {
         return StrCat("the object has the key ", DescribeKey(key), " twice");
       }
+      if (has_alike_names_) NoteClash(key);
       row_[*field] = cell;
       next_field = *field + 1;
     }
@@ -127,6 +129,7 @@ class JsonTiler final : public Tiler {
     } else if (text.starts_with('[') || text.starts_with('{')) {
       error = simdjson::to_json_string(value).get(text);
       cell = Cell::Of(TrimSpace(text), Cell::Form::kString);
+      if (error == simdjson::SUCCESS) error = CheckNested(cell.raw());
     } else if (text == "null") {
       cell = {text.data(), 0, Cell::Form::kNull};
     } else {
@@ -134,6 +137,37 @@ class JsonTiler final : public Tiler {
       if (!IsLiteral(text)) error = simdjson::TAPE_ERROR;
     }
     return error;
+  }
+
+  // The parser checks only what is visited.
+  simdjson::error_code CheckNested(std::string_view text) {
+    ondemand::document document;
+    ondemand::value value;
+    simdjson::error_code error =
+        nested_parser_.iterate(text.data(), text.size(), text.size() + kPaddingBytes).get(document);
+    if (error == simdjson::SUCCESS) error = document.get_value().get(value);
+    return error == simdjson::SUCCESS ? Visit(std::move(value), 1) : error;
+  }
+
+  static simdjson::error_code Visit(simdjson::simdjson_result<ondemand::value> found,
+                                    size_t depth) {
+    ondemand::value value;
+    if (const simdjson::error_code error = std::move(found).get(value)) return error;
+    if (depth >= simdjson::DEFAULT_MAX_DEPTH) return simdjson::DEPTH_ERROR;
+    const std::string_view token = TrimSpace(value.raw_json_token());
+    if (token.starts_with('"')) return value.get_raw_json_string().error();
+    if (token.starts_with('[')) {
+      for (auto element : value.get_array()) {
+        if (const simdjson::error_code error = Visit(element, depth + 1)) return error;
+      }
+    } else if (token.starts_with('{')) {
+      for (auto member : value.get_object()) {
+        if (const simdjson::error_code error = Visit(member.value(), depth + 1)) return error;
+      }
+    } else if (token != "null" && !IsLiteral(token)) {
+      return simdjson::TAPE_ERROR;
+    }
+    return simdjson::SUCCESS;
   }
 
   static bool IsLiteral(std::string_view text) {
@@ -147,14 +181,39 @@ class JsonTiler final : public Tiler {
            PlainNumber(text, '.').has_value();
   }
 
+  // A survey keeps keys apart that differ in letter case. If one object has both `id` and `ID`,
+  // the second then becomes the column `ID_2`, and otherwise they share a column.
   std::optional<size_t> FindField(std::string_view key) {
-    std::string name = absl::AsciiStrToLower(ToAbsl(key));
-    if (const auto found = fields_.find(name); found != fields_.end()) return found->second;
-    if (!adds_names_ || names_.size() == kMaxFileColumns) return std::nullopt;
-    fields_.emplace(std::move(name), names_.size());
+    const std::string lower = absl::AsciiStrToLower(ToAbsl(key));
+    const auto known = fields_.find(lower);
+    const size_t alike = known == fields_.end() ? 0 : known->second.size();
+    for (size_t i = 0; i < alike; ++i) {
+      if (names_[known->second[i]] == key) return known->second[i];
+    }
+    if (!adds_names_) {
+      for (size_t copy = 2; alike > 0; ++copy) {
+        const auto other = fields_.find(StrCat(lower, "_", copy));
+        if (other == fields_.end()) return known->second[0];
+        if (names_[other->second[0]].starts_with(key) &&
+            !names_[other->second[0]].starts_with(names_[known->second[0]])) {
+          return other->second[0];
+        }
+      }
+      return std::nullopt;
+    }
+    if (names_.size() == kMaxFileColumns) return std::nullopt;
+    has_alike_names_ |= alike > 0;
+    fields_[lower].push_back(names_.size());
     names_.emplace_back(key);
     row_.resize(names_.size(), Absent());
     return names_.size() - 1;
+  }
+
+  void NoteClash(std::string_view key) {
+    const std::string lower = absl::AsciiStrToLower(ToAbsl(key));
+    for (const size_t field : fields_[lower]) {
+      if (row_[field].form != Cell::Form::kAbsent) clashing_names_.insert(lower);
+    }
   }
 
   static std::string DescribeKey(std::string_view key) {
@@ -172,8 +231,11 @@ class JsonTiler final : public Tiler {
   size_t lines_read_ = 0;
   const bool adds_names_;
   std::vector<std::string> names_;
-  absl::flat_hash_map<std::string, size_t> fields_;  // By name in lower case.
+  absl::flat_hash_map<std::string, std::vector<size_t>> fields_;  // By name in lower case.
+  bool has_alike_names_ = false;
+  std::set<std::string> clashing_names_;
   ondemand::parser parser_;
+  ondemand::parser nested_parser_;
   StringArena strings_;  // Those of the tile.
   std::vector<Cell> row_;
 };

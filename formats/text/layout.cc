@@ -9,11 +9,10 @@
 #include "formats/column_names.h"
 #include "formats/file_options.h"
 #include "formats/text/first_records.h"
+#include "formats/text/layout_doubts.h"
 
 namespace starbit {
 namespace {
-
-constexpr std::array kUsualDelimiters = {',', '\t', '|', ';'};
 
 bool LooksLikeJson(std::string_view text) {
   text = TrimSpace(text);
@@ -40,21 +39,30 @@ class LayoutFinder {
     STARBIT_RETURN_IF_ERROR(SkipGivenLines());
     if (format_ == FileFormat::kJsonLines ||
         (!format_ && !options_.delimiter && LooksLikeJson(sample_.text))) {
-      layout_.dialect.has_quoted_fields = false;
+      layout_.syntax = TrimSpace(sample_.text).starts_with('[') ? Layout::Syntax::kJsonArray
+                                                                : Layout::Syntax::kJsonLines;
+      layout_.dialect.quote = Dialect::kNone;
       if (table_ != nullptr) layout_.names = NamesOfColumns(*table_);
-      if (TrimSpace(sample_.text).starts_with('[')) {
-        return Fault(0, "the file is one JSON array, but JSON Lines has an object on each line",
-                     "`jq -c '.[]'` converts it");
-      }
       return std::move(layout_);
     }
     if (sample_.text.substr(0, sample_.text.find_first_of("\r\n")).find('\0') < kBinaryBytes) {
+      if (const std::string_view kind = HintsOfName(file_name_).foreign_extension; !kind.empty())
+        return InvalidArgument(file_name_, " is in the format .", kind, ", which cannot be read",
+                               Remedy("save it as CSV or Parquet"));
       return Fault(0, "the file is not text",
                    StrCat("if it is, name its encoding with ", context_.Option("encoding")));
     }
     STARBIT_ASSIGN_OR_RETURN(const FirstRecords records, ChooseDelimiter());
     layout_.dialect = records.dialect();
+    const Dialect& dialect = layout_.dialect;
+    if (std::ranges::count(std::array{dialect.quote, dialect.escape, dialect.comment},
+                           dialect.delimiter) > 0) {
+      return Fault(0, "the delimiter cannot also be the quote, the escape or the comment");
+    }
     STARBIT_RETURN_IF_ERROR(FindFields(records));
+    if (table_ == nullptr && layout_.names.size() == 1 && !options_.delimiter)
+      WarnOfTableBelow(file_name_, sample_.text, layout_.start_lines, context_);
+    WarnOfSpacedQuotes(file_name_, records, context_);
     return std::move(layout_);
   }
 
@@ -116,7 +124,8 @@ class LayoutFinder {
                           : table_ != nullptr       ? table_->columns.size()
                                                     : 0;
     const bool fits = known == 0 && wanted >= first.used().size() && wanted <= first.cells.size();
-    return std::tuple(known, fits, known == 1 || first.cells.size() > 1,
+    return std::tuple(known, fits, known == 1 || !records.IsSingleColumn(),
+                      !(records.IsSingleColumn() && first.cells.size() > 1),
                       records.ShareOfEqualWidth());
   }
 
@@ -159,18 +168,19 @@ class LayoutFinder {
     return MatchColumns("the list of columns", options_.columns, *table_);
   }
 
+  void WarnOfHeader(std::string_view doubt) const {
+    context_.Warn(StrCat(file_name_, ": the first line is read as the header, but ", doubt,
+                         "; if it is a row, ", AdviseHeader("false")));
+  }
+
   StatusOr<bool> StartsWithHeader(const FirstRecords& records) const {
     if (has_header_.has_value()) return *has_header_;
     const Record& first = records.body().front();
     if (table_ == nullptr) {
-      if (records.HasTextAboveValues()) return true;
-      if (records.HasOnlyText()) {
-        if (records.StandsAboveValues()) {
-          context_.Warn(StrCat(
-              file_name_,
-              ": the first line is read as the header, but could be a row with NULLs; if it is, ",
-              AdviseHeader("false")));
-        }
+      const bool has_names = records.HasTextAboveValues();
+      if (has_names || records.HasOnlyText()) {
+        if (!records.HasOnlyText()) WarnOfHeader("has numbers or dates, as a row would");
+        if (!has_names && records.StandsAboveValues()) WarnOfHeader("could be a row with NULLs");
         return true;
       }
       context_.Warn(StrCat(
@@ -187,9 +197,14 @@ class LayoutFinder {
       int64_t truth = 0;
       const bool is_truth = type.id == TypeId::kBoolean &&
                             ParseText(first.cells[i].raw(), type, truth) == ParseOutcome::kExact;
-      if (records.IsText(first.cells[i]) && !is_truth) return true;
+      if (records.IsText(first.cells[i]) && !is_truth) {
+        if (!options_.columns.empty() && !records.HasOnlyText())
+          WarnOfHeader("has numbers or dates, as a row would");
+        return true;
+      }
       has_values |= first.cells[i].size > 0;
     }
+    if (has_values) WarnOfNamesInRow(file_name_, first, layout_.names, context_);
     if (has_values || options_.columns.empty()) return !has_values;
     return Fault(first.lines_before, "nothing shows whether the first line is data",
                  AdviseHeader("true or false"));

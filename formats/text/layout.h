@@ -23,9 +23,12 @@ inline constexpr size_t kSampleRecords = 200;
 
 // Where a file's rows start, and what each looks like.
 struct Layout {
-  bool is_json() const { return !dialect.has_quoted_fields; }
+  enum class Syntax : uint8_t { kDelimited, kJsonLines, kJsonArray };
+
+  bool is_json() const { return syntax != Syntax::kDelimited; }
   size_t fields_per_record() const { return names.size() + padding; }
 
+  Syntax syntax = Syntax::kDelimited;
   Dialect dialect;
   std::vector<std::string> names;  // Of the fields. With a table, those of its columns.
   // The empty fields after those, as from a trailing delimiter. The first row decides, so that a

@@ -1,5 +1,7 @@
+#include <array>
 #include <utility>
 
+#include "formats/text/cell.h"
 #include "formats/text/spelling.h"
 
 namespace starbit {
@@ -57,6 +59,33 @@ std::optional<std::string> PlainNumber(std::string_view text, char mark) {
   }
   if (digits == 0 || !text.empty()) return std::nullopt;
   return plain;
+}
+
+Spelling SpellingOf(const LoadOptions& options) {
+  const DecimalMark mark = !options.decimal_separator         ? DecimalMark::kLikelyPoint
+                           : options.decimal_separator == ',' ? DecimalMark::kComma
+                                                              : DecimalMark::kPoint;
+  return {mark,
+          options.date_order,
+          options.date_order.has_value(),
+          options.option_style,
+          TimeZone::Find(options.time_zone).value_or(TimeZone()),
+          options.round_nanoseconds};
+}
+
+Money SplitMoney(std::string_view text) {
+  constexpr auto kSigns = std::to_array<std::string_view>(
+      {"US$", "R$", "$", "€",  "£",  "¥",   "₹",  "₩",   "₽", "₺",   "₪",
+       "₱",   "₫",  "฿", "zł", "Kč", "kr.", "kr", "CHF", "USD", "EUR", "GBP"});
+  for (const std::string_view sign : kSigns) {
+    const size_t at = text.find(sign);
+    if (at == std::string_view::npos) continue;
+    const std::string_view before = TrimSpace(text.substr(0, at));
+    const std::string_view after = TrimSpace(text.substr(at + sign.size()));
+    if (before.empty() || before == "-" || before == "(" || after.empty() || after == ")")
+      return {sign, std::string(before).append(after)};
+  }
+  return {};
 }
 
 Respelled RespellNumber(std::string_view text, DecimalMark mark) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/strings.h"
+#include "formats/file_options.h"
 
 namespace starbit {
 namespace {
@@ -35,6 +36,8 @@ class SeparatorCursor {
 size_t RecordSplitter::Next(std::span<Cell> cells) {
   const char* const text = text_.data();
   const char newline = dialect_.newline;
+  const int quote = dialect_.quote;
+  const int skipped = dialect_.skipped;
   size_t begin = position_;
   SeparatorCursor separators(map_, begin);
   size_t count = 0;
@@ -43,7 +46,8 @@ size_t RecordSplitter::Next(std::span<Cell> cells) {
     Cell& cell = count < cells.size() ? cells[count] : surplus;
     ++count;
     size_t end = 0;
-    if (text[begin] == kQuote) [[unlikely]] {
+    while (text[begin] == skipped) [[unlikely]]++ begin;
+    if (text[begin] == quote) [[unlikely]] {
       end = SplitQuoted(begin, count, cell);
       separators = SeparatorCursor(map_, end + 1);
     } else {
@@ -60,26 +64,37 @@ size_t RecordSplitter::Next(std::span<Cell> cells) {
   }
 }
 
+std::string RecordSplitter::AdviseOnQuotes(std::string_view quoted) const {
+  const OptionStyle style = dialect_.option_style;
+  if (dialect_.escape != '\\' && quoted.find("\\\"") != std::string_view::npos)
+    return "if a backslash escapes quotes, " + AdviseOption(style, "escape", "'\\'");
+  return StrCat(dialect_.escape == dialect_.quote ? "inside quotes, write a quote twice, or " : "",
+                "if quotes are data, ", AdviseOption(style, "quote", "none"));
+}
+
 size_t RecordSplitter::SplitQuoted(size_t begin, size_t field, Cell& cell) {
-  Cell::Form form = Cell::Form::kQuoted;
-  size_t closing = text_.find(kQuote, begin + 1);
-  while (closing != std::string_view::npos && text_[closing + 1] == kQuote) {
-    form = Cell::Form::kEscaped;
-    closing = text_.find(kQuote, closing + 2);
-  }
+  bool has_escapes = false;
+  const size_t closing = FindClosingQuote(text_, begin, dialect_, has_escapes);
   if (closing == std::string_view::npos) {
-    fault_ = {lines_read_, StrCat("the quote that opens column ", field, " is never closed"), true};
-    cell = Cell::Of(text_.substr(begin, 0), form);
+    const std::string_view line = text_.substr(begin, text_.find(dialect_.newline, begin) - begin);
+    fault_ = {
+        lines_read_,
+        StrCat("the quote that opens column ", field, " is never closed; ", AdviseOnQuotes(line)),
+        true};
+    cell = Cell::Of(text_.substr(begin, 0), Cell::Form::kQuoted);
     return text_.size() - 1;
   }
-  cell = Cell::Of(text_.substr(begin + 1, closing - begin - 1), form);
-
+  cell = Cell::Of(text_.substr(begin + 1, closing - begin - 1),
+                  has_escapes ? Cell::Form::kEscaped : Cell::Form::kQuoted);
+  cell.quote = static_cast<char>(dialect_.quote);
+  cell.escape = static_cast<char>(dialect_.escape);
   size_t end = closing + 1;
   if (dialect_.newline == '\n' && text_[end] == '\r' && text_[end + 1] == '\n') ++end;
   if (text_[end] != dialect_.delimiter && text_[end] != dialect_.newline) {
     if (!has_fault()) {
-      fault_ = {lines_read_, StrCat("column ", field, " goes on after the quoted text ",
-                                    cell.Describe(), "; inside quotes, write a quote twice")};
+      fault_ = {lines_read_,
+                StrCat("column ", field, " goes on after the quoted text ", cell.Describe(), "; ",
+                       AdviseOnQuotes(text_.substr(begin, end - begin)))};
     }
     end = SeparatorCursor(map_, end).Next();
   }

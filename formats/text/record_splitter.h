@@ -20,6 +20,13 @@ class RecordSplitter {
   RecordSplitter(std::string_view text, Dialect dialect)
       : text_(text), dialect_(dialect), map_(MapSeparators(text, dialect)) {}
 
+  // Call it before each record. Returns whether there is one.
+  bool SkipComments() {
+    for (; !done() && text_[position_] == dialect_.comment; ++lines_read_)
+      position_ = text_.find(dialect_.newline, position_) + 1;
+    return !done();
+  }
+
   bool done() const { return position_ == text_.size(); }
   std::string_view rest() const { return text_.substr(position_); }
   size_t lines_read() const { return lines_read_; }
@@ -43,6 +50,8 @@ class RecordSplitter {
  private:
   // Reads the field whose opening quote is at `begin`. Returns the position of its separator.
   size_t SplitQuoted(size_t begin, size_t field, Cell& cell);
+
+  std::string AdviseOnQuotes(std::string_view quoted) const;
 
   const std::string_view text_;
   const Dialect dialect_;

@@ -26,7 +26,22 @@ struct Spelling {
   bool is_order_given = false;
   OptionStyle option_style = OptionStyle::kNames;  // For advice on the above.
   TimeZone time_zone = {};                         // Of a TIMESTAMPTZ that names none.
+  bool rounds_nanoseconds = false;
+  std::string_view currency = {};  // The sign that its numbers may have.
+  // The column itself does not show these, but others do.
+  bool is_mark_borrowed = false;
+  bool is_order_borrowed = false;
 };
+
+// What the options say for every column.
+Spelling SpellingOf(const LoadOptions& options);
+
+struct Money {
+  std::string_view currency;  // A constant. Empty if the text has no such sign at either end.
+  std::string amount;
+};
+
+Money SplitMoney(std::string_view text);
 
 // `text` without group separators and with a decimal point, if it is a number whose decimal
 // separator is `mark`. Requires: it has no space round it.
@@ -46,5 +61,8 @@ Respelled RespellNumber(std::string_view text, DecimalMark mark);
 // Takes dates such as 25/12/2024, 25.12.2024, 20241225, 25-Dec-2024 and Wed, December 25th, 2024,
 // and after them a time that may end in AM or PM. Only the date is checked.
 Respelled RespellDate(std::string_view text, const Spelling& spelling);
+
+// Whether it is one date with the day first, and another with the month first.
+bool DependsOnOrder(std::string_view date);
 
 }  // namespace starbit

@@ -50,7 +50,11 @@ Status TextPass::Run(const Layout& layout, Parse parse, Take take) {
   MemoryReservation memory(context_.work.memory, "reading a file");
   STARBIT_RETURN_IF_ERROR(memory.Resize(wave_blocks * block_bytes_ * kMemoryPerTextByte));
   blocks_->Skip(layout.start_bytes);
-  lines_ = layout.start_lines;
+  is_array_ = layout.syntax == Layout::Syntax::kJsonArray;
+  lines_ = is_array_ ? 0 : layout.start_lines;
+  if (const Status status = is_array_ ? blocks_->ReadAsJsonArray() : OkStatus(); !status.ok())
+    return WithContext(status, file_.name());
+  bool has_doubted = false;
   while (!blocks_->done()) {
     // One block needs no other thread, and a small file is often all that there is.
     std::vector<StatusOr<ParsedBlock>> wave(blocks_->is_all_sampled() ? 1 : wave_blocks,
@@ -59,9 +63,11 @@ Status TextPass::Run(const Layout& layout, Parse parse, Take take) {
     for (StatusOr<ParsedBlock>& block : wave) {
       // Errors of the source name the file themselves.
       if (absl::IsInvalidArgument(block.status())) {
-        return WithContext(block.status(), PlaceInText(file_.name(), lines_));
+        return WithContext(block.status(), PlaceOf(0));
       }
       STARBIT_RETURN_IF_ERROR(block.status());
+      if (block->doubt && !std::exchange(has_doubted, true))
+        context_.Warn(StrCat(PlaceOf(block->doubt->lines_before), ": ", block->doubt->problem));
       STARBIT_RETURN_IF_ERROR(take(*block));
       lines_ += block->lines;
     }
@@ -95,9 +101,14 @@ Status TextPass::ParseWave(Dialect dialect, Parse parse, std::span<StatusOr<Pars
   });
 }
 
+std::string TextPass::PlaceOf(size_t lines_before) const {
+  return is_array_ ? StrCat(file_.name(), ", object ", lines_ + lines_before + 1)
+                   : PlaceInText(file_.name(), lines_ + lines_before);
+}
+
 Status TextPass::Reject(const BadRecord& record) {
   const size_t lines_before = lines_ + record.lines_before;
-  const std::string place = PlaceInText(file_.name(), lines_before);
+  const std::string place = PlaceOf(record.lines_before);
   if (record.is_fatal) return InvalidArgument(place, ": ", record.problem);
   std::string_view text = record.text;
   if (text.ends_with('\n')) text.remove_suffix(1);

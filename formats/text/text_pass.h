@@ -32,6 +32,9 @@ class TextPass {
   // Within `take`: rejects one of the block's bad records, or fails with its fault.
   Status Reject(const BadRecord& record);
 
+  // Within `take`: as in "sale.csv, line 3", for so many lines into the block.
+  std::string PlaceOf(size_t lines_before) const;
+
  private:
   Status ParseWave(Dialect dialect, Parse parse, std::span<StatusOr<ParsedBlock>> wave);
 
@@ -41,7 +44,8 @@ class TextPass {
   const size_t block_bytes_;
   std::optional<BlockReader> blocks_;
   std::vector<Buffer> buffers_;  // One per worker.
-  size_t lines_ = 0;             // Those that are done.
+  bool is_array_ = false;
+  size_t lines_ = 0;  // Those that are done.
 };
 
 }  // namespace starbit

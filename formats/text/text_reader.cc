@@ -1,6 +1,8 @@
 #include "formats/text/text_reader.h"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -13,37 +15,54 @@
 namespace starbit {
 namespace {
 
-// Only in JSON Lines can a block have fields that the layout lacks.
-void MergeSurveys(const ParsedBlock& block, TextSurvey& survey) {
-  std::vector<std::string>& names = survey.layout.names;
-  absl::flat_hash_map<std::string, size_t> fields;
-  for (size_t i = 0; survey.layout.is_json() && i < names.size(); ++i) {
-    fields.emplace(absl::AsciiStrToLower(names[i]), i);
-  }
-  for (size_t i = 0; i < block.names.size(); ++i) {
+// Adds the fields of `names` to those with the same key. Only in JSON can a block have fields that
+// the layout lacks.
+void MergeSurveys(std::span<const std::string> names, std::span<const ColumnSurvey> fields,
+                  absl::FunctionRef<std::string(const std::string&)> key_of, TextSurvey& survey) {
+  std::vector<std::string>& known = survey.layout.names;
+  absl::flat_hash_map<std::string, size_t> positions;
+  for (size_t i = 0; survey.layout.is_json() && i < known.size(); ++i)
+    positions.emplace(key_of(known[i]), i);
+  for (size_t i = 0; i < names.size(); ++i) {
     size_t field = i;
     if (survey.layout.is_json()) {
-      field = fields.try_emplace(absl::AsciiStrToLower(block.names[i]), names.size()).first->second;
-      if (field == names.size()) names.push_back(block.names[i]);
+      field = positions.try_emplace(key_of(names[i]), known.size()).first->second;
+      if (field == known.size()) known.push_back(names[i]);
     }
-    survey.fields.resize(names.size());
-    survey.fields[field].Merge(block.surveys[i]);
+    survey.fields.resize(known.size());
+    survey.fields[field].Merge(fields[i]);
   }
+}
+
+// Keys that differ only in letter case are one field, unless some object has both.
+TextSurvey WithKeysMerged(const TextSurvey& exact, const Layout& layout,
+                          const std::set<std::string>& clashing) {
+  const auto key_of = [&](const std::string& name) {
+    std::string lower = absl::AsciiStrToLower(name);
+    return clashing.contains(lower) ? name : lower;
+  };
+  TextSurvey merged{layout, std::vector<ColumnSurvey>(layout.names.size()), exact.lines};
+  MergeSurveys(exact.layout.names, exact.fields, key_of, merged);
+  merged.layout.names = DistinctNames(std::move(merged.layout.names));
+  return merged;
 }
 
 // Bad records are left to the pass that reads the rows, unless they are sure to end it.
 StatusOr<TextSurvey> SurveyAll(TextPass& pass, const Layout& layout, const LoadOptions& options) {
   TextSurvey survey{layout, std::vector<ColumnSurvey>(layout.names.size())};
+  std::set<std::string> clashing;
   const auto parse = [&](std::string_view text) { return SurveyBlock(text, layout, options); };
   STARBIT_RETURN_IF_ERROR(pass.Run(layout, parse, [&](const ParsedBlock& block) {
     const std::vector<BadRecord>& bad = block.bad_records;
     if (bad.size() > options.max_errors || (!bad.empty() && bad.back().is_fatal)) {
       for (const BadRecord& record : bad) STARBIT_RETURN_IF_ERROR(pass.Reject(record));
     }
-    MergeSurveys(block, survey);
+    MergeSurveys(block.names, block.surveys, std::identity(), survey);
+    clashing.insert(block.clashing_names.begin(), block.clashing_names.end());
+    survey.lines += block.lines;
     return survey.fields.size() > kMaxFileColumns ? TooManyColumns() : OkStatus();
   }));
-  return survey;
+  return layout.is_json() ? WithKeysMerged(survey, layout, clashing) : survey;
 }
 
 std::vector<ColumnSurvey> SurveySample(TextSample sample, const Layout& layout,
@@ -51,9 +70,16 @@ std::vector<ColumnSurvey> SurveySample(TextSample sample, const Layout& layout,
   const std::string_view rows = sample.text.substr(layout.start_bytes);
   const Buffer padded(rows.size() + 1);
   size_t size = rows.copy(padded.as<char>(), rows.size());
+  // The pass that reads the rows reports its faults.
+  if (layout.syntax == Layout::Syntax::kJsonArray)
+    JsonArrayLines().Convert({padded.as<char>(), size}).IgnoreError();
   if (sample.is_whole_file) padded.as<char>()[size++] = layout.dialect.newline;
   size = SizeOfWholeRecords({padded.as<char>(), size}, layout.dialect);
-  return SurveyBlock({padded.as<char>(), size}, layout, options).surveys;
+  const ParsedBlock block = SurveyBlock({padded.as<char>(), size}, layout, options);
+  if (!layout.is_json()) return block.surveys;
+  Layout exact = layout;
+  exact.names = block.names;
+  return WithKeysMerged({exact, block.surveys}, layout, block.clashing_names).fields;
 }
 
 StatusOr<std::vector<Spelling>> FindSpellings(const InputFile& file, TextSample sample,
@@ -126,6 +152,9 @@ Status ConvertAll(TextPass& pass, const InputFile& file, const Layout& layout,
   STARBIT_RETURN_IF_ERROR(pass.Run(layout, parse, [&](ParsedBlock& block) {
     for (const BadRecord& record : block.bad_records) STARBIT_RETURN_IF_ERROR(pass.Reject(record));
     for (size_t i = 0; i < block.null_words.size(); ++i) null_words[i] |= block.null_words[i];
+    for (const size_t i : block.borrowers)
+      context.Warn(
+          BorrowingWarning(targets[i].schema->name, targets[i].schema->type, targets[i].spelling));
     empty_rows += block.empty_rows;
     if (!block.chunks.empty()) last_rows = block.chunks.back();
     for (const Chunk& chunk : std::exchange(block.chunks, {})) {

@@ -20,6 +20,7 @@ namespace starbit {
 struct TextSurvey {
   Layout layout;
   std::vector<ColumnSurvey> fields;
+  uint64_t lines = 0;
 };
 
 // Reads all of a file for which there is no table yet.

@@ -4,6 +4,7 @@
 // one type each and work in the first-level cache.
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,11 @@ class Tiler {
 
   // Splits off up to `max_rows` records. It stops after one that is malformed, and returns that.
   virtual std::optional<BadRecord> Fill(size_t max_rows, Tile& tile) = 0;
+
+  // The first record so far that is well formed, but may well be misread.
+  virtual std::optional<BadRecord> doubt() const { return std::nullopt; }
+  // The names, in lower case, that some record has had in two letter cases.
+  virtual std::set<std::string> clashing_names() const { return {}; }
 };
 
 // These keep references to their arguments. Requires: `text` is a block from a BlockReader.

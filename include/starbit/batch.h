@@ -13,6 +13,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "starbit/arrow_abi.h"
 #include "starbit/export.h"
 #include "starbit/scalar.h"
 #include "starbit/type.h"
@@ -31,7 +32,16 @@ class STARBIT_EXPORT Column {
   // Requires: row < size().
   bool IsNull(size_t row) const;
 
-  // All values, from the accessor that type().representation() names. The other three are empty.
+  // One value, converted. InvalidArgument: it is NULL, or of a type that is no number. OutOfRange:
+  // there is no such row, or the value has a fraction or is too large for an int64_t.
+  absl::StatusOr<int64_t> AsInt64(size_t row) const;
+  absl::StatusOr<double> AsDouble(size_t row) const;       // The nearest.
+  absl::StatusOr<std::string> AsString(size_t row) const;  // Of any type. A BLOB gives its bytes.
+  // For use as a parameter. It may be NULL.
+  absl::StatusOr<Scalar> AsScalar(size_t row) const;
+
+  // All values, unconverted, from the accessor that type().representation() names. The other three
+  // are empty, so int64s() is for a SUM of integers, which is a DECIMAL(38,0).
   // The value of a NULL row is unspecified.
   std::span<const int64_t> int64s() const;
   std::span<const Int128> int128s() const;
@@ -131,6 +141,8 @@ class STARBIT_EXPORT Batch {
   // Copies `columns`. InvalidArgument: there are none, their lengths differ, or text is not UTF-8.
   // OutOfRange: a date, timestamp or decimal is outside its type.
   static absl::StatusOr<Batch> Make(const std::vector<ColumnData>& columns);
+  // Copies all rows of `stream`, and releases it whatever the outcome.
+  static absl::StatusOr<std::vector<Batch>> FromArrow(ArrowArrayStream* stream);
 
   const std::vector<Field>& fields() const;
   size_t row_count() const;
@@ -146,5 +158,8 @@ class STARBIT_EXPORT Batch {
 
   std::shared_ptr<const Contents> contents_;
 };
+
+// Fills `out` with the schema that a result with these fields has as an Arrow stream.
+STARBIT_EXPORT absl::Status ToArrowSchema(std::span<const Field> fields, ArrowSchema* out);
 
 }  // namespace starbit

@@ -142,6 +142,12 @@ class STARBIT_EXPORT Connection {
 
   absl::Status Truncate(std::string_view table);
 
+  // Makes a temporary view that reads the batches of `stream` where they are, in place of any view
+  // of that name. Releases the stream whatever the outcome, and keeps the batches until Unregister.
+  absl::Status Register(std::string_view name, ArrowArrayStream* stream);
+  // Drops such a view. Results that read it go on. Does nothing if there is none.
+  absl::Status Unregister(std::string_view name);
+
   // Uses the same indexes as the query that it stands for.
   absl::StatusOr<Result> Scan(const TableScan& scan);
 

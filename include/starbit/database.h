@@ -47,6 +47,8 @@ class STARBIT_EXPORT DatabaseSnapshot {
  public:
   // Rises with every commit, though not by one.
   uint64_t version() const;
+  // Random, and the same in all replicas.
+  uint64_t database_id() const;
 
   // A connection that reads this version, and refuses to write.
   Connection Connect() const;

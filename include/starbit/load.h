@@ -79,6 +79,22 @@ struct LoadOptions {
 
   // For values of TIMESTAMPTZ columns that have no offset. Empty for the connection's TimeZone.
   std::string time_zone = {};
+
+  // For delimited text. '\0' is none. Unset, the quote is '"' and escapes itself, and no line is a
+  // comment.
+  std::optional<char> quote = {};
+  std::optional<char> escape = {};
+  std::optional<char> comment = {};
+  bool skip_spaces = false;  // Those at the start of a field, so that a quote may follow them.
+  bool all_varchar = false;  // A new table has only VARCHAR for the columns of text files.
+  bool round_nanoseconds = false;
+
+  // Whether a folder such as `year=2023` gives its files a column. Unset, it does if it can.
+  std::optional<bool> hive_partitioning = {};
+  bool filename = false;  // Adds a column of that name, with the path of each row's file.
+
+  // Replaces the rows of the partitions that the files have rows of.
+  bool replace_partitions = false;
 };
 
 struct LoadSummary {

@@ -46,6 +46,10 @@ class STARBIT_EXPORT TextWriter {
 
 STARBIT_EXPORT bool IsValidUtf8(std::string_view text);
 
+// As a SQL literal, and as a name in double quotes.
+STARBIT_EXPORT std::string SqlString(std::string_view text);
+STARBIT_EXPORT std::string SqlIdentifier(std::string_view name);
+
 // Appends `utf8` in quotes, with JSON's escapes.
 STARBIT_EXPORT void AppendJsonString(std::string_view utf8, std::string& out);
 

@@ -2,9 +2,11 @@
 // longer than most queries. It uses nothing else of Starbit, and no Abseil: Arrow has its own.
 // python/starbit/_parquet.py must have the same settings.
 
+#include <arrow/array/builder_base.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/compression.h>
@@ -12,12 +14,14 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_reader.h>
+#include <parquet/parquet_version.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <exception>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,20 +55,14 @@ class FileBatches final : public arrow::RecordBatchReader {
   const std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
-arrow::Result<std::vector<int>> FindLeaves(const parquet::arrow::FileReader& file,
-                                           std::span<const char* const> columns) {
-  std::vector<int> leaves(columns.empty() ? file.manifest().descr->num_columns() : 0);
-  std::iota(leaves.begin(), leaves.end(), 0);
-  for (const std::string_view name : columns) {
-    int leaf = -1;
-    for (const parquet::arrow::SchemaField& field : file.manifest().schema_fields) {
-      if (field.field->name() == name) leaf = field.column_index;
-    }
-    if (leaf < 0) return arrow::Status::KeyError("there is no plain column ", name);
-    leaves.push_back(leaf);
-  }
-  return leaves;
-}
+struct OpenFile {
+  std::string path;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  std::vector<std::vector<int>> leaves;  // Of each field.
+  std::vector<uint8_t> is_int96;
+  std::vector<int64_t> group_rows;
+  int64_t batch_rows = 0;
+};
 
 int64_t BatchRowsOf(const parquet::FileMetaData& file) {
   int64_t row_bytes = 1;
@@ -76,27 +74,103 @@ int64_t BatchRowsOf(const parquet::FileMetaData& file) {
   return std::clamp<int64_t>(kParquetBatchBytes / row_bytes, 1, kParquetBatchRows);
 }
 
-arrow::Status Read(const char* path, std::span<const char* const> columns, ArrowArrayStream* out) {
-  parquet::ReaderProperties properties;
+// Without `metadata` it reads the footer.
+arrow::Result<std::unique_ptr<parquet::arrow::FileReader>> MakeReader(
+    const std::string& path, const std::shared_ptr<parquet::FileMetaData>& metadata,
+    parquet::ArrowReaderProperties arrow_properties) {
+  // Arrow's own pool gives freed pages back, and each row group would fault them in again.
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
   properties.enable_buffered_stream();  // Or a row group's size would set the memory.
   properties.set_buffer_size(kParquetReadBufferBytes);
   properties.set_page_checksum_verification(true);
-  parquet::ArrowReaderProperties arrow_properties;
   arrow_properties.set_pre_buffer(false);
   arrow_properties.set_use_threads(false);
-  // Spark's timestamps would wrap round outside the years that nanoseconds reach.
-  arrow_properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-
+  arrow_properties.set_arrow_extensions_enabled(true);
+#if PARQUET_VERSION_MAJOR >= 22
+  arrow_properties.set_smallest_decimal_enabled(true);
+#endif
   parquet::arrow::FileReaderBuilder builder;
-  ARROW_RETURN_NOT_OK(builder.OpenFile(path, false, properties));
-  arrow_properties.set_batch_size(BatchRowsOf(*builder.raw_reader()->metadata()));
-  ARROW_ASSIGN_OR_RAISE(auto file, builder.properties(arrow_properties)->Build());
-  std::vector<int> row_groups(file->num_row_groups());
-  std::iota(row_groups.begin(), row_groups.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int> leaves, FindLeaves(*file, columns));
-  ARROW_ASSIGN_OR_RAISE(auto batches, file->GetRecordBatchReader(row_groups, leaves));
+  ARROW_RETURN_NOT_OK(builder.OpenFile(path, false, properties, metadata));
+  return builder.memory_pool(properties.memory_pool())->properties(arrow_properties)->Build();
+}
+
+arrow::Status Open(const char* path, ParquetFooter& out) {
+  ARROW_ASSIGN_OR_RAISE(const auto reader,
+                        MakeReader(path, nullptr, parquet::ArrowReaderProperties()));
+  auto file = std::make_unique<OpenFile>();
+  file->path = path;
+  const parquet::FileMetaData& metadata = *(file->metadata = reader->parquet_reader()->metadata());
+  const parquet::SchemaDescriptor& columns = *metadata.schema();
+  file->leaves.resize(columns.group_node()->field_count());
+  file->is_int96.resize(file->leaves.size());
+  for (int leaf = 0; leaf < columns.num_columns(); ++leaf) {
+    const parquet::schema::Node& root = *columns.GetColumnRoot(leaf);
+    const int field = columns.group_node()->FieldIndex(root);
+    file->leaves.at(field).push_back(leaf);
+    file->is_int96[field] = root.is_primitive() && !root.is_repeated() &&
+                            columns.Column(leaf)->physical_type() == parquet::Type::INT96;
+  }
+  for (int i = 0; i < metadata.num_row_groups(); ++i)
+    file->group_rows.push_back(metadata.RowGroup(i)->num_rows());
+  file->batch_rows = BatchRowsOf(metadata);
+  std::shared_ptr<arrow::Schema> schema;
+  ARROW_RETURN_NOT_OK(reader->GetSchema(&schema));
+  out = {nullptr, {}, file->is_int96.data(), file->group_rows.data(), file->group_rows.size()};
+  ARROW_RETURN_NOT_OK(arrow::ExportSchema(*schema, &out.schema));
+  out.file = file.release();
+  return arrow::Status::OK();
+}
+
+arrow::Status Read(const OpenFile& file, const ParquetRequest& request, ArrowArrayStream* out) {
+  const auto group = static_cast<int>(request.group);
+  const auto chunks = file.metadata->RowGroup(group);
+  parquet::ArrowReaderProperties properties;
+  properties.set_batch_size(file.batch_rows);
+  properties.set_coerce_int96_timestamp_unit(request.int96_as_nanoseconds ? arrow::TimeUnit::NANO
+                                                                          : arrow::TimeUnit::MICRO);
+  std::vector<int> leaves;
+  for (const size_t field : std::span(request.fields, request.field_count)) {
+    const std::vector<int>& own = file.leaves.at(field);
+    leaves.insert(leaves.end(), own.begin(), own.end());
+    const parquet::ColumnDescriptor& column = *file.metadata->schema()->Column(own.at(0));
+    properties.set_read_dictionary(
+        own[0], column.logical_type()->is_string() && column.path()->ToDotVector().size() == 1 &&
+                    chunks->ColumnChunk(own[0])->has_dictionary_page() &&
+                    chunks->ColumnChunk(own[0])->total_uncompressed_size() <
+                        kParquetCodedRowBytes * chunks->num_rows());
+  }
+  ARROW_ASSIGN_OR_RAISE(auto reader, MakeReader(file.path, file.metadata, properties));
+  ARROW_ASSIGN_OR_RAISE(auto batches, reader->GetRecordBatchReader({group}, leaves));
   return arrow::ExportRecordBatchReader(
-      std::make_shared<FileBatches>(std::move(file), std::move(batches)), out);
+      std::make_shared<FileBatches>(std::move(reader), std::move(batches)), out);
+}
+
+arrow::Status ReadBounds(const OpenFile& file, size_t field, ArrowArrayStream* out) {
+  std::array<arrow::ScalarVector, 3> columns;
+  for (int group = 0; group < file.metadata->num_row_groups(); ++group) {
+    const auto known =
+        file.metadata->RowGroup(group)->ColumnChunk(file.leaves.at(field).at(0))->statistics();
+    for (arrow::ScalarVector& column : columns) column.emplace_back();
+    if (known == nullptr) continue;
+    if (known->HasMinMax())
+      ARROW_RETURN_NOT_OK(
+          parquet::arrow::StatisticsAsScalars(*known, &columns[0].back(), &columns[1].back()));
+    if (known->HasNullCount()) columns[2].back() = arrow::MakeScalar(known->null_count());
+  }
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (const arrow::ScalarVector& column : columns) {
+    const auto any =
+        std::ranges::find_if(column, [](const auto& value) { return value != nullptr; });
+    fields.push_back(arrow::field("bound", any == column.end() ? arrow::null() : (*any)->type));
+    ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilder(fields.back()->type()));
+    for (const auto& value : column)
+      ARROW_RETURN_NOT_OK(value == nullptr ? builder->AppendNull() : builder->AppendScalar(*value));
+    ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(), builder->Finish());
+  }
+  const auto batch = arrow::RecordBatch::Make(arrow::schema(fields), arrays[0]->length(), arrays);
+  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::RecordBatchReader::Make({batch}));
+  return arrow::ExportRecordBatchReader(reader, out);
 }
 
 arrow::Status Write(const char* path, const std::string& compression, int64_t most_group_bytes,
@@ -139,9 +213,22 @@ int RunForC(Work work, char* error, size_t error_size) {
   return 1;
 }
 
-int ReadForC(const char* path, const char* const* columns, size_t column_count,
-             ArrowArrayStream* out, char* error, size_t error_size) {
-  return RunForC([&] { return Read(path, {columns, column_count}, out); }, error, error_size);
+int OpenForC(const char* path, ParquetFooter* out, char* error, size_t error_size) {
+  return RunForC([&] { return Open(path, *out); }, error, error_size);
+}
+
+void CloseForC(void* file) { delete static_cast<OpenFile*>(file); }
+
+int ReadForC(void* file, const ParquetRequest* request, ArrowArrayStream* out, char* error,
+             size_t error_size) {
+  return RunForC([&] { return Read(*static_cast<OpenFile*>(file), *request, out); }, error,
+                 error_size);
+}
+
+int ReadBoundsForC(void* file, size_t field, ArrowArrayStream* out, char* error,
+                   size_t error_size) {
+  return RunForC([&] { return ReadBounds(*static_cast<OpenFile*>(file), field, out); }, error,
+                 error_size);
 }
 
 int WriteForC(const char* path, const char* compression, int64_t group_bytes,
@@ -152,7 +239,7 @@ int WriteForC(const char* path, const char* compression, int64_t group_bytes,
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] const ParquetBackend starbit_parquet_backend_v2 = {
-    ReadForC, WriteForC};
+extern "C" [[gnu::visibility("default")]] const ParquetBackend starbit_parquet_backend_v3 = {
+    OpenForC, CloseForC, ReadForC, ReadBoundsForC, WriteForC};
 
 }  // namespace starbit

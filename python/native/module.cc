@@ -129,10 +129,20 @@ uint64_t ExecuteMany(SharedConnection& self, const PreparedStatement& statement,
   return rows;
 }
 
+nb::capsule OwnStream(nb::handle capsule) {
+  ArrowArrayStream stream = Surround(TakeStream(capsule), CallPythonStream);
+  return ToCapsule(stream);
+}
+
+void RegisterStream(SharedConnection& self, std::string_view name, nb::handle capsule) {
+  const nb::capsule owner = OwnStream(capsule);
+  auto* rows = static_cast<ArrowArrayStream*>(owner.data());
+  self.Run([&](Connection& connection) { return connection.Register(name, rows); });
+}
+
 uint64_t WriteStream(SharedConnection& self, std::string_view table, nb::handle capsule,
                      bool overwrite, bool create) {
-  ArrowArrayStream stream = Surround(TakeStream(capsule), CallPythonStream);
-  const nb::capsule owner = ToCapsule(stream);
+  const nb::capsule owner = OwnStream(capsule);
   auto* rows = static_cast<ArrowArrayStream*>(owner.data());
   const WriteOptions options = {.create_if_missing = create};
   return self.Run([&](Connection& connection) {
@@ -167,7 +177,7 @@ int RunCommand(const std::vector<nb::bytes>& words) {
 void DefineDatabase(nb::module_& module) {
   module.def("open", OpenDatabase, nb::arg("path").none(), nb::arg("read_only"), nb::arg("create"),
              nb::arg("cache_bytes"), nb::arg("lock_timeout_ms"));
-  nb::class_<Database>(module, "Database")
+  nb::class_<Database>(module, "Database", nb::is_weak_referenceable())
       .def("connect", [](const Database& self) { return new SharedConnection(self.Connect()); })
       .def("snapshot",
            [](const Database& self) { return RunWithoutGil([&] { return self.GetSnapshot(); }); })
@@ -183,6 +193,7 @@ void DefineDatabase(nb::module_& module) {
       });
   nb::class_<DatabaseSnapshot>(module, "Snapshot")
       .def_prop_ro("version", &DatabaseSnapshot::version)
+      .def_prop_ro("database_id", &DatabaseSnapshot::database_id)
       .def("connect",
            [](const DatabaseSnapshot& self) { return new SharedConnection(self.Connect()); });
 }
@@ -205,6 +216,11 @@ void DefineConnection(nb::module_& module) {
       .def("split_script", SplitScript)
       .def("execute_many", ExecuteMany)
       .def("write", WriteStream)
+      .def("register", RegisterStream)
+      .def("unregister",
+           [](SharedConnection& self, std::string_view name) {
+             self.Run([&](Connection& connection) { return connection.Unregister(name); });
+           })
       .def("load", LoadFiles)
       .def(
           "cluster_by",

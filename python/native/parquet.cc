@@ -7,6 +7,8 @@
 #include <exception>
 #include <memory>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
@@ -44,14 +46,57 @@ int CallPyarrowStream(absl::FunctionRef<int()> call) {
   return pass.is_held() ? CallPythonStream(call) : ECANCELED;
 }
 
-int ReadWithPyarrow(const char* path, const char* const* columns, size_t column_count,
-                    ArrowArrayStream* out, char* error, size_t error_size) {
+struct PyarrowFile {
+  nb::handle object;  // A reference to a starbit._parquet.File.
+  std::vector<uint8_t> is_int96;
+  std::vector<int64_t> group_rows;
+};
+
+nb::handle ObjectOf(void* file) { return static_cast<PyarrowFile*>(file)->object; }
+
+int OpenWithPyarrow(const char* path, ParquetFooter* out, char* error, size_t error_size) {
   return CallPyarrow(PythonPass(), error, error_size, [&](nb::handle module) {
-    nb::list names;
-    for (const char* name : std::span(columns, column_count)) names.append(name);
-    *out = Surround(TakeStream(module.attr("read")(nb::bytes(path), names, kParquetReadBufferBytes,
-                                                   kParquetBatchRows, kParquetBatchBytes)),
+    nb::object object =
+        module.attr("File")(nb::bytes(path), kParquetReadBufferBytes, kParquetBatchRows,
+                            kParquetBatchBytes, kParquetCodedRowBytes);
+    auto file = std::make_unique<PyarrowFile>();
+    for (const nb::handle flag : object.attr("is_int96"))
+      file->is_int96.push_back(nb::cast<bool>(flag));
+    for (const nb::handle rows : object.attr("group_rows"))
+      file->group_rows.push_back(nb::cast<int64_t>(rows));
+    const nb::capsule capsule =
+        nb::cast<nb::capsule>(object.attr("schema").attr("__arrow_c_schema__")());
+    *out = {nullptr, std::exchange(*static_cast<ArrowSchema*>(capsule.data()), {}),
+            file->is_int96.data(), file->group_rows.data(), file->group_rows.size()};
+    file->object = object.release();
+    out->file = file.release();
+  });
+}
+
+void CloseWithPyarrow(void* file) {
+  const std::unique_ptr<PyarrowFile> owned(static_cast<PyarrowFile*>(file));
+  const PythonPass pass;
+  if (!pass.is_held()) return;
+  const nb::gil_scoped_acquire acquired;
+  owned->object.dec_ref();
+}
+
+int ReadWithPyarrow(void* file, const ParquetRequest* request, ArrowArrayStream* out, char* error,
+                    size_t error_size) {
+  return CallPyarrow(PythonPass(), error, error_size, [&](nb::handle /*module*/) {
+    nb::list fields;
+    for (const size_t field : std::span(request->fields, request->field_count))
+      fields.append(field);
+    const char* unit = request->int96_as_nanoseconds ? "ns" : "us";
+    *out = Surround(TakeStream(ObjectOf(file).attr("read")(request->group, fields, unit)),
                     CallPyarrowStream);
+  });
+}
+
+int ReadBoundsWithPyarrow(void* file, size_t field, ArrowArrayStream* out, char* error,
+                          size_t error_size) {
+  return CallPyarrow(PythonPass(), error, error_size, [&](nb::handle /*module*/) {
+    *out = Surround(TakeStream(ObjectOf(file).attr("read_bounds")(field)), CallPyarrowStream);
   });
 }
 
@@ -80,7 +125,8 @@ int WriteWithPyarrow(const char* path, const char* compression, int64_t group_by
 }  // namespace
 
 void UsePyarrowForParquet() {
-  static constexpr ParquetBackend kBackend = {ReadWithPyarrow, WriteWithPyarrow};
+  static constexpr ParquetBackend kBackend = {OpenWithPyarrow, CloseWithPyarrow, ReadWithPyarrow,
+                                              ReadBoundsWithPyarrow, WriteWithPyarrow};
   SetParquetBackend(&kBackend);
 }
 

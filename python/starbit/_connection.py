@@ -2,17 +2,20 @@
 
 import contextlib
 import os
+import pathlib
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
-from starbit import _errors, _frames, _native
+from starbit import _errors, _frames, _native, _progress
 from starbit._cursor import Cursor, Parameters
 
 Path = str | os.PathLike[str]
 
 CACHED_STATEMENTS = 256
 MAX_CACHED_CHARACTERS = 1 << 16
+
+_shared: weakref.WeakValueDictionary[object, _native.Database] = weakref.WeakValueDictionary()
 
 
 def encode_path(path: Path) -> bytes:
@@ -43,14 +46,23 @@ def connect(
     create: bool = True,
     cache_bytes: int = 0,
     lock_timeout: float = 30.0,
+    share_caches: bool = False,
+    show_progress: bool | None = None,
 ) -> "Connection":
     """Opens the database in the directory `path`.
 
     Without a path, or with ":memory:", it is a new one that is removed when it closes.
     `cache_bytes` bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the
-    seconds that a write waits for another writer.
+    seconds that a write waits for another writer. With `share_caches`, it shares those of any open
+    connection that was made with the same arguments. Unless `show_progress` says otherwise, a long
+    statement shows its progress in a terminal or a notebook.
     """
-    return Connection(open_database(path, read_only, create, cache_bytes, lock_timeout))
+    database = open_database(path, read_only, create, cache_bytes, lock_timeout)
+    if share_caches and path is not None and path != ":memory:":
+        place = pathlib.Path(path).resolve()
+        key = (place, database.snapshot().database_id, read_only, cache_bytes, lock_timeout)
+        database = _shared.setdefault(key, database)
+    return Connection(database, show_progress=show_progress)
 
 
 def open_database(
@@ -69,11 +81,21 @@ class Connection:
     """
 
     def __init__(
-        self, database: _native.Database, snapshot: _native.Snapshot | None = None
+        self,
+        database: _native.Database,
+        snapshot: _native.Snapshot | None = None,
+        *,
+        show_progress: bool | None = None,
     ) -> None:
         self._database: _native.Database | None = database
         self._snapshot = snapshot
         self._connection: _native.Connection | None = (snapshot or database).connect()
+        self._shows_progress = _progress.is_watched() if show_progress is None else show_progress
+        self._waiting = (
+            _progress.Progress(self._connection.progress)
+            if self._shows_progress
+            else contextlib.nullcontext()
+        )
         self._statements: dict[str, _native.Statement] = {}
         self._cursors: set[weakref.ref[Cursor]] = set()
 
@@ -96,16 +118,29 @@ class Connection:
         statement, and returns their count. Columns are matched by name. With `create`, a missing
         table is made with the names and types of `data`.
         """
-        return self._open().write(table, _frames.to_capsule(data), False, create)
+        with self._waiting:
+            return self._open().write(table, _frames.to_capsule(data), False, create)
 
     def overwrite(self, table: str, data: object, *, create: bool = False) -> int:
         """Like append, but the rows replace all others. Readers see the old rows or the new."""
-        return self._open().write(table, _frames.to_capsule(data), True, create)
+        with self._waiting:
+            return self._open().write(table, _frames.to_capsule(data), True, create)
+
+    def register(self, name: str, data: object) -> None:
+        """Makes a temporary view that reads what append would take, in place. A stream is read to
+        its end at once.
+        """
+        self._open().register(name, _frames.to_capsule(data))
+
+    def unregister(self, name: str) -> None:
+        """Drops such a view, and lets go of its data."""
+        self._open().unregister(name)
 
     def load(self, table: str, *files: Path, **options: object) -> int:
         """Loads files as COPY does, with its options, and returns the count of rows."""
         texts = [(name, _option_text(value)) for name, value in options.items()]
-        return self._open().load(table, [encode_path(file) for file in files], texts)
+        with self._waiting:
+            return self._open().load(table, [encode_path(file) for file in files], texts)
 
     def cluster_by(self, table: str, *keys: str) -> None:
         """Orders the table's new parts by these columns and join indexes, or with none no longer
@@ -170,6 +205,7 @@ class Connection:
             if cursor := reference():
                 cursor.close()
         self._database = self._snapshot = None
+        self._waiting = contextlib.nullcontext()
         if connection is not None:
             connection.finish(False)
 
@@ -193,7 +229,7 @@ class Connection:
         return database
 
     def _sibling(self, snapshot: _native.Snapshot | None) -> "Connection":
-        return Connection(self._open_database(), snapshot)
+        return Connection(self._open_database(), snapshot, show_progress=self._shows_progress)
 
     def _prepared(self, sql: str) -> _native.Statement:
         statement = self._statements.get(sql)

@@ -54,7 +54,8 @@ class Cursor:
     def execute(self, sql: str, parameters: Parameters | None = None) -> Self:
         """Runs a statement with values for its `?` marks. Without any, `sql` may hold several."""
         self._reset()
-        rows = self._rows = self.connection._run(sql, parameters)
+        with self.connection._waiting:
+            rows = self._rows = self.connection._run(sql, parameters)
         if (changed := rows.rows_changed()) is not None:
             self.rowcount = changed
         if messages := rows.warnings():
@@ -65,7 +66,8 @@ class Cursor:
         """Runs a write once for each set. Outside a transaction, all runs commit or none."""
         self._reset()
         statement = self.connection._prepared(sql)
-        self.rowcount = self.connection._open().execute_many(statement, parameter_sets)
+        with self.connection._waiting:
+            self.rowcount = self.connection._open().execute_many(statement, parameter_sets)
         return self
 
     @property
@@ -90,10 +92,12 @@ class Cursor:
         size = self.arraysize if size is None else size
         if size < 0:
             raise _errors.ProgrammingError(f"cannot fetch {size} rows")
-        return self._result().fetch(min(size, sys.maxsize))
+        with self.connection._waiting:
+            return self._result().fetch(min(size, sys.maxsize))
 
     def fetchall(self) -> list[Row]:
-        return self._result().fetch(sys.maxsize)
+        with self.connection._waiting:
+            return self._result().fetch(sys.maxsize)
 
     def __iter__(self) -> Self:
         return self
@@ -112,7 +116,8 @@ class Cursor:
 
         rows = self._result()
         try:
-            return pyarrow.RecordBatchReader.from_stream(self).read_all()
+            with self.connection._waiting:
+                return pyarrow.RecordBatchReader.from_stream(self).read_all()
         except (pyarrow.ArrowException, OSError) as error:
             failure = error
         rows.peek(1)  # If the query failed, this raises its own error.
@@ -123,6 +128,12 @@ class Cursor:
         becomes NaN. With `arrow_dtypes`, every column is an ArrowDtype, and the two stay apart.
         """
         return _frames.to_pandas(self.to_arrow(), arrow_dtypes)
+
+    def df(self) -> "pandas.DataFrame":
+        """Like to_pandas, but ready for arithmetic, as DuckDB's: decimals and sums become floats,
+        dates datetime64, and intervals timedelta64.
+        """
+        return _frames.to_pandas(_frames.with_numpy_types(self.to_arrow()), False)
 
     def to_polars(self) -> "polars.DataFrame":
         import polars

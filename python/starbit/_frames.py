@@ -41,6 +41,29 @@ def to_capsule(data: Any) -> object:  # noqa: ANN401
     return data.__arrow_c_stream__()
 
 
+def _to_durations(column: "pyarrow.ChunkedArray") -> "pyarrow.Array":
+    import pyarrow
+
+    def microseconds(months: int, days: int, nanoseconds: int) -> int:
+        return (30 * months + days) * 86_400 * 10**6 + nanoseconds // 1000
+
+    values = [None if parts is None else microseconds(*parts) for parts in column.to_pylist()]
+    return pyarrow.array(values, pyarrow.duration("us"))
+
+
+def with_numpy_types(table: "pyarrow.Table") -> "pyarrow.Table":
+    import pyarrow
+
+    def convert(column: "pyarrow.ChunkedArray") -> object:
+        if pyarrow.types.is_decimal(column.type):
+            return column.cast(pyarrow.float64())
+        if pyarrow.types.is_date(column.type):
+            return column.cast(pyarrow.timestamp("us"))
+        return _to_durations(column) if pyarrow.types.is_interval(column.type) else column
+
+    return pyarrow.Table.from_arrays(list(map(convert, table.columns)), table.column_names)
+
+
 def to_pandas(table: "pyarrow.Table", arrow_dtypes: bool) -> "pandas.DataFrame":
     import pandas
     import pyarrow

@@ -173,7 +173,7 @@ def test_conversions(db, array, column_type, expected):
         (pa.array([2**30], pa.date32()), "DATE", "out of range"),
         (pa.array([Decimal(10**40)], pa.decimal256(50, 0)), "DOUBLE", "out of range"),
         (pa.array([b"\xc3", b"\xa9"]), "VARCHAR", "UTF-8"),
-        (pa.array([[1]]), "INTEGER", "nested"),
+        (pa.array([[1]]), "INTEGER", "cannot cast"),
         (pa.array([1]), "DATE", "input has BIGINT"),
     ],
 )

@@ -79,6 +79,8 @@ Status CheckFunctionExists(std::string_view name) {
   if (NeedsNestedTypes(name))
     return InvalidArgument(name, " is not supported, since lists, structs and maps are not");
   if (SameName(name, "columns")) return InvalidArgument("COLUMNS is not supported, but in UNPIVOT");
+  if (SameName(name, "rand"))
+    return InvalidArgument("there is no function rand", Remedy("did you mean random?"));
   std::vector<std::string_view> names = FunctionNames();
   for (const auto& more : {AggregateNames(), WindowFunctionNames()}) {
     names.insert(names.begin(), more.begin(), more.end());

@@ -86,6 +86,16 @@ StatusOr<WindowFrame> BindFrame(BindContext& context, const ast::Frame& syntax,
   return frame;
 }
 
+// These give a TIMESTAMP, but before AT TIME ZONE they stand for an instant.
+bool MeansInstant(const ast::Expr& expr) {
+  if (IsClock(expr)) return SameName(expr.text, "now") || SameName(expr.text, "current_timestamp");
+  if (expr.kind != ast::ExprKind::kCall) return false;
+  const bool shifts = expr.text == "+" || expr.text == "-" || SameName(expr.text, "date_trunc");
+  return SameName(expr.text, "to_timestamp") ||
+         (shifts &&
+          std::ranges::any_of(expr.args, [](const ast::Expr* arg) { return MeansInstant(*arg); }));
+}
+
 bool IsMeanOfTimes(AggregateKind kind, std::span<const ExprPtr> arguments) {
   return kind == AggregateKind::kAvg && arguments.size() == 1 &&
          arguments[0]->type.traits().family == TypeFamily::kTime;
@@ -161,14 +171,13 @@ StatusOr<ExprPtr> ExprBinder::BindCall(const ast::Expr& call) {
   if (call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::kStar) {
     STARBIT_RETURN_IF_ERROR(source.Locate(call.offset, CheckFunctionExists(call.text)));
   }
+  const size_t earlier = PendingCount();
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(call.args));
-  // now() is a local time, but `now() AT TIME ZONE` means the instant.
-  if (SameName(call.text, "timezone") && args.size() == 2 && IsClock(*call.args[1]) &&
-      args[1]->kind == ExprKind::kConstant && args[1]->type.id == TypeId::kTimestamp &&
-      !SameName(call.args[1]->text, "localtimestamp")) {
-    args[1] = MakeConstant(ReadClock(context_, TypeId::kTimestampTz));
+  if (SameName(call.text, "timezone") && args.size() == 2 && MeansInstant(*call.args[1]) &&
+      args[1]->type.id == TypeId::kTimestamp) {
+    STARBIT_ASSIGN_OR_RETURN(args[1], MakeCast(args[1], TypeId::kTimestampTz));
   }
-  return source.Locate(call.offset, ApplyOperator(call, std::move(args)));
+  return Apply(call, std::move(args), earlier);
 }
 
 ExprBinder* ExprBinder::OwnerOfAggregate(const ast::Expr& call) {

@@ -135,10 +135,12 @@ bool BindContext::IsDeclaredWide(const Expr& expr) const {
 }
 
 StatusOr<ExprPtr> BindContext::WithResultType(const ExprPtr& expr) const {
-  const bool becomes_text =
-      expr->type.id == TypeId::kInterval &&
-      (session.settings == nullptr || session.settings->intervals_as_text) &&
-      !(expr->kind == ExprKind::kColumn && std::ranges::binary_search(declared, expr->column));
+  // A statement that reads a stored interval keeps all of them.
+  const bool becomes_text = expr->type.id == TypeId::kInterval &&
+                            (session.settings == nullptr || session.settings->intervals_as_text) &&
+                            std::ranges::none_of(declared, [&](ColumnId column) {
+                              return plan.columns[column].type.id == TypeId::kInterval;
+                            });
   return becomes_text ? MakeCast(expr, TypeId::kVarchar) : WithStorableType(expr);
 }
 

@@ -6,8 +6,10 @@
 
 #include <absl/strings/ascii.h>
 
+#include "compute/text/text.h"
 #include "compute/values/time_zone.h"
 #include "formats/file_table.h"
+#include "formats/input/globs.h"
 #include "query/bind/binder.h"
 #include "query/bind/declare_table.h"
 
@@ -16,19 +18,21 @@ namespace {
 
 constexpr auto kOptionsOfLoadsOnly = std::to_array<std::string_view>(
     {"primary_key", "order_by", "partition_by", "cluster_by", "overwrite", "allow_empty",
-     "batch_id", "max_errors", "rejects"});
+     "batch_id", "max_errors", "rejects", "replace_partitions"});
 
 StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& files) {
   LoadOptions options;
-  options.time_zone = TimeZoneScope::Name();
+  if (context.session.settings != nullptr) options.time_zone = context.session.settings->time_zone;
   for (const FileOption& option : files.options) {
     if (std::count(kOptionsOfLoadsOnly.begin(), kOptionsOfLoadsOnly.end(), option.name) > 0) {
       return InvalidArgument("the option ", option.name, " is for COPY FROM only");
     }
     STARBIT_RETURN_IF_ERROR(options.Set(option.name, option.value.value_or("true")));
   }
+  STARBIT_RETURN_IF_ERROR(TimeZone::Find(options.time_zone).status());
   const WorkContext unlimited;
   ReadContext reading(options, context.session.work != nullptr ? *context.session.work : unlimited);
+  reading.is_for_query = true;
   STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandGlobs(files.paths));
   STARBIT_ASSIGN_OR_RETURN(FileTable table, FileTable::Open(paths, reading));
   if (options.types.empty()) return table;
@@ -39,7 +43,32 @@ StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& f
   return table;
 }
 
+Relation ScanOf(BindContext& context, std::shared_ptr<const ExternalTable> table,
+                std::vector<std::string> paths) {
+  auto scan = std::make_unique<FileScanNode>();
+  Relation relation;
+  for (const Field& field : table->fields()) {
+    const ExprPtr column = context.NewStoredColumn(QuoteName(field.name), field.type);
+    scan->columns.push_back({column->column, static_cast<ColumnId>(scan->columns.size())});
+    relation.columns.push_back({context.Keep(field.name), column});
+  }
+  scan->paths = std::move(paths);
+  scan->files = std::move(table);
+  relation.node = std::move(scan);
+  return relation;
+}
+
 }  // namespace
+
+StatusOr<Relation> BindRegistered(BindContext& context, std::span<const Value> args) {
+  if (args.size() != 1 || args[0].type().id != TypeId::kVarchar)
+    return InvalidArgument("registered takes the name of a table, as text");
+  const std::string name = absl::AsciiStrToLower(ToText(args[0]));
+  const RegisteredTables* tables = context.session.registered;
+  if (tables == nullptr || !tables->contains(name))
+    return InvalidArgument("this connection has registered no table ", QuoteName(name));
+  return ScanOf(context, tables->at(name), {});
+}
 
 StatusOr<BoundFiles> BindFiles(const BindContext& context, const ast::Files& files) {
   BoundFiles bound;
@@ -62,18 +91,7 @@ StatusOr<Relation> BindFileScan(BindContext& context, const ast::Files& files) {
     return table.status();
   }
   STARBIT_RETURN_IF_ERROR(context.source.Locate(files.paths[0].offset, table.status()));
-
-  auto scan = std::make_unique<FileScanNode>();
-  Relation relation;
-  for (const Field& field : table->fields()) {
-    const ExprPtr column = context.NewStoredColumn(QuoteName(field.name), field.type);
-    scan->columns.push_back({column->column, static_cast<ColumnId>(scan->columns.size())});
-    relation.columns.push_back({context.Keep(field.name), column});
-  }
-  scan->paths = bound.paths;
-  scan->files = std::make_shared<const FileTable>(*std::move(table));
-  relation.node = std::move(scan);
-  return relation;
+  return ScanOf(context, std::make_shared<const FileTable>(*std::move(table)), bound.paths);
 }
 
 }  // namespace starbit

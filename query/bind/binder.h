@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/status.h"
 #include "base/work_context.h"
@@ -11,6 +12,11 @@
 
 namespace starbit {
 
+class ExternalTable;
+
+// What Connection::Register was given, by the name in lower case.
+using RegisteredTables = std::map<std::string, std::shared_ptr<const ExternalTable>>;
+
 // What a connection lends the binder.
 struct BindSession {
   // For reading the files that a FROM clause names. Without it, they are refused.
@@ -18,6 +24,7 @@ struct BindSession {
   const Settings* settings = nullptr;  // Null for the defaults.
   // Gives all rows of a query whose answer shapes the plan, such as the columns of a PIVOT.
   std::function<StatusOr<Chunk>(Plan)> run_aside = {};
+  const RegisteredTables* registered = nullptr;
 };
 
 // Resolves names and types, and makes every check that needs only the manifest. The result refers

@@ -118,12 +118,25 @@ StatusOr<ExprPtr> ExprBinder::Bind(const ast::Expr& expr) {
       (expr.args[0]->kind == Kind::kRow || expr.args.back()->kind == Kind::kRow)) {
     return BindRowComparison(expr);
   }
+  const size_t earlier = PendingCount();
   STARBIT_ASSIGN_OR_RETURN(std::vector<ExprPtr> args, BindAll(expr.args));
   if (context_.has_unknown_parameters &&
       (expr.kind == Kind::kCompare || expr.kind == Kind::kBetween)) {
     StandInForNulls(args);
   }
-  return source.Locate(expr.offset, ApplyOperator(expr, std::move(args)));
+  return Apply(expr, std::move(args), earlier);
+}
+
+size_t ExprBinder::PendingCount() const {
+  return clause_.subqueries == nullptr ? 0 : clause_.subqueries->size();
+}
+
+StatusOr<ExprPtr> ExprBinder::Apply(const ast::Expr& expr, std::vector<ExprPtr> args,
+                                    size_t earlier) {
+  STARBIT_ASSIGN_OR_RETURN(
+      ExprPtr result, context_.source.Locate(expr.offset, ApplyOperator(expr, std::move(args))));
+  if (PendingCount() > earlier) clause_.subqueries->DrawOnlyInBranchesOf(*result, earlier);
+  return result;
 }
 
 StatusOr<ExprPtr> ExprBinder::BindAs(const ast::Expr& expr, Type type) {

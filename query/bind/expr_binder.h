@@ -59,6 +59,9 @@ class ExprBinder {
   StatusOr<ExprPtr> BindCall(const ast::Expr& call);
   // Null unless it is volatile, or tells of the database or the connection.
   StatusOr<ExprPtr> BindSpecialCall(const ast::Expr& call);
+  size_t PendingCount() const;
+  // `earlier` is what PendingCount gave before the arguments were bound.
+  StatusOr<ExprPtr> Apply(const ast::Expr& expr, std::vector<ExprPtr> args, size_t earlier);
   // An aggregate of only outer columns belongs to the innermost query that has one of them.
   ExprBinder* OwnerOfAggregate(const ast::Expr& call);
   StatusOr<ExprPtr> BindAggregate(const ast::Expr& call, AggregateKind kind);

@@ -91,7 +91,13 @@ Rows ListAllColumns(BindContext& context) {
                                    {"numeric_precision", kCount},
                                    {"numeric_scale", kCount},
                                    {"is_identity", kText},
-                                   {"column_comment", kText}});
+                                   {"column_comment", kText},
+                                   {"identity_generation", kText},
+                                   {"identity_start", kCount},
+                                   {"identity_increment", kCount},
+                                   {"identity_maximum", kCount},
+                                   {"identity_minimum", kCount},
+                                   {"identity_cycle", kText}});
   const auto add = [&](const std::string& schema, const std::string& table,
                        std::span<const ColumnSchema> columns) {
     const Value none = Value::Null(kCount);
@@ -101,13 +107,25 @@ Rows ListAllColumns(BindContext& context) {
       const int mantissa_bits = type.id == TypeId::kFloat ? 24 : 53;
       const int precision =
           type.is_floating() ? mantissa_bits : std::max(type.precision, type.traits().bits);
+      const Sequence* identity = column.identity == ColumnSchema::Identity::kNone
+                                     ? nullptr
+                                     : context.catalog.FindSequence(column.sequence);
+      const auto of_identity = [&](int64_t Sequence::*field) {
+        return identity != nullptr ? Value::BigInt(identity->*field) : none;
+      };
+      const char* generation =
+          column.identity == ColumnSchema::Identity::kAlways ? "ALWAYS" : "BY DEFAULT";
       rows.Add({CatalogOf(context, schema), SchemaOf(schema), Text(table), Text(column.name),
                 Count(i + 1), Text(DefaultSql(context.catalog, column).value_or("")),
                 YesOrNo(!column.not_null), Text(type.ToString()),
                 column.max_characters > 0 ? Count(column.max_characters) : none,
                 type.is_numeric() ? Count(precision) : none,
                 type.is_numeric() ? Count(type.scale) : none,
-                YesOrNo(column.identity != ColumnSchema::Identity::kNone), Text(column.comment)});
+                YesOrNo(column.identity != ColumnSchema::Identity::kNone), Text(column.comment),
+                Text(identity != nullptr ? generation : ""), of_identity(&Sequence::start),
+                of_identity(&Sequence::increment), of_identity(&Sequence::max),
+                of_identity(&Sequence::min),
+                identity != nullptr ? YesOrNo(identity->cycles) : Text("")});
     }
   };
   for (const Table* table : context.catalog.Tables())

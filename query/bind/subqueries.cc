@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compute/expr/expr_builder.h"
 #include "query/plan/plan_tree.h"
 
 namespace starbit {
@@ -15,6 +16,14 @@ bool GivesAnyOf(const Subquery& subquery, const ColumnSet& columns) {
 }
 
 bool IsDraw(const Subquery& subquery) { return subquery.syntax->query == nullptr; }
+
+void Guard(Subquery& draw, std::vector<ExprPtr> conditions) {
+  for (const ExprPtr& condition : conditions) draw.reads.AddColumnsOf(*condition);
+  ExprPtr& filter = draw.plan->As<WindowNode>()->calls[0].filter;
+  if (filter != nullptr) conditions.push_back(filter);
+  filter = MakeAnd(std::move(conditions));
+  draw.dependent = true;
+}
 
 }  // namespace
 
@@ -42,7 +51,26 @@ const Subquery* Subqueries::Find(const ast::Expr& syntax,
 
 void Subqueries::DrawOnlyWhere(const ExprPtr& condition) {
   for (Subquery& subquery : pending_) {
-    if (IsDraw(subquery)) subquery.plan->As<WindowNode>()->calls[0].filter = condition;
+    if (IsDraw(subquery)) Guard(subquery, {condition});
+  }
+}
+
+void Subqueries::DrawOnlyInBranchesOf(const Expr& choice, size_t first) {
+  const bool is_case = choice.kind == ExprKind::kCase;
+  if (!is_case && choice.kind != ExprKind::kCoalesce) return;
+  const std::vector<ExprPtr>& args = choice.args;
+  for (Subquery& draw : std::span(pending_).subspan(first)) {
+    if (!IsDraw(draw)) continue;
+    std::vector<ExprPtr> guard;
+    size_t place = 0;
+    for (; place < args.size() && !GivesAnyOf(draw, ColumnSet(*args[place])); ++place) {
+      if (!is_case) guard.push_back(MakeIsNull(args[place]));
+      if (is_case && place % 2 == 1)
+        guard.push_back(
+            MakeNot(*MakeCoalesce({args[place - 1], MakeConstant(Value::Boolean(false))})));
+    }
+    if (is_case && place % 2 == 1 && place < args.size()) guard.push_back(args[place - 1]);
+    if (!guard.empty()) Guard(draw, std::move(guard));
   }
 }
 

@@ -30,6 +30,7 @@ struct Subquery {
 class Subqueries {
  public:
   bool empty() const { return pending_.empty(); }
+  size_t size() const { return pending_.size(); }
 
   // An earlier one of the same text and operands, or null.
   const Subquery* Find(const ast::Expr& syntax, const std::vector<ExprPtr>& operands) const;
@@ -37,6 +38,8 @@ class Subqueries {
 
   // Makes the volatile calls draw only for the rows that meet `condition`.
   void DrawOnlyWhere(const ExprPtr& condition);
+  // Likewise for those from `first` on, and the rows that reach them in a CASE or a COALESCE.
+  void DrawOnlyInBranchesOf(const Expr& choice, size_t first);
 
   bool IsReadBy(const Expr& expr) const;
   // `columns`, and those that the subqueries which give any of them need.

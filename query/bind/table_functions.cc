@@ -9,6 +9,7 @@
 #include "compute/eval/evaluator.h"
 #include "compute/expr/expr_builder.h"
 #include "compute/values/interval.h"
+#include "query/bind/bind_files.h"
 #include "query/bind/expr_binder.h"
 #include "query/bind/nearest_name.h"
 #include "query/bind/project_builder.h"
@@ -97,6 +98,7 @@ StatusOr<Relation> MakeTimeSeries(BindContext& context, std::string_view name,
 
 StatusOr<Relation> MakeTable(BindContext& context, std::string_view name,
                              std::span<const Value> args) {
+  if (name == "registered") return BindRegistered(context, args);
   if (name != "numbers" && args.size() == 3 &&
       (IsPointInTime(args[0].type()) || args[2].type().id == TypeId::kInterval)) {
     return MakeTimeSeries(context, name, args);
@@ -122,7 +124,8 @@ Value StandInFor(Type type) {
 
 StatusOr<Relation> BindTableFunction(BindContext& context, const ast::TableFunction& function,
                                      const Surroundings& surroundings) {
-  constexpr auto kNames = std::to_array<std::string_view>({"numbers", "range", "generate_series"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"numbers", "range", "generate_series", "registered"});
   const ast::Name& called = function.name;
   const auto* name = std::find_if(kNames.begin(), kNames.end(), [&](std::string_view other) {
     return SameName(other, called.text);

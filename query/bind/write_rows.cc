@@ -34,6 +34,7 @@ StatusOr<std::vector<Field>> BindReturning(BindContext& context, const TableSche
     scope.AddColumn(returning.alias.empty() ? table.name : returning.alias.text,
                     {stored.name, column});
   }
+  if (returning.alias.empty()) scope.NameSchema(table.schema_name);
   rows.node = MakeProject(std::move(rows.node), std::move(columns));
   if (rows.merge_action != nullptr) scope.AddHiddenColumn({"merge_action", rows.merge_action});
   Subqueries subqueries;

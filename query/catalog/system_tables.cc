@@ -7,7 +7,10 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include "compute/aggregate/aggregate_kind.h"
+#include "compute/expr/expr_builder.h"
 #include "compute/text/text.h"
+#include "compute/window/window_function.h"
 #include "joinindex/index_health.h"
 #include "query/catalog/index_text.h"
 #include "query/catalog/listing.h"
@@ -226,6 +229,14 @@ StatusOr<SystemTable> FailedMerges(const Snapshot& snapshot) {
   return std::move(rows).Finish();
 }
 
+StatusOr<SystemTable> Functions(const Snapshot& /*snapshot*/) {
+  Rows rows({{"name", kText}, {"kind", kText}});
+  for (const std::string_view name : FunctionNames()) rows.Add({Text(name), Text("scalar")});
+  for (const std::string_view name : AggregateNames()) rows.Add({Text(name), Text("aggregate")});
+  for (const std::string_view name : WindowFunctionNames()) rows.Add({Text(name), Text("window")});
+  return std::move(rows).Finish();
+}
+
 struct Maker {
   const char* name;
   StatusOr<SystemTable> (*make)(const Snapshot&);
@@ -236,7 +247,8 @@ constexpr auto kMakers = std::to_array<Maker>({{"tables", Tables},
                                                {"parts", Parts},
                                                {"indexes", Indexes},
                                                {"foreign_keys", ForeignKeys},
-                                               {"failed_merges", FailedMerges}});
+                                               {"failed_merges", FailedMerges},
+                                               {"functions", Functions}});
 
 }  // namespace
 

@@ -13,6 +13,7 @@ class FilterOperator final : public Operator {
       : context_(context),
         input_(BuildOperator(*node.inputs[0], context)),
         predicate_(MakeAnd(node.conjuncts), node.inputs[0]->Outputs(), context.EvaluationMemory()) {
+    if (node.inputs[0]->kind == PlanKind::kFileScan) input_->OfferFilter(MakeAnd(node.conjuncts));
   }
 
   void OfferFilter(const ExprPtr& predicate) override { input_->OfferFilter(predicate); }

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "formats/external_table.h"
 #include "query/optimize/expr_shape.h"
 #include "query/plan/plan_tree.h"
 
@@ -15,7 +16,7 @@ constexpr double kUnknownShare = 0.25;
 constexpr double kShareOfMatches = 0.1;  // Of LIKE and other functions.
 constexpr double kShareOfPadding = 0.5;
 constexpr double kUnknownDistinctValues = 20;
-constexpr double kRowsOfFiles = 1e6;
+constexpr double kRowsOfRecursion = 1e6;
 // Keeps the product over many cross joins finite.
 constexpr double kMaxRows = 1e100;
 
@@ -300,7 +301,7 @@ double RowsOf(const PlanNode& node, const PlanContext& context) {
     case PlanKind::kNumbers:
       return static_cast<double>(node.As<NumbersNode>()->count);
     case PlanKind::kFileScan:
-      return kRowsOfFiles;
+      return node.As<FileScanNode>()->files->estimated_rows();
     case PlanKind::kSharedScan:
       return RowsOfSharedScan(*node.As<SharedScanNode>(), context);
     case PlanKind::kJoin:
@@ -312,7 +313,7 @@ double RowsOf(const PlanNode& node, const PlanContext& context) {
     case PlanKind::kUnionAll:
       return RowsOfUnion(*node.As<UnionAllNode>(), context);
     case PlanKind::kRecursion:
-      return std::max(10 * input, kRowsOfFiles);
+      return std::max(10 * input, kRowsOfRecursion);
     case PlanKind::kFilter:
       return input * ShareOfAll(node.As<FilterNode>()->conjuncts, context);
     case PlanKind::kLimit:

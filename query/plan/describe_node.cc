@@ -174,6 +174,7 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& 
     case PlanKind::kNumbers:
       return StrCat("Numbers: ", node.As<NumbersNode>()->count);
     case PlanKind::kFileScan:
+      if (node.As<FileScanNode>()->paths.empty()) return "Read a registered table";
       return Titled("Read files", node.As<FileScanNode>()->paths);
     case PlanKind::kSharedScan: {
       const SharedPlan& shared = plan.shared[node.As<SharedScanNode>()->shared];

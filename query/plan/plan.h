@@ -21,7 +21,7 @@
 
 namespace starbit {
 
-class FileTable;
+class ExternalTable;
 class SharedSequence;
 
 enum class PlanKind : uint8_t {
@@ -150,9 +150,9 @@ struct NumbersNode final : PlanNodeOf<PlanKind::kNumbers> {
 struct FileScanNode final : PlanNodeOf<PlanKind::kFileScan> {
   std::vector<ColumnId> Outputs() const override { return IdsOf(columns); }
 
-  std::vector<std::string> paths;
+  std::vector<std::string> paths;  // None for a registered table.
   // Opened when binding. It may hold standard input, so a plan with one cannot be serialized.
-  std::shared_ptr<const FileTable> files;
+  std::shared_ptr<const ExternalTable> files;
   std::vector<ScanColumn> columns;  // A `source` is a position in its fields. May be empty.
 };
 

@@ -94,7 +94,8 @@ class Lexer {
     const bool pair = std::any_of(kPairs.begin(), kPairs.end(), [&](std::string_view symbol) {
       return symbol[0] == c && symbol[1] == At(1);
     });
-    if (text_.substr(next_).starts_with("->>")) ++next_;
+    if (text_.substr(next_).starts_with("->>") || text_.substr(next_).starts_with("!~~")) ++next_;
+    if (pair && At(0) == '~' && At(1) == '~' && At(2) == '*') ++next_;
     // The second slash of "//*" opens a comment.
     next_ += pair && (c != '/' || At(2) != '*') ? 2 : 1;
     return TokenKind::kSymbol;

@@ -62,11 +62,11 @@ Level LevelAt(Cursor& in) {
       default:
         if (CompareOpAt(in)) return Level::kCompare;
         if (in.At("||") || in.At("&") || in.At("|") || in.At("<<") || in.At(">>") || in.At("~") ||
-            in.At("!~")) {
+            in.text().starts_with("!~") || in.text().starts_with("~~")) {
           return Level::kOther;
         }
         if (in.At("::")) return Level::kCast;
-        in.Refuse({"~~", "["}, "the operator ");
+        in.Refuse({"["}, "the operator ");
         return Level::kNone;
     }
   }
@@ -232,8 +232,10 @@ const ast::Expr* ParseCastSuffix(Cursor& in, const ast::Expr* left) {
 
 const ast::Expr* ParseBinary(Cursor& in, Level level, const ast::Expr* left) {
   ast::Expr node = {.kind = Kind::kCall, .offset = in.offset(), .text = in.TakeText()};
-  const bool negated = node.text == "!~";
-  if (negated || node.text == "~") node.text = "regexp_matches";
+  const bool negated = node.text.starts_with('!');
+  if (negated) node.text.remove_prefix(1);
+  if (node.text == "~") node.text = "regexp_matches";
+  if (node.text.starts_with("~~")) node.text = node.text == "~~" ? "like" : "ilike";
   if (level == Level::kPower) node.text = "pow";
   if (node.text.starts_with("->"))
     node.text = node.text == "->" ? "json_extract" : "json_extract_string";

@@ -18,7 +18,8 @@ constexpr auto kFileFunctions = std::to_array<FileFunction>({{"read_csv", "csv"}
                                                              {"read_json", "json"},
                                                              {"read_json_auto", "json"},
                                                              {"read_ndjson", "json"},
-                                                             {"read_parquet", "parquet"}});
+                                                             {"read_parquet", "parquet"},
+                                                             {"read_files", ""}});
 
 const FileFunction* FileFunctionAt(const Cursor& in) {
   for (const FileFunction& function : kFileFunctions) {
@@ -92,6 +93,7 @@ ast::Files ParseFiles(Cursor& in) {
   const FileFunction* function = FileFunctionAt(in);
   if (function == nullptr) return {{ParsePath(in)}};
   ast::Files files = {.options = {{{"format", in.offset()}, std::string(function->format)}}};
+  if (function->format.empty()) files.options.clear();
   in.Advance();
   in.Expect("(");
   files.paths = ParsePaths(in);

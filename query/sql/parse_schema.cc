@@ -149,6 +149,7 @@ ast::CreateIndex ParseCreateIndex(Cursor& in, bool join) {
       in.Fail(start, "a join index on several columns is not supported; create one for each");
     if (columns.emplace_back(ParseExpr(in))->kind != ast::ExprKind::kColumn)
       in.Fail(start, "an index on an expression is not supported");
+    if (in.AtName() && in.text().ends_with("_ops")) in.Advance();  // An operator class.
     // A bitmap index serves either direction.
     if (!in.Accept("ASC")) in.Accept("DESC");
     if (!in.Accept("NULLS", "FIRST")) in.Accept("NULLS", "LAST");

@@ -156,6 +156,8 @@ struct Applier {
                      : DropTable(edit, *create.replaced, /*cascade=*/false));
     }
     const TableId table = overwrites ? *create.replaced : CreateTable(edit, create.schema);
+    if (create.replaced && create.is_new_table)
+      WarnOfLostConstraints(edit, *create.replaced, table);
     for (const ColumnSchema& column : create.schema.columns) {
       // A sequence of the old table may serve the new one.
       if (column.sequence == 0 || edit.after.FindSequence(column.sequence) != nullptr) continue;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "compute/values/time_zone.h"
 #include "formats/column_names.h"
 #include "formats/file_options.h"
+#include "formats/file_rows.h"
 #include "formats/file_table.h"
+#include "formats/input/globs.h"
 #include "formats/output/rejects_file.h"
 #include "joinindex/index_health.h"
 #include "query/bind/declare_table.h"
@@ -125,12 +128,21 @@ class FileLoad {
     std::vector<size_t> positions(files.fields().size());
     std::iota(positions.begin(), positions.end(), 0);
     return Write(table, [&](ConsumeRows append) {
-      return files.Read(positions, declared.schema.columns, context_, append);
+      for (size_t file = 0; file < files.source_count(); ++file)
+        STARBIT_RETURN_IF_ERROR(
+            files.Read({file}, positions, declared.schema.columns, context_, append));
+      return OkStatus();
     });
   }
 
   Status Write(TableId table, absl::FunctionRef<Status(ConsumeRows)> read) {
-    const size_t kept_parts = options_.overwrite ? 0 : edit_.after.table(table).parts.size();
+    const Table before = edit_.after.table(table);
+    if (options_.replace_partitions &&
+        (options_.overwrite || before.schema.partition_by == nullptr)) {
+      return FailedPrecondition(context_.Option("replace_partitions"),
+                                " needs a table with PARTITION BY, and no ",
+                                context_.Option("overwrite"));
+    }
     TableWriter writer(edit_, table);
     if (options_.overwrite) writer.DeleteAll();
     STARBIT_RETURN_IF_ERROR(read([&](const Chunk& rows) -> Status {
@@ -145,14 +157,19 @@ class FileLoad {
           QuoteName(edit_.after.table(table).schema.name),
           Remedy(NameOption(options_.option_style, "allow_empty"), " permits that"));
     }
+    if (options_.replace_partitions) STARBIT_RETURN_IF_ERROR(writer.DeletePartitionsOfNewRows());
     STARBIT_RETURN_IF_ERROR(writer.Finish());
-    return MeasureNewParts(table, kept_parts);
+    return MeasureNewParts(before);
   }
 
-  Status MeasureNewParts(TableId id, size_t kept_parts) {
+  Status MeasureNewParts(const Table& before) {
     const Snapshot loaded = edit_.before.With(edit_.after);
-    Table added = loaded.manifest().table(id);
-    for (size_t i = kept_parts; i > 0; --i) added.parts.Erase(i - 1);
+    Table added = loaded.manifest().table(before.id);
+    std::set<uint64_t> old_files;
+    for (const Part& part : before.parts) old_files.insert(part.file.name.id);
+    for (size_t i = added.parts.size(); i > 0; --i) {
+      if (old_files.contains(added.parts[i - 1].file.name.id)) added.parts.Erase(i - 1);
+    }
     for (const Part& part : added.parts) {
       summary_.stored_bytes += part.file.bytes;
       for (const AggregateIndex& index : added.aggregates)

@@ -128,11 +128,13 @@ TEST_F(DelimitedReaderTest, FirstFaultIsNamedWithItsPlace) {
         "with --encoding"},
        {"1,a\n2,b,\n",
         "f.csv, line 2: expected 2 fields, but found 3, starting with '2'; a value that holds the "
-        "delimiter needs quotes"},
-       {"1,a\n2,\"b\n3,c\n", "f.csv, line 2: the quote that opens column 2 is never closed"},
+        "delimiter needs quotes, and if this is the header, --skip leaves out the lines above"},
+       {"1,a\n2,\"b\n3,c\n",
+        "f.csv, line 2: the quote that opens column 2 is never closed; inside quotes, write a "
+        "quote twice, or if quotes are data, use --quote none"},
        {"1,\"a\"b\n",
         "f.csv, line 1: column 2 goes on after the quoted text 'a'; inside quotes, write a quote "
-        "twice"},
+        "twice, or if quotes are data, use --quote none"},
        {"1,a\n2,\"" + std::string(size_t{17} << 20, '\n'),
         "f.csv, line 2: the record is longer than the limit of 16 MiB; is a closing quote "
         "missing?"},

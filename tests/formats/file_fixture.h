@@ -11,6 +11,7 @@
 #include <gtest/gtest.h>
 
 #include "compute/text/text.h"
+#include "formats/file_rows.h"
 #include "formats/file_table.h"
 #include "tests/temp_directory.h"
 
@@ -69,7 +70,8 @@ class FileFixture : public testing::Test {
         columns.push_back({.name = field.name, .type = field.type});
       std::vector<size_t> positions(columns.size());
       std::iota(positions.begin(), positions.end(), 0);
-      STARBIT_RETURN_IF_ERROR(table.Read(positions, columns, context, consume));
+      for (size_t file = 0; file < table.source_count(); ++file)
+        STARBIT_RETURN_IF_ERROR(table.Read({file}, positions, columns, context, consume));
       for (const Field& field : table.fields())
         declared.push_back(field.name + " " + field.type.ToString());
       return OkStatus();
@@ -116,7 +118,10 @@ class FileFixture : public testing::Test {
       return OkStatus();
     });
     warnings = shorten(absl::StrJoin(context.warnings(), "\n"));
-    if (!status.ok()) return shorten(MessageOf(status));
+    if (!status.ok()) {
+      return absl::StrReplaceAll(shorten(MessageOf(status)),
+                                 {{" (--max-errors can leave bad rows out)", ""}});
+    }
     std::string rows;
     for (const Chunk& chunk : chunks) rows += ShowRows(chunk);
     return rows;

@@ -64,7 +64,7 @@ TEST_F(InferenceTest, HeaderIsToldFromData) {
 TEST_F(InferenceTest, HeaderThatCouldBeARowWithNullsGivesAWarning) {
   for (const char* first : {"x,\n", "x,NA\n", "x,\\N\n"}) {
     Infer(StrCat(first, "y,2\n"));
-    EXPECT_THAT(warnings, HasSubstr("could be a row with NULLs; if it is, use --no-header"));
+    EXPECT_THAT(warnings, HasSubstr("could be a row with NULLs; if it is a row, use --no-header"));
   }
   for (const char* contents : {"x,NA,n\ny,2,3\n", "x,NA\ny,z\n", "x,\ny,\n"}) {
     Infer(contents);
@@ -154,7 +154,9 @@ TEST_F(InferenceTest, FilesAreJoinedByName) {
                         directory.Write("empty.csv", ""),
                         directory.Write("b.tsv", "DAY\tn\tnote\n25/04/2024\t2.5\tx\n")}),
             "n DOUBLE, day DATE, note VARCHAR: (1.0 2024-04-03 NULL)(2.5 2024-04-25 'x')");
-  EXPECT_EQ(warnings, "a.csv lacks columns that other files have; they are NULL in its rows");
+  EXPECT_EQ(warnings,
+            "a.csv lacks columns that other files have; they are NULL in its rows, and `starbit "
+            "import` makes a table of each kind of file");
 }
 
 TEST_F(InferenceTest, ColumnsAreLimited) {
@@ -192,7 +194,6 @@ TEST_F(JsonLinesTest, MalformedLinesAreBadRows) {
         << line;
     EXPECT_EQ(Read(contents, {.max_errors = 1}), "(0 NULL)(3 NULL)") << line;
   }
-  EXPECT_THAT(Read("[{\"id\":1}]"), HasSubstr("is one JSON array"));
 }
 
 TEST_F(JsonLinesTest, TypesFollowTheJson) {

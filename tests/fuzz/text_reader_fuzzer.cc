@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "formats/file_rows.h"
 #include "formats/file_table.h"
 #include "formats/output/row_formatter.h"
 
@@ -63,8 +64,9 @@ void InferAndRoundTrip(const std::string& path, ReadContext context) {
     table.columns.push_back({.name = field.name, .type = field.type});
   std::vector<size_t> positions(table.columns.size());
   std::iota(positions.begin(), positions.end(), 0);
-  const StatusOr<std::string> rows = AsCsv(
-      [&](ConsumeRows consume) { return files->Read(positions, table.columns, context, consume); });
+  const StatusOr<std::string> rows = AsCsv([&](ConsumeRows consume) {
+    return files->Read({0}, positions, table.columns, context, consume);
+  });
   if (!rows.ok()) {
     const std::string_view error = MessageOf(rows.status());
     STARBIT_ASSERT(context.options.max_errors > 0 ||

@@ -71,6 +71,49 @@ TEST_F(ShellTest, TabCompletesKeywordsTablesAndColumns) {
   EXPECT_THAT(shell->Await("quarter"), AllOf(HasSubstr("quantity"), Not(HasSubstr("quality"))));
 }
 
+TEST_F(ShellTest, TabCompletesFunctionsAndPaths) {
+  directory.Write("march sales.csv", "n\n7\n");
+  directory.Write("script.sql", "SELECT 6 * 7;");
+  Open();
+  EXPECT_THAT(Enter("SELECT regexp_rep\t(n::TEXT, '7', 'a\tb') FROM 'mar\t';"),
+              HasSubstr("\na\\tb\n"));
+  EXPECT_THAT(Enter(".read scr\t"), HasSubstr(" 42\n"));
+  EXPECT_THAT(Enter(".read 'no such'"), HasSubstr("no such"));
+}
+
+TEST_F(ShellTest, LongTableShowsItsEnds) {
+  Open();
+  Enter(".maxrows 3");
+  EXPECT_THAT(Enter("FROM range(100000);"),
+              HasSubstr("\n    0\n    1\n  ...\n99999\n(100000 rows; 3 shown)"));
+  EXPECT_THAT(Enter("FROM range(3);"), HasSubstr("\n    0\n    1\n    2\n(3 rows)"));
+  Enter(".maxrows 0");
+  EXPECT_THAT(Enter("FROM range(100);"), HasSubstr("\n   50\n"));
+  EXPECT_THAT(Output({"sql", "db", "-c", "FROM range(100)"}), HasSubstr("\n   50\n"));
+}
+
+TEST_F(ShellTest, SchemaIndexesAndVerticalRows) {
+  Csv("CREATE SCHEMA s; CREATE TABLE s.t (a INTEGER); CREATE INDEX by_a ON s.t (a); CREATE VIEW v "
+      "AS FROM s.t");
+  Open();
+  EXPECT_THAT(Enter(".schema"),
+              AllOf(HasSubstr("CREATE TABLE s.t (a INTEGER);"), HasSubstr("CREATE VIEW v")));
+  EXPECT_THAT(Enter(".schema S.T"), Not(HasSubstr("VIEW")));
+  EXPECT_THAT(Enter(".schema nothing"), HasSubstr("no table nothing"));
+  EXPECT_THAT(Enter(".indexes t"), HasSubstr("by_a"));
+  Enter(".format vertical");
+  EXPECT_THAT(Enter("SELECT 1 AS a, NULL AS long;"),
+              HasSubstr("-- row 1\na    | 1\nlong | NULL\n"));
+}
+
+TEST_F(ShellTest, DelimitedTextCannotActOnATerminalOrASpreadsheet) {
+  Open();
+  Enter(".format csv");
+  EXPECT_THAT(Enter("SELECT chr(27) || '[2J' AS a;"), HasSubstr("\n\\x1b[2J\n"));
+  EXPECT_EQ(Output({"sql", "db", "--format", "csv", "--guard-formulas", "-c", "SELECT '=1' AS a"}),
+            "a\n\"'=1\"\n");
+}
+
 TEST_F(ShellTest, TablesFitTheWindowAndShowControlCharacters) {
   directory.Write("a.csv", "n,city,note\n1234567890123456,東京東京東京東京東京東京,\x1b[2J\n");
   Output({"load", "db", "t", "a.csv"});

@@ -45,14 +45,14 @@ std::string DescribeRelationship(const Relationship& join) {
 }
 
 std::string CreateIndexSql(const IndexCandidate& index, const std::string& name) {
-  const std::string fact = QuoteName(index.fact->name);
+  const std::string fact = SqlIdentifier(index.fact->name);
   const std::string column = index.owner().QuotedNames({index.column});
   if (index.path.empty()) {
-    return absl::StrCat("CREATE INDEX ", QuoteName(name), " ON ", fact, " (", column, ")");
+    return absl::StrCat("CREATE INDEX ", SqlIdentifier(name), " ON ", fact, " (", column, ")");
   }
   // Every table gets an alias, so that none can hide another.
   const auto alias = [](size_t hop) { return hop == 0 ? "f" : absl::StrCat("d", hop); };
-  std::string sql = absl::StrCat("CREATE JOIN INDEX ", QuoteName(name), " ON ", fact, " (",
+  std::string sql = absl::StrCat("CREATE JOIN INDEX ", SqlIdentifier(name), " ON ", fact, " (",
                                  alias(index.path.size()), ".", column, ")\n  FROM ", fact, " f");
   for (size_t hop = 0; hop < index.path.size(); ++hop)
     sql += JoinSql(*index.path[hop], alias(hop), alias(hop + 1));
@@ -98,7 +98,7 @@ class AdviceWriter {
     for (const Relationship& join : findings_.relationships) {
       if (join.dimension != &table) continue;
       Paragraph("Unique in " + CountOf(table.rows, "row") + ". Joins on a key need no hash table.");
-      Statement(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD PRIMARY KEY (",
+      Statement(absl::StrCat("ALTER TABLE ", SqlIdentifier(table.name), " ADD PRIMARY KEY (",
                              table.QuotedNames(join.key), ")"));
       return;
     }
@@ -212,9 +212,9 @@ class AdviceWriter {
       EnsureIndex(index, extras_.cluster);
     std::vector<std::string> keys;
     for (const Clustering::Key& key : clustering.keys) {
-      keys.push_back(key.index ? QuoteName(EnsureIndex(*key.index, extras_.cluster)) : key.sql);
+      keys.push_back(key.index ? SqlIdentifier(EnsureIndex(*key.index, extras_.cluster)) : key.sql);
     }
-    const std::string table = QuoteName(fact.name);
+    const std::string table = SqlIdentifier(fact.name);
     ExtraStatement(
         extras_.cluster,
         absl::StrCat("ALTER TABLE ", table, " CLUSTER BY (", absl::StrJoin(keys, ", "), ")"),
@@ -232,8 +232,8 @@ class AdviceWriter {
       EnsureIndex(attribute, extras_.aggregates);
     ExtraStatement(extras_.aggregates,
                    absl::StrCat("CREATE AGGREGATE INDEX ",
-                                QuoteName(UnusedName(index.fact->name + "_summary")), " ON ",
-                                QuoteName(index.fact->name), " AS\n  ", index.Sql()),
+                                SqlIdentifier(UnusedName(index.fact->name + "_summary")), " ON ",
+                                SqlIdentifier(index.fact->name), " AS\n  ", index.Sql()),
                    advice_.statements);
   }
 

@@ -1,12 +1,9 @@
 #include "tools/advise/advise_command.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <vector>
 
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_split.h>
 
 #include "starbit/database.h"
 #include "tools/advise/advice.h"
@@ -30,10 +27,12 @@ absl::StatusOr<std::vector<QueryUsage>> ReadUsages(Connection& connection,
   for (const NamedQuery& query : *queries) {
     if (query.is_setting()) continue;
     absl::StatusOr<QueryUsage> usage = connection.UsageOf(query);
-    if (!usage.ok())
-      return absl::Status(usage.status().code(),
-                          path + ", " + std::string(usage.status().message()));
-    usages.push_back(*std::move(usage));
+    if (usage.ok()) {
+      usages.push_back(*std::move(usage));
+    } else {
+      PrintWarnings(
+          {"a query is left out: " + path + ", " + std::string(usage.status().message())});
+    }
   }
   return usages;
 }
@@ -70,17 +69,6 @@ absl::StatusOr<Advice> Examine(Connection& connection, const std::vector<QueryUs
                       .summaries = *summaries,
                       .query_count = shapes.size()},
                      extras);
-}
-
-// A file or pipe gets names as they are, so that the script runs.
-absl::Status PrintScript(const std::string& script) {
-  if (isatty(STDOUT_FILENO) == 0) return Print(script);
-  std::string shown;
-  for (const std::string& line : std::vector<std::string>(absl::StrSplit(script, '\n'))) {
-    shown += ForTerminal(line).text + "\n";
-  }
-  shown.pop_back();
-  return Print(shown);
 }
 
 absl::Status ApplyTogether(Connection& connection, const std::vector<std::string>& statements) {
@@ -123,7 +111,7 @@ absl::Status AdviseCommand::Run() const {
   const absl::StatusOr<advise::Advice> advice =
       advise::Examine(connection, *queries, {cluster, aggregates});
   STARBIT_TRY(advice.status());
-  STARBIT_TRY(advise::PrintScript(advice->script));
+  STARBIT_TRY(PrintData(advice->script));
   if (!apply) return absl::OkStatus();
   STARBIT_TRY(advise::ApplyTogether(connection, advice->statements));
   return advise::Rewrite(connection, advice->rewrites);

@@ -129,7 +129,7 @@ class FacetReader {
     const std::string column = fact_.QuotedNames({time});
     const std::string span = absl::StrFormat(
         "SELECT COALESCE(datediff('minute', MIN(%1$s), MAX(%1$s)), 0) FROM ", column);
-    const std::string table = QuoteName(fact_.name);
+    const std::string table = SqlIdentifier(fact_.name);
     const absl::StatusOr<Rows> all = FetchRows(connection_, span + table);
     STARBIT_TRY(all.status());
     const absl::StatusOr<Rows> first = FetchRows(
@@ -198,7 +198,7 @@ class FacetReader {
       absl::StrAppend(&sql, ", date_trunc('", kGrains[i], "', v)");
     const std::string name = fact_.QuotedNames({column});
     absl::StrAppend(&sql, " FROM (SELECT ", by_hour ? "date_trunc('hour', " + name + ")" : name,
-                    " AS v, COUNT(*) AS n FROM ", QuoteName(fact_.name),
+                    " AS v, COUNT(*) AS n FROM ", SqlIdentifier(fact_.name),
                     " GROUP BY 1) t ORDER BY v");
     std::vector<double> facts;
     std::vector<Hashes> levels(1 + grains);
@@ -263,7 +263,7 @@ class FacetReader {
     size_t next = 0;
     uint64_t random = 1;  // Even steps could fall in with a pattern of the rows.
     const std::string sql =
-        absl::StrCat("SELECT ", fact_.QuotedNames(columns), " FROM ", QuoteName(fact_.name));
+        absl::StrCat("SELECT ", fact_.QuotedNames(columns), " FROM ", SqlIdentifier(fact_.name));
     STARBIT_TRY(ForEachBatch(connection_, sql, [&](const Batch& batch) {
       const size_t rows = batch.column(0).size();
       for (; next < rows; next += 1 + (random = CombineHashes(random, 1)) % (2 * step)) {

@@ -67,10 +67,20 @@ void ChooseByShape(const TableProfile& fact, std::vector<IndexCandidate> indexes
   };
   std::stable_sort(indexes.begin(), indexes.end(),
                    [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
-  auto budget = static_cast<double>(fact.bytes);
+  // The dimensions take turns, so that one with many attributes does not use up the budget.
+  constexpr size_t kMaxPerDimension = 5;
+  std::map<const Relationship*, size_t> turns;
+  std::multimap<size_t, const IndexCandidate*> by_turn;
   for (const IndexCandidate& index : indexes) {
     const double needed_keys = MinKeysPerValue(fact) / (index.is_in_hierarchy ? 2 : 1);
-    if (KeysPerValue(index) < needed_keys || index.values > kMaxJoinIndexValues) continue;
+    if (KeysPerValue(index) >= needed_keys && index.values <= kMaxJoinIndexValues &&
+        turns[index.path[0]] < kMaxPerDimension) {
+      by_turn.emplace(turns[index.path[0]]++, &index);
+    }
+  }
+  auto budget = static_cast<double>(fact.bytes);
+  for (const auto& [turn, candidate] : by_turn) {
+    const IndexCandidate& index = *candidate;
     const bool fits = index.bytes <= budget;
     if (fits) budget -= index.bytes;
     if (!index.exists()) (fits ? choice.chosen : choice.over_budget).push_back(index);

@@ -91,7 +91,8 @@ absl::StatusOr<Hashes> ReadKeyValues(Connection& connection, const TableProfile&
   if (table.is_sampled_whole()) {
     values = table.SampleOf(key);
   } else {
-    const std::string sql = "SELECT " + table.QuotedNames(key) + " FROM " + QuoteName(table.name);
+    const std::string sql =
+        "SELECT " + table.QuotedNames(key) + " FROM " + SqlIdentifier(table.name);
     STARBIT_TRY(ForEachBatch(connection, sql, [&](const Batch& batch) {
       for (size_t row = 0; row < batch.row_count(); ++row) {
         values.push_back(HashRow(batch, row, key.size()));

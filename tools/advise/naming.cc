@@ -14,6 +14,10 @@ namespace {
 constexpr auto kKeyWords =
     std::to_array<std::string_view>({"id", "key", "sk", "fk", "pk", "code", "number", "num", "no"});
 
+constexpr auto kAmountWords = std::to_array<std::string_view>(
+    {"amount", "cents", "cost", "days", "duration", "ordered", "price", "qty", "quantity", "sales",
+     "score", "shipped", "size", "total", "units", "weight"});
+
 // Shorter words end too many names by chance.
 constexpr size_t kMinSubjectLength = 3;
 
@@ -61,6 +65,16 @@ bool EndsWithTable(const std::string& text, const TableProfile& table) {
 bool IsNamedLikeKey(const ColumnProfile& column) {
   const std::string name = Squeezed(column.name);
   return WithoutKeyWord(name) != name;
+}
+
+bool NameRulesOut(const TableProfile& fact, size_t foreign_key, const TableProfile& dimension) {
+  const std::string own = Stem(fact, foreign_key);
+  if (std::ranges::any_of(
+          kAmountWords, [&](std::string_view word) { return own.find(word) != std::string::npos; }))
+    return true;
+  const std::string subject = WithoutKeyWord(own);
+  return subject != own && !subject.empty() &&
+         !absl::StrContains(Squeezed(dimension.name), subject.substr(0, kMinSubjectLength));
 }
 
 bool NamesMatch(const TableProfile& fact, size_t foreign_key, const TableProfile& dimension,

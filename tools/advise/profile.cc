@@ -45,7 +45,7 @@ absl::Status ReadColumns(Connection& connection, size_t column_count, TableProfi
   const uint64_t rows = std::min(table.rows <= kMaxWholeRows ? table.rows : kFirstRows,
                                  kMaxSampledValues / std::max<size_t>(column_count, 1));
   absl::StatusOr<Result> result =
-      connection.Query(absl::StrCat("SELECT * FROM ", QuoteName(table.name), " LIMIT ", rows));
+      connection.Query(absl::StrCat("SELECT * FROM ", SqlIdentifier(table.name), " LIMIT ", rows));
   STARBIT_TRY(result.status());
   for (const Field& field : result->fields()) table.columns.push_back({field.name, field.type});
   STARBIT_TRY(ForEachBatch(*result, [&](const Batch& batch) {
@@ -94,7 +94,7 @@ Hashes TableProfile::SampleOf(const Columns& positions) const {
 
 std::string TableProfile::QuotedNames(const Columns& positions) const {
   return absl::StrJoin(positions, ", ", [&](std::string* out, size_t position) {
-    *out += QuoteName(columns[position].name);
+    *out += SqlIdentifier(columns[position].name);
   });
 }
 
@@ -171,12 +171,6 @@ std::vector<KeyWords> SplitKeys(std::string_view sql) {
     }
   }
   return keys;
-}
-
-std::string QuoteName(const std::string& name) {
-  std::string quoted;
-  AppendQuoted(name, '"', quoted);
-  return quoted;
 }
 
 }  // namespace starbit::tools::advise

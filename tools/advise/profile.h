@@ -74,6 +74,4 @@ absl::StatusOr<std::vector<TableProfile>> ProfileTables(Connection& connection);
 // `sql` has commas between the keys.
 std::vector<KeyWords> SplitKeys(std::string_view sql);
 
-std::string QuoteName(const std::string& name);
-
 }  // namespace starbit::tools::advise

@@ -10,6 +10,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include "starbit/text.h"
 #include "tools/advise/keys.h"
 #include "tools/advise/naming.h"
 #include "tools/support/fetch.h"
@@ -87,9 +88,9 @@ class ProposalTester {
   absl::StatusOr<double> RangeOf(const TableProfile& table, const Columns& column) {
     const auto [entry, is_new] = ranges_.try_emplace({&table, column});
     if (!is_new) return entry->second;
-    const absl::StatusOr<Rows> rows =
-        FetchRows(connection_, absl::StrFormat("SELECT MIN(%1$s), MAX(%1$s) FROM %2$s",
-                                               table.QuotedNames(column), QuoteName(table.name)));
+    const absl::StatusOr<Rows> rows = FetchRows(
+        connection_, absl::StrFormat("SELECT MIN(%1$s), MAX(%1$s) FROM %2$s",
+                                     table.QuotedNames(column), SqlIdentifier(table.name)));
     STARBIT_TRY(rows.status());
     return entry->second = std::stod(rows->front()[1]) - std::stod(rows->front()[0]) + 1;
   }
@@ -102,6 +103,8 @@ class ProposalTester {
     STARBIT_TRY(key_range.status());
     const bool is_dense = static_cast<double>(proposal.dimension->rows) >= kDenseShare * *key_range;
     if (is_dense && proposal.dimension->rows < kMinDenseKeys && !IsNamedLikeKey(column))
+      return true;
+    if (is_dense && NameRulesOut(*proposal.fact, proposal.foreign_key[0], *proposal.dimension))
       return true;
     const absl::StatusOr<double> range = RangeOf(*proposal.fact, proposal.foreign_key);
     STARBIT_TRY(range.status());
@@ -117,7 +120,7 @@ class ProposalTester {
     std::vector<uint64_t> facts_of_key(keys.size());
     const std::string sql =
         absl::StrFormat("SELECT %1$s, COUNT(*) FROM %2$s GROUP BY %1$s",
-                        fact.QuotedNames(relationship.foreign_key), QuoteName(fact.name));
+                        fact.QuotedNames(relationship.foreign_key), SqlIdentifier(fact.name));
     STARBIT_TRY(ForEachBatch(connection_, sql, [&](const Batch& batch) {
       relationship.foreign_key_values += batch.row_count();
       for (size_t row = 0; row < batch.row_count(); ++row) {
@@ -146,6 +149,16 @@ class ProposalTester {
       explained_;  // Foreign keys whose dimension is known from more than values.
 };
 
+// Values that fit several tables say nothing about any of them.
+void DropRivalGuesses(std::vector<Relationship>& relationships) {
+  std::map<TableColumns, std::set<const TableProfile*>> targets;
+  for (const Relationship& one : relationships)
+    targets[{one.fact, one.foreign_key}].insert(one.dimension);
+  std::erase_if(relationships, [&](const Relationship& one) {
+    return one.evidence == Evidence::kValues && targets[{one.fact, one.foreign_key}].size() > 1;
+  });
+}
+
 // The best key of a dimension is the one with the strongest evidence, and then the most facts.
 void KeepBestKeys(std::vector<Relationship>& relationships) {
   const auto is_better = [](const Relationship& a, const Relationship& b) {
@@ -165,6 +178,7 @@ absl::StatusOr<std::vector<Relationship>> TestProposals(Connection& connection,
   std::vector<Relationship> found;
   for (const Proposal& proposal : proposals) STARBIT_TRY(tester.Test(proposal, found));
   KeepBestKeys(found);
+  DropRivalGuesses(found);
   std::stable_sort(found.begin(), found.end(), [](const Relationship& a, const Relationship& b) {
     return std::tie(a.fact, a.foreign_key) < std::tie(b.fact, b.foreign_key);
   });
@@ -172,7 +186,7 @@ absl::StatusOr<std::vector<Relationship>> TestProposals(Connection& connection,
 }
 
 std::string JoinSql(const Relationship& join, const std::string& near, const std::string& far) {
-  std::string sql = absl::StrCat(" JOIN ", QuoteName(join.dimension->name), " ", far);
+  std::string sql = absl::StrCat(" JOIN ", SqlIdentifier(join.dimension->name), " ", far);
   for (size_t i = 0; i < join.key.size(); ++i) {
     absl::StrAppend(&sql, i == 0 ? " ON " : " AND ", near, ".",
                     join.fact->QuotedNames({join.foreign_key[i]}), " = ", far, ".",

@@ -10,6 +10,7 @@
 #include <absl/strings/str_join.h>
 
 #include "starbit/database.h"
+#include "starbit/text.h"
 #include "tools/support/fetch.h"
 #include "tools/support/interrupt.h"
 #include "tools/support/program.h"
@@ -127,7 +128,7 @@ std::string SummaryIndex::Sql() const {
   const auto alias = [](size_t position) {
     return position == 0 ? "f" : absl::StrCat("d", position);
   };
-  std::string from = absl::StrCat(QuoteName(fact->name), " f");
+  std::string from = absl::StrCat(SqlIdentifier(fact->name), " f");
   std::vector<std::string> items = keys;
   for (const IndexCandidate& attribute : attributes) {
     size_t near = 0;

@@ -1,12 +1,14 @@
 #include "tools/shell/completion.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include "tools/support/fetch.h"
 #include "tools/support/text.h"
 
 namespace starbit::tools {
@@ -24,25 +26,6 @@ constexpr char kKeywords[] =
     "SETTINGS SHOW SMALLINT SUM TABLE TABLES THEN TIMESTAMP TINYINT TO TRUE TRUNCATE UNION UNIQUE "
     "UPDATE USING VALUES VARCHAR VIEW WHEN WHERE WINDOW WITH";
 
-struct KnownColumn {
-  std::string table;
-  std::string name;
-};
-
-// Empty if they cannot be read, which is no reason to disturb the typing.
-std::vector<KnownColumn> ReadColumns(Connection& connection) {
-  std::vector<KnownColumn> columns;
-  absl::StatusOr<Result> result = connection.Query("SELECT * FROM system.columns");
-  while (result.ok()) {
-    const std::optional<Batch> batch = result->Next().value_or(std::nullopt);
-    if (!batch.has_value()) break;
-    for (size_t row = 0; row < batch->row_count(); ++row) {
-      columns.push_back({batch->column(0).ToString(row), batch->column(1).ToString(row)});
-    }
-  }
-  return columns;
-}
-
 // The word that ends `text`, with its opening quote if that is not closed yet.
 std::string LastWord(std::string_view text) {
   SqlScanner scanner;
@@ -58,14 +41,31 @@ std::string NameAsSql(const Connection& connection, const std::string& name, boo
       connection.Prepare("SELECT 1 FROM " + name).ok()) {
     return name;
   }
-  std::string quoted;
-  AppendQuoted(name, '"', quoted);
-  return quoted;
+  return SqlIdentifier(name);
 }
 
-}  // namespace
+Completions CompletePath(const std::string& typed) {
+  const std::string folder = typed.substr(0, typed.rfind('/') + 1);
+  const std::string start = typed.substr(folder.size());
+  std::set<std::string> names;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder + ".", error)) {
+    const std::string name = entry.path().filename();
+    const bool is_plain = ForTerminal(name).text == name && name.find('\'') == std::string::npos;
+    if (is_plain && name.starts_with(start) && !(start.empty() && name.starts_with('.')))
+      names.insert(entry.is_directory(error) ? name + "/" : name);
+  }
+  return {start.size(), {names.begin(), names.end()}};
+}
 
-Completions Complete(Connection& connection, std::string_view before_cursor) {
+// Whether a string that follows `text` is a path.
+bool ExpectsPath(std::string_view text) {
+  const std::string word =
+      absl::AsciiStrToLower(LastWord(text.substr(0, text.find_last_not_of("([ ") + 1)));
+  return word == "from" || word == "join" || word == "to" || word.starts_with("read");
+}
+
+Completions CompleteWord(Connection& connection, std::string_view before_cursor) {
   const std::string word = LastWord(before_cursor);
   const bool is_quoted = word.starts_with('"');
   const std::string start = word.substr(is_quoted ? 1 : 0);
@@ -76,9 +76,11 @@ Completions Complete(Connection& connection, std::string_view before_cursor) {
   const bool wants_table =
       std::set<std::string>{"FROM", "JOIN", "INTO", "UPDATE", "DESCRIBE"}.contains(previous);
 
-  const std::vector<KnownColumn> columns = ReadColumns(connection);
-  const auto is_of_qualifier = [&](const KnownColumn& column) {
-    return absl::EqualsIgnoreCase(column.table, previous);
+  // A failure is no reason to disturb the typing.
+  const auto read = [&](const char* sql) { return FetchRows(connection, sql).value_or(Rows()); };
+  const Rows columns = read("SELECT table_name, column_name FROM information_schema.columns");
+  const auto is_of_qualifier = [&](const std::vector<std::string>& column) {
+    return absl::EqualsIgnoreCase(column[0], previous);
   };
   // Any other qualifier is an alias, which could stand for any table.
   const bool names_table =
@@ -91,18 +93,37 @@ Completions Complete(Connection& connection, std::string_view before_cursor) {
       words.insert(NameAsSql(connection, name, is_quoted));
     }
   };
-  for (const KnownColumn& column : columns) {
-    if (!is_qualified) offer(column.table);
-    if (!wants_table && (!names_table || is_of_qualifier(column))) offer(column.name);
+  for (const std::vector<std::string>& column : columns) {
+    if (!is_qualified) offer(column[0]);
+    if (!wants_table && (!names_table || is_of_qualifier(column))) offer(column[1]);
   }
   if (!is_qualified && !is_quoted && !wants_table) {
     const bool in_lower_case = !start.empty() && absl::ascii_islower(start[0]);
-    for (const absl::string_view keyword : absl::StrSplit(kKeywords, ' ')) {
-      if (!absl::StartsWithIgnoreCase(keyword, start)) continue;
-      words.insert(in_lower_case ? absl::AsciiStrToLower(keyword) : std::string(keyword));
+    std::vector<std::string> known = absl::StrSplit(kKeywords, ' ');
+    // They are many, and would get in the way of the user's own names.
+    for (const auto& function :
+         words.empty() ? read("SELECT upper(name) FROM system.functions") : Rows())
+      known.push_back(function[0]);
+    for (const std::string& name : known) {
+      if (absl::StartsWithIgnoreCase(name, start) && SqlScanner::IsWordByte(name[0]))
+        words.insert(in_lower_case ? absl::AsciiStrToLower(name) : name);
     }
   }
   return {word.size(), {words.begin(), words.end()}};
+}
+
+}  // namespace
+
+std::optional<Completions> Complete(Connection& connection, std::string_view before_cursor) {
+  if (std::ranges::count(before_cursor, '\'') % 2 == 1) {
+    const size_t quote = before_cursor.rfind('\'');
+    if (!ExpectsPath(before_cursor.substr(0, quote))) return std::nullopt;
+    return CompletePath(std::string(before_cursor.substr(quote + 1)));
+  }
+  if (const std::string_view command = ".read "; before_cursor.starts_with(command))
+    return CompletePath(std::string(before_cursor.substr(command.size())));
+  if (before_cursor.empty() || absl::ascii_isspace(before_cursor.back())) return std::nullopt;
+  return CompleteWord(connection, before_cursor);
 }
 
 }  // namespace starbit::tools

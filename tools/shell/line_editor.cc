@@ -129,13 +129,12 @@ void LineEditor::Remember(const std::string& entry) {
 unsigned char LineEditor::OnTab() {
   const LineInfo* line = el_line(editor_);
   const std::string before(line->buffer, line->cursor);
-  // Pasted text may have tabs, as indentation or in a string.
-  if (before.empty() || absl::ascii_isspace(before.back()) ||
-      std::count(before.begin(), before.end(), '\'') % 2 == 1) {
+  const std::optional<Completions> found = completer_(before);
+  if (!found) {
     el_insertstr(editor_, "\t");
     return CC_REFRESH;
   }
-  const Completions completions = completer_(before);
+  const Completions& completions = *found;
   if (completions.words.empty()) return CC_ERROR;
   const std::string common = CommonStart(completions.words);
   if (completions.words.size() > 1 && common.size() <= completions.typed_bytes) {

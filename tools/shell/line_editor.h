@@ -16,7 +16,7 @@ namespace starbit::tools {
 // $STARBIT_HISTORY or ~/.starbit_history. It echoes to standard error.
 class LineEditor {
  public:
-  using Completer = std::function<Completions(std::string_view before_cursor)>;
+  using Completer = std::function<std::optional<Completions>(std::string_view before_cursor)>;
 
   enum class End { kEnter, kCtrlC, kEndOfInput };
   struct Line {

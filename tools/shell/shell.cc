@@ -5,13 +5,18 @@
 #include <vector>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include "tools/run_statement.h"
 #include "tools/shell/completion.h"
 #include "tools/shell/line_editor.h"
+#include "tools/support/fetch.h"
 #include "tools/support/interrupt.h"
 #include "tools/support/program.h"
+#include "tools/support/text.h"
 
 namespace starbit::tools {
 namespace {
@@ -20,11 +25,41 @@ constexpr std::string_view kShellHelp =
     "A statement runs when its ; is typed. Tab completes, Up recalls and Ctrl-R searches.\n"
     "Ctrl-C stops a statement or drops the input, and Ctrl-D leaves.\n"
     "\n"
-    ".tables                      List the tables\n"
-    ".format table|csv|tsv|json   Choose how rows are shown; only a table is cut to fit\n"
-    ".timer on|off                Show what each statement cost\n"
-    ".help                        Show this\n"
-    ".quit                        Leave\n";
+    ".tables          List the tables\n"
+    ".schema [NAME]   Show the statements that create the tables and views, or that one\n"
+    ".indexes [NAME]  List the indexes, or those of that table\n"
+    ".read FILE       Run a script\n"
+    ".format FORMAT   table, vertical, csv, tsv or json; only a table is cut to fit\n"
+    ".maxrows N       Show only the ends of a longer table; 0 shows all\n"
+    ".timer on|off    Show what each statement cost\n"
+    ".help            Show this\n"
+    ".quit            Leave\n";
+
+// A condition that the two columns give `name`, with or without a schema. All meet an empty one.
+std::string HasName(const std::string& schema, const std::string& table, const std::string& name) {
+  if (name.empty()) return "true";
+  return absl::StrCat("lower(", SqlString(name), ") IN (lower(", table, "), lower(", schema,
+                      " || '.' || ", table, "))");
+}
+
+absl::Status PrintSchema(Connection& connection, const std::string& name) {
+  const absl::StatusOr<Rows> found =
+      FetchRows(connection,
+                "SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE'), "
+                "if(table_catalog = 'temp', 'temp', table_schema), table_name "
+                "FROM information_schema.tables WHERE " +
+                    HasName("table_schema", "table_name", name) + " ORDER BY ALL");
+  STARBIT_TRY(found.status());
+  if (found->empty() && !name.empty()) return absl::NotFoundError("there is no table " + name);
+  for (const std::vector<std::string>& one : *found) {
+    const absl::StatusOr<Rows> shown =
+        FetchRows(connection, absl::StrCat("SHOW CREATE ", one[0], " ", SqlIdentifier(one[1]), ".",
+                                           SqlIdentifier(one[2])));
+    STARBIT_TRY(shown.status());
+    STARBIT_TRY(PrintData((*shown)[0][0] + ";\n"));
+  }
+  return absl::OkStatus();
+}
 
 class Shell {
  public:
@@ -79,19 +114,41 @@ class Shell {
     splitter_ = ScriptSplitter();
   }
 
+  absl::Status Read(const std::string& path) {
+    ScriptInput input;
+    STARBIT_TRY(input.UseFile(path));
+    return RunScript(connection_, input, output_, timer_);
+  }
+
+  void List(const std::string& sql) { Report(RunStatement(connection_, {sql}, output_, false)); }
+
   // Returns false if the line is SQL.
   bool TakeCommand(const std::string& line) {
-    const std::vector<std::string> words =
-        absl::StrSplit(line, absl::ByAnyChar(" \t\n;"), absl::SkipEmpty());
-    if (words.empty() || words.size() > 2) return line.starts_with('.') && Refuse();
-    const std::string& name = words[0];
-    const std::string argument = words.size() == 2 ? words[1] : "";
+    const std::pair<std::string, std::string> words = absl::StrSplit(
+        absl::StripAsciiWhitespace(absl::StripSuffix(absl::StripAsciiWhitespace(line), ";")),
+        absl::MaxSplits(absl::ByAnyChar(" \t"), 1));
+    const std::string& name = words.first;
+    std::string argument(absl::StripAsciiWhitespace(words.second));
+    if (argument.starts_with('\'') || argument.starts_with('"'))
+      argument = SqlScanner().Next(argument).Unquoted();
     if (name == ".quit" || name == ".exit" || name == "quit" || name == "exit" || name == "\\q") {
       done_ = true;
     } else if (name == ".help" || name == "help") {
       PrintNotice(kShellHelp);
     } else if (name == ".tables" && argument.empty()) {
-      Report(RunStatement(connection_, {"SELECT * FROM system.tables ORDER BY 1"}, output_, false));
+      List("SELECT * FROM system.tables ORDER BY 1");
+    } else if (name == ".schema") {
+      Report(PrintSchema(connection_, argument));
+    } else if (name == ".indexes") {
+      List(
+          "SELECT table_name, name, kind, coalesce(indexed_column, keys) AS indexed, foreign_key, "
+          "bytes "
+          "FROM system.indexes WHERE " +
+          HasName("schema_name", "table_name", argument) + " ORDER BY 1, 2");
+    } else if (name == ".read" && !argument.empty()) {
+      Report(Read(argument));
+    } else if (uint32_t rows = 0; name == ".maxrows" && absl::SimpleAtoi(argument, &rows)) {
+      output_.max_rows = rows;
     } else if (name == ".timer" && (argument == "on" || argument == "off")) {
       timer_ = argument == "on";
     } else if (name == ".format" && FormatNamed(argument).has_value()) {

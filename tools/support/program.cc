@@ -58,6 +58,11 @@ int RunProgram(absl::FunctionRef<int()> run) {
 
 absl::Status Print(std::string_view text) { return WriteAll(STDOUT_FILENO, text); }
 
+absl::Status PrintData(std::string_view text) {
+  static const bool kIsTerminal = isatty(STDOUT_FILENO) == 1;
+  return kIsTerminal ? Print(LinesForTerminal(text, "\t\n")) : Print(text);
+}
+
 void PrintNotice(std::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreError(); }
 
 int Report(const absl::Status& status) {

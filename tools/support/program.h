@@ -20,6 +20,8 @@ int RunProgram(absl::FunctionRef<int()> run);
 
 // Writes to standard output, unbuffered.
 absl::Status Print(std::string_view text);
+// Likewise. A terminal gets control characters as escapes, apart from tabs and line feeds.
+absl::Status PrintData(std::string_view text);
 
 // Writes to standard error.
 void PrintNotice(std::string_view text);

@@ -91,25 +91,13 @@ TerminalText CutToWidth(const TerminalText& shown, size_t width) {
   return cut;
 }
 
-std::string LinesForTerminal(std::string_view text) {
+std::string LinesForTerminal(std::string_view text, std::string_view kept) {
   std::string shown;
-  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-    shown += ForTerminal(text.substr(0, end)).text + "\n";
+  for (size_t end = 0; (end = text.find_first_of(kept)) != std::string_view::npos;) {
+    shown += ForTerminal(text.substr(0, end)).text + text[end];
     text.remove_prefix(end + 1);
   }
   return shown + ForTerminal(text).text;
-}
-
-void AppendQuoted(std::string_view text, char quote, std::string& out) {
-  out += quote;
-  for (const char byte : text) out.append(byte == quote ? 2 : 1, byte);
-  out += quote;
-}
-
-std::string SqlString(std::string_view text) {
-  std::string literal;
-  AppendQuoted(text, '\'', literal);
-  return literal;
 }
 
 std::string CountOf(uint64_t count, std::string_view noun) {

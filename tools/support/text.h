@@ -1,11 +1,13 @@
 #pragma once
 
-// Makes users' text stay text in a terminal and in SQL.
+// Makes users' text stay text in a terminal.
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "starbit/text.h"
 
 namespace starbit::tools {
 
@@ -20,13 +22,8 @@ TerminalText ForTerminal(std::string_view text);
 // `shown` in at most `width` columns, with an ellipsis if it is cut. Requires: width > 0.
 TerminalText CutToWidth(const TerminalText& shown, size_t width);
 
-// As ForTerminal, but keeps the line breaks.
-std::string LinesForTerminal(std::string_view text);
-
-// Appends `text` between two `quote` characters, and doubles those inside.
-void AppendQuoted(std::string_view text, char quote, std::string& out);
-
-std::string SqlString(std::string_view text);
+// As ForTerminal, but keeps the line breaks, or other such characters.
+std::string LinesForTerminal(std::string_view text, std::string_view kept = "\n");
 
 // Such as "1 row" or "2 rows".
 std::string CountOf(uint64_t count, std::string_view noun);

@@ -257,6 +257,15 @@ void JoinWithDomain(JoinNode& join, PlanContext& context) {
   ForEachNode(join.inputs[1], [&](PlanPtr& node) {
     ForEachExpr(*node, [&](const ExprPtr& expr) { read.AddColumnsOf(*expr); });
   });
+  // Rows with the same values must not share a volatile call.
+  if (TreeReads(*join.inputs[1], {})) {
+    auto numbered = std::make_unique<WindowNode>();
+    numbered->calls.push_back(
+        {context.plan().AddColumn("row_number()", TypeId::kBigInt), WindowFunction::kRowNumber});
+    read.Add(numbered->calls[0].id);
+    numbered->inputs.push_back(std::move(join.inputs[0]));
+    join.inputs[0] = std::move(numbered);
+  }
   // The left input is read twice, so it is shared. This scan of it keeps its ids.
   auto left = std::make_unique<SharedScanNode>();
   std::vector<ColumnId> outer;

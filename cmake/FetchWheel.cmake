@@ -1,0 +1,21 @@
+# Unpacks a wheel from PyPI into the build folder, for the headers and libraries that it carries.
+# Sets `result` to the folder of its package, which is missing if it cannot be fetched.
+function(starbit_fetch_wheel package version result)
+  set(target ${PROJECT_BINARY_DIR}/${package}-${version})
+  set(venv ${target}-venv)
+  set(${result} ${target}/${package} PARENT_SCOPE)
+  if(EXISTS ${target}/${package})
+    return()
+  endif()
+  message(NOTICE "Fetching ${package} ${version} to build against it")
+  set(install -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --retries 1
+              --only-binary :all: --target ${target} ${package}==${version})
+  set(python python3)
+  execute_process(COMMAND python3 -m pip --version RESULT_VARIABLE lacks_pip OUTPUT_QUIET ERROR_QUIET)
+  if(lacks_pip)
+    execute_process(COMMAND python3 -m venv ${venv} OUTPUT_QUIET)
+    set(python ${venv}/bin/python)
+  endif()
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env PIP_ROOT_USER_ACTION=ignore ${python} ${install})
+  file(REMOVE_RECURSE ${venv})
+endfunction()

@@ -1,0 +1,7 @@
+shop:
+  target: dev
+  outputs:
+    dev:
+      type: starbit
+      path: shop.db
+      threads: 4

@@ -1,0 +1,3 @@
+import starbit
+
+version = starbit.__version__

@@ -6,6 +6,7 @@
 # make limits     check answers and resident memory under a memory limit
 # make tpc        check the answers of TPC-H and TPC-DS against DuckDB, at a small scale
 # make connectors run the tests of SQLAlchemy, dbt and ADBC
+# make s3         check the model of commits to an object store, and test on a real MinIO
 # make sanitize   run the tests and fuzzers under AddressSanitizer and UndefinedBehaviorSanitizer
 # make races      run the concurrent ones under ThreadSanitizer
 # make fuzz       compare random queries with DuckDB; FUZZ gives other arguments
@@ -43,7 +44,7 @@ sanitized = -DSTARBIT_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
 	-DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
 run_tests = ctest --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 
-.PHONY: all python demo bench test limits tpc fuzz connectors sanitize races lint format configure-tests linters clean
+.PHONY: all python demo bench test limits tpc fuzz connectors s3 sanitize races lint format configure-tests linters clean
 .NOTPARALLEL:
 
 all:
@@ -83,6 +84,11 @@ connectors: python
 	$(CONNECTORS)/bin/pytest -q -p dbt.tests.fixtures.project tests/connectors
 	$(CONNECTORS)/bin/pytest -q tests/connectors/sqlalchemy_suite
 	$(OLD_SQLALCHEMY)/bin/pytest -q tests/connectors/test_sqlalchemy.py
+
+s3: python
+	cmake --build $(RELEASE) -j $(JOBS) --target oracle_test
+	scripts/check-model
+	PYTHONPATH=$(abspath $(RELEASE))/python:$(abspath bench) $(PYTHON_TESTS)/bin/pytest -q tests/s3
 
 sanitize:
 	@scripts/install-packages build python test sanitize

@@ -179,7 +179,7 @@ StatusOr<uint64_t> Connection::ExecuteMany(const PreparedStatement& statement,
     if (parameter_sets.empty()) return 0;
     ManyRuns runs;
     STARBIT_RETURN_IF_ERROR(
-        session.Atomically([&] { return RunMany(session, parsed, parameter_sets, runs); }));
+        session.Atomically([&] { return RunMany(session, parsed, parameter_sets, runs = {}); }));
     warnings = std::move(runs.warnings);
     return runs.rows;
   });

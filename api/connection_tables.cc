@@ -61,10 +61,13 @@ struct RowWrite {
     return FindNamedTable(names, table);
   }
 
-  StatusOr<uint64_t> Run(Session& session, std::span<const Field> fields, Producer produce) const {
+  StatusOr<uint64_t> Run(Session& session, std::span<const Field> fields, Producer produce,
+                         bool is_repeatable) const {
     uint64_t rows = 0;
     STARBIT_RETURN_IF_ERROR(session.Write(
         table, [&](Edit& edit, Execution& execution, const NameResolver& names) -> Status {
+          rows = 0;
+          if (!is_repeatable) execution.ForbidRepeat();
           STARBIT_ASSIGN_OR_RETURN(const Table* target,
                                    FindOrCreate(fields, edit, execution, names));
           const TableSchema schema = WithOpenGeneratedColumns(target->schema);
@@ -92,8 +95,8 @@ struct RowWrite {
       return OkStatus();
     };
     return WithSession(owner, [&](Session& session) {
-      return Run(session, batches.empty() ? std::span<const Field>() : batches[0].fields(),
-                 produce);
+      return Run(session, batches.empty() ? std::span<const Field>() : batches[0].fields(), produce,
+                 /*is_repeatable=*/true);
     });
   }
 
@@ -103,10 +106,12 @@ struct RowWrite {
       STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, ArrowStreamReader::Open(owned.get()));
       for (size_t i = 0; i < reader.fields().size() && !session.settings().time_zone.empty(); ++i)
         reader.Prefer(i, TypeId::kTimestampTz);
-      return Run(session, reader.fields(),
-                 [&](const TableSchema& schema, const WorkContext& work, Consumer consume) {
-                   return reader.ReadAs(schema, work, consume);
-                 });
+      return Run(
+          session, reader.fields(),
+          [&](const TableSchema& schema, const WorkContext& work, Consumer consume) {
+            return reader.ReadAs(schema, work, consume);
+          },
+          /*is_repeatable=*/false);
     });
   }
 

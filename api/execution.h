@@ -73,6 +73,11 @@ class Execution final : public StatementRun {
   void ReportWritten(uint64_t rows) override { activity_->rows_written = rows; }
   void ReportChanged(uint64_t rows) override { rows_changed_ = rows; }
   void Warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
+  void ForgetWarnings() { warnings_.clear(); }
+
+  // For a write whose input can be read only once.
+  void ForbidRepeat() { is_repeatable_ = false; }
+  bool is_repeatable() const { return is_repeatable_; }
 
   void Release() override;
 
@@ -101,6 +106,7 @@ class Execution final : public StatementRun {
   Plan plan_;
   std::optional<ExecContext> context_;
   bool awaits_replicas_ = false;
+  bool is_repeatable_ = true;
 
   SharedFields fields_;
   std::optional<uint64_t> rows_changed_;

@@ -4,11 +4,13 @@
 
 #include <absl/strings/match.h>
 
+#include "formats/input/input_file.h"
 #include "query/bind/binder.h"
 #include "query/catalog/snapshot_catalog.h"
 #include "query/explain.h"
 #include "query/write/apply_statement.h"
 #include "query/write/export_file.h"
+#include "storage/object/bucket.h"
 
 namespace starbit {
 
@@ -163,13 +165,38 @@ Status Session::RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&
     STARBIT_RETURN_IF_ERROR(BeginWriting(work.cancellation));
     return apply(*own().transaction->writing);
   }
-  STARBIT_ASSIGN_OR_RETURN(auto transaction, store_->Begin(work.cancellation));
-  Status status = apply(*transaction);
-  // Large files take long to sync, and the timeout may pass meanwhile.
-  if (status.ok() && work.cancellation.has_timeout())
-    status = transaction->SyncFiles(work.cancellation);
-  if (status.ok()) return store_->Commit(std::move(transaction));
-  store_->Abandon(std::move(transaction));
+  const CancellationScope scope(work.cancellation);
+  const auto commit = [&]() -> Status {
+    execution.ForgetWarnings();
+    STARBIT_ASSIGN_OR_RETURN(auto transaction, store_->Begin(work.cancellation));
+    Status status = apply(*transaction);
+    // Large files take long to sync, and the timeout may pass meanwhile.
+    if (status.ok() && work.cancellation.has_timeout())
+      status = transaction->SyncFiles(work.cancellation);
+    if (status.ok()) return store_->Commit(std::move(transaction));
+    store_->Abandon(std::move(transaction));
+    return status;
+  };
+  return RepeatLostRaces(commit, &execution);
+}
+
+// The time counts from the first loss, so that even a long statement gets a second run.
+Status Session::RepeatLostRaces(absl::FunctionRef<Status()> commit,
+                                const Execution* execution) const {
+  using Clock = std::chrono::steady_clock;
+  const uint64_t pipes = InputFile::PipesOpened();
+  Status status = commit();
+  if (!IsLostRace(status) || (execution != nullptr && !execution->is_repeatable())) return status;
+  const Clock::time_point start = Clock::now();
+  const auto waited = [&] {
+    return std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+  };
+  BackOff back_off;
+  while (IsLostRace(status) && InputFile::PipesOpened() == pipes &&
+         waited() < store_->options().lock_timeout) {
+    STARBIT_RETURN_IF_ERROR(back_off.Wait());
+    status = commit();
+  }
   return status;
 }
 
@@ -261,10 +288,12 @@ Status Session::Control(ast::Transaction action) {
 
 Status Session::Atomically(absl::FunctionRef<Status()> statements) {
   if (begun_by_user_) return statements();
-  STARBIT_RETURN_IF_ERROR(Begin());
-  Status status = CatchExceptions(statements);
-  status.Update(End(/*commit=*/status.ok()));
-  return status;
+  return RepeatLostRaces([&]() -> Status {
+    STARBIT_RETURN_IF_ERROR(Begin());
+    Status status = CatchExceptions(statements);
+    status.Update(End(/*commit=*/status.ok()));
+    return status;
+  });
 }
 
 Status Session::Begin() {

@@ -67,6 +67,7 @@ class Session {
   Status Control(ast::Transaction action);
   bool in_transaction() const { return begun_by_user_; }
   // Runs `statements` in the open transaction, or else in one that commits if they succeed.
+  // They may then run more than once.
   Status Atomically(absl::FunctionRef<Status()> statements);
 
   // For any thread. Interrupt is also safe in a signal handler.
@@ -111,6 +112,9 @@ class Session {
   StatusOr<bool> WritesTemporary(const ParsedStatement& parsed, const Settings& settings) const;
   Status RunWrite(bool is_temporary, Execution& execution, Change change);
   Status RunWithLock(Execution& execution, absl::FunctionRef<Status(Edit&)> change);
+  // Runs `commit` again while other writers come first, unless it has used up its input.
+  Status RepeatLostRaces(absl::FunctionRef<Status()> commit,
+                         const Execution* execution = nullptr) const;
   Status RunWithoutLock(const ParsedStatement& parsed, std::span<const Value> parameters,
                         std::optional<Snapshot> snapshot, const SplitOptions* split,
                         Execution& execution);

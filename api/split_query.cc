@@ -46,7 +46,9 @@ struct SplitQuery::State {
       roots.push_back(shared.root.get());
       QueryStep& step = steps.emplace_back(QueryStep{.kind = shared.step->kind,
                                                      .inputs = InputStepsOf(*shared.root, plan),
-                                                     .morsels = shared.step->morsels});
+                                                     .morsels = shared.step->morsels,
+                                                     .pieces = shared.step->pieces});
+      if (step.kind == StepKind::kPartitions) step.partitions = std::exchange(step.morsels, {}).end;
       if (step.kind == StepKind::kCoordinator) continue;
       step.fragment = EncodeFragment(shared, plan, query, context.settings, manifest);
       NameDividedTables(*shared.root, manifest, step.tables);

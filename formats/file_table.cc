@@ -96,6 +96,7 @@ void FileTable::AddPathColumns() {
     for (PathColumn& column : ColumnsOfPath(source.file.name(), options_)) {
       const size_t position = AddFields({&column.name, 1})[0];
       if (source.FieldAt(position)) continue;
+      if (column.text && FindNullWord(*column.text) != 0) Widen(position, TypeId::kVarchar);
       if (column.text)
         surveys_[position].Add(Cell::Of(*column.text, Cell::Form::kLiteral), options_);
       source.from_path.emplace(position, std::move(column));

@@ -37,7 +37,7 @@ StatusOr<std::shared_ptr<const IndexReader>> IndexReader::Open(const Snapshot& s
   const FileRef& file = part.index(index).file;
   Directory& directory = snapshot.directory();
   return directory.objects.Get<IndexReader>({file.name.id, index}, [&]() -> StatusOr<IndexReader> {
-    STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenSection(file, index));
+    STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenIndexSection(part, index));
     return Read(section, part, part.index(index).has_codes, directory.blocks);
   });
 }

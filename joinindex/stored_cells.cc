@@ -87,7 +87,7 @@ StatusOr<StoredCells> StoredCells::Read(const Snapshot& snapshot, const Table& t
                                         const Part& part, const AggregateIndex& index,
                                         const CellLayout& layout) {
   const PartIndex& listed = part.index(index.id);
-  STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenSection(listed.file, index.id));
+  STARBIT_ASSIGN_OR_RETURN(const Section section, snapshot.OpenIndexSection(part, index.id));
   STARBIT_ASSIGN_OR_RETURN(const BlockData root, section.ReadRoot());
   ByteReader in(root.bytes);
   StoredCells stored{{.rows = listed.cells}};

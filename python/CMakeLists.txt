@@ -22,7 +22,7 @@ if(SKBUILD)
   # A wheel has no links, so the library has one name.
   set_property(TARGET starbit_shared PROPERTY VERSION)
   set_target_properties(starbit_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS starbit_python starbit_adbc starbit_shared
+  install(TARGETS starbit_python starbit_adbc starbit_s3 starbit_shared
           LIBRARY DESTINATION starbit COMPONENT python NAMELINK_SKIP)
 
   # nanobind is linked statically, with the hash map that it carries. That has its licence on top.

@@ -57,15 +57,26 @@ Status ExplainNode(const PlanNode& node, const ExecContext& context, QueryProfil
   return OkStatus();
 }
 
-std::string HeadingOf(const SharedPlan& shared) {
-  if (!shared.step) return StrCat("Shared ", shared.name);
-  const PlanStep& step = *shared.step;
-  if (step.kind == StepKind::kRanges) {
-    return StrCat("Step ", step.number + 1, ", on all replicas, over morsels ", step.morsels.begin,
-                  " to ", step.morsels.end);
+std::string PlaceOf(const PlanStep& step) {
+  switch (step.kind) {
+    case StepKind::kRanges:
+      return StrCat("on all replicas, over morsels ", step.morsels.begin, " to ", step.morsels.end);
+    case StepKind::kPartitions:
+      return StrCat("on all replicas, in ", step.morsels.end, " partitions");
+    case StepKind::kOnce:
+      return "broadcast from one replica";
+    case StepKind::kCoordinator:
+      return "broadcast from the coordinator";
   }
-  return StrCat("Step ", step.number + 1, ", broadcast from ",
-                step.kind == StepKind::kOnce ? "one replica" : "the coordinator");
+  STARBIT_UNREACHABLE();
+}
+
+std::string HeadingOf(const SharedPlan& shared, const Plan& plan) {
+  if (!shared.step) return StrCat("Shared ", shared.name);
+  std::string heading = StrCat("Step ", shared.step->number + 1, ", ", PlaceOf(*shared.step));
+  for (const char* before = ", shuffled by "; const ExprPtr& key : shared.step->keys)
+    heading += std::exchange(before, ", ") + DescribeExpr(*key, plan);
+  return heading;
 }
 
 StatusOr<std::vector<std::string>> ExplainTrees(const ExecContext& context, QueryProfile* profile) {
@@ -73,7 +84,8 @@ StatusOr<std::vector<std::string>> ExplainTrees(const ExecContext& context, Quer
   STARBIT_RETURN_IF_ERROR(ExplainNode(*context.plan.root, context, profile, "", lines));
   for (const uint32_t position : SharedPlansInUse(context.plan)) {
     const SharedPlan& shared = context.plan.shared[position];
-    lines.push_back(HeadingOf(shared) + (shared.remark.empty() ? "" : ": " + shared.remark));
+    lines.push_back(HeadingOf(shared, context.plan) +
+                    (shared.remark.empty() ? "" : ": " + shared.remark));
     STARBIT_RETURN_IF_ERROR(ExplainNode(*shared.root, context, profile, "  ", lines));
   }
   return lines;

@@ -10,6 +10,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "base/amounts.h"
 #include "compute/values/time_zone.h"
 #include "query/optimize/optimizer.h"
 
@@ -56,23 +57,6 @@ std::vector<std::string_view> AllRuleNames() {
   return names;
 }
 
-struct Unit {
-  std::string_view name;
-  double size;
-};
-
-constexpr auto kByteUnits = std::to_array<Unit>({{"B", 1},
-                                                 {"KB", 1e3},
-                                                 {"MB", 1e6},
-                                                 {"GB", 1e9},
-                                                 {"TB", 1e12},
-                                                 {"KiB", 0x1p10},
-                                                 {"MiB", 0x1p20},
-                                                 {"GiB", 0x1p30},
-                                                 {"TiB", 0x1p40}});
-constexpr auto kMicrosecondUnits = std::to_array<Unit>(
-    {{"us", 1}, {"ms", 1e3}, {"s", 1e6}, {"m", 6e7}, {"min", 6e7}, {"h", 3.6e9}});
-
 std::string ListOf(std::span<const std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list += StrCat(list.empty() ? "" : ", ", name);
@@ -82,26 +66,6 @@ std::string ListOf(std::span<const std::string_view> names) {
 std::optional<size_t> FindName(std::span<const std::string_view> names, std::string_view name) {
   for (size_t i = 0; i < names.size(); ++i) {
     if (SameName(names[i], name)) return i;
-  }
-  return std::nullopt;
-}
-
-// A number and a unit, as a count of the smallest unit. Refuses what would round down to zero.
-std::optional<uint64_t> ParseAmount(std::string_view text, std::span<const Unit> units) {
-  // Even as nanoseconds added to a clock, this much does not overflow.
-  constexpr double kMaxAmount = 4e15;
-  const size_t unit_start = text.find_first_not_of("0123456789. ");
-  double number = 0;
-  if (unit_start == std::string_view::npos ||
-      !absl::SimpleAtod(ToAbsl(text.substr(0, unit_start)), &number)) {
-    return std::nullopt;
-  }
-  for (const Unit& unit : units) {
-    const double amount = number * unit.size;
-    if (SameName(text.substr(unit_start), unit.name) && amount <= kMaxAmount &&
-        (amount >= 1 || amount == 0)) {
-      return static_cast<uint64_t>(amount);
-    }
   }
   return std::nullopt;
 }
@@ -127,15 +91,14 @@ Status SetThreads(Settings& settings, std::string_view value) {
 }
 
 Status SetMemoryLimit(Settings& settings, std::string_view value) {
-  const uint64_t bytes = ParseAmount(value, kByteUnits).value_or(0);
+  const uint64_t bytes = ParseBytes(value).value_or(0);
   if (bytes == 0) return InvalidArgument("a size such as '512MB' or '2GiB'");
   settings.memory_limit_bytes = bytes;
   return OkStatus();
 }
 
 Status SetTimeout(Settings& settings, std::string_view value) {
-  const std::optional<uint64_t> micros =
-      ParseAmount(value == "0" ? "0s" : value, kMicrosecondUnits);
+  const std::optional<uint64_t> micros = ParseMicroseconds(value == "0" ? "0s" : value);
   if (!micros) return InvalidArgument("a time such as '500ms', '10s' or '2min', or 0 for none");
   settings.timeout = std::chrono::microseconds(*micros);
   return OkStatus();

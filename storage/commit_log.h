@@ -21,7 +21,9 @@ class CommitLog {
  public:
   struct Pinned {
     std::shared_ptr<const Manifest> manifest;
-    Hold pin;  // Keeps the version's files, and the unlisted ones that were created under it.
+    // Keeps the version's files, and the unlisted ones that were created under it. In an object
+    // store, only the retention time does.
+    Hold pin = nullptr;
   };
 
   virtual ~CommitLog() = default;
@@ -35,7 +37,7 @@ class CommitLog {
   virtual Status CheckWritable() const = 0;
 
   // Waits up to `timeout` for the one right to commit. Waiters take turns with a writer that comes
-  // straight back.
+  // straight back. In an object store it keeps out no other process.
   virtual StatusOr<Hold> LockForWriting(std::chrono::milliseconds timeout,
                                         const Cancellation& cancellation) = 0;
   // The one right to merge a table's parts or rebuild their indexes, or null if another holds it.
@@ -43,8 +45,8 @@ class CommitLog {
 
   // Makes `next` the newest version, durably. It retires the files that only `current` names.
   // Requires: the writer lock is held, and the new files are durable.
-  // Aborted: `current` is not the newest version. Unknown: it may or may not have happened. After
-  // any other error nothing has changed.
+  // Aborted: `current` is not the newest version, which may be a LostRace. Unknown: it may or may
+  // not have happened. After any other error nothing has changed.
   virtual Status Commit(const Manifest& current, Manifest next) = 0;
 
   // Whether `newest` is sure to survive a power cut. Its writer may have died or met a failed sync.
@@ -67,9 +69,14 @@ class CommitLog {
   virtual void ReleaseReservedSpace() {}
 };
 
-// Whether it is the Unavailable of a lock that stayed taken, and not that of a failing disk.
-inline bool IsLockTimeout(const Status& status) {
-  return DetailsOf(status).kind == ErrorKind::kLocked;
-}
+Status LockTimeout(const std::string& path, std::chrono::milliseconds timeout);
+// Whether it is that Unavailable, and not the one of a failing disk.
+bool IsLockTimeout(const Status& status);
+
+// Another writer came first, as it may where there is no lock. The work can be done again.
+Status LostRace(const std::string& path);
+bool IsLostRace(const Status& status);
+
+Status OutcomeUnknown(const Status& cause);
 
 }  // namespace starbit

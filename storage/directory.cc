@@ -4,6 +4,7 @@
 
 #include "base/memory_budget.h"
 #include "storage/local/local_files.h"
+#include "storage/object/cached_files.h"
 
 namespace starbit {
 namespace {
@@ -32,10 +33,13 @@ std::function<uint64_t()> ShareOfDemand(Directory& directory, uint64_t (*share_o
 
 }  // namespace
 
-Directory::Directory(std::string directory_path, const DatabaseOptions& database_options)
+Directory::Directory(std::string directory_path, const DatabaseOptions& database_options,
+                     std::shared_ptr<Bucket> place)
     : path(std::move(directory_path)),
       options(database_options),
-      files(std::make_unique<LocalFiles>(path, options)),
+      bucket(std::move(place)),
+      files(bucket != nullptr ? MakeCachedFiles(bucket)
+                              : std::make_unique<LocalFiles>(path, options)),
       blocks(BlockCacheBytes(CacheBytes(options)), ShareOfDemand(*this, BlocksUnder)),
       objects(CacheBytes(options) / 4, ShareOfDemand(*this, ObjectsUnder)) {}
 

@@ -14,14 +14,19 @@
 
 namespace starbit {
 
+class Bucket;
+
 // A database directory as one process has it open: the way to its files, and their caches.
 // Thread-safe.
 struct Directory {
-  Directory(std::string directory_path, const DatabaseOptions& database_options);
+  // It lies in `place`, or if that is null on a local disk.
+  Directory(std::string directory_path, const DatabaseOptions& database_options,
+            std::shared_ptr<Bucket> place = nullptr);
 
   const Origin origin;
   const std::string path;
   const DatabaseOptions options;
+  const std::shared_ptr<Bucket> bucket;
   const std::unique_ptr<FileStore> files;
   CacheDemand demand;
   BlockCache blocks;

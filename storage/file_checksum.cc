@@ -20,9 +20,9 @@ uint64_t FileChecksum::value() const { return XXH3_64bits_digest(state_.get()); 
 
 Status ReadAndVerify(FileStore& store, const FileRef& file,
                      absl::FunctionRef<Status(std::string_view)> consume) {
-  constexpr uint64_t kPieceBytes = uint64_t{1} << 20;
+  const uint64_t piece_bytes = uint64_t{store.is_remote() ? 16U : 1U} << 20;
   const std::string path = store.PathOf(file.name);
-  STARBIT_ASSIGN_OR_RETURN(const auto opened, OpenListedFile(store, file));
+  STARBIT_ASSIGN_OR_RETURN(const auto opened, OpenListedFile(store.PastCache(), file));
   STARBIT_ASSIGN_OR_RETURN(const uint64_t size, opened->Size());
   if (size != file.bytes) {
     return Damaged(path, "it has ", size, " bytes instead of ", file.bytes);
@@ -31,7 +31,7 @@ Status ReadAndVerify(FileStore& store, const FileRef& file,
   FileChecksum checksum;
   std::string piece;
   for (uint64_t offset = 0; offset < size; offset += piece.size()) {
-    piece.resize(std::min(kPieceBytes, size - offset));
+    piece.resize(std::min(piece_bytes, size - offset));
     const ReadRequest request{offset, piece};
     STARBIT_RETURN_IF_ERROR(opened->ReadAt({&request, 1}));
     checksum.Add(piece);

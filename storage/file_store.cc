@@ -7,11 +7,10 @@
 namespace starbit {
 namespace {
 
-class InlineFile final : public ReadableFile {
+class InlineFile final : public SizedFile {
  public:
-  InlineFile(const FileStore& store, FileRef file) : store_(store), file_(std::move(file)) {}
-
-  StatusOr<uint64_t> Size() override { return file_.bytes; }
+  InlineFile(const FileStore& store, FileRef file)
+      : SizedFile(file.bytes), store_(store), file_(std::move(file)) {}
 
   Status ReadAt(std::span<const ReadRequest> requests) override {
     for (const auto& [offset, target] : requests) {
@@ -23,24 +22,15 @@ class InlineFile final : public ReadableFile {
     return OkStatus();
   }
 
-  StatusOr<size_t> Read(std::span<char> target) override {
-    const size_t count = file_.contents->copy(target.data(), target.size(), position_);
-    position_ += count;
-    return count;
-  }
-
  private:
   const FileStore& store_;
   const FileRef file_;
-  size_t position_ = 0;
 };
 
 // The caches keep readers, and must not keep a dropped table's space.
-class ScratchReader final : public ReadableFile {
+class ScratchReader final : public SizedFile {
  public:
-  explicit ScratchReader(const FileRef& file) : file_(file.scratch), bytes_(file.bytes) {}
-
-  StatusOr<uint64_t> Size() override { return bytes_; }
+  explicit ScratchReader(const FileRef& file) : SizedFile(file.bytes), file_(file.scratch) {}
 
   Status ReadAt(std::span<const ReadRequest> requests) override {
     const std::shared_ptr<const TemporaryFile> file = file_.lock();
@@ -48,25 +38,23 @@ class ScratchReader final : public ReadableFile {
     return file->reader->ReadAt(requests);
   }
 
-  StatusOr<size_t> Read(std::span<char> target) override {
-    target = target.first(std::min<uint64_t>(target.size(), bytes_ - position_));
-    STARBIT_RETURN_IF_ERROR(ReadAt(std::array{ReadRequest{position_, target}}));
-    position_ += target.size();
-    return target.size();
-  }
-
  private:
   const std::weak_ptr<const TemporaryFile> file_;
-  const uint64_t bytes_;
-  uint64_t position_ = 0;
 };
 
 }  // namespace
 
+StatusOr<size_t> SizedFile::Read(std::span<char> target) {
+  target = target.first(std::min<uint64_t>(target.size(), bytes_ - position_));
+  STARBIT_RETURN_IF_ERROR(ReadAt(std::array{ReadRequest{position_, target}}));
+  position_ += target.size();
+  return target.size();
+}
+
 StatusOr<std::unique_ptr<ReadableFile>> OpenListedFile(FileStore& store, const FileRef& file) {
   if (file.is_inline()) return std::make_unique<InlineFile>(store, file);
   if (file.scratch != nullptr) return std::make_unique<ScratchReader>(file);
-  auto opened = store.Open(file.name);
+  auto opened = store.Open(file);
   if (absl::IsNotFound(opened.status())) return DataLoss(store.PathOf(file.name), " is missing");
   return opened;
 }

@@ -14,6 +14,12 @@
 
 namespace starbit {
 
+struct FileRange {
+  const FileRef* file;
+  uint64_t offset;
+  uint64_t bytes;
+};
+
 // Thread-safe. Errors name the file; a missing one is NotFound.
 class FileStore {
  public:
@@ -29,9 +35,29 @@ class FileStore {
   virtual Status Put(const FileName& name, absl::FunctionRef<Status(WritableFile&)> write) = 0;
   virtual Status SyncNames() = 0;
 
-  virtual StatusOr<std::unique_ptr<ReadableFile>> Open(const FileName& name) = 0;
+  virtual StatusOr<std::unique_ptr<ReadableFile>> Open(const FileRef& file) = 0;
   virtual Status Remove(const FileName& name) = 0;
   virtual StatusOr<std::vector<FileName>> List() = 0;
+
+  // Whether each read takes long, however little it asks for.
+  virtual bool is_remote() const { return false; }
+  // A hint that these will be read soon.
+  virtual void ReadAhead(std::span<const FileRange> /*ranges*/) {}
+  // The same store, for reads that must show what it really holds.
+  virtual FileStore& PastCache() { return *this; }
+};
+
+// A file whose size is known. It needs only ReadAt.
+class SizedFile : public ReadableFile {
+ public:
+  explicit SizedFile(uint64_t bytes) : bytes_(bytes) {}
+
+  StatusOr<uint64_t> Size() final { return bytes_; }
+  StatusOr<size_t> Read(std::span<char> target) final;
+
+ private:
+  const uint64_t bytes_;
+  uint64_t position_ = 0;
 };
 
 // Reads a file that a manifest names, from the store or from the manifest. DataLoss if it is

@@ -51,7 +51,7 @@ StatusOr<SyncSummary> CopyNewestVersion(VersionSet& source, VersionSet& replica,
     summary.bytes_copied += file.bytes;
   };
   for (const FileRef& file : from.manifest().LiveFiles()) {
-    if (file.is_inline() || SectionFile::Open(target, file).ok()) continue;
+    if (file.is_inline() || SectionFile::Open(target.PastCache(), file).ok()) continue;
     STARBIT_RETURN_IF_ERROR(CopyDataFile(*source.directory().files, file, target, cancellation));
     count(file);
   }

@@ -107,6 +107,11 @@ class Section {
   StatusOr<BlockData> Read(const BlockRef& block) const;
   StatusOr<BlockData> ReadRoot() const { return Read(root_); }
 
+  // Requires: `file` is its file.
+  FileRange RangeOfRoot(const FileRef& file) const {
+    return {&file, offset_ + root_.offset, root_.stored_bytes};
+  }
+
   // Its size on disk. The root block comes last.
   uint64_t bytes() const { return root_.offset + root_.stored_bytes; }
 

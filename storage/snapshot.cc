@@ -1,8 +1,37 @@
 #include "storage/snapshot.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace starbit {
+namespace {
+
+// Gets the footers, and then the roots of the sections with this key, for the parts around `part`.
+void ReadRootsAhead(const Snapshot& snapshot, const Table& table, const Part& part, uint32_t key,
+                    absl::FunctionRef<const FileRef&(const Part&)> file_of) {
+  constexpr size_t kParts = 32;
+  size_t position = 0;
+  while (position < table.parts.size() && table.parts[position].file.name != part.file.name)
+    ++position;
+  if (position == table.parts.size()) return;
+  std::vector<FileRange> ranges;
+  const size_t first = position / kParts * kParts;
+  for (size_t i = first; i < std::min(first + kParts, table.parts.size()); ++i) {
+    const FileRef& file = file_of(table.parts[i]);
+    if (file.exists() && !file.is_inline() && file.scratch == nullptr)
+      ranges.push_back({&file, file.bytes - file.footer_bytes, file.footer_bytes});
+  }
+  FileStore& store = *snapshot.directory().files;
+  store.ReadAhead(ranges);
+  for (FileRange& range : ranges) {
+    const auto file = snapshot.OpenFile(*range.file);
+    if (!file.ok()) return;
+    if (const Section* section = (*file)->Find(key)) range = section->RangeOfRoot(*range.file);
+  }
+  store.ReadAhead(ranges);
+}
+
+}  // namespace
 
 StatusOr<std::shared_ptr<const SectionFile>> Snapshot::OpenFile(const FileRef& file) const {
   return directory_->objects.Get<SectionFile>(
@@ -14,11 +43,25 @@ StatusOr<Section> Snapshot::OpenSection(const FileRef& file, uint32_t key) const
   return sections->Get(key);
 }
 
+StatusOr<Section> Snapshot::OpenIndexSection(const Part& part, IndexId index) const {
+  const auto file_of = [&](const Part& other) -> const FileRef& {
+    const auto found = std::ranges::find(other.indexes, index, &PartIndex::index);
+    return found != other.indexes.end() ? found->file : other.file;
+  };
+  for (size_t i = 0; directory_->files->is_remote() && i < manifest_->tables.size(); ++i)
+    ReadRootsAhead(*this, manifest_->tables[i], part, index, file_of);
+  return OpenSection(part.index(index).file, index);
+}
+
 StatusOr<ColumnReaderPtr> Snapshot::OpenColumn(const Table& table, const Part& part,
                                                ColumnId column) const {
   const ObjectCache::Key key = {part.file.name.id, column};
   if (auto cached = directory_->objects.Find<ColumnReader>(key)) return cached;
   const ColumnSchema& schema = table.schema.column(column);
+  if (directory_->files->is_remote() && !part.file.is_inline()) {
+    ReadRootsAhead(*this, table, part, column,
+                   [](const Part& other) -> const FileRef& { return other.file; });
+  }
   STARBIT_ASSIGN_OR_RETURN(const auto file, OpenFile(part.file));
   const Section* section = file->Find(column);
   if (section == nullptr) {

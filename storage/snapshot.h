@@ -38,7 +38,8 @@ class Snapshot {
 
   // The same version, read afresh from disk.
   Snapshot WithFreshCaches() const {
-    return {std::make_shared<Directory>(directory_->path, directory_->options), manifest_, pin_};
+    return {std::make_shared<Directory>(directory_->path, directory_->options, directory_->bucket),
+            manifest_, pin_};
   }
 
   const Manifest& manifest() const { return *manifest_; }
@@ -48,6 +49,10 @@ class Snapshot {
 
   StatusOr<std::shared_ptr<const SectionFile>> OpenFile(const FileRef& file) const;
   StatusOr<Section> OpenSection(const FileRef& file, uint32_t key) const;
+
+  // Likewise for that of an index, or for a column's below. Who opens one part's is about to open
+  // the others', so a remote store gets theirs at the same time.
+  StatusOr<Section> OpenIndexSection(const Part& part, IndexId index) const;
 
   StatusOr<ColumnReaderPtr> OpenColumn(const Table& table, const Part& part, ColumnId column) const;
   StatusOr<std::vector<ColumnReaderPtr>> OpenColumns(const Table& table, const Part& part,

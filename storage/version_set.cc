@@ -4,11 +4,15 @@
 #include <utility>
 
 #include "storage/local/local_commit_log.h"
+#include "storage/object/object_commit_log.h"
 
 namespace starbit {
 
 StatusOr<std::unique_ptr<VersionSet>> VersionSet::Open(std::shared_ptr<Directory> directory) {
-  STARBIT_ASSIGN_OR_RETURN(auto log, OpenLocalCommitLog(directory->path, directory->options));
+  STARBIT_ASSIGN_OR_RETURN(auto log,
+                           directory->bucket != nullptr
+                               ? OpenObjectCommitLog(directory->bucket, directory->options)
+                               : OpenLocalCommitLog(directory->path, directory->options));
   return std::make_unique<VersionSet>(std::move(directory), std::move(log));
 }
 
@@ -39,7 +43,10 @@ Status VersionSet::CheckWritable() const {
   STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the transaction"));
   if (!outcome_unknown_) return log_->CheckWritable();
   return FailedPrecondition("the database ", directory_->path,
-                            " takes no writes after a failed sync", Remedy("open it again"));
+                            directory_->bucket != nullptr
+                                ? " takes no writes after a commit of unknown outcome"
+                                : " takes no writes after a failed sync",
+                            Remedy("open it again"));
 }
 
 Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& files) {

@@ -12,13 +12,15 @@
 namespace starbit {
 namespace {
 
+constexpr int kMostLostRaces = 8;
+
 // The position in `table` of a part that is `input` with the same index files.
 std::optional<size_t> FindUnchanged(const Table& table, const Part& input) {
   const auto same_index = [](const PartIndex& a, const PartIndex& b) {
     return a.index == b.index && a.file.name == b.file.name;
   };
   for (size_t i = 0; const Part& part : table.parts) {
-    if (part.file.name == input.file.name &&
+    if (part.file.name == input.file.name && part.moved_rows == input.moved_rows &&
         std::equal(part.indexes.begin(), part.indexes.end(), input.indexes.begin(),
                    input.indexes.end(), same_index)) {
       return i;
@@ -69,16 +71,17 @@ class ChoreRun {
       TrimLogs(table);
       return OkStatus();
     }
-    if (output_) {
+    std::optional<Part> output = output_;
+    if (output) {
       STARBIT_ASSIGN_OR_RETURN(const auto deleted,
                                RowsDeletedMeanwhile(edit.before, *newest, positions));
-      STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, *output_, deleted, edit.files));
+      STARBIT_RETURN_IF_ERROR(DeleteRows(edit.before, *output, deleted, edit.files));
     }
     Table& table = edit.Rearrange(table_.id);
     for (size_t i = 0; i < positions.size(); ++i) {
       STARBIT_RETURN_IF_ERROR(DeleteTakenRows(edit, SliceOf(i), table.parts.Mutable(positions[i])));
     }
-    if (output_) table.parts.Insert(positions[0], std::span(&*output_, 1));
+    if (output) table.parts.Insert(positions[0], std::span(&*output, 1));
     DropEmptyParts(table);
     return OkStatus();
   }
@@ -176,19 +179,26 @@ StatusOr<std::optional<uint64_t>> RunChore(Snapshot snapshot, TableId table, con
   const Snapshot pinned = std::move(snapshot);
   NewFiles files(pinned);
   ChoreRun run(pinned, table, chore, files);
-  const Status status = CatchExceptions([&]() -> Status {
+  Status status = CatchExceptions([&]() -> Status {
     STARBIT_RETURN_IF_ERROR(run.Write(work));
-    STARBIT_RETURN_IF_ERROR(files.Sync(work.cancellation));
-    STARBIT_ASSIGN_OR_RETURN(transaction, begin());
-    return transaction->Apply(work, [&](Edit& edit) { return run.Install(edit); });
+    return files.Sync(work.cancellation);
   });
-  if (!status.ok() || !transaction->has_changes()) {
-    files.RemoveFrom(0);
-    STARBIT_RETURN_IF_ERROR(status);
-    return std::nullopt;
+  // What it wrote stays good when another writer comes first, and is installed again.
+  for (int races = 0; status.ok() && races < kMostLostRaces; ++races) {
+    transaction.reset();
+    status = CatchExceptions([&]() -> Status {
+      STARBIT_ASSIGN_OR_RETURN(transaction, begin());
+      return transaction->Apply(work, [&](Edit& edit) { return run.Install(edit); });
+    });
+    if (!status.ok() || !transaction->has_changes()) break;
+    const Status committed = transaction->Commit();
+    if (IsLostRace(committed)) continue;
+    STARBIT_RETURN_IF_ERROR(committed);
+    return run.output_id();
   }
-  STARBIT_RETURN_IF_ERROR(transaction->Commit());
-  return run.output_id();
+  files.RemoveFrom(0);
+  STARBIT_RETURN_IF_ERROR(status);
+  return std::nullopt;
 }
 
 Status RunChoreWithin(Edit& edit, TableId table, const Chore& chore) {

@@ -3,10 +3,27 @@
 #include <bit>
 #include <filesystem>
 
+#include "storage/object/bucket.h"
 #include "storage/replica.h"
 #include "table/check.h"
 
 namespace starbit {
+namespace {
+
+StatusOr<std::shared_ptr<Directory>> FindDirectory(const std::string& path,
+                                                   const DatabaseOptions& options) {
+  if (IsUrl(path)) {
+    STARBIT_ASSIGN_OR_RETURN(const ObjectUrl url, ObjectUrl::OfDatabase(path));
+    return std::make_shared<Directory>(url.ToString(), options, std::make_shared<Bucket>(url));
+  }
+  // Files are opened by name for as long as the database is, wherever the process goes.
+  std::error_code error;
+  const std::string absolute = std::filesystem::absolute(path, error);
+  if (error) return InvalidArgument("cannot find ", path, ": ", error.message());
+  return std::make_shared<Directory>(absolute, options);
+}
+
+}  // namespace
 
 StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
                                              const DatabaseOptions& options) {
@@ -18,17 +35,15 @@ StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
   if (options.max_part_rows == 0 || options.max_part_rows > kMaxPartRows) {
     return InvalidArgument("max_part_rows must be from 1 to ", kMaxPartRows);
   }
-  // Files are opened by name for as long as the database is, wherever the process goes.
-  std::error_code error;
-  const std::string absolute = std::filesystem::absolute(path, error);
-  if (error) return InvalidArgument("cannot find ", path, ": ", error.message());
-  STARBIT_ASSIGN_OR_RETURN(auto versions,
-                           VersionSet::Open(std::make_shared<Directory>(absolute, options)));
+  STARBIT_ASSIGN_OR_RETURN(auto directory, FindDirectory(path, options));
+  STARBIT_ASSIGN_OR_RETURN(auto versions, VersionSet::Open(std::move(directory)));
   return std::make_shared<Store>(std::move(versions));
 }
 
 Store::Store(std::unique_ptr<VersionSet> versions)
-    : path_(versions->directory().path), options_(versions->directory().options) {
+    : path_(versions->directory().path),
+      options_(versions->directory().options),
+      bucket_(versions->directory().bucket) {
   opened_.Get(std::move(versions));
 }
 
@@ -46,7 +61,8 @@ StatusOr<Store::Opened*> Store::Own() {
   if (Opened* opened = opened_.Find()) return opened;
   DatabaseOptions options = options_;
   options.create_if_missing = false;  // The parent may have removed a temporary one.
-  auto versions = VersionSet::Open(std::make_shared<Directory>(path_, options));
+  const auto bucket = bucket_ != nullptr ? std::make_shared<Bucket>(bucket_->url()) : nullptr;
+  auto versions = VersionSet::Open(std::make_shared<Directory>(path_, options, bucket));
   if (!versions.ok()) return WithContext(versions.status(), "after a fork");
   return &opened_.Get(*std::move(versions));
 }

@@ -24,6 +24,8 @@ class Store {
 
   explicit Store(std::unique_ptr<VersionSet> versions);
 
+  const DatabaseOptions& options() const { return options_; }
+
   StatusOr<Snapshot> GetSnapshot();
   // The newest version, or an older one that some process still has pinned. Otherwise NotFound.
   StatusOr<Snapshot> GetSnapshot(Version version);
@@ -65,6 +67,7 @@ class Store {
 
   const std::string path_;
   const DatabaseOptions options_;
+  const std::shared_ptr<const Bucket> bucket_;  // Only for its URL. Null for a local database.
   PerProcess<Opened> opened_;
 };
 

@@ -3,6 +3,7 @@
 // Runs the steps of a split query in this process, as a cluster would.
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,12 +15,28 @@ namespace starbit {
 
 using StepResults = std::vector<std::vector<std::string>>;  // By step.
 
-inline std::vector<std::string> InputsOf(const QueryStep& step, const StepResults& results) {
+// The pieces of one range lie together.
+inline std::vector<std::string> InputsOf(const QueryStep& step, const StepResults& results,
+                                         std::span<const QueryStep> steps = {},
+                                         size_t partition = 0) {
   std::vector<std::string> inputs;
   for (const size_t input : step.inputs) {
-    inputs.insert(inputs.end(), results[input].begin(), results[input].end());
+    const size_t pieces = steps.empty() ? 0 : steps[input].pieces;
+    for (size_t i = 0; i < results[input].size(); ++i) {
+      if (pieces == 0 || i % pieces == partition) inputs.push_back(results[input][i]);
+    }
   }
   return inputs;
+}
+
+inline Status AddResults(const Fragment& fragment, const QueryStep& step, MorselRange range,
+                         std::vector<std::string>& results) {
+  for (size_t piece = 0; piece < std::max<size_t>(step.pieces, 1); ++piece) {
+    STARBIT_ASSIGN_OR_RETURN(results.emplace_back(), step.pieces == 0
+                                                         ? fragment.Run(range)
+                                                         : fragment.RunPiece(piece, range));
+  }
+  return OkStatus();
 }
 
 // Two replicas take turns at up to five ranges, the last first.
@@ -38,7 +55,7 @@ inline StatusOr<std::vector<std::string>> RunOnReplicas(const DatabaseSnapshot& 
   for (uint64_t i = ranges; i-- > 0;) {
     const MorselRange range = {first + (end - first) * i / ranges,
                                first + (end - first) * (i + 1) / ranges};
-    STARBIT_ASSIGN_OR_RETURN(results.emplace_back(), replicas[i % 2].Run(range));
+    STARBIT_RETURN_IF_ERROR(AddResults(replicas[i % 2], step, range, results));
   }
   return results;
 }
@@ -53,6 +70,14 @@ inline StatusOr<StepResults> RunSteps(const Database& replica, SplitQuery& query
     std::vector<std::string>& own = results.emplace_back();
     if (step.kind == StepKind::kCoordinator) {
       STARBIT_ASSIGN_OR_RETURN(own.emplace_back(), query.Compute(i, std::move(inputs)));
+    } else if (step.kind == StepKind::kPartitions) {
+      for (size_t partition = 0; partition < step.partitions; ++partition) {
+        STARBIT_ASSIGN_OR_RETURN(const Fragment fragment,
+                                 Fragment::Open(snapshot, step.fragment,
+                                                InputsOf(step, results, query.steps(), partition),
+                                                {.threads = 2, .partition = partition}));
+        STARBIT_RETURN_IF_ERROR(AddResults(fragment, step, {}, own));
+      }
     } else {
       STARBIT_ASSIGN_OR_RETURN(own, RunOnReplicas(snapshot, step, inputs));
     }

@@ -43,6 +43,7 @@ class TableFinder {
     std::set<fs::path> entries;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
       const std::string own = entry.path().filename();
+      if (own == "_delta_log") return Tables{{name, {folder}}};  // For the loader to refuse.
       if (own.starts_with('.') || own.starts_with('_')) continue;
       if (own.find('=') != std::string::npos && entry.is_directory(error))
         return Tables{{name, {folder}}};
@@ -66,22 +67,26 @@ class TableFinder {
       }
     }
     for (auto& [family, members] : families) {
-      if (members.size() > 1) STARBIT_TRY(UniteIfAlike(members, family.empty() ? name : family));
+      const bool are_parts = family == "part";  // Of one table, even if it has gained a column.
+      if (members.size() > 1)
+        STARBIT_TRY(UniteIfAlike(members, family.empty() || are_parts ? name : family, are_parts));
       std::ranges::move(members, std::back_inserter(tables));
     }
-    if (!is_top && !tables.empty()) STARBIT_TRY(UniteIfAlike(tables, name));
+    if (!is_top && !tables.empty()) STARBIT_TRY(UniteIfAlike(tables, name, false));
+    if (!is_top && families.size() > 1 && tables.size() == 1) united_folders.push_back(folder);
     return tables;
   }
 
   std::vector<std::string> other_files;
+  std::vector<std::string> united_folders;
 
  private:
-  absl::Status UniteIfAlike(Tables& tables, const std::string& name) {
+  absl::Status UniteIfAlike(Tables& tables, const std::string& name, bool are_alike) {
     FolderTable united{name};
     std::set<std::string> kinds;
     for (const FolderTable& table : tables) {
       united.paths.insert(united.paths.end(), table.paths.begin(), table.paths.end());
-      if (tables.size() == 1) break;
+      if (tables.size() == 1 || are_alike) continue;
       const absl::StatusOr<std::string> columns = columns_of_(table.paths[0]);
       STARBIT_TRY(columns.status());
       kinds.insert(*columns);
@@ -109,7 +114,8 @@ absl::StatusOr<FolderTables> FindTables(const std::string& folder, ColumnsOf col
     for (int copy = 2; !taken.insert(absl::AsciiStrToLower(table.name)).second; ++copy)
       table.name = absl::StrCat(plain, "_", copy);
   }
-  return FolderTables{*std::move(tables), std::move(finder.other_files)};
+  return FolderTables{*std::move(tables), std::move(finder.other_files),
+                      std::move(finder.united_folders)};
 }
 
 }  // namespace starbit::tools

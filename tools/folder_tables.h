@@ -19,6 +19,7 @@ struct FolderTable {
 struct FolderTables {
   std::vector<FolderTable> tables;  // Their names differ in more than letter case.
   std::vector<std::string> other_files;
+  std::vector<std::string> united_folders;  // One table each, though their files are named apart.
 };
 
 // `columns_of` gives equal texts for files with the same columns.

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -22,10 +24,10 @@ absl::StatusOr<std::string> ColumnsOfFile(Connection& connection, const ImportCo
   const absl::StatusOr<Rows> columns = FetchRows(
       connection, absl::StrCat("DESCRIBE FROM read_files(", SqlString(path), ", ", options, ")"));
   STARBIT_TRY(columns.status());
-  std::string names;
+  std::set<std::string> names;
   for (const std::vector<std::string>& column : *columns)
-    names += SqlString(absl::AsciiStrToLower(column[0]));
-  return names;
+    names.insert(SqlString(absl::AsciiStrToLower(column[0])));
+  return absl::StrJoin(names, "");
 }
 
 absl::Status CheckIsNew(Connection& connection, const FolderTable& table) {
@@ -49,6 +51,11 @@ absl::Status ImportAll(Connection& connection, const ImportCommand& command) {
   if (!found->other_files.empty())
     PrintWarnings(
         {"left out, as their names show no format: " + absl::StrJoin(found->other_files, ", ")});
+  for (const std::string& folder : found->united_folders) {
+    PrintWarnings({"the files in " + folder +
+                   " have the same columns, so they make one table; import that folder itself for "
+                   "a table of each"});
+  }
   if (tables.empty())
     return absl::NotFoundError(command.folder + " has no file of CSV, TSV, JSON or Parquet");
   STARBIT_TRY(connection.Begin());

@@ -9,6 +9,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 
+#include "starbit/object_storage.h"
 #include "tools/support/fetch.h"
 #include "tools/support/interrupt.h"
 #include "tools/support/program.h"
@@ -78,7 +79,8 @@ bool TakeExtension(std::string_view& name, std::initializer_list<const char*> ex
 absl::Status WithDatabaseToLoad(const LoadSettings& settings,
                                 absl::FunctionRef<absl::Status(Connection&)> work) {
   std::error_code error;
-  const bool is_new = !std::filesystem::exists(settings.database, error) && !error;
+  const bool is_new =
+      !IsUrl(settings.database) && !std::filesystem::exists(settings.database, error) && !error;
   absl::Status status = OpenAndRun(settings, work);
   if (!status.ok() && is_new) RemoveIfEmpty(settings.database);
   return status;

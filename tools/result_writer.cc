@@ -1,6 +1,7 @@
 #include "tools/result_writer.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -84,18 +85,31 @@ class VerticalWriter final : public ResultWriter {
 
   void Write(const Batch& batch, std::string& out) override {
     for (size_t row = 0; row < batch.row_count(); ++row) {
-      out += "-- row " + std::to_string(++rows_) + "\n";
+      std::string text = "-- row " + std::to_string(++rows_) + "\n";
       for (size_t i = 0; i < labels_.size(); ++i)
-        out += labels_[i] + CellOf(batch.column(i), row, options_).text + "\n";
+        text += labels_[i] + CellOf(batch.column(i), row, options_).text + "\n";
+      if (!is_cut() || rows_ <= (options_.max_rows + 1) / 2) {
+        out += text;
+        continue;
+      }
+      tail_.push_back(std::move(text));
+      if (tail_.size() > options_.max_rows / 2) tail_.pop_front();
     }
   }
 
-  void End(std::string& out) override { out += "(" + CountOf(rows_, "row") + ")\n"; }
+  void End(std::string& out) override {
+    if (is_cut() && rows_ > options_.max_rows) out += "...\n";
+    for (const std::string& row : tail_) out += row;
+    out += "(" + CountOf(rows_, "row") + ")\n";
+  }
 
  private:
+  bool is_cut() const { return options_.window_width && options_.max_rows > 0; }
+
   const OutputOptions& options_;
   std::vector<std::string> labels_;
   uint64_t rows_ = 0;
+  std::deque<std::string> tail_;
 };
 
 }  // namespace

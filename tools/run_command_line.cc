@@ -73,7 +73,7 @@ constexpr auto kLoadFlags = std::to_array<LoadFlag>({
     {kCreating, "partition-by", "EXPR", "A column, or a SQL expression"},
     {kCreating, "cluster-by", "KEYS", "Columns or SQL expressions that come before the sort key"},
     {kCreating, "types", "LIST", "Such as zip=VARCHAR,price=DECIMAL(10,2)"},
-    {kReading, "format", "FORMAT", "csv, tsv, tbl, jsonl or parquet"},
+    {kReading, "format", "FORMAT", "csv, tsv, tbl, json, jsonl or parquet"},
     {kReading, "delimiter", "C", "The field separator; \\t is a tab"},
     {kReading, "quote", "C", "The quote; none makes quotes data"},
     {kReading, "escape", "C", "What comes before a quote within quotes; by default another"},

@@ -10,7 +10,7 @@ NAMES = """
     ssb fresh retail no-index avx2 skewed string-keys unsorted selectivity grouped counts flights
     tpch tpcds pitfalls warehouse parquet cold small-cache size scaling commits
     writes load aggregates-cost embedding point-joins loops spill timeouts stops new-keys
-    cluster-answers cluster-scaling
+    cluster-answers cluster-scaling cluster-shuffle object-store
 """
 
 WORKLOADS: dict[str, Workload] = {

@@ -8,17 +8,19 @@
 
 namespace starbit {
 
-std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> keys, int bits) {
-  // Not KeyTable's seed, or a partition's keys would crowd into one corner of its table.
-  constexpr uint64_t kSeed = 0x243f6a8885a308d3;
-  std::vector<uint8_t> partition_of(rows.rows);
-  std::array<uint32_t, 256> ends{};
+namespace {
+
+// No two users share a seed, or a partition's keys would crowd into one corner of the next table.
+std::vector<Chunk> SplitByHash(const Chunk& rows, std::span<const Vector> keys, size_t parts,
+                               uint64_t seed) {
+  std::vector<uint16_t> partition_of(rows.rows);
+  std::vector<uint32_t> ends(parts);
   std::array<uint64_t, 1024> hashes;
   for (size_t first = 0; first < rows.rows; first += hashes.size()) {
     const size_t count = std::min(hashes.size(), rows.rows - first);
-    HashRows(keys, first, count, kSeed, hashes.data());
+    HashRows(keys, first, count, seed, hashes.data());
     for (size_t i = 0; i < count; ++i) {
-      ++ends[partition_of[first + i] = static_cast<uint8_t>(hashes[i] >> (64 - bits))];
+      ++ends[partition_of[first + i] = static_cast<uint16_t>((hashes[i] >> 32) * parts >> 32)];
     }
   }
   uint32_t start = 0;
@@ -26,7 +28,7 @@ std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> ke
   std::vector<uint32_t> members(rows.rows);
   for (uint32_t row = 0; row < rows.rows; ++row) members[ends[partition_of[row]]++] = row;
 
-  std::vector<Chunk> partitions(size_t{1} << bits);
+  std::vector<Chunk> partitions(parts);
   const auto rows_of = [&](size_t partition) {
     return RowSpan(members)
         .first(ends[partition])
@@ -40,6 +42,16 @@ std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> ke
     }
   }
   return partitions;
+}
+
+}  // namespace
+
+std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> keys, int bits) {
+  return SplitByHash(rows, keys, size_t{1} << bits, 0x243f6a8885a308d3);
+}
+
+std::vector<Chunk> DealByHash(const Chunk& rows, std::span<const Vector> keys, size_t count) {
+  return SplitByHash(rows, keys, count, 0x452821e638d01377);
 }
 
 }  // namespace starbit

@@ -12,4 +12,7 @@ namespace starbit {
 // and keep their order. Requires: 0 < bits <= 8.
 std::vector<Chunk> PartitionByHash(const Chunk& rows, std::span<const Vector> keys, int bits);
 
+// Likewise into any `count` of chunks, for other machines. Their own partitions stay even.
+std::vector<Chunk> DealByHash(const Chunk& rows, std::span<const Vector> keys, size_t count);
+
 }  // namespace starbit

@@ -185,7 +185,7 @@ bool ParseZone(TextCursor text, int64_t& offset_micros) {
   const bool west = text.Take('-');
   int hours = 0;
   int minutes = 0;
-  if ((!west && !text.Take('+')) || !text.TakeNumber(2, 2, hours)) return false;
+  if ((!west && !text.Take('+')) || !text.TakeNumber(1, 2, hours)) return false;
   if ((text.Take(':') || !text.done()) && !text.TakeNumber(2, 2, minutes)) return false;
   offset_micros = (hours * kMicrosPerHour + minutes * kMicrosPerMinute) * (west ? -1 : 1);
   return text.done() && hours < 24 && minutes < 60;

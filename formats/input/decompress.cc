@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/match.h>
+
 namespace starbit {
 namespace {
 
@@ -156,6 +158,11 @@ constexpr auto kUnreadable = std::to_array<Signature>({
     {"Obj\x01", "an Avro file; save it as Parquet"},
     {"\x89HDF", "an HDF5 file; save it as Parquet"},
     {"SQLite f", "a SQLite database; export its tables as CSV"},
+    {"<stata_d", "a Stata file; save it as CSV"},
+    {"\x80\x04\x95", "a pickle; save it as Parquet"},
+    {"\x80\x05\x95", "a pickle; save it as Parquet"},
+    {"<html", "HTML; save the table as CSV"},
+    {"<!DOCTYP", "HTML; save the table as CSV"},
     {"%PDF-", "a PDF document"},
     {"<?xml ", "XML; convert it to CSV or JSON"},
     {"PK\x03\x04", "a zip archive or a workbook; extract it, or save it as CSV"},
@@ -174,6 +181,8 @@ StatusOr<ByteSourcePtr> Decompressed(ByteSourcePtr source, std::string_view magi
   if (magic.starts_with("\x04\x22\x4D\x18")) {
     return std::make_unique<Lz4Source>(std::move(source), name);
   }
+  if (magic.starts_with("ORC") && absl::EndsWithIgnoreCase(name, ".orc"))
+    return InvalidArgument(name, " is an ORC file; save it as Parquet");
   for (const Signature& signature : kUnreadable) {
     const auto fits = [](char wanted, char byte) { return wanted == '?' || wanted == byte; };
     if (std::ranges::equal(signature.magic, magic.substr(0, signature.magic.size()), fits)) {

@@ -13,6 +13,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "formats/input/input_file.h"
+#include "formats/input/objects.h"
 
 namespace starbit {
 namespace {
@@ -71,11 +72,21 @@ Status AddMatches(const std::string& pattern, std::string_view children,
 
 }  // namespace
 
+Status DeltaTableError(std::string_view folder) {
+  return InvalidArgument(folder, " is a Delta table, whose files may hold deleted rows",
+                         Remedy("export it as Parquet, or name its files by a glob"));
+}
+
 StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths) {
   if (paths.empty()) return InvalidArgument("no file is named");
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (path.find('\0') != std::string::npos) return InvalidArgument("a path cannot hold NUL");
+    if (IsUrl(path)) {
+      STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> urls, ExpandUrl(path));
+      files.insert(files.end(), urls.begin(), urls.end());
+      continue;
+    }
     struct stat file {};
     const bool exists = path == kStandardInput || stat(path.c_str(), &file) == 0;
     if (exists && !S_ISDIR(file.st_mode)) {
@@ -83,6 +94,7 @@ StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& p
       continue;
     }
     if (!exists && path.find_first_of("*?[") == std::string::npos) return InputError("open", path);
+    if (exists && stat((path + "/_delta_log").c_str(), &file) == 0) return DeltaTableError(path);
     std::set<std::string> matches;
     STARBIT_RETURN_IF_ERROR(
         exists ? AddMatches(StrCat(AsGlob(path), path.ends_with('/') ? "" : "/", "**/[!._]*"),

@@ -13,4 +13,7 @@ namespace starbit {
 // is never a glob.
 StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths);
 
+// For a folder that holds `_delta_log`.
+Status DeltaTableError(std::string_view folder);
+
 }  // namespace starbit

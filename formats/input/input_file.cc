@@ -6,16 +6,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
 #include <utility>
 
+#include "formats/input/objects.h"
+
 namespace starbit {
 namespace {
 
 constexpr size_t kMagicBytes = 8;
+
+constinit std::atomic<uint64_t> pipes_opened = 0;
 
 }  // namespace
 
@@ -101,6 +106,11 @@ class InputFile::Source final : public ByteSource {
 StatusOr<InputFile> InputFile::Open(const std::string& path, const Cancellation& cancellation) {
   InputFile input;
   input.name_ = path == kStandardInput ? "standard input" : path;
+  if (IsUrl(path)) {
+    const CancellationScope scope(cancellation);
+    STARBIT_RETURN_IF_ERROR(input.Download(path));
+    return input;
+  }
   STARBIT_ASSIGN_OR_RETURN(input.descriptor_, Descriptor::Open(path));
   uint64_t bytes_read = 0;
   Source source(input.descriptor_, input.name_, "", cancellation, bytes_read);
@@ -108,13 +118,33 @@ StatusOr<InputFile> InputFile::Open(const std::string& path, const Cancellation&
   if (TotalFileBytes({path}).has_value()) {
     input.stored_path_ = path;
     input.descriptor_.reset();
+  } else {
+    ++pipes_opened;
   }
   return input;
+}
+
+uint64_t InputFile::PipesOpened() { return pipes_opened; }
+
+Status InputFile::Download(const std::string& url) {
+  STARBIT_ASSIGN_OR_RETURN(ObjectReader object, ObjectReader::Open(url));
+  return StoreCopy([&](std::string& piece) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(piece, object.Next());
+    if (magic_.empty()) magic_ = piece.substr(0, kMagicBytes);
+    return OkStatus();
+  });
 }
 
 Status InputFile::Store(const Cancellation& cancellation) {
   constexpr size_t kCopyBytes = size_t{256} << 10;
   if (is_stored()) return OkStatus();
+  uint64_t bytes_read = 0;
+  Source source(descriptor_, name_, magic_, cancellation, bytes_read);
+  return StoreCopy(
+      [&](std::string& piece) { return ReadOnto(source, kCopyBytes, piece).status(); });
+}
+
+Status InputFile::StoreCopy(absl::FunctionRef<Status(std::string&)> read) {
   std::error_code error;
   const std::filesystem::path directory = std::filesystem::temp_directory_path(error);
   std::string path = (error ? "/tmp" : directory) / "starbit-input-XXXXXX";
@@ -123,11 +153,9 @@ Status InputFile::Store(const Cancellation& cancellation) {
   auto copy = std::make_shared<const Descriptor>(fd);
   unlink(path.c_str());
 
-  uint64_t bytes_read = 0;
-  Source source(descriptor_, name_, magic_, cancellation, bytes_read);
-  std::string bytes;
-  for (bool ended = false; !ended; bytes.clear()) {
-    STARBIT_ASSIGN_OR_RETURN(ended, ReadOnto(source, kCopyBytes, bytes));
+  for (std::string bytes;; bytes.clear()) {
+    STARBIT_RETURN_IF_ERROR(read(bytes));
+    if (bytes.empty()) break;
     for (std::string_view rest = bytes; !rest.empty();) {
       const ssize_t count = write(fd, rest.data(), rest.size());
       if (count < 0 && errno != EINTR) return InputError(StrCat("copy ", name_, " to"), path);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "base/cancellation.h"
 #include "formats/input/byte_source.h"
 
@@ -18,11 +20,14 @@ Status InputError(std::string_view action, std::string_view name);
 // The size of all the files, or nullopt if one is a pipe.
 std::optional<uint64_t> TotalFileBytes(const std::vector<std::string>& paths);
 
-// A user's file or pipe, or standard input for the path "-". Cheap to copy. It holds no descriptor
-// for an ordinary file, so there can be any number of them.
+// A user's file, pipe or object, or standard input for the path "-". Cheap to copy. It holds no
+// descriptor for an ordinary file, so there can be any number of them.
 class InputFile {
  public:
   static StatusOr<InputFile> Open(const std::string& path, const Cancellation& cancellation);
+
+  // By this process so far. A statement during which it has grown cannot safely run again.
+  static uint64_t PipesOpened();
 
   // How messages refer to it.
   const std::string& name() const { return name_; }
@@ -43,10 +48,14 @@ class InputFile {
   class Descriptor;
   class Source;
 
+  Status Download(const std::string& url);
+  // Stores what `read` gives, up to its first empty piece.
+  Status StoreCopy(absl::FunctionRef<Status(std::string& piece)> read);
+
   std::string name_;
   std::string magic_;
   std::optional<std::string> stored_path_;
-  std::shared_ptr<const Descriptor> descriptor_;  // Of a pipe, or of its copy.
+  std::shared_ptr<const Descriptor> descriptor_;  // Of a pipe, or of a copy.
 };
 
 }  // namespace starbit

@@ -14,6 +14,7 @@
 
 #include "base/file_system.h"
 #include "base/work_context.h"
+#include "starbit/object_storage.h"
 #include "storage/file_name.h"
 
 namespace starbit {
@@ -111,6 +112,10 @@ Status OutputFile::Commit() {
 }
 
 Status CheckOutside(const std::string& database, const std::string& path) {
+  if (IsUrl(path)) {
+    return InvalidArgument("cannot write a file to ", path.substr(0, path.find(':')), "://",
+                           Remedy("write it to a local path"));
+  }
   std::error_code ignored;
   const std::filesystem::path place =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);

@@ -267,7 +267,10 @@ void ColumnBuilder::ParseRespelled(std::string_view text, size_t row, T& value) 
   if (type.is_numeric()) {
     const Money money = SplitMoney(text);
     if (!money.currency.empty() && money.currency == spelling_.currency) text = money.amount;
-    respelled = RespellNumber(text, spelling_.decimal_mark);
+    // Where the euro is spent, a point groups thousands as often as not.
+    const bool is_open = (money.currency == "€" || money.currency == "EUR") &&
+                         spelling_.decimal_mark == DecimalMark::kLikelyPoint;
+    respelled = RespellNumber(text, is_open ? DecimalMark::kUnknown : spelling_.decimal_mark);
     has_borrowed_ = has_borrowed_ || (spelling_.is_mark_borrowed &&
                                       RespellNumber(text, DecimalMark::kUnknown).outcome ==
                                           Respelled::Outcome::kAmbiguous);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/str_split.h>
+
 #include "formats/file_options.h"
 #include "formats/text/record_splitter.h"
 #include "formats/text/tiler.h"
@@ -33,7 +35,7 @@ class DelimitedTiler final : public Tiler {
       if (splitter_.has_fault()) [[unlikely]] {
         RecordSplitter::Fault fault = splitter_.TakeFault();
         return BadRecord{fault.lines_before, std::move(fault.problem), std::string(record.text),
-                         fault.is_fatal};
+                         fault.is_fatal || SwallowsRows(record.text)};
       }
       if (splitter_.lines_read() > record.lines_before + 1 && !doubt_) [[unlikely]]
         DoubtLines(record);
@@ -52,10 +54,20 @@ class DelimitedTiler final : public Tiler {
 
  private:
   // Two stray quotes make one record of whole rows.
+  bool SwallowsRows(std::string_view record) const {
+    size_t rows = 0;
+    size_t others = 0;
+    for (const absl::string_view line :
+         absl::StrSplit(ToAbsl(record), layout_.dialect.newline, absl::SkipWhitespace())) {
+      const size_t delimiters = std::ranges::count(line, layout_.dialect.delimiter);
+      ++(delimiters == width_ - 1 ? rows : others);
+    }
+    return width_ > 1 && rows > 1 && rows > 4 * others;
+  }
+
   void DoubtLines(const Tile::Record& record) {
+    if (!SwallowsRows(record.text)) return;
     const size_t lines = splitter_.lines_read() - record.lines_before;
-    const size_t delimiters = std::ranges::count(record.text, layout_.dialect.delimiter);
-    if (width_ == 1 || delimiters != lines * (width_ - 1)) return;
     doubt_ = {record.lines_before,
               StrCat("a quoted value spans ", lines,
                      " lines, which could each be a row; if quotes are data, ",

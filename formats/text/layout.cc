@@ -287,7 +287,10 @@ class LayoutFinder {
       context_.Warn(StrCat(
           file_name_, ": the header is on line ", layout_.start_lines + first.lines_before + 1,
           ", so what is above it, from ", records.title().front().cells[0].Describe(),
-          StrCat(" on, is left out; ", context_.Option("skip"), " sets how many lines")));
+          StrCat(" on, is left out; ", context_.Option("skip"), " sets how many lines",
+                 records.title().front().cells.size() == 1
+                     ? StrCat(", and ", context_.Option("delimiter"), " if the file has one column")
+                     : "")));
     }
     if (has_header) {
       STARBIT_RETURN_IF_ERROR(ReadHeader(records));

@@ -63,6 +63,7 @@ struct FragmentOptions {
   size_t threads = 0;  // For each call of Run. 0: the cores of this machine.
   // For all calls together. 0: half of the memory. The query's own limit applies if it is lower.
   uint64_t memory_limit_bytes = 0;
+  size_t partition = 0;  // Which one, of a kPartitions step.
 };
 
 // A step on a replica. Thread-safe and cheap to copy. Keep it for all the ranges that come to this
@@ -75,8 +76,12 @@ class STARBIT_EXPORT Fragment {
                                        const std::string& fragment, std::vector<std::string> inputs,
                                        const FragmentOptions& options = {});
 
-  // Returns the result for some of the step's morsels. A kOnce step takes the default.
+  // Returns the result for some of the step's morsels. A step that is not of kRanges takes the
+  // default.
   absl::StatusOr<std::string> Run(MorselRange range = {}) const;
+  // Likewise for a step that has pieces. The first call for a range computes them all, and each
+  // waits, in memory or on disk, until it is asked for.
+  absl::StatusOr<std::string> RunPiece(size_t piece, MorselRange range = {}) const;
 
   // Makes running and later calls fail with Cancelled. May be called from a signal handler.
   void Interrupt() const;

@@ -27,17 +27,26 @@ struct SplitOptions {
   // A subquery that is expected to give more is computed by each replica, if all are sure to get
   // the same rows.
   uint64_t max_broadcast_bytes = uint64_t{256} << 20;
+  // A large join, grouping or window may be split by its keys into so many partitions: usually one
+  // for each replica, and at most 1,024. With 0, no step is of kPartitions or has pieces.
+  size_t partitions = 0;
+  // Splits by keys all that can be, whatever it costs.
+  bool force_partitions = false;
+  // What a fragment may take on a replica, if that is less than the query's own limit.
+  uint64_t replica_memory_bytes = UINT64_MAX;
 };
 
 enum class StepKind : uint8_t {
   kRanges,       // Runs on replicas, once for each of some ranges that make up its morsels.
   kOnce,         // Runs on any one replica.
   kCoordinator,  // Runs where the query was split.
+  kPartitions,   // Runs on replicas, once for each partition of some keys.
 };
 
 struct QueryStep {
   StepKind kind = StepKind::kCoordinator;
-  // The earlier steps, all of whose results this one needs.
+  // The earlier steps, all of whose results this one needs. Of one that has pieces, a
+  // partition needs only the piece with its own number, from each range.
   std::vector<size_t> inputs;
   // For Fragment::Open. Empty for kCoordinator.
   std::string fragment;
@@ -46,6 +55,10 @@ struct QueryStep {
   // cached.
   MorselRange morsels;
   std::string tables;
+  // For kPartitions.
+  size_t partitions = 0;
+  // Unless it is 0, each result comes in so many pieces, from Fragment::RunPiece.
+  size_t pieces = 0;
 };
 
 }  // namespace starbit

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "python/native/interpreter_exit.h"
+#include "python/native/object_storage.h"
 #include "python/native/parquet.h"
 #include "python/native/rows.h"
 #include "python/native/shared_connection.h"
@@ -87,23 +88,22 @@ Rows RunScript(SharedConnection& self, std::string_view script) {
   return rows;
 }
 
-SplitQuery SplitScript(SharedConnection& self, std::string_view script, bool force,
-                       uint64_t max_broadcast_bytes) {
+SplitQuery SplitScript(SharedConnection& self, std::string_view script,
+                       const SplitOptions& options) {
   std::vector<std::string> warnings;
   SplitQuery query = self.Run([&](Connection& connection) -> absl::StatusOr<SplitQuery> {
     const absl::StatusOr<ScriptStatement> last = RunAllButLast(self, connection, script, warnings);
-    return last.ok() ? connection.Split(*last, {force, max_broadcast_bytes}) : last.status();
+    return last.ok() ? connection.Split(*last, options) : last.status();
   });
   Warn(warnings);
   return query;
 }
 
 SplitQuery SplitPrepared(SharedConnection& self, const PreparedStatement& statement,
-                         nb::handle parameters, bool force, uint64_t max_broadcast_bytes) {
+                         nb::handle parameters, const SplitOptions& options) {
   const std::vector<Scalar> values = ToParameters(statement, parameters);
-  return self.Run([&](Connection& connection) {
-    return connection.Split(statement, values, {force, max_broadcast_bytes});
-  });
+  return self.Run(
+      [&](Connection& connection) { return connection.Split(statement, values, options); });
 }
 
 Database OpenDatabase(const std::optional<nb::bytes>& path, bool read_only, bool create,
@@ -276,6 +276,7 @@ NB_MODULE(_native, module) {
   python::ImportDatetime();
   python::WatchInterpreterExit();
   python::UsePyarrowForParquet();
+  python::DefineObjectStorage(module);
   module.attr("version") = starbit_version();
   module.def("run_command", python::RunCommand);
   python::DefineDatabase(module);

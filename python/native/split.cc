@@ -26,12 +26,12 @@ std::vector<std::string> FromEachBytes(const std::vector<nb::bytes>& list) {
 }
 
 nb::list ListSteps(const SplitQuery& query) {
-  constexpr std::array kKindNames = {"ranges", "once", "coordinator"};
+  constexpr std::array kKindNames = {"ranges", "once", "coordinator", "partitions"};
   nb::list steps;
   for (const QueryStep& step : query.steps()) {
     steps.append(nb::make_tuple(kKindNames[static_cast<size_t>(step.kind)], step.inputs,
                                 ToBytes(step.fragment), step.morsels.begin, step.morsels.end,
-                                LenientText(step.tables)));
+                                LenientText(step.tables), step.partitions, step.pieces));
   }
   return steps;
 }
@@ -54,27 +54,31 @@ Rows FinishQuery(SplitQuery& query, const std::optional<std::vector<nb::bytes>>&
 }
 
 Fragment OpenFragment(const DatabaseSnapshot& snapshot, const nb::bytes& fragment,
-                      const std::vector<nb::bytes>& results, size_t threads,
-                      uint64_t memory_bytes) {
+                      const std::vector<nb::bytes>& results, size_t threads, uint64_t memory_bytes,
+                      size_t partition) {
   const std::string bytes(fragment.c_str(), fragment.size());
   std::vector<std::string> inputs = FromEachBytes(results);
-  return Unwrap(
-      Wait([] {},
-           [&] {
-             return Fragment::Open(snapshot, bytes, std::move(inputs), {threads, memory_bytes});
-           }));
+  return Unwrap(Wait([] {},
+                     [&] {
+                       return Fragment::Open(snapshot, bytes, std::move(inputs),
+                                             {threads, memory_bytes, partition});
+                     }));
 }
 
-nb::bytes RunFragment(const Fragment& fragment, uint64_t begin, uint64_t end) {
-  return ToBytes(Unwrap(Wait([&] { fragment.Interrupt(); },
-                             [&] {
-                               return fragment.Run({begin, end});
-                             })));
+nb::bytes RunFragment(const Fragment& fragment, uint64_t begin, uint64_t end,
+                      std::optional<size_t> piece) {
+  return ToBytes(Unwrap(
+      Wait([&] { fragment.Interrupt(); },
+           [&] {
+             return piece ? fragment.RunPiece(*piece, {begin, end}) : fragment.Run({begin, end});
+           })));
 }
 
 }  // namespace
 
 void DefineSplit(nb::module_& module) {
+  nb::class_<SplitOptions>(module, "SplitOptions")
+      .def(nb::init<bool, uint64_t, size_t, bool, uint64_t>());
   nb::class_<SplitQuery>(module, "SplitQuery")
       .def("steps", ListSteps)
       .def("commit",
@@ -87,7 +91,7 @@ void DefineSplit(nb::module_& module) {
       .def("check_running", [](const SplitQuery& self) { Unwrap(self.CheckRunning()); });
   module.def("open_fragment", OpenFragment);
   nb::class_<Fragment>(module, "Fragment")
-      .def("run", RunFragment)
+      .def("run", RunFragment, nb::arg("begin"), nb::arg("end"), nb::arg("piece").none())
       .def("interrupt", &Fragment::Interrupt)
       .def("stats", [](const Fragment& self) { return ToDict(self.stats()); });
 }

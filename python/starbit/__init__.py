@@ -7,6 +7,7 @@
 
 from starbit import _native
 from starbit._connection import Connection, connect
+from starbit._credentials import Credentials, set_credentials
 from starbit._cursor import Cursor
 from starbit._errors import (
     DatabaseError,
@@ -51,6 +52,7 @@ __all__ = [
     "STRING",
     "Binary",
     "Connection",
+    "Credentials",
     "Cursor",
     "DataError",
     "DatabaseError",
@@ -73,5 +75,6 @@ __all__ = [
     "apilevel",
     "connect",
     "paramstyle",
+    "set_credentials",
     "threadsafety",
 ]

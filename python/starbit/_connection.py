@@ -49,7 +49,7 @@ def connect(
     share_caches: bool = False,
     show_progress: bool | None = None,
 ) -> "Connection":
-    """Opens the database in the directory `path`.
+    """Opens the database in the directory `path`, or at an s3:// URL.
 
     Without a path, or with ":memory:", it is a new one that is removed when it closes.
     `cache_bytes` bounds the caches, where 0 is a quarter of the memory. `lock_timeout` is the
@@ -59,7 +59,7 @@ def connect(
     """
     database = open_database(path, read_only, create, cache_bytes, lock_timeout)
     if share_caches and path is not None and path != ":memory:":
-        place = pathlib.Path(path).resolve()
+        place = path if _native.is_url(encode_path(path)) else pathlib.Path(path).resolve()
         key = (place, database.snapshot().database_id, read_only, cache_bytes, lock_timeout)
         database = _shared.setdefault(key, database)
     return Connection(database, show_progress=show_progress)

@@ -53,15 +53,21 @@ def _to_durations(column: "pyarrow.ChunkedArray") -> "pyarrow.Array":
 
 def with_numpy_types(table: "pyarrow.Table") -> "pyarrow.Table":
     import pyarrow
+    import pyarrow.compute
 
     def convert(column: "pyarrow.ChunkedArray") -> object:
         if pyarrow.types.is_decimal(column.type):
-            return column.cast(pyarrow.float64())
+            # The cast alone may miss the nearest float.
+            return pyarrow.compute.round(column.cast(pyarrow.float64()), column.type.scale)
         if pyarrow.types.is_date(column.type):
             return column.cast(pyarrow.timestamp("us"))
         return _to_durations(column) if pyarrow.types.is_interval(column.type) else column
 
-    return pyarrow.Table.from_arrays(list(map(convert, table.columns)), table.column_names)
+    names: dict[str, None] = {}
+    for name in table.column_names:
+        copies = (f"{name}_{copy}" if copy else name for copy in range(len(names) + 1))
+        names[next(copy for copy in copies if copy not in names)] = None
+    return pyarrow.Table.from_arrays(list(map(convert, table.columns)), list(names))
 
 
 def to_pandas(table: "pyarrow.Table", arrow_dtypes: bool) -> "pandas.DataFrame":

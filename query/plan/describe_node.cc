@@ -153,7 +153,9 @@ std::string DescribeNode(const PlanNode& node, const Plan& plan, const Catalog& 
       const TableSchema& table = catalog.table(scan.table).schema;
       return StrCat("Scan ", table.SqlName(),
                     SameName(scan.alias, table.name) ? "" : StrCat(" AS ", QuoteName(scan.alias)),
-                    scan.first_morsel ? ", in ranges" : "");
+                    scan.first_morsel                ? ", in ranges"
+                    : scan.partition_filters.empty() ? ""
+                                                     : ", in ranges of its key");
     }
     case PlanKind::kValues: {
       const size_t rows = node.As<ValuesNode>()->rows.rows;

@@ -119,6 +119,8 @@ struct ScanNode final : PlanNodeOf<PlanKind::kScan> {
   std::vector<ColumnId> outputs;  // Of `columns`, or those of dimensions at any depth.
   // Set if the scan is divided among replicas: the number of its first morsel in its step.
   std::optional<uint64_t> first_morsel;
+  // Or it is divided by a key: each partition of its step adds one of these to `filters`.
+  std::vector<ExprPtr> partition_filters;
 };
 
 // The values of its input, a scan with one output that an index of its table holds. A value may
@@ -358,8 +360,11 @@ struct LimitNode final : PlanNodeOf<PlanKind::kLimit> {
 struct PlanStep {
   StepKind kind;
   size_t number = 0;         // Each step comes after those that it reads.
-  MorselRange morsels = {};  // For kRanges.
+  MorselRange morsels = {};  // For kRanges. For kPartitions, each stands for a partition.
   bool gives_partial_groups = false;
+  // Unless it is 0, its rows are dealt into so many pieces, by the hash of these keys.
+  size_t pieces = 0;
+  std::vector<ExprPtr> keys = {};
 };
 
 // A query that several SharedScanNodes read, such as a CTE. It runs once, when first needed, and

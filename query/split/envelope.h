@@ -14,7 +14,7 @@ namespace starbit {
 
 // Raise it whenever a body, a partial state or the meaning of a plan node changes. Nothing that has
 // it is stored, so no older one need be readable.
-inline constexpr uint32_t kEnvelopeVersion = 2;
+inline constexpr uint32_t kEnvelopeVersion = 3;
 
 enum class EnvelopeKind : uint8_t { kFragment, kResult };
 

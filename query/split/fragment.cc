@@ -5,6 +5,7 @@
 
 #include "query/catalog/snapshot_catalog.h"
 #include "query/plan/check_tree.h"
+#include "query/plan/plan_tree.h"
 #include "query/plan/shared_plans.h"
 #include "query/split/envelope.h"
 #include "query/split/tree_bytes.h"
@@ -58,13 +59,35 @@ void WritePlanStep(const PlanStep& step, ByteWriter& out) {
   out.Varint(step.morsels.begin);
   out.Varint(step.morsels.end);
   out.Varint(step.gives_partial_groups);
+  out.Varint(step.pieces);
 }
 
 PlanStep ReadPlanStep(ByteReader& in) {
-  return {.kind = in.Bounded(StepKind::kCoordinator),
+  return {.kind = in.Bounded(StepKind::kPartitions),
           .number = in.Varint(),
           .morsels = {in.Varint(), in.Varint()},
-          .gives_partial_groups = in.Bounded(true)};
+          .gives_partial_groups = in.Bounded(true),
+          .pieces = in.Bounded(kMostPartitions)};
+}
+
+void ChoosePartition(PlanPtr& root, size_t partition) {
+  ForEachNode(root, [&](const PlanPtr& node) {
+    auto* scan = node->As<ScanNode>();
+    if (scan != nullptr && partition < scan->partition_filters.size())
+      AppendConjuncts(scan->partition_filters[partition], scan->filters);
+  });
+}
+
+// The keys of a step's pieces must be sound where a projection of them would be.
+bool AreSoundKeys(PlanPtr& root, const PlanStep& step, Plan& plan, const Catalog& catalog) {
+  if (step.keys.empty()) return step.pieces == 0;
+  std::vector<NamedExpr> keys;
+  for (const ExprPtr& key : step.keys) keys.push_back({plan.AddColumn("", key->type), key});
+  const PlanPtr projection = MakeProject(std::move(root), std::move(keys));
+  const bool are_sound =
+      FindUnsoundNode(*projection, TreeStage::kRunnable, plan, catalog) == nullptr;
+  root = std::move(projection->inputs[0]);
+  return are_sound;
 }
 
 PlanPtr ReadColumnsOfStep(ByteReader& in, const Plan& plan) {
@@ -104,10 +127,13 @@ std::string EncodeFragment(const SharedPlan& shared, const Plan& plan, uint64_t 
     for (const ColumnId column : columns) out.Varint(column);
   }
   WriteTree(*shared.root, needed, out);
+  out.Varint(shared.step->keys.size());
+  for (const ExprPtr& key : shared.step->keys) WriteExpr(*key, out);
   return SealEnvelope(std::move(out));
 }
 
-StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot) {
+StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot,
+                                         size_t partition) {
   STARBIT_ASSIGN_OR_RETURN(const auto body, OpenEnvelope(EnvelopeKind::kFragment, bytes));
   ByteReader in(body);
   STARBIT_RETURN_IF_ERROR(CheckCommit(in, snapshot.manifest()));
@@ -120,6 +146,7 @@ StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot&
   // A tree is checked before its shared plan is added, so none can read itself.
   const auto read_tree = [&](bool gives_partial_groups) {
     PlanPtr root = ReadTree(in);
+    if (in.ok()) ChoosePartition(root, partition);
     const TreeStage stage = gives_partial_groups ? TreeStage::kPartialGroups : TreeStage::kRunnable;
     in.Expect(in.ok() && FindUnsoundNode(*root, stage, plan, SnapshotCatalog(snapshot)) == nullptr);
     return root;
@@ -131,8 +158,13 @@ StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot&
     plan.shared.push_back(std::move(input));
   }
   plan.root = read_tree(fragment.step.gives_partial_groups);
+  for (size_t left = in.Count(); left > 0 && in.ok(); --left)
+    fragment.step.keys.push_back(ReadExpr(in));
+  in.Expect(in.ok() && AreSoundKeys(plan.root, fragment.step, plan, SnapshotCatalog(snapshot)));
   in.Expect(in.rest().empty() && fragment.step.kind != StepKind::kCoordinator);
   if (!in.ok()) return Malformed(EnvelopeKind::kFragment, "it holds no plan that could run");
+  if (fragment.step.kind == StepKind::kPartitions && partition >= fragment.step.morsels.end)
+    return InvalidArgument("the step has no partition ", partition);
   return fragment;
 }
 

@@ -12,6 +12,8 @@
 
 namespace starbit {
 
+inline constexpr size_t kMostPartitions = 1024;
+
 struct DecodedFragment {
   uint64_t query = 0;
   PlanStep step;
@@ -23,7 +25,9 @@ struct DecodedFragment {
 std::string EncodeFragment(const SharedPlan& shared, const Plan& plan, uint64_t query,
                            const Settings& settings, const Manifest& manifest);
 
-// Refuses a fragment that is malformed, or for another commit than that of `manifest`.
-StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot);
+// Refuses a fragment that is malformed, or for another commit than that of `snapshot`. Scans that
+// are divided by a key get the filters of `partition`.
+StatusOr<DecodedFragment> DecodeFragment(std::string_view bytes, const Snapshot& snapshot,
+                                         size_t partition = 0);
 
 }  // namespace starbit

@@ -22,9 +22,17 @@ bool IsExactCall(const AggregateCall& call) {
 
 }  // namespace
 
+bool IsPartitioned(const WindowNode& window) {
+  return !window.partition_by.empty() && absl::c_none_of(window.calls, [](const WindowCall& call) {
+    return call.function == WindowFunction::kDraw;
+  });
+}
+
 bool CanRunOnReplica(const PlanNode& root) {
   using enum PlanKind;
-  return root.kind != kFileScan && root.kind != kValues && root.kind != kWindow &&
+  const auto* window = root.As<WindowNode>();
+  return root.kind != kFileScan && root.kind != kValues &&
+         (window == nullptr || IsPartitioned(*window)) &&
          absl::c_all_of(root.inputs, [](const PlanPtr& input) { return CanRunOnReplica(*input); });
 }
 

@@ -8,8 +8,11 @@
 
 namespace starbit {
 
+// Whether its rows can be told apart by PARTITION BY.
+bool IsPartitioned(const WindowNode& window);
+
 // False if it reads what only the coordinator has, such as a file or a system table, or has a
-// window.
+// window that is not partitioned.
 bool CanRunOnReplica(const PlanNode& root);
 
 // False if two runs could differ: in the rows that a LIMIT keeps, in how a tie falls, or in the

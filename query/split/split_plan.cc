@@ -13,14 +13,13 @@
 #include "query/plan/plan_tree.h"
 #include "query/plan/shared_plans.h"
 #include "query/split/division.h"
+#include "query/split/fragment.h"
+#include "query/split/key_cuts.h"
 #include "query/split/portability.h"
 
 namespace starbit {
 namespace {
 
-// A step is distributed if it takes twice as long here as distributing it adds.
-constexpr double kSchedulingNanos = 50e6;
-constexpr double kNanosPerByteMoved = 1.5;
 constexpr double kRangesPerReplica = 4;
 constexpr double kExpectedRanges = 16;
 
@@ -81,7 +80,8 @@ class Splitter {
         options_(options),
         context_(context),
         planning_(plan, catalog, context.settings),
-        work_(planning_, context) {}
+        work_(planning_, context, options.replica_memory_bytes),
+        divider_(catalog, options, work_) {}
 
   std::string Run() {
     if (const char* reason = FindReasonToStayWhole(plan_, catalog_)) return reason;
@@ -113,10 +113,15 @@ class Splitter {
         aggregate != nullptr && !options_.force && planning_.CellsAnswer(*aggregate)) {
       return;
     }
+    if (node->kind == PlanKind::kAggregate) {
+      const std::optional<Division> by_keys = divider_.Divide(*node);
+      if (by_keys && (options_.force || Repays(*node, nullptr, *by_keys, 1)))
+        return CutFragment(node, nullptr, *by_keys);
+    }
     PlanPtr first_phase = FirstPhaseOf(*node);
     PlanPtr& divided = first_phase != nullptr ? node->inputs[0] : node;
     share = ShareOfInput(*node, share);
-    if (const std::optional<Division> division = Divide(*divided, catalog_, work_)) {
+    if (const std::optional<Division> division = divider_.Divide(*divided)) {
       if (options_.force || Repays(*node, first_phase.get(), *division, share)) {
         if (auto* aggregate = node->As<AggregateNode>()) aggregate->phase = AggregatePhase::kFinal;
         return CutFragment(divided, std::move(first_phase), *division);
@@ -153,13 +158,14 @@ class Splitter {
            std::min(node.inputs[0]->estimated_rows, static_cast<double>(*limit) * kExpectedRanges);
   }
 
+  // A step is distributed if it takes twice as long here as distributing it adds.
   bool Repays(const PlanNode& node, const PlanNode* first_phase, const Division& division,
               double share) {
     const double work =
         division.divided_nanos + (first_phase != nullptr ? work_.OwnNanos(node) : 0);
     const double nanos = LocalNanos(work) * share;
     const double bytes = ResultBytes(node, first_phase);
-    const double moving = bytes * kNanosPerByteMoved;
+    const double moving = bytes * kNanosPerByteMoved + LocalNanos(division.shuffling_nanos);
     const double repeating = LocalNanos(division.repeated_nanos) * kRangesPerReplica;
     if (IsCheap(nanos)) {
       NoteReason(nanos, "too cheap to gain");
@@ -168,8 +174,9 @@ class Splitter {
     } else if (share < 1 && node.kind != PlanKind::kLimit) {
       NoteReason(nanos, "a LIMIT stops it early");
     } else if (nanos < 2 * (kSchedulingNanos + moving + repeating)) {
-      NoteReason(nanos, moving > repeating ? "it would move " + AboutBytes(bytes)
-                                           : "every range would read a join's other side again");
+      NoteReason(nanos, moving > repeating
+                            ? "it would move " + AboutBytes(moving / kNanosPerByteMoved)
+                            : "every range would read a join's other side again");
     } else {
       return true;
     }
@@ -178,7 +185,18 @@ class Splitter {
 
   void CutFragment(PlanPtr& divided, PlanPtr first_phase, const Division& division) {
     for (PlanPtr* side : division.sides) CutSubqueries(*side);
-    PlanStep step{.kind = StepKind::kRanges, .morsels = NumberMorsels(division.scans)};
+    for (const Shuffle& shuffle : division.shuffles) {
+      CutFragment(*shuffle.input, nullptr, *shuffle.division);
+      PlanStep& source = *plan_.shared[(*shuffle.input)->As<SharedScanNode>()->shared].step;
+      source.pieces = options_.partitions;
+      source.keys = shuffle.keys;
+    }
+    for (const std::vector<KeyedScan>& scans : division.keyed_scans)
+      CutByKeys(scans, options_.partitions, *context_.snapshot);
+    PlanStep step =
+        division.is_by_keys()
+            ? PlanStep{.kind = StepKind::kPartitions, .morsels = {0, options_.partitions}}
+            : PlanStep{.kind = StepKind::kRanges, .morsels = NumberMorsels(division.scans)};
     const double rows = divided->estimated_rows;
     if (first_phase != nullptr) {
       step.gives_partial_groups = first_phase->kind == PlanKind::kAggregate;
@@ -275,6 +293,7 @@ class Splitter {
   const ExecContext& context_;
   const PlanContext planning_;
   WorkEstimate work_;
+  Divider divider_;
 
   absl::flat_hash_set<uint32_t> placed_;
   absl::flat_hash_set<uint32_t> read_by_replicas_;
@@ -287,7 +306,9 @@ class Splitter {
 
 std::string SplitPlan(Plan& plan, const Catalog& catalog, const SplitOptions& options,
                       const ExecContext& context) {
-  return Splitter(plan, catalog, options, context).Run();
+  SplitOptions bounded = options;
+  bounded.partitions = std::min(options.partitions, kMostPartitions);
+  return Splitter(plan, catalog, bounded, context).Run();
 }
 
 }  // namespace starbit

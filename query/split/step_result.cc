@@ -1,5 +1,5 @@
-// A result names its query, its step and its range. Then come its chunks, each as its count of rows
-// and a string of its columns, and last the error that ended them, if any.
+// A result names its query, its step, its range and its piece. Then come its chunks, each as its
+// count of rows and a string of its columns, and last the error that ended them, if any.
 //
 // An error in the rows themselves, such as an overflow, travels with them and is raised by the
 // reader that comes to it. So a query fails no sooner than on one machine, where a LIMIT or an
@@ -13,7 +13,10 @@
 
 #include <absl/algorithm/container.h>
 
+#include "compute/hash/hash_partition.h"
 #include "query/exec/build_operator.h"
+#include "query/exec/consume.h"
+#include "query/exec/projection.h"
 #include "query/plan/shared_plans.h"
 #include "query/split/envelope.h"
 
@@ -24,6 +27,25 @@ Status MalformedResult(std::string_view cause) { return Malformed(EnvelopeKind::
 
 bool IsErrorOfRows(absl::StatusCode code) {
   return code == absl::StatusCode::kInvalidArgument || code == absl::StatusCode::kOutOfRange;
+}
+
+ByteWriter StartResult(uint64_t query, size_t step_number, size_t piece,
+                       const ExecContext& context) {
+  ByteWriter out = StartEnvelope(EnvelopeKind::kResult);
+  const MorselRange range = context.range.value_or(MorselRange());
+  out.Fixed(query);
+  out.Varint(step_number);
+  out.Varint(range.begin);
+  out.Varint(range.end);
+  out.Varint(piece);
+  return out;
+}
+
+std::string SealResult(ByteWriter out, const Status& error) {
+  out.Varint(0);
+  out.Varint(static_cast<uint64_t>(error.code()));
+  out.String(MessageOf(error));
+  return SealEnvelope(std::move(out));
 }
 
 void WriteResultChunk(const Chunk& chunk, ByteWriter& out) {
@@ -61,6 +83,7 @@ struct ResultOfRange {
   std::shared_ptr<const std::string> bytes;
   size_t step_number;
   MorselRange range;
+  size_t partition;
   std::vector<Piece> pieces;
   Status error;
 };
@@ -72,6 +95,7 @@ StatusOr<ResultOfRange> ParseResult(std::string bytes, uint64_t query) {
   if (in.Fixed<uint64_t>() != query) return InvalidArgument("a result is of another query");
   result.step_number = in.Varint();
   result.range = {in.Varint(), in.Varint()};
+  result.partition = in.Varint();
   while (const size_t rows = in.Varint()) result.pieces.push_back({rows, in.String()});
   const absl::StatusCode code = in.Bounded(absl::StatusCode::kOutOfRange);
   result.error = Status(code, ToAbsl(in.String()));
@@ -81,7 +105,7 @@ StatusOr<ResultOfRange> ParseResult(std::string bytes, uint64_t query) {
 }
 
 // Sorts `results` by their ranges.
-Status CheckWhole(std::vector<ResultOfRange>& results, const PlanStep& step) {
+Status CheckWhole(std::vector<ResultOfRange>& results, const PlanStep& step, size_t partition) {
   absl::c_sort(results, [](const ResultOfRange& a, const ResultOfRange& b) {
     return std::pair(a.range.begin, a.range.end) < std::pair(b.range.begin, b.range.end);
   });
@@ -89,9 +113,12 @@ Status CheckWhole(std::vector<ResultOfRange>& results, const PlanStep& step) {
     return InvalidArgument("the results of step ", step.number + 1, " ", cause...);
   };
   if (results.empty()) return refuse("are missing");
-  if (step.kind != StepKind::kRanges && results.size() > 1) return refuse("come twice");
+  const bool runs_once = step.kind == StepKind::kOnce || step.kind == StepKind::kCoordinator;
+  if (runs_once && results.size() > 1) return refuse("come twice");
   uint64_t next = step.morsels.begin;
   for (const ResultOfRange& result : results) {
+    if (result.partition != (step.pieces > 0 ? partition : 0))
+      return refuse("hold a piece for partition ", result.partition);
     if (result.range.begin < next) return refuse("hold morsel ", result.range.begin, " twice");
     if (result.range.begin > next) break;
     next = result.range.end;
@@ -145,21 +172,46 @@ StatusOr<std::string> RunStep(const PlanNode& root, uint64_t query, size_t step_
   Status status = EncodeTasks(root, context, tasks);
   if (!status.ok() && !IsErrorOfRows(status.code())) return status;
 
-  ByteWriter out = StartEnvelope(EnvelopeKind::kResult);
-  const MorselRange range = context.range.value_or(MorselRange());
-  out.Fixed(query);
-  out.Varint(step_number);
-  out.Varint(range.begin);
-  out.Varint(range.end);
+  ByteWriter out = StartResult(query, step_number, 0, context);
   for (ByteWriter& task : tasks) out.Raw(task.Finish());
-  out.Varint(0);
-  out.Varint(static_cast<uint64_t>(status.code()));
-  out.String(MessageOf(status));
-  return SealEnvelope(std::move(out));
+  return SealResult(std::move(out), status);
+}
+
+StatusOr<Pieces> Pieces::Deal(const PlanNode& root, const PlanStep& step,
+                              const ExecContext& context) {
+  STARBIT_RETURN_IF_ERROR(context.CheckRunning());
+  Pieces pieces;
+  for (size_t i = 0; i < step.pieces; ++i)
+    pieces.rows_.push_back(std::make_unique<ChunkStore>(context.work, "the pieces of a shuffle"));
+  const Projection keys_of(step.keys, root.Outputs(), context.EvaluationMemory());
+  const auto deal = [&](const Chunk& chunk, size_t task, size_t /*worker*/) -> Status {
+    STARBIT_ASSIGN_OR_RETURN(const Chunk keys, keys_of.Evaluate(chunk));
+    const std::vector<Chunk> dealt = DealByHash(chunk, keys.columns, step.pieces);
+    for (size_t i = 0; i < dealt.size(); ++i) {
+      if (dealt[i].rows > 0) STARBIT_RETURN_IF_ERROR(pieces.rows_[i]->Add(task, dealt[i]));
+    }
+    return context.CheckRunning();
+  };
+  pieces.error_ = ConsumeAll(*BuildOperator(root, context), context, deal);
+  if (!pieces.error_.ok() && !IsErrorOfRows(pieces.error_.code())) return pieces.error_;
+  return pieces;
+}
+
+StatusOr<std::string> Pieces::Take(size_t piece, uint64_t query, size_t step_number,
+                                   const ExecContext& context) {
+  const std::unique_ptr<ChunkStore> rows = std::move(rows_[piece]);
+  ByteWriter out = StartResult(query, step_number, piece, context);
+  for (size_t i = 0, count = rows->Finish(); i < count; ++i) {
+    STARBIT_RETURN_IF_ERROR(rows->EmitPiece(i, [&](const Chunk& chunk) {
+      WriteResultChunk(chunk, out);
+      return context.CheckRunning();
+    }));
+  }
+  return SealResult(std::move(out), error_);
 }
 
 Status ReceiveResults(const PlanNode& reader, uint64_t query, std::vector<std::string> results,
-                      const ExecContext& context) {
+                      const ExecContext& context, size_t partition) {
   std::map<size_t, std::vector<ResultOfRange>> by_step;
   for (std::string& bytes : results) {
     STARBIT_ASSIGN_OR_RETURN(ResultOfRange result, ParseResult(std::move(bytes), query));
@@ -171,7 +223,7 @@ Status ReceiveResults(const PlanNode& reader, uint64_t query, std::vector<std::s
     if (!shared.step) continue;
     std::vector<ResultOfRange> own = std::move(by_step[shared.step->number]);
     by_step.erase(shared.step->number);
-    STARBIT_RETURN_IF_ERROR(CheckWhole(own, *shared.step));
+    STARBIT_RETURN_IF_ERROR(CheckWhole(own, *shared.step, partition));
     received[position] = std::make_shared<ReceivedRows>(shared, context.plan, std::move(own));
   }
   if (!by_step.empty()) {

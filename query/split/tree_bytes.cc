@@ -18,6 +18,16 @@ constexpr int kMaxTreeDepth = 4 * kMaxPlanDepth;
 constexpr JoinKind LastOf(JoinKind /*kind*/) { return JoinKind::kSingle; }
 constexpr AggregateKind LastOf(AggregateKind /*kind*/) { return AggregateKind::kInOrder; }
 constexpr AggregatePhase LastOf(AggregatePhase /*phase*/) { return AggregatePhase::kFinal; }
+constexpr WindowFunction LastOf(WindowFunction /*function*/) { return WindowFunction::kNthValue; }
+constexpr FrameBound::Kind LastOf(FrameBound::Kind /*kind*/) {
+  return FrameBound::Kind::kUnboundedFollowing;
+}
+constexpr WindowFrame::Unit LastOf(WindowFrame::Unit /*unit*/) {
+  return WindowFrame::Unit::kGroups;
+}
+constexpr WindowFrame::Exclusion LastOf(WindowFrame::Exclusion /*exclusion*/) {
+  return WindowFrame::Exclusion::kTies;
+}
 
 // An expression that may be null.
 template <typename Pointer>
@@ -48,9 +58,16 @@ void FieldsOfPlan(Io& io, T& it) {
   } else if constexpr (std::is_same_v<Plain, AggregateCall>) {
     io(it.id, it.kind, IfSet{it.argument}, it.distinct, it.more_arguments, IfSet{it.filter},
        it.order_by, it.is_weighted);
+  } else if constexpr (std::is_same_v<Plain, FrameBound>) {
+    io(it.kind, it.offset);
+  } else if constexpr (std::is_same_v<Plain, WindowCall>) {
+    io(it.id, it.function, it.aggregate, it.arguments, it.distinct, IfSet{it.filter}, it.frame.unit,
+       it.frame.start, it.frame.end, it.frame.exclusion, it.ignore_nulls);
+  } else if constexpr (std::is_same_v<Plain, WindowNode>) {
+    io(it.partition_by, it.order_by, it.calls, it.limit);
   } else if constexpr (std::is_same_v<Plain, ScanNode>) {
     io(it.table, it.columns, it.filters, it.dimensions, it.joined_filters, it.outputs,
-       it.first_morsel);
+       it.first_morsel, it.partition_filters);
   } else if constexpr (std::is_same_v<Plain, ValueCountsNode>) {
     io(it.rows);
   } else if constexpr (std::is_same_v<Plain, NumbersNode>) {
@@ -82,8 +99,9 @@ template <typename Visitor>
 void VisitPortableKind(PlanKind kind, Visitor visit) {
   [&]<typename... Nodes>() {
     ((Nodes::kKind == kind ? visit.template operator()<Nodes>() : void()), ...);
-  }.template operator()<ScanNode, ValueCountsNode, NumbersNode, SharedScanNode, FilterNode,
-                        ProjectNode, JoinNode, AggregateNode, UnionAllNode, SortNode, LimitNode>();
+  }.template
+  operator()<ScanNode, ValueCountsNode, NumbersNode, SharedScanNode, FilterNode, ProjectNode,
+             JoinNode, AggregateNode, UnionAllNode, SortNode, LimitNode, WindowNode>();
 }
 
 class TreeWriter {
@@ -129,6 +147,7 @@ class TreeWriter {
     Write(optional.expr != nullptr);
     if (optional.expr != nullptr) Write(optional.expr);
   }
+  void Write(const Value& value) { out_.WriteValue(value); }
   void Write(const ExprPtr& expr) { WriteExpr(*expr, out_); }
   void Write(const PlanPtr& node) { WriteNode(*node); }
   void Write(const std::unique_ptr<ScanNode>& scan) { Write(*scan); }
@@ -192,6 +211,7 @@ class TreeReader {
   void Read(IfSet<ExprPtr>& optional) {
     if (in_.Bounded(true)) Read(optional.expr);
   }
+  void Read(Value& value) { value = in_.ReadValue(); }
   void Read(ExprPtr& expr) { expr = ReadExpr(in_); }
   void Read(std::unique_ptr<ScanNode>& scan) {
     in_.Expect(++depth_ <= kMaxTreeDepth);

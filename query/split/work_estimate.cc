@@ -123,9 +123,17 @@ double WorkEstimate::TreeNanos(const PlanNode& node) {
   return nanos;
 }
 
+double WorkEstimate::BuildingNanos(const PlanNode& node) const {
+  return node.estimated_rows * (LookupNanos(node.estimated_rows) + RowBytes(node) * kValueNanos);
+}
+
+double WorkEstimate::ShufflingNanos(const PlanNode& node) const {
+  return OutputBytes(node) * kNanosPerByteMoved;
+}
+
 double WorkEstimate::SpillingNanos(const PlanNode& build) {
   // A table takes about twice its rows while it is made, and may take half of the limit.
-  if (4 * OutputBytes(build) <= static_cast<double>(context_.work.memory.limit_bytes())) return 0;
+  if (4 * OutputBytes(build) <= static_cast<double>(memory_bytes_)) return 0;
   return TreeNanos(build) + build.estimated_rows * kSortNanos;
 }
 

@@ -46,11 +46,6 @@ bool HasRoomFor(const LogFile& log, size_t edit_bytes) {
   return log.end - log.checkpoint_end + edit_bytes <= std::max(kLeastRoom, log.checkpoint_end / 2);
 }
 
-Status OutcomeUnknown(const Status& cause) {
-  return absl::UnknownError(StrCat("the outcome of the commit is unknown: ", MessageOf(cause),
-                                   "; open the database again to see it"));
-}
-
 class LocalCommitLog final : public CommitLog {
  public:
   LocalCommitLog(const std::string& path, const DatabaseOptions& options)

@@ -31,8 +31,8 @@ Status LocalFiles::Put(const FileName& name, absl::FunctionRef<Status(WritableFi
   return status;
 }
 
-StatusOr<std::unique_ptr<ReadableFile>> LocalFiles::Open(const FileName& name) {
-  return file_system_->OpenForReading(PathOf(name));
+StatusOr<std::unique_ptr<ReadableFile>> LocalFiles::Open(const FileRef& file) {
+  return file_system_->OpenForReading(PathOf(file.name));
 }
 
 StatusOr<std::vector<FileName>> LocalFiles::List() {

@@ -24,7 +24,7 @@ class LocalFiles final : public FileStore {
   StatusOr<std::unique_ptr<WritableFile>> Create(const FileName& name) override;
   Status Put(const FileName& name, absl::FunctionRef<Status(WritableFile&)> write) override;
   Status SyncNames() override { return file_system_->SyncDirectory(path_); }
-  StatusOr<std::unique_ptr<ReadableFile>> Open(const FileName& name) override;
+  StatusOr<std::unique_ptr<ReadableFile>> Open(const FileRef& file) override;
   Status Remove(const FileName& name) override { return file_system_->Remove(PathOf(name)); }
   StatusOr<std::vector<FileName>> List() override;
 

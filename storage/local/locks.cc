@@ -42,12 +42,7 @@ StatusOr<Hold> LockWriterByte(const LocalFiles& files, std::chrono::milliseconds
   const Clock::time_point deadline = Clock::now() + timeout;
   for (const ByteRange range : {kTurnstileByte, kWriterByte}) {
     STARBIT_ASSIGN_OR_RETURN(const bool locked, LockUntil(*file, range, deadline, cancellation));
-    if (!locked) {
-      const Status status = absl::UnavailableError(
-          StrCat("the database ", files.path(), " is locked by another writer; gave up after ",
-                 static_cast<double>(timeout.count()) / 1000, " s"));
-      return WithKind(status, ErrorKind::kLocked);
-    }
+    if (!locked) return LockTimeout(files.path(), timeout);
   }
   STARBIT_RETURN_IF_ERROR(file->Unlock(kTurnstileByte));
   return Hold(std::move(file));

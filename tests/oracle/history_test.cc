@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "starbit/database.h"
+#include "tests/fake_object_store.h"
 #include "tests/oracle/history_model.h"
 #include "tests/oracle/history_statements.h"
 #include "tests/temp_directory.h"
@@ -20,7 +21,8 @@ constexpr std::array kStrategies = {"auto",     "join_index", "key_index",
 
 class History {
  public:
-  History(uint32_t seed, bool is_gentle, bool is_plain) : statements_(seed, is_gentle, is_plain) {
+  History(std::string path, uint32_t seed, bool is_gentle, bool is_plain)
+      : path_(std::move(path)), statements_(seed, is_gentle, is_plain) {
     Reopen();
     for (const Change& change : statements_.SetUp()) Apply(change);
   }
@@ -79,7 +81,7 @@ class History {
     options.max_part_rows = statements_.Below(2) == 0 ? 7 : 1000;
     log_ += StrCat("-- merges ", options.automatic_merges, ", cache ", options.cache_bytes,
                    ", granules ", options.granule_rows, ", parts ", options.max_part_rows, "\n");
-    database_ = Database::Open(directory_.PathOf("db"), options).value();
+    database_ = Database::Open(path_, options).value();
     connection_ = database_->Connect();
     Apply({statements_.Below(3) == 0 ? "SET threads = 3" : "SET threads = 1"});
   }
@@ -131,7 +133,7 @@ class History {
         << sql;
   }
 
-  TempDirectory directory_;
+  const std::string path_;
   Statements statements_;
   Model model_;
   std::optional<Database> database_;
@@ -141,16 +143,25 @@ class History {
   std::string log_;
 };
 
-TEST(HistoryTest, AgreesWithSqlite) {
+// Their databases are in `folder`.
+void RunHistories(const std::string& folder, int steps) {
   constexpr int kHistories = 4;
-  constexpr int kSteps = 100;
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {
-    History history(seeds(), i % 2 == 0, i < kHistories / 2);
-    for (int step = 0; step < kSteps && !HasFailure(); ++step) history.Step();
-    if (!HasFailure()) history.Verify();
-    ASSERT_FALSE(HasFailure()) << "after:\n" << history.log();
+    History history(StrCat(folder, "/", i), seeds(), i % 2 == 0, i < kHistories / 2);
+    for (int step = 0; step < steps && !testing::Test::HasFailure(); ++step) history.Step();
+    if (!testing::Test::HasFailure()) history.Verify();
+    ASSERT_FALSE(testing::Test::HasFailure()) << "after:\n" << history.log();
   }
+}
+
+TEST(HistoryTest, AgreesWithSqlite) { RunHistories(TempDirectory().PathOf("local"), 100); }
+
+// The tests of object storage name a folder on a real server.
+TEST(HistoryTest, AgreesWithSqliteInAnObjectStore) {
+  if (const char* url = secure_getenv("STARBIT_HISTORY_URL")) return RunHistories(url, 40);
+  const FakeObjectStore store;
+  RunHistories("s3://bucket", 40);
 }
 
 }  // namespace

@@ -15,9 +15,12 @@ Mode WithPartShape(const std::string& name, uint32_t granule_rows, uint32_t max_
           .access_path = &QueryStats::primary_index_uses};
 }
 
-Mode OnReplicas(Mode mode, uint64_t max_broadcast_bytes) {
+Mode OnReplicas(Mode mode, uint64_t max_broadcast_bytes, size_t partitions = 0) {
   mode.access_path = nullptr;
-  mode.split = {.force = true, .max_broadcast_bytes = max_broadcast_bytes};
+  mode.split = {.force = true,
+                .max_broadcast_bytes = max_broadcast_bytes,
+                .partitions = partitions,
+                .force_partitions = true};
   return mode;
 }
 
@@ -36,6 +39,7 @@ const std::vector<Mode>& AllModes() {
       WithPartShape("medium", 64, 1000),
       OnReplicas(WithPartShape("replicas", 2, 5), UINT64_MAX),
       OnReplicas(WithPartShape("no_broadcast", 64, 1000), 0),
+      OnReplicas(WithPartShape("shuffled", 64, 1000), UINT64_MAX, 3),
   };
   return kModes;
 }

@@ -30,7 +30,7 @@ constexpr std::string_view kShellHelp =
     ".indexes [NAME]  List the indexes, or those of that table\n"
     ".read FILE       Run a script\n"
     ".format FORMAT   table, vertical, csv, tsv or json; only a table is cut to fit\n"
-    ".maxrows N       Show only the ends of a longer table; 0 shows all\n"
+    ".maxrows N       Show only the ends of a longer table or list; 0 shows all\n"
     ".timer on|off    Show what each statement cost\n"
     ".help            Show this\n"
     ".quit            Leave\n";

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import dataclasses
+import itertools
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from distributed import Client, Future
 from starbit import _native
 from starbit.dask import _replica
 from starbit.dask._ranges import Deal, Readers, cut
-from starbit.dask._replica import Job, ReplicaUnavailableError
+from starbit.dask._replica import Job, ReplicaUnavailableError, Share
 from starbit.dask._report import RunReport
 
 WATCH_SECONDS = 1.0
@@ -29,6 +31,8 @@ class Step(NamedTuple):
     first_morsel: int
     end_morsel: int
     tables: str
+    partitions: int
+    pieces: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Attempt:
         self._silent: set[str] = set()
         # A step's futures are held to the end, so that Dask makes a lost result again.
         self._futures: list[list[Future]] = [[] for _ in self._steps]
+        self._pieces: defaultdict[tuple[int, int | None], list[Future]] = defaultdict(list)
         self._computed: dict[int, bytes] = {}
 
     async def run(self) -> list[bytes] | None:
@@ -81,8 +86,11 @@ class Attempt:
         for number, step in enumerate(self._steps[:-1]):
             if step.kind == "ranges":
                 await self._run_ranges(number)
+            elif step.kind == "partitions":
+                workers = zip(range(step.partitions), itertools.cycle(self._workers))
+                await all_of(self._run_share(Share(number, partition=p), w) for p, w in workers)
             elif step.kind == "once":
-                await finished(self._submit_step(number, None, None))
+                await self._run_share(Share(number), None)
             else:
                 inputs = await self._gather(step)
                 data = await asyncio.to_thread(self._query.compute, number, inputs)
@@ -98,22 +106,42 @@ class Attempt:
         """
         step, readers = self._steps[number], self._cluster.readers
         all_morsels = range(step.first_morsel, step.end_morsel)
-        ranges = cut(all_morsels, len(self._workers), self._cluster.ranges_per_worker)
+        # Each piece of each range is a task, and a task costs about 4 ms.
+        each = 1 if step.pieces else self._cluster.ranges_per_worker
+        ranges = cut(all_morsels, len(self._workers), each)
         deal = Deal(
             {morsels: readers.of(step.tables, morsels) for morsels in ranges}, self._workers
         )
 
         async def keep_busy(worker: str) -> None:
             while (morsels := deal.take(worker)) is not None:
-                await finished(self._submit_step(number, morsels, worker))
+                await self._run_share(Share(number, morsels), worker)
 
         await all_of(map(keep_busy, deal.workers()))
 
-    def _submit_step(self, number: int, morsels: range | None, worker: str | None) -> Future:
-        step = self._steps[number]
-        inputs = [future for source in step.inputs for future in self._futures[source]]
-        arguments = (self._job, number, step.fragment, morsels, inputs)
-        return self._submit(number, worker, _replica.run_step, *arguments)
+    async def _run_share(self, share: Share, worker: str | None) -> None:
+        """The first piece makes them all. The others follow it, or Dask might move them."""
+        pieces = self._steps[share.step].pieces
+        shares = [dataclasses.replace(share, piece=piece) for piece in range(pieces)] or [share]
+        await finished(self._submit_share(shares[0], worker))
+        await all_of(finished(self._submit_share(other, worker)) for other in shares[1:])
+
+    def _submit_share(self, share: Share, worker: str | None) -> Future:
+        step = self._steps[share.step]
+        inputs = [
+            future
+            for source in step.inputs
+            for future in (
+                self._pieces[source, share.partition]
+                if self._steps[source].pieces
+                else self._futures[source]
+            )
+        ]
+        future = self._submit(
+            share.step, worker, _replica.run_step, self._job, share, step.fragment, inputs
+        )
+        self._pieces[share.step, share.piece].append(future)
+        return future
 
     def _submit(
         self, number: int, worker: str | None, task: Callable[..., object], *arguments: object

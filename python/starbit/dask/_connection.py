@@ -13,6 +13,7 @@ from starbit._cursor import Parameters, warn
 from starbit.dask._attempt import Attempt, Cluster
 from starbit.dask._replica import ReplicaUnavailableError, WorkerFailedError
 from starbit.dask._report import RunReport
+from starbit.dask._splitting import Splitting
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.02
@@ -23,6 +24,7 @@ def connect(
     path: Path,
     *,
     force: bool = False,
+    shuffle: bool | None = None,
     local_path: Path | None = None,
     worker_paths: Mapping[str | int, Path] | None = None,
     max_broadcast_bytes: int = 256 << 20,
@@ -36,7 +38,8 @@ def connect(
 
     This process plans, writes and finishes each query, so it needs the database too: at
     `local_path`, or else at `path`. `worker_paths` gives other paths by a worker's name or address.
-    With `force`, a query is distributed even if it is too cheap to gain. A subquery that is
+    With `force`, a query is distributed even if it is too cheap to gain. Large joins, groupings
+    and windows are split by their keys; `shuffle` makes that all of them, or none. A subquery that is
     expected to give over `max_broadcast_bytes` is computed by each worker. The last four arguments
     are those of starbit.connect, for this process.
     """
@@ -52,9 +55,8 @@ def connect(
     cluster = Cluster(client, _decoded(path), others, ranges_per_worker)
     own_path = path if local_path is None else local_path
     database = _connection.open_database(own_path, read_only, create, cache_bytes, lock_timeout)
-    return ClusterConnection(
-        database, None, cluster, (bool(force), int(min(max_broadcast_bytes, 2**64 - 1)))
-    )
+    splitting = Splitting(client, bool(force), int(min(max_broadcast_bytes, 2**64 - 1)), shuffle)
+    return ClusterConnection(database, None, cluster, splitting)
 
 
 def _decoded(path: Path) -> str:
@@ -71,23 +73,23 @@ class ClusterConnection(Connection):
         database: _native.Database,
         snapshot: _native.Snapshot | None,
         cluster: Cluster,
-        split_options: tuple[bool, int],
+        splitting: Splitting,
     ) -> None:
         super().__init__(database, snapshot)
         self.last_run: RunReport | None = None
         self._cluster = cluster
-        self._split_options = split_options
+        self._splitting = splitting
 
     def _sibling(self, snapshot: _native.Snapshot | None) -> "ClusterConnection":
         database = self._open_database()
-        return ClusterConnection(database, snapshot, self._cluster, self._split_options)
+        return ClusterConnection(database, snapshot, self._cluster, self._splitting)
 
     def _run(self, sql: str, parameters: Parameters | None) -> _native.Rows:
         self.last_run = None
         if parameters is None:
-            query = self._open().split_script(sql, *self._split_options)
+            query = self._open().split_script(sql, self._splitting.options())
         else:
-            query = self._open().split(self._prepared(sql), parameters, *self._split_options)
+            query = self._open().split(self._prepared(sql), parameters, self._splitting.options())
         if not query.steps():
             return query.finish(None)
         inputs, report, cause = self._distribute(query)

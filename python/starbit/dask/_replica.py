@@ -42,19 +42,32 @@ class Job:
     worker_paths: Mapping[str, str]  # By a worker's name or address, in place of `path`.
 
 
+@dataclass(frozen=True)
+class Share:
+    """What one task computes of a step."""
+
+    step: int
+    morsels: range | None = None
+    partition: int | None = None
+    piece: int | None = None
+
+
+FragmentKey = tuple[int, int | None]  # A step and its partition.
+
+
 @dataclass
 class Query:
     snapshot: _native.Snapshot | None
     lease: threading.Timer
-    fragments: dict[int, _native.Fragment] = field(default_factory=dict)
-    running: Counter[int] = field(default_factory=Counter)  # The tasks of each step.
+    fragments: dict[FragmentKey, _native.Fragment] = field(default_factory=dict)
+    running: Counter[FragmentKey] = field(default_factory=Counter)  # The tasks of each.
     tasks: list[TaskReport] = field(default_factory=list)
     stats: list[dict[str, int]] = field(default_factory=list)
 
     def close_idle_fragments(self) -> None:
         """Frees their joins. Steps run one after another, so only a lost result needs one again."""
-        for step in [step for step in self.fragments if not self.running[step]]:
-            self.stats.append(self.fragments.pop(step).stats())
+        for key in [key for key in self.fragments if not self.running[key]]:
+            self.stats.append(self.fragments.pop(key).stats())
 
 
 class Replica:
@@ -101,11 +114,9 @@ class Replica:
             query.close_idle_fragments()
             return query.tasks, query.stats
 
-    def run(
-        self, job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
-    ) -> Result:
+    def run(self, job: Job, share: Share, fragment: bytes, inputs: list[Result]) -> Result:
         try:
-            return self._run(job, step, fragment, morsels, inputs)
+            return self._run(job, share, fragment, inputs)
         except _errors.Error as error:
             passes = isinstance(error, ReplicaUnavailableError | _errors.QueryCancelledError)
             message = f"worker {self._address}: {error}"
@@ -114,32 +125,46 @@ class Replica:
         # Raised apart from the first error, whose traceback would keep the commit pinned.
         raise ReplicaUnavailableError(message) if passes else WorkerFailedError(message)
 
-    def _run(
-        self, job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
-    ) -> Result:
+    def _run(self, job: Job, share: Share, fragment: bytes, inputs: list[Result]) -> Result:
         start, received = time.perf_counter(), len(fragment)
+        key, morsels = (
+            (share.step, share.partition),
+            range(0) if share.morsels is None else share.morsels,
+        )
         with self._lock:
             query = self.begin(job)
-            query.running[step] += 1
+            query.running[key] += 1
             query.close_idle_fragments()
-            snapshot, opened = query.snapshot, query.fragments.get(step)
+            snapshot, opened = query.snapshot, query.fragments.get(key)
             assert snapshot is not None
         try:
             if opened is None:
                 received += sum(len(data) for maker, data in inputs if maker != self._address)
                 results = [data for _, data in inputs]
                 limits = (self._threads, self._memory_bytes // 2)
-                opened = _native.open_fragment(snapshot, fragment, results, *limits)
+                opened = _native.open_fragment(
+                    snapshot, fragment, results, *limits, share.partition or 0
+                )
                 with self._lock:
                     # The job may have ended meanwhile, or another task may have come first.
-                    opened = self.begin(job).fragments.setdefault(step, opened)
-            data = opened.run(*((0, 0) if morsels is None else (morsels.start, morsels.stop)))
+                    opened = self.begin(job).fragments.setdefault(key, opened)
+            data = opened.run(morsels.start, morsels.stop, share.piece)
         finally:
             with self._lock:
-                query.running[step] -= 1
+                query.running[key] -= 1
         seconds = time.perf_counter() - start
         query.tasks.append(
-            TaskReport(step + 1, self._address, morsels, seconds, len(data), received)
+            TaskReport(
+                share.step + 1,
+                self._address,
+                share.morsels,
+                seconds,
+                len(data),
+                received,
+                share.partition,
+                share.piece,
+                opened.stats()["peak_memory_bytes"],
+            )
         )
         return self._address, data
 
@@ -192,10 +217,8 @@ def end_job(job_id: str, dask_worker: Worker) -> tuple[list[TaskReport], list[di
 # The tasks.
 
 
-def run_step(
-    job: Job, step: int, fragment: bytes, morsels: range | None, inputs: list[Result]
-) -> Result:
-    return replica_of(get_worker()).run(job, step, fragment, morsels, inputs)
+def run_step(job: Job, share: Share, fragment: bytes, inputs: list[Result]) -> Result:
+    return replica_of(get_worker()).run(job, share, fragment, inputs)
 
 
 def hold(data: bytes) -> Result:

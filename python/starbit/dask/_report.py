@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 class TaskReport:
     step: int  # As numbered by EXPLAIN.
     worker: str
-    morsels: range | None  # None for a step that runs once.
+    morsels: range | None  # None for a step that runs once or in partitions.
     seconds: float  # A worker's first task of a step also builds the tables of its joins.
     result_bytes: int
     received_bytes: int  # The fragment, and the inputs that came from other machines.
+    partition: int | None = None
+    piece: int | None = None  # The partition that gets its result.
+    peak_memory_bytes: int = 0  # Of its step on that worker, so far.
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """Connections and transactions."""
 
+import os
 import pathlib
+import urllib.parse
 import weakref
 from collections.abc import Callable
 from types import ModuleType
@@ -10,6 +12,7 @@ from sqlalchemy import exc, schema, types, util
 from sqlalchemy.engine import URL, default
 
 import starbit
+from starbit import _native
 from starbit.sqlalchemy import _compiler, _reflection, _types
 
 URL_OPTIONS: dict[str, Callable[[str], object]] = {
@@ -81,19 +84,22 @@ class StarbitDialect(_reflection.Reflection):
             raise exc.ArgumentError(
                 "a Starbit URL has no host: write starbit:///relative/path or starbit:////absolute/path"
             )
-        if unknown := set(url.query) - set(URL_OPTIONS):
+        path = None if url.database in (None, "", ":memory:") else url.database
+        others = {name: value for name, value in url.query.items() if name not in URL_OPTIONS}
+        if path is not None and _native.is_url(os.fsencode(path)):
+            path += "?" + urllib.parse.urlencode(others)
+        elif others:
             raise exc.ArgumentError(
-                f"a Starbit URL has no option {min(unknown)}; there are {', '.join(URL_OPTIONS)}"
+                f"a Starbit URL has no option {min(others)}; there are {', '.join(URL_OPTIONS)}"
             )
-        path = (
-            None
-            if url.database in (None, "", ":memory:")
-            else pathlib.Path(url.database).absolute()
-        )
-        return [path], {name: URL_OPTIONS[name](value) for name, value in url.query.items()}
+        elif path is not None:
+            path = str(pathlib.Path(path).absolute())
+        return [path], {
+            name: read(url.query[name]) for name, read in URL_OPTIONS.items() if name in url.query
+        }
 
     def connect(
-        self, path: pathlib.Path | None, keep_open: bool = False, **options: Any
+        self, path: str | None, keep_open: bool = False, **options: Any
     ) -> starbit.Connection:  # noqa: ANN401
         if path is None:
             self._temporary = self._temporary or starbit.connect(**options)

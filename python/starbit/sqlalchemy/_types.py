@@ -117,6 +117,14 @@ def _named(name: str) -> Callable[..., str]:
 
 
 class TypeCompiler(compiler.GenericTypeCompiler):
+    def visit_NUMERIC(self, type_: types.Numeric, **options: Any) -> str:  # noqa: N802
+        """Without a precision, SQL's would round to three places."""
+        if type_.precision is None:
+            return "NUMERIC(38, 10)"
+        return super().visit_NUMERIC(type_, **options)
+
+    visit_DECIMAL = visit_NUMERIC  # noqa: N815
+
     visit_BINARY = visit_VARBINARY = _named("BLOB")  # noqa: N815
     visit_CLOB = visit_NCLOB = visit_TEXT = _named("VARCHAR")  # noqa: N815
     visit_INTERVAL = _named("INTERVAL")  # noqa: N815

@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import os
 import pathlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +20,14 @@ from dbt.adapters.contracts.connection import (
 from dbt.adapters.exceptions import FailedToConnectError
 from dbt.adapters.sql import SQLConnectionManager
 
+BARE_COMMIT = re.compile(
+    r"\s*(/\*((?!\*/).)*\*/)?\s*commit\s*;?\s*(/\*((?!\*/).)*\*/)?[\s;]*", re.DOTALL | re.IGNORECASE
+)
+
+
+class StaleReadError(DbtDatabaseError):
+    """The first write of a transaction was refused."""
+
 
 @dataclasses.dataclass
 class StarbitCredentials(Credentials):
@@ -30,7 +40,7 @@ class StarbitCredentials(Credentials):
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        name = pathlib.Path(self.path).name
+        name = pathlib.Path(self.path.partition("?")[0]).name
         self.database = self.database or name[:1] + name[1:].partition(".")[0]
 
     @property
@@ -49,7 +59,7 @@ def _connect(profile: StarbitCredentials) -> starbit.Connection:
     if profile.path in ("", ":memory:"):
         raise FailedToConnectError("the profile needs a `path`: the directory of the database")
     handle = starbit.connect(
-        pathlib.Path(profile.path).expanduser(),
+        os.path.expanduser(profile.path),  # noqa: PTH111, as a Path would spoil a URL.
         read_only=profile.read_only,
         lock_timeout=profile.lock_timeout,
         share_caches=True,
@@ -84,6 +94,19 @@ class StarbitConnectionManager(SQLConnectionManager):
         super().cleanup_all()
         type(self)._kept = None
 
+    def add_query(self, sql: str, *arguments: Any, **options: Any) -> tuple[Connection, Any]:
+        """dbt counts on what PostgreSQL does: a COMMIT outside a transaction is harmless, and a
+        write goes on although a table that was read before has changed.
+        """
+        handle = self.get_thread_connection().handle
+        if BARE_COMMIT.fullmatch(sql) and not handle.in_transaction:
+            sql = "SELECT 1"
+        try:
+            return super().add_query(sql, *arguments, **options)
+        except StaleReadError:
+            handle.execute("COMMIT; BEGIN")  # It had written only temporary tables, which stay.
+            return super().add_query(sql, *arguments, **options)
+
     def cancel(self, connection: Connection) -> None:
         connection.handle.interrupt()
 
@@ -104,5 +127,8 @@ class StarbitConnectionManager(SQLConnectionManager):
         try:
             yield
         except starbit.Error as error:
+            conflicts = isinstance(error, starbit.TransactionConflictError)
+            if conflicts and self.get_thread_connection().handle.in_transaction:
+                raise StaleReadError(str(error)) from error
             self.rollback_if_open()
             raise DbtDatabaseError(str(error)) from error

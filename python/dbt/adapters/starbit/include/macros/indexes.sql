@@ -1,16 +1,20 @@
 {# The configs `indexes`, `join_indexes`, `aggregate_indexes` and `cluster_by`. #}
 
+{% macro starbit_index_names(relation) %}
+  {% set sql %}
+    select distinct lower(name) from system.indexes
+    where lower(schema_name) = lower({{ starbit_text(relation.schema) }})
+      and lower(table_name) = lower({{ starbit_text(relation.identifier) }})
+  {% endset %}
+  {{ return(run_query(sql).columns[0].values() | list) }}
+{% endmacro %}
+
 {# Before a rebuild. A model that declares no index keeps those that were made by other means. #}
 {% macro starbit_drop_indexes(relation) %}
   {% if config.get('indexes') or config.get('join_indexes') or config.get('aggregate_indexes') %}
-    {% set sql %}
-      select distinct name from system.indexes
-      where lower(schema_name) = lower({{ starbit_text(relation.schema) }})
-        and lower(table_name) = lower({{ starbit_text(relation.identifier) }})
-    {% endset %}
-    {% for row in run_query(sql) %}
+    {% for name in starbit_index_names(relation) %}
       {% call statement('drop_index') %}
-        drop index if exists {{ relation.incorporate(path={'identifier': row[0]}) }} cascade
+        drop index if exists {{ relation.incorporate(path={'identifier': name}) }} cascade
       {% endcall %}
     {% endfor %}
   {% endif %}
@@ -29,7 +33,7 @@
   {{ return(rows[0][0].split(', ')) }}
 {% endmacro %}
 
-{% macro starbit_join_indexes_sql(relation, index) %}
+{% macro starbit_join_indexes_sql(relation, index, known) %}
   {% set steps = index.get('through', []) + [index] %}
   {% set joins %}
     from {{ relation }} t0
@@ -43,27 +47,33 @@
     {% endfor %}
   {% endset %}
   {% for column in index['columns'] %}
-    create join index if not exists
-      {{ adapter.quote(relation.identifier ~ '_by_' ~ index.get('role', index['to']) ~ '_' ~ column) }}
-      on {{ relation }} (t{{ steps | length }}.{{ column }}) {{ joins }};
+    {% set name = relation.identifier ~ '_by_' ~ index.get('role', index['to']) ~ '_' ~ column %}
+    {% if name | lower not in known %}
+      create join index {{ adapter.quote(name) }} on {{ relation }} (t{{ steps | length }}.{{ column }}) {{ joins }};
+    {% endif %}
   {% endfor %}
 {% endmacro %}
 
+{# No IF NOT EXISTS, which would hide two indexes of one name. #}
 {% macro starbit__create_indexes(relation) %}
-  {% call statement('create_indexes') %}
+  {% set known = starbit_index_names(relation) %}
+  {% set sql %}
     {% for index in config.get('indexes') or [] %}
-      create {{ 'unique' if index.get('unique') }} index if not exists
-        {{ adapter.quote(relation.identifier ~ '_by_' ~ index['columns'] | join('_')) }}
-        on {{ relation }} ({{ index['columns'] | join(', ') }});
+      {% set name = relation.identifier ~ '_by_' ~ index['columns'] | join('_') %}
+      {% if name | lower not in known %}
+        create {{ 'unique' if index.get('unique') }} index {{ adapter.quote(name) }}
+          on {{ relation }} ({{ index['columns'] | join(', ') }});
+      {% endif %}
     {% endfor %}
     {% for index in config.get('join_indexes') or [] %}
-      {{ starbit_join_indexes_sql(relation, index) }}
+      {{ starbit_join_indexes_sql(relation, index, known) }}
     {% endfor %}
-    {% for name, sql in (config.get('aggregate_indexes') or {}).items() %}
-      create aggregate index if not exists {{ adapter.quote(name) }} on {{ relation }} as {{ render(sql) }};
+    {% for name, sql in (config.get('aggregate_indexes') or {}).items() if name | lower not in known %}
+      create aggregate index {{ adapter.quote(name) }} on {{ relation }} as {{ render(sql) }};
     {% endfor %}
     {% if config.get('cluster_by') %}
       alter table {{ relation }} cluster by ({{ starbit_list(config.get('cluster_by')) }});
     {% endif %}
-  {% endcall %}
+  {% endset %}
+  {% do starbit_run_if_any(sql) %}
 {% endmacro %}

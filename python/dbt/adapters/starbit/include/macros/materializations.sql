@@ -24,7 +24,7 @@
   {% set rebuilds = not is_incremental or old is none or old.is_view or should_full_refresh() %}
 
   {{ run_hooks(pre_hooks, inside_transaction=false) }}
-  {% call statement('begin') %}{% endcall %}
+  {% call statement('begin') %}select 1{% endcall %}
   {{ run_hooks(pre_hooks, inside_transaction=true) }}
   {% if not rebuilds %}
     {% do starbit_add_rows(relation, sql) %}

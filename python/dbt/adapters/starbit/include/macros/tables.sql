@@ -4,6 +4,12 @@
   {{ value if value is string else value | join(', ') }}
 {%- endmacro %}
 
+{% macro starbit_run_if_any(statements) %}
+  {% if statements | trim %}
+    {% call statement() %}{{ statements }}{% endcall %}
+  {% endif %}
+{% endmacro %}
+
 {% macro starbit_table_clauses() %}
   {% for option in ['primary_key', 'order_by', 'partition_by'] if config.get(option) %}
     {{ option | replace('_', ' ') }} ({{ starbit_list(config.get(option)) }})
@@ -41,14 +47,15 @@
 {% endmacro %}
 
 {% macro starbit__alter_relation_add_remove_columns(relation, add_columns, remove_columns) %}
-  {% call statement('alter_columns') %}
+  {% set sql %}
     {% for column in add_columns or [] %}
       alter table {{ relation }} add column {{ adapter.quote(column.name) }} {{ column.data_type }};
     {% endfor %}
     {% for column in remove_columns or [] %}
       alter table {{ relation }} drop column {{ adapter.quote(column.name) }} cascade;
     {% endfor %}
-  {% endcall %}
+  {% endset %}
+  {% do starbit_run_if_any(sql) %}
 {% endmacro %}
 
 {% macro starbit__create_csv_table(model, agate_table) %}

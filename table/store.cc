@@ -37,7 +37,8 @@ StatusOr<std::shared_ptr<Store>> Store::Open(const std::string& path,
   }
   STARBIT_ASSIGN_OR_RETURN(auto directory, FindDirectory(path, options));
   STARBIT_ASSIGN_OR_RETURN(auto versions, VersionSet::Open(std::move(directory)));
-  return std::make_shared<Store>(std::move(versions));
+  return std::shared_ptr<Store>(new Store(std::move(versions)),
+                                [](const Store* store) { RunClose([store] { delete store; }); });
 }
 
 Store::Store(std::unique_ptr<VersionSet> versions)

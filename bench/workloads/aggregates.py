@@ -59,7 +59,9 @@ def measure(lab: Lab) -> Figures:
     }
     figures = lab.compare(contenders, drawn)
     changed = {
-        label: Contender(one.engine, star.altered("retail-written", writes, one.data), in_python=True)
+        label: Contender(
+            one.engine, star.altered("retail-written", writes, one.data), in_python=True
+        )
         for label, one in contenders.items()
         if label != SUMMARY
     }

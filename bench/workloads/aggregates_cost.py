@@ -73,7 +73,8 @@ WORKLOAD = Workload(
     "The costs of an aggregate index",
     "Loads the sales of `retail` from CSV, with its join indexes, and with or without the index of "
     "`aggregates`. It then updates 100 customers, several times. Last, it times the queries of "
-    "`aggregates` with each sale repeated ten times, and DuckDB's summary table checks the answers.",
+    "`aggregates` with each sale repeated ten times, and DuckDB's summary table checks "
+    "the answers.",
     measure,
     peers=("duckdb",),
     packages=("starbit",),

@@ -124,7 +124,8 @@ def measure_from_store(
 WORKLOAD = Workload(
     "cluster-answers",
     "A cluster's answers",
-    "SSB, `retail`, TPC-H, TPC-DS and the flights dashboard run with `force=True` on single-threaded Dask "
+    "SSB, `retail`, TPC-H, TPC-DS and the flights dashboard run with `force=True` on "
+    "single-threaded Dask "
     "workers on this machine's loopback, and are compared with a local connection.",
     measure,
     peers=(),

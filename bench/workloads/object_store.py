@@ -20,7 +20,8 @@ DUCKDB_PACKAGES = ("python-duckdb=1.5.1", "duckdb-extension-httpfs=1.5.1")
 COLD_DUCKDB = """
 import duckdb, json, os, sys, time
 db = duckdb.connect(config={
-    "autoinstall_known_extensions": False, "threads": sys.argv[2], "allow_unsigned_extensions": True,
+    "autoinstall_known_extensions": False, "threads": sys.argv[2],
+    "allow_unsigned_extensions": True,
     "extension_directory": sys.prefix + "/duckdb/extensions"})
 db.load_extension("httpfs")
 db.execute(
@@ -54,7 +55,7 @@ def run_cold_duckdb(lab: Lab, store: Store, sql: str) -> Run:
         f"{table} AS NOT MATERIALIZED (FROM 's3://{store.bucket}/{table}.parquet')"
         for table in star.TABLES
     )
-    command = [python, "-c", COLD_DUCKDB, f"WITH {tables} {sql}", str(lab.threads)]
+    command = [str(python), "-c", COLD_DUCKDB, f"WITH {tables} {sql}", str(lab.threads)]
     return Run(*json.loads(output_of(command)))
 
 
@@ -92,7 +93,7 @@ def measure_warm(lab: Lab, store: Store, figures: Figures) -> None:
         "max_age=1s": f"s3://{store.bucket}/db?max_age=1s",
         "by default": f"s3://{store.bucket}/db",
     }
-    means = {}
+    means: dict[str, float] = {}
     for group in (["local", "max_age=1s"], ["by default"]):
         connections = {label: starbit.connect(paths[label], read_only=True) for label in group}
         totals = dict.fromkeys(group, 0.0)

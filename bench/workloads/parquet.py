@@ -11,7 +11,10 @@ QUERIES = {
     "one day": "SELECT channel, sum(qty) FROM {file} WHERE day = DATE '2024-03-05' GROUP BY 1",
     "one month": "SELECT store_id, sum(qty * price) FROM {file} "
     "WHERE date_trunc('month', day) = DATE '2023-07-01' GROUP BY 1",
-    "one day, in folders": "SELECT sum(price) FROM {folders} WHERE year = 2024 AND month = 3 AND day = DATE '2024-03-05'",
+    "one day, in folders": (
+        "SELECT sum(price) FROM {folders} WHERE year = 2024 AND month = 3 "
+        "AND day = DATE '2024-03-05'"
+    ),
     "a scattered filter": "SELECT count(*), sum(price) FROM {file} WHERE store_id = 17",
     "count": "SELECT count(*) FROM {file}",
     "a sum": "SELECT sum(qty * price) FROM {file}",

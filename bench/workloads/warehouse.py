@@ -42,7 +42,9 @@ def measure_merges(lab: Lab, figures: Figures) -> None:
         for sql in CHECKS:
             if found := difference(sql, ours.run(sql), theirs.run(sql)):
                 figures.faults.append(f"merge: Starbit gives {found}.")
-    figures.rows["merge"] = {label: round(statistics.median(times[label][1:]), 4) for label in times}
+    figures.rows["merge"] = {
+        label: round(statistics.median(times[label][1:]), 4) for label in times
+    }
 
 
 def measure(lab: Lab) -> Figures:

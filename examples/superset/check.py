@@ -27,7 +27,8 @@ def keep_loading(path: Path, stop: Event) -> None:
         while not stop.wait(0.2):
             db.execute(
                 f"""INSERT INTO sale (day, basket, store_id, product_id, channel, qty, price)
-                SELECT DATE '2025-12-31', {FIRST_NEW_BASKET}, (SELECT min(id) FROM store WHERE region = ?),
+                SELECT DATE '2025-12-31', {FIRST_NEW_BASKET},
+                  (SELECT min(id) FROM store WHERE region = ?),
                   range, 'web', 1, 1 FROM range({BATCH})""",
                 [REGION],
             )

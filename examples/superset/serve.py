@@ -67,7 +67,8 @@ def main() -> None:
         set_up(home, arguments.scale)
     address = f"127.0.0.1:{arguments.port}"
     print(
-        f"Open http://{address}/superset/dashboard/retail/ as admin. The password is in {home}/password",
+        f"Open http://{address}/superset/dashboard/retail/ as admin. "
+        f"The password is in {home}/password",
         flush=True,
     )
     server = ["-m", "gunicorn", "--bind", address, "--threads", "8", "superset.app:create_app()"]

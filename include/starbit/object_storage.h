@@ -27,8 +27,13 @@ struct Credentials {
 using CredentialsCallback =
     std::function<absl::StatusOr<std::optional<Credentials>>(std::string_view bucket)>;
 
+// Must call `close`, which waits for a database's merges. Those may ask for keys, so it first gives
+// up any lock that the callback needs, such as an interpreter's.
+using AroundClose = void (*)(const std::function<void()>& close);
+
 // For the whole process. Null removes it. Thread-safe.
-STARBIT_EXPORT void SetCredentialsCallback(CredentialsCallback callback);
+STARBIT_EXPORT void SetCredentialsCallback(CredentialsCallback callback,
+                                           AroundClose around_close = nullptr);
 
 // Whether `path` starts with a scheme, as in "s3://", and so names no local file.
 STARBIT_EXPORT bool IsUrl(std::string_view path);

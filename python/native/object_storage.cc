@@ -9,6 +9,7 @@
 
 #include "python/native/errors.h"
 #include "python/native/interpreter_exit.h"
+#include "python/native/waiting.h"
 #include "starbit/object_storage.h"
 
 namespace starbit::python {
@@ -33,12 +34,18 @@ absl::StatusOr<std::optional<Credentials>> AskPythonForKeys(std::string_view buc
   }
 }
 
+void CloseWithoutGil(const std::function<void()>& close) {
+  const WithoutGil released;
+  close();
+}
+
 }  // namespace
 
 void DefineObjectStorage(nb::module_& module) {
   module.def("is_url", [](const nb::bytes& path) { return IsUrl({path.c_str(), path.size()}); });
-  module.def("ask_python_for_keys",
-             [](bool asks) { SetCredentialsCallback(asks ? AskPythonForKeys : nullptr); });
+  module.def("ask_python_for_keys", [](bool asks) {
+    SetCredentialsCallback(asks ? AskPythonForKeys : nullptr, CloseWithoutGil);
+  });
 }
 
 }  // namespace starbit::python

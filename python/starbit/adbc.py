@@ -23,7 +23,8 @@ def driver_path() -> str:
 def manifest() -> str:
     return (
         f'manifest_version = 1\nname = "Starbit"\nversion = "{starbit.__version__}"\n\n'
-        f'[Driver]\nentrypoint = "{ENTRYPOINT}"\nshared = {json.dumps(driver_path(), ensure_ascii=False)}\n'
+        f'[Driver]\nentrypoint = "{ENTRYPOINT}"\n'
+        f"shared = {json.dumps(driver_path(), ensure_ascii=False)}\n"
     )
 
 

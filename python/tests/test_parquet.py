@@ -150,7 +150,8 @@ def test_pruning_changes_no_answer(run, command, tmp_path, pytestconfig):
 
 def test_filters_skip_row_groups_and_folders(db, tmp_path):
     db.execute(
-        f"COPY (SELECT range AS n, n % 4 AS k FROM range(400)) TO '{tmp_path}/lake' (FORMAT parquet, PARTITION_BY (k))"
+        f"COPY (SELECT range AS n, n % 4 AS k FROM range(400)) TO '{tmp_path}/lake' "
+        "(FORMAT parquet, PARTITION_BY (k))"
     )
     pq.write_table(pa.table({"n": range(1000)}), tmp_path / "t.parquet", row_group_size=100)
     for source, read, whole in [

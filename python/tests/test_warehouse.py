@@ -85,7 +85,8 @@ def test_appends_fill_generated_columns_and_obey_constraints(db):
     db.execute("""
         CREATE SCHEMA mart;
         CREATE TABLE mart.shop (id INTEGER PRIMARY KEY); INSERT INTO mart.shop VALUES (1);
-        CREATE TABLE mart.sale (n SERIAL, shop INTEGER REFERENCES mart.shop, qty INT CHECK (qty > 0))
+        CREATE TABLE mart.sale (n SERIAL, shop INTEGER REFERENCES mart.shop,
+          qty INT CHECK (qty > 0))
     """)
     db.append("mart.sale", {"shop": [1, None], "qty": [2, 3]})
     with pytest.raises(starbit.IntegrityError, match=r"is not in table mart\.shop"):

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -22,6 +23,8 @@ namespace starbit {
 namespace {
 
 using Profile = std::map<std::string, std::string>;
+
+constinit std::atomic<AroundClose> wrapper_of_close = nullptr;
 
 std::shared_ptr<const CredentialsCallback> NoCallback() { return nullptr; }
 
@@ -119,7 +122,14 @@ StatusOr<Credentials> FindKeys(const std::string& bucket, Profile& profile) {
 
 }  // namespace
 
-void SetCredentialsCallback(CredentialsCallback callback) {
+void RunClose(const std::function<void()>& close) {
+  const AroundClose around = wrapper_of_close;
+  around != nullptr ? around(close) : close();
+}
+
+void SetCredentialsCallback(CredentialsCallback callback, AroundClose around_close) {
+  // It stays for a call of the old callback that is under way.
+  if (around_close != nullptr) wrapper_of_close = around_close;
   auto shared =
       callback ? std::make_shared<const CredentialsCallback>(std::move(callback)) : nullptr;
   const DelayFork delay;

@@ -18,4 +18,7 @@ struct FoundAccess {
 // are unsigned. No service is asked for them. Errors hold no secret.
 StatusOr<FoundAccess> FindAccess(const std::string& bucket);
 
+// Calls `close` within the callback's AroundClose.
+void RunClose(const std::function<void()>& close);
+
 }  // namespace starbit

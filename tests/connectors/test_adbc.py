@@ -30,7 +30,8 @@ def rows(link, sql, parameters=None):
 def test_values_come_back_as_they_were_bound(link):
     values = (
         None, True, -(2**63), 0.1, Decimal("-1.50"), "é'", b"\xff\0", uuid.uuid4(),
-        datetime.date(2024, 2, 29), datetime.time(1, 2, 3), datetime.datetime(2024, 1, 1, 1, 1, 1, 1),
+        datetime.date(2024, 2, 29), datetime.time(1, 2, 3),
+        datetime.datetime(2024, 1, 1, 1, 1, 1, 1),
         pyarrow.MonthDayNano([1, -2, 3000]),
     )  # fmt: skip
     assert rows(link, f"SELECT {', '.join('?' * len(values))}", values) == [values]
@@ -84,8 +85,10 @@ def test_transactions(link, tmp_path):
 def test_metadata(link):
     rows(
         link,
-        """CREATE TABLE shop (a INTEGER, b DECIMAL(5,2), PRIMARY KEY (b, a)); CREATE VIEW v AS FROM shop;
-        CREATE TABLE sale (x DECIMAL(5,2), y INTEGER CHECK (y > 0), FOREIGN KEY (x, y) REFERENCES shop)""",
+        """CREATE TABLE shop (a INTEGER, b DECIMAL(5,2), PRIMARY KEY (b, a));
+        CREATE VIEW v AS FROM shop;
+        CREATE TABLE sale (x DECIMAL(5,2), y INTEGER CHECK (y > 0),
+          FOREIGN KEY (x, y) REFERENCES shop)""",
     )
     assert link.adbc_get_info()["vendor_name"] == "Starbit"
     assert "VIEW" in link.adbc_get_table_types()

@@ -1,36 +1,45 @@
 """The basic, incremental and snapshot suites of dbt-tests-adapter, and its portable functions."""
 
 import pytest
-from dbt.tests.adapter.incremental import test_incremental_microbatch
-from dbt.tests.adapter.basic import expected_catalog, test_docs_generate
-from dbt.tests.adapter.basic import test_adapter_methods
-from dbt.tests.adapter.basic import test_base
-from dbt.tests.adapter.basic import test_empty
-from dbt.tests.adapter.basic import test_ephemeral
-from dbt.tests.adapter.basic import test_generic_tests
-from dbt.tests.adapter.basic import test_incremental
-from dbt.tests.adapter.basic import test_singular_tests
-from dbt.tests.adapter.basic import test_singular_tests_ephemeral
-from dbt.tests.adapter.basic import test_snapshot_check_cols
-from dbt.tests.adapter.basic import test_snapshot_timestamp
-from dbt.tests.adapter.basic import test_table_materialization
-from dbt.tests.adapter.basic import test_validate_connection
-from dbt.tests.adapter.incremental import test_incremental_merge_exclude_columns
-from dbt.tests.adapter.incremental import test_incremental_on_schema_change
-from dbt.tests.adapter.incremental import test_incremental_predicates
-from dbt.tests.adapter.incremental import test_incremental_unique_id
-from dbt.tests.adapter.simple_snapshot import test_snapshot
-from dbt.tests.adapter.simple_snapshot import test_various_configs
-from dbt.tests.adapter.simple_snapshot import new_record_check_mode
-from dbt.tests.adapter.simple_snapshot import new_record_dbt_valid_to_current
-from dbt.tests.adapter.simple_snapshot import new_record_timestamp_mode
-from dbt.tests.adapter.simple_snapshot import test_ephemeral_snapshot_hard_deletes
-from dbt.tests.adapter.utils import test_dateadd
-from dbt.tests.adapter.utils import test_datediff
-from dbt.tests.adapter.utils import test_date_spine
-from dbt.tests.adapter.utils import test_last_day
-from dbt.tests.adapter.utils import test_hash
-from dbt.tests.adapter.utils import test_safe_cast
+from dbt.tests.adapter.basic import (
+    expected_catalog,
+    test_adapter_methods,
+    test_base,
+    test_docs_generate,
+    test_empty,
+    test_ephemeral,
+    test_generic_tests,
+    test_incremental,
+    test_singular_tests,
+    test_singular_tests_ephemeral,
+    test_snapshot_check_cols,
+    test_snapshot_timestamp,
+    test_table_materialization,
+    test_validate_connection,
+)
+from dbt.tests.adapter.incremental import (
+    test_incremental_merge_exclude_columns,
+    test_incremental_microbatch,
+    test_incremental_on_schema_change,
+    test_incremental_predicates,
+    test_incremental_unique_id,
+)
+from dbt.tests.adapter.simple_snapshot import (
+    new_record_check_mode,
+    new_record_dbt_valid_to_current,
+    new_record_timestamp_mode,
+    test_ephemeral_snapshot_hard_deletes,
+    test_snapshot,
+    test_various_configs,
+)
+from dbt.tests.adapter.utils import (
+    test_date_spine,
+    test_dateadd,
+    test_datediff,
+    test_hash,
+    test_last_day,
+    test_safe_cast,
+)
 
 
 class TestAdapterMethod(test_adapter_methods.BaseAdapterMethod):

@@ -5,8 +5,10 @@ import pytest
 import starbit
 
 VALUES = [
-    "1::TINYINT", "1::INTEGER", "1::UBIGINT", "true", "1.5::FLOAT", "1.5::DOUBLE", "1.25::DECIMAL(9,2)",
-    "sum(1) OVER ()", "'a'", "DATE '2024-02-29'", "TIMESTAMP '2024-01-01 01:02:03'", "TIME '01:02:03'",
+    "1::TINYINT", "1::INTEGER", "1::UBIGINT", "true", "1.5::FLOAT", "1.5::DOUBLE",
+    "19.99::DECIMAL(9,2)",
+    "sum(1) OVER ()", "'a'", "DATE '2024-02-29'", "TIMESTAMP '2024-01-01 01:02:03'",
+    "TIME '01:02:03'",
     "INTERVAL '1 month 2 days 3 seconds'", "'00000000-0000-0000-0000-000000000001'::UUID",
 ]  # fmt: skip
 

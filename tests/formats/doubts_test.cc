@@ -33,6 +33,12 @@ TEST_F(DoubtsTest, QuotesEscapesAndComments) {
   EXPECT_EQ(Read("1, \"a, b\"\n", With({{"skip_spaces", "true"}})), "(1 'a, b')");
 }
 
+TEST_F(DoubtsTest, StrayQuotesSwallowNoRowsInSilence) {
+  EXPECT_THAT(Said("id\tname\n1\t\"a\n2\tb\n\n3\t12\"\n"), HasSubstr("--quote none"));
+  EXPECT_THAT(Read("1\t\"a\n2\tb\n3\t12\" pipe\n4\td\n", With({{"max_errors", "1"}})),
+              testing::AllOf(HasSubstr("--quote none"), testing::Not(HasSubstr("(4 'd')"))));
+}
+
 TEST_F(DoubtsTest, SpellingTakenFromAnotherColumnIsNamed) {
   EXPECT_THAT(Said("lat;price\n59.913;1,5\n"), HasSubstr("--decimal"));
   EXPECT_THAT(Said("a,b\n03/25/2024,03/04/2024\n"), HasSubstr("--date-order"));

@@ -1,6 +1,7 @@
 import uuid
 
 import pytest
+
 from driver.object_store import start_minio
 
 

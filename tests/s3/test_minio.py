@@ -14,11 +14,11 @@ import time
 import pyarrow.fs
 import pyarrow.parquet
 import pytest
-from driver.engines import ROOT
-from workloads.cluster_answers import die_in_next_task, start_cluster
 
 import starbit
 import starbit.dask
+from driver.engines import ROOT
+from workloads.cluster_answers import die_in_next_task, start_cluster
 
 PROGRAMS = ROOT / "build" / "release" / "bin"
 STAR = """
@@ -27,8 +27,14 @@ STAR = """
     CREATE JOIN INDEX by_city ON sale (shop.city) FROM sale JOIN shop ON shop_id = shop.id;
     INSERT INTO shop SELECT number, 'city ' || number % 3 FROM numbers(10);
 """
-SALES = "INSERT INTO sale SELECT number, number % 10, number * 2654435761 % 4294967291 * 1000003 FROM numbers({})"
-BY_CITY = "SELECT city, count(*), sum(noise) FROM sale JOIN shop ON shop_id = shop.id GROUP BY 1 ORDER BY 1"
+SALES = (
+    "INSERT INTO sale SELECT number, number % 10, number * 2654435761 % 4294967291 * 1000003 "
+    "FROM numbers({})"
+)
+BY_CITY = (
+    "SELECT city, count(*), sum(noise) FROM sale JOIN shop ON shop_id = shop.id "
+    "GROUP BY 1 ORDER BY 1"
+)
 
 # Prints the id of each batch once it is committed.
 WRITER = """

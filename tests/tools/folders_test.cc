@@ -43,6 +43,21 @@ TEST_F(FoldersTest, KeysOfFoldersAreColumns) {
   EXPECT_EQ(Csv("FROM read_csv('t', hive_partitioning = false) ORDER BY n"), "1\n2\n");
 }
 
+TEST_F(FoldersTest, AKeyThatLooksLikeNullIsText) {
+  Put("t/k=NA/a.csv", "n\n1\n");
+  Put("t/k=1/a.csv", "n\n2\n");
+  EXPECT_EQ(Csv("FROM 't' ORDER BY n"), "1,NA\n2,1\n");
+}
+
+TEST_F(FoldersTest, ImportUnitesPartsAndRefusesADeltaTable) {
+  Put("in/sale/part-0.csv", "id,v\n1,2\n");
+  Put("in/sale/part-1.csv", "v,id,w\n4,3,5\n");
+  Output({"import", "db", "in"});
+  EXPECT_EQ(Csv("SELECT id, v, w FROM sale ORDER BY id"), "1,2,\n3,4,5\n");
+  Put("in/sale/_delta_log/0.json", "{}");
+  EXPECT_THAT(Run({"import", "other", "in"}).err, HasSubstr("Delta table"));
+}
+
 TEST_F(FoldersTest, PartitionedExportLoadsBack) {
   const std::string rows =
       "SELECT * FROM (VALUES (1, '../a=b'), (2, NULL), (3, 'NULL'), (4, '../a=b')) t(n, k)";

@@ -39,9 +39,9 @@ def connect(
     This process plans, writes and finishes each query, so it needs the database too: at
     `local_path`, or else at `path`. `worker_paths` gives other paths by a worker's name or address.
     With `force`, a query is distributed even if it is too cheap to gain. Large joins, groupings
-    and windows are split by their keys; `shuffle` makes that all of them, or none. A subquery that is
-    expected to give over `max_broadcast_bytes` is computed by each worker. The last four arguments
-    are those of starbit.connect, for this process.
+    and windows are split by their keys; `shuffle` makes that all of them, or none. A subquery that
+    is expected to give over `max_broadcast_bytes` is computed by each worker. The last four
+    arguments are those of starbit.connect, for this process.
     """
     if not isinstance(client, Client) or client.asynchronous:
         raise _errors.ProgrammingError("client must be a distributed.Client, and not asynchronous")

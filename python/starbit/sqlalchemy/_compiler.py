@@ -6,15 +6,29 @@ from typing import Any
 from sqlalchemy import schema, types
 from sqlalchemy.sql import compiler, elements, expression
 
-
 SERIALS = {"SMALLINT": "SMALLSERIAL", "INTEGER": "SERIAL", "BIGINT": "BIGSERIAL"}
 
 
 class Preparer(compiler.IdentifierPreparer):
-    reserved_words = compiler.RESERVED_WORDS | set(
-        "anti asof by describe exists fetch glob lateral pivot positional qualify returning "
-        "semi tablesample unpivot window with".split()
-    )
+    reserved_words = compiler.RESERVED_WORDS | {
+        "anti",
+        "asof",
+        "by",
+        "describe",
+        "exists",
+        "fetch",
+        "glob",
+        "lateral",
+        "pivot",
+        "positional",
+        "qualify",
+        "returning",
+        "semi",
+        "tablesample",
+        "unpivot",
+        "window",
+        "with",
+    }
 
 
 class StatementCompiler(compiler.SQLCompiler):

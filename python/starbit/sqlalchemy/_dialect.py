@@ -99,8 +99,11 @@ class StarbitDialect(_reflection.Reflection):
         }
 
     def connect(
-        self, path: str | None, keep_open: bool = False, **options: Any
-    ) -> starbit.Connection:  # noqa: ANN401
+        self,
+        path: str | None,
+        keep_open: bool = False,
+        **options: Any,  # noqa: ANN401
+    ) -> starbit.Connection:
         if path is None:
             self._temporary = self._temporary or starbit.connect(**options)
             connection = self._temporary.duplicate()
@@ -113,7 +116,7 @@ class StarbitDialect(_reflection.Reflection):
         return connection
 
     def _get_server_version_info(self, connection: object) -> tuple[int, ...]:
-        return tuple(map(int, starbit.__version__.split(".")))
+        return tuple(int(part) for part in starbit.__version__.split(".") if part.isdigit())
 
     def is_disconnect(self, error: Exception, connection: object, cursor: object) -> bool:
         return (

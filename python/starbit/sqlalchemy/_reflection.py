@@ -75,7 +75,8 @@ def _keys(connection: Connection, place: tuple[str, str, str], kind: str) -> dic
     for name, column in _rows(
         connection,
         f"""SELECT constraint_name, column_name FROM information_schema.table_constraints
-        JOIN information_schema.key_column_usage USING (table_catalog, table_schema, table_name, constraint_name)
+        JOIN information_schema.key_column_usage
+          USING (table_catalog, table_schema, table_name, constraint_name)
         WHERE {AT_PLACE} AND constraint_type = ? ORDER BY 1, ordinal_position""",
         *place,
         kind,
@@ -118,7 +119,10 @@ class Reflection(default.DefaultDialect):
 
     @_cached
     def get_schema_names(self, connection: Connection, **options: object) -> list[str]:
-        sql = "SELECT schema_name FROM information_schema.schemata WHERE catalog_name <> 'temp' ORDER BY 1"
+        sql = (
+            "SELECT schema_name FROM information_schema.schemata "
+            "WHERE catalog_name <> 'temp' ORDER BY 1"
+        )
         return [
             name
             for (name,) in _rows(connection, sql)
@@ -229,7 +233,8 @@ class Reflection(default.DefaultDialect):
         self, connection: Connection, table_name: str, schema: str | None = None, **options: object
     ) -> list[Facts]:
         sql = f"""SELECT constraint_name, check_clause FROM information_schema.table_constraints
-            JOIN information_schema.check_constraints USING (constraint_catalog, constraint_schema, constraint_name)
+            JOIN information_schema.check_constraints
+              USING (constraint_catalog, constraint_schema, constraint_name)
             WHERE {AT_PLACE} AND constraint_type = 'CHECK' ORDER BY 1"""
         rows = _rows(connection, sql, *_place(connection, table_name, schema))
         return [{"name": name, "sqltext": condition} for name, condition in rows]
@@ -262,7 +267,10 @@ class Reflection(default.DefaultDialect):
         """SQLAlchemy has no form for join and aggregate indexes."""
         place = _place(connection, table_name, schema)
         unique = _keys(connection, place, "UNIQUE")
-        sql = "SELECT name, indexed_column FROM system.indexes WHERE schema_name = ? AND table_name = ? AND kind = 'bitmap'"
+        sql = (
+            "SELECT name, indexed_column FROM system.indexes "
+            "WHERE schema_name = ? AND table_name = ? AND kind = 'bitmap'"
+        )
         indexes = unique.copy()
         for name, column in _rows(connection, sql, _own_schema(place), place[2]):
             indexes.setdefault(name, []).append(_split_names(column)[-1])

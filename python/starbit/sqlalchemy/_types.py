@@ -117,11 +117,11 @@ def _named(name: str) -> Callable[..., str]:
 
 
 class TypeCompiler(compiler.GenericTypeCompiler):
-    def visit_NUMERIC(self, type_: types.Numeric, **options: Any) -> str:  # noqa: N802
+    def visit_NUMERIC(self, type_: types.Numeric, **options: object) -> str:  # noqa: N802
         """Without a precision, SQL's would round to three places."""
         if type_.precision is None:
             return "NUMERIC(38, 10)"
-        return super().visit_NUMERIC(type_, **options)
+        return str(super().visit_NUMERIC(type_, **options))
 
     visit_DECIMAL = visit_NUMERIC  # noqa: N815
 

@@ -35,11 +35,11 @@ def hold_tasks(client, workers, step, gate):
 
         replica = replica_of(dask_worker)
 
-        def run(job, number, *rest):
-            while number + 1 == step and not gate.exists():
+        def run(job, share, *rest):
+            while share.step + 1 == step and not gate.exists():
                 gate.with_name(f"{os.getpid()}.waiting").touch()
                 time.sleep(0.005)
-            return Replica.run(replica, job, number, *rest)
+            return Replica.run(replica, job, share, *rest)
 
         replica.run = run
 
@@ -80,6 +80,23 @@ def test_killed_worker_loses_no_row(client, sales, gate, background, step):
     wait_until(lambda: not before <= set(client.nthreads()))
     gate.touch()
     assert answer.result() == expected
+
+
+@pytest.mark.parametrize("step", [2, 3])
+def test_pieces_of_a_killed_worker_are_made_again(client, sales, gate, background, step):
+    """Steps 1 and 2 shuffle the two sides, and 3 joins them."""
+    sql = "SELECT COUNT(*), SUM(a.qty * b.shop_id) FROM sale a FULL JOIN sale b ON a.id = b.id * 3"
+    expected = starbit.connect(sales).execute(sql).fetchall()
+    hold_tasks(client, None, step, gate)
+    before = set(client.nthreads())
+    db = starbit.dask.connect(client, sales, force=True, shuffle=True)
+    answer = background(db, sql)
+    wait_until(lambda: waiting_processes(gate))
+    os.kill(waiting_processes(gate)[0], signal.SIGKILL)
+    wait_until(lambda: not before <= set(client.nthreads()))
+    gate.touch()
+    assert answer.result() == expected
+    assert {task.partition for task in db.last_run.tasks if task.step == 3} == {0, 1}
 
 
 def test_lost_broadcast_is_made_again(client, sales, gate, background):
@@ -290,7 +307,8 @@ def test_worker_lets_go_of_a_silent_coordinator(client, sales):
         finally:
             _replica.LEASE_SECONDS = usual
 
-    query = starbit.connect(sales)._open().split_script(COUNT, True, 0)
+    options = starbit._native.SplitOptions(True, 0, 0, False, 2**63)
+    query = starbit.connect(sales)._open().split_script(COUNT, options)
     job = _replica.Job("abandoned", query.commit(), str(sales), {})
     assert set(client.run(begin_with_short_lease, job).values()) == {None}
     wait_until(lambda: "abandoned" not in open_queries(client))

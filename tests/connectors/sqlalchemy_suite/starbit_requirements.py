@@ -36,7 +36,8 @@ LACKS = {
     "materialized views": "materialized_views materialized_views_reflect_pk",
     "referential actions": "foreign_key_constraint_option_reflection_ondelete "
     "foreign_key_constraint_option_reflection_onupdate "
-    "fk_constraint_option_reflection_ondelete_restrict fk_constraint_option_reflection_ondelete_noaction "
+    "fk_constraint_option_reflection_ondelete_restrict "
+    "fk_constraint_option_reflection_ondelete_noaction "
     "fk_constraint_option_reflection_onupdate_restrict",
     "keys that repeat a column": "repeated_column_foreign_keys repeated_remote_col_foreign_keys",
     "row ids": "dbapi_lastrowid",

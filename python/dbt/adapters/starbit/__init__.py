@@ -3,6 +3,7 @@
 import pathlib
 
 from dbt.adapters.base import AdapterPlugin
+
 from dbt.adapters.starbit.adapter import StarbitAdapter
 from dbt.adapters.starbit.connections import StarbitCredentials
 

@@ -3,11 +3,11 @@
 import dataclasses
 from typing import TYPE_CHECKING, ClassVar
 
-from dbt_common.contracts.constraints import ConstraintType
-
 from dbt.adapters.base import BaseRelation, Column, ConstraintSupport, available
 from dbt.adapters.contracts.relation import Policy
 from dbt.adapters.sql import SQLAdapter
+from dbt_common.contracts.constraints import ConstraintType
+
 from dbt.adapters.starbit.connections import StarbitConnectionManager
 
 if TYPE_CHECKING:

@@ -8,9 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dbt_common.exceptions import DbtDatabaseError
-
-import starbit
 from dbt.adapters.contracts.connection import (
     AdapterResponse,
     Connection,
@@ -19,6 +16,9 @@ from dbt.adapters.contracts.connection import (
 )
 from dbt.adapters.exceptions import FailedToConnectError
 from dbt.adapters.sql import SQLConnectionManager
+from dbt_common.exceptions import DbtDatabaseError
+
+import starbit
 
 BARE_COMMIT = re.compile(
     r"\s*(/\*((?!\*/).)*\*/)?\s*commit\s*;?\s*(/\*((?!\*/).)*\*/)?[\s;]*", re.DOTALL | re.IGNORECASE
@@ -94,7 +94,7 @@ class StarbitConnectionManager(SQLConnectionManager):
         super().cleanup_all()
         type(self)._kept = None
 
-    def add_query(self, sql: str, *arguments: Any, **options: Any) -> tuple[Connection, Any]:
+    def add_query(self, sql: str, *arguments: Any, **options: Any) -> Any:  # noqa: ANN401
         """dbt counts on what PostgreSQL does: a COMMIT outside a transaction is harmless, and a
         write goes on although a table that was read before has changed.
         """

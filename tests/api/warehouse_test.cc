@@ -22,8 +22,8 @@ TEST_F(WarehouseTest, ScalarsAndBatchesCarryTheTypes) {
       db.Execute("CREATE TABLE t (a TIME, b TIMESTAMPTZ, c UUID, d BLOB, e JSON, f INTERVAL)"),
       absl::OkStatus());
   const std::vector values = {Scalar::Time(90min),        Scalar::Instant(Scalar::Timestamp(1s)),
-                             Scalar::Uuid({0xF0, 0x01}), Scalar::Blob("\xFF"),
-                             Scalar::Json("[1]"),        Scalar::Interval(-1, 2, 3s)};
+                              Scalar::Uuid({0xF0, 0x01}), Scalar::Blob("\xFF"),
+                              Scalar::Json("[1]"),        Scalar::Interval(-1, 2, 3s)};
   ASSERT_EQ(db.Query("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?)", values).status(), absl::OkStatus());
   using Texts = std::array<std::string_view, 1>;
   const auto batch = Batch::Make({{"a", Texts{"1:30"}},

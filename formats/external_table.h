@@ -24,11 +24,11 @@ class ExternalTable {
 
   virtual ~ExternalTable() = default;
 
-  const std::vector<Field>& fields() const { return fields_; }
+  virtual const std::vector<Field>& fields() const = 0;
   // Those that it was opened with.
-  const LoadOptions& options() const { return options_; }
+  virtual const LoadOptions& options() const = 0;
   // What opening it had to assume.
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  virtual std::span<const std::string> warnings() const { return {}; }
 
   virtual double estimated_rows() const = 0;
   // Whether Read may use all threads, so that the pieces should be read one after another.
@@ -45,11 +45,6 @@ class ExternalTable {
   virtual Status Read(const Piece& piece, std::span<const size_t> positions,
                       std::span<const ColumnSchema> columns, ReadContext& context,
                       ConsumeRows consume) const = 0;
-
- protected:
-  std::vector<Field> fields_;
-  LoadOptions options_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace starbit

@@ -27,7 +27,8 @@ Status TakeDefaultsFromPath(const std::string& path, TableSchema& table, ReadCon
 
 Status ReadFileForTable(const std::string& path, TableSchema table, ReadContext& context,
                         ConsumeRows consume) {
-  STARBIT_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path, context.work.cancellation));
+  STARBIT_ASSIGN_OR_RETURN(InputFile file,
+                           InputFile::Open(path, context.objects, context.work.cancellation));
   STARBIT_RETURN_IF_ERROR(TakeDefaultsFromPath(file.name(), table, context));
   if (!IsParquet(file, context.options)) return ReadTextForTable(file, table, context, consume);
 

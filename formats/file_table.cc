@@ -44,7 +44,8 @@ StatusOr<FileTable> FileTable::Open(const std::vector<std::string>& paths, ReadC
   FileTable table;
   table.options_ = context.options;
   for (const std::string& path : paths) {
-    STARBIT_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path, context.work.cancellation));
+    STARBIT_ASSIGN_OR_RETURN(InputFile file,
+                             InputFile::Open(path, context.objects, context.work.cancellation));
     STARBIT_RETURN_IF_ERROR(file.Store(context.work.cancellation));
     STARBIT_RETURN_IF_ERROR(table.Add(std::move(file), context));
     if (table.fields_.size() > kMaxFileColumns) return WithContext(TooManyColumns(), path);

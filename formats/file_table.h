@@ -28,6 +28,9 @@ class FileTable final : public ExternalTable {
     for (size_t i = 0; i < fields_.size(); ++i) fields_[i].type = table.columns[i].type;
   }
 
+  const std::vector<Field>& fields() const override { return fields_; }
+  const LoadOptions& options() const override { return options_; }
+  std::span<const std::string> warnings() const override { return warnings_; }
   double estimated_rows() const override;
   // Where a record of text starts depends on all before it, so its reader shares out the parsing.
   bool reads_in_parallel() const override;
@@ -72,6 +75,9 @@ class FileTable final : public ExternalTable {
   void ChooseTypes(ReadContext& context);
   std::vector<Spelling> ChooseSpellings() const;
 
+  std::vector<Field> fields_;
+  LoadOptions options_;
+  std::vector<std::string> warnings_;
   std::vector<Source> sources_;
   std::map<std::string, size_t> parquet_schemas_;  // The first source with each.
   std::vector<ColumnSurvey> surveys_;              // For each field, of the text files.

@@ -7,6 +7,7 @@
 
 #include "base/vector.h"
 #include "base/work_context.h"
+#include "formats/input/objects.h"
 #include "starbit/load.h"
 
 namespace starbit {
@@ -49,6 +50,7 @@ class ReadContext {
   const LoadOptions& options;
   const WorkContext& work;
   LoadProgress progress;
+  ObjectInputs objects;
   bool is_for_query = false;  // Rather than a load.
   RejectSink reject_sink;     // Without one, the first few bad rows become warnings.
 

@@ -27,9 +27,9 @@ Status LostRace(const std::string& path) {
 
 bool IsLostRace(const Status& status) { return status.GetPayload(kLostRacePayload).has_value(); }
 
-Status OutcomeUnknown(const Status& cause) {
-  return absl::UnknownError(StrCat("the outcome of the commit is unknown: ", MessageOf(cause),
-                                   "; open the database again to see it"));
+Status OutcomeUnknown(const Status& cause, std::string_view advice) {
+  return absl::UnknownError(
+      StrCat("the outcome of the commit is unknown: ", MessageOf(cause), "; ", advice));
 }
 
 }  // namespace starbit

@@ -49,6 +49,9 @@ class CommitLog {
   // not have happened. After any other error nothing has changed.
   virtual Status Commit(const Manifest& current, Manifest next) = 0;
 
+  // Whether Pin and Commit stay sound after an Unknown, as they are beside any other writer.
+  virtual bool outlasts_unknown_outcomes() const { return false; }
+
   // Whether `newest` is sure to survive a power cut. Its writer may have died or met a failed sync.
   virtual bool IsDurable(const Manifest& newest) = 0;
   // Tries to make the newest version durable without a commit.
@@ -77,6 +80,7 @@ bool IsLockTimeout(const Status& status);
 Status LostRace(const std::string& path);
 bool IsLostRace(const Status& status);
 
-Status OutcomeUnknown(const Status& cause);
+Status OutcomeUnknown(const Status& cause,
+                      std::string_view advice = "open the database again to see it");
 
 }  // namespace starbit

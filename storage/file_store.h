@@ -43,6 +43,8 @@ class FileStore {
   virtual bool is_remote() const { return false; }
   // A hint that these will be read soon.
   virtual void ReadAhead(std::span<const FileRange> /*ranges*/) {}
+  // Makes the next reads of a file go to the store itself. False if they do in any case.
+  virtual bool DropCachedCopy(const FileRef& /*file*/) { return false; }
   // The same store, for reads that must show what it really holds.
   virtual FileStore& PastCache() { return *this; }
 };

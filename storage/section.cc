@@ -10,6 +10,16 @@ constexpr size_t kMaxReadBytes = size_t{256} << 10;
 // Blocks on their way into the cache are outside its bound, so they come this much at a time.
 constexpr size_t kBatchBytes = size_t{1} << 20;
 
+// A cache keeps whatever it was given, so bytes that fail `verify` are read once more without it.
+Status ReadVerified(FileStore& store, const FileRef& ref, ReadableFile& file,
+                    std::span<const ReadRequest> reads, absl::FunctionRef<Status()> verify) {
+  STARBIT_RETURN_IF_ERROR(file.ReadAt(reads));
+  Status status = verify();
+  if (status.ok() || !store.DropCachedCopy(ref)) return status;
+  STARBIT_RETURN_IF_ERROR(file.ReadAt(reads));
+  return verify();
+}
+
 }  // namespace
 
 BlockRef SectionData::AddBlock(std::string_view raw, Codec codec) {
@@ -106,19 +116,25 @@ StatusOr<std::vector<BlockData>> Section::Read(std::span<const Request> requests
     next += block.stored_bytes;
   }
   STARBIT_ASSIGN_OR_RETURN(const auto file, OpenListedFile(*first.store_, first.file_));
-  STARBIT_RETURN_IF_ERROR(file->ReadAt(reads));
+  const auto fault_of = [&](size_t i, std::string_view cause) {
+    const uint64_t offset = requests[i].section->offset_ + requests[i].block.offset;
+    return first.Damaged(StrCat(cause, " the block at byte ", offset));
+  };
+  const auto verify = [&] {
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      if (Checksum(blocks[i].bytes) != requests[i].block.checksum)
+        return fault_of(i, "checksum mismatch in");
+    }
+    return OkStatus();
+  };
+  STARBIT_RETURN_IF_ERROR(ReadVerified(*first.store_, first.file_, *file, reads, verify));
 
   for (size_t i = 0; i < blocks.size(); ++i) {
-    const auto& [section, block] = requests[i];
-    const uint64_t offset = section->offset_ + block.offset;
-    if (Checksum(blocks[i].bytes) != block.checksum) {
-      return first.Damaged(StrCat("checksum mismatch in the block at byte ", offset));
-    }
+    const BlockRef& block = requests[i].block;
     if (block.codec == Codec::Kind::kNone) continue;
     const Buffer raw(block.raw_bytes);
-    if (!Decompress(block, blocks[i].bytes, raw.as<char>())) {
-      return first.Damaged(StrCat("cannot decompress the block at byte ", offset));
-    }
+    if (!Decompress(block, blocks[i].bytes, raw.as<char>()))
+      return fault_of(i, "cannot decompress");
     blocks[i] = {raw, {raw.as<char>(), block.raw_bytes}};
   }
   return blocks;
@@ -154,10 +170,13 @@ StatusOr<SectionFile> SectionFile::Open(FileStore& store, const FileRef& ref) {
     return Damaged(path, "it has ", size, " bytes instead of ", ref.bytes);
   }
   std::string footer(ref.footer_bytes, '\0');
-  STARBIT_RETURN_IF_ERROR(file->ReadAt(std::array{ReadRequest{size - footer.size(), footer}}));
-  if (Checksum(footer) != ref.footer_checksum) {
-    return Damaged(path, "checksum mismatch in the footer");
-  }
+  const auto verify = [&] {
+    return Checksum(footer) == ref.footer_checksum
+               ? OkStatus()
+               : Damaged(path, "checksum mismatch in the footer");
+  };
+  const std::array reads = {ReadRequest{size - footer.size(), footer}};
+  STARBIT_RETURN_IF_ERROR(ReadVerified(store, ref, *file, reads, verify));
   SectionFile result;
   result.path_ = path;
   result.inline_bytes_ = ref.is_inline() ? size : 0;

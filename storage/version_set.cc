@@ -43,10 +43,7 @@ Status VersionSet::CheckWritable() const {
   STARBIT_RETURN_IF_ERROR(directory_->origin.Check("the transaction"));
   if (!outcome_unknown_) return log_->CheckWritable();
   return FailedPrecondition("the database ", directory_->path,
-                            directory_->bucket != nullptr
-                                ? " takes no writes after a commit of unknown outcome"
-                                : " takes no writes after a failed sync",
-                            Remedy("open it again"));
+                            " takes no writes after a failed sync", Remedy("open it again"));
 }
 
 Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& files) {
@@ -64,7 +61,7 @@ Status VersionSet::Commit(const Manifest& current, Manifest next, NewFiles& file
   STARBIT_RETURN_IF_ERROR(files.Sync());
   if (adds_names) STARBIT_RETURN_IF_ERROR(directory_->files->SyncNames());
   Status status = log_->Commit(current, std::move(next));
-  if (absl::IsUnknown(status)) outcome_unknown_ = true;
+  if (absl::IsUnknown(status) && !log_->outlasts_unknown_outcomes()) outcome_unknown_ = true;
   return status;
 }
 

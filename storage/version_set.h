@@ -2,8 +2,9 @@
 
 // A commit first makes its new files durable, then their names, and only then appends to the commit
 // log, which is the one commit point. A crash before that leaves files that no version lists, for a
-// later writer to collect. If it is unknown whether the append lasted, nothing more is written or
-// removed until the database is opened again: either version may be the one that survives.
+// later writer to collect. If it is unknown whether an append to a local log lasted, nothing more
+// is written or removed until the database is opened again: either version may be the one that
+// survives.
 
 #include <atomic>
 #include <chrono>
@@ -36,11 +37,10 @@ class VersionSet {
   // needs in order to finish.
   StatusOr<Hold> LockForMaintenance(TableId table, const Cancellation& cancellation);
 
-  // An error if this database is read-only, or a commit's outcome is unknown.
+  // An error if this database is read-only, or takes no writes since an unknown outcome.
   Status CheckWritable() const;
 
-  // Syncs `files` and commits as CommitLog does. After an error nothing has changed, unless
-  // CheckWritable now fails.
+  // Syncs `files` and commits as CommitLog does.
   Status Commit(const Manifest& current, Manifest next, NewFiles& files);
 
   // As in CommitLog, but they do nothing unless the database is writable.

@@ -90,6 +90,12 @@ class FakeObjectStore final : public ObjectClient {
     Answer({.kind = Kind::kPut, .key = key, .body = bytes});
   }
 
+  void FlipBit(const std::string& key, double share_before) {
+    const std::lock_guard lock(mutex_);
+    std::string& bytes = objects_.at(key).bytes;
+    bytes[static_cast<size_t>(share_before * static_cast<double>(bytes.size() - 1))] ^= 1;
+  }
+
   void Remove(const std::string& key) {
     const std::lock_guard lock(mutex_);
     objects_.erase(key);

@@ -5,6 +5,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "starbit/object_storage.h"
 #include "tools/advise/advise_command.h"
 #include "tools/commands.h"
 #include "tools/folder_tables.h"
@@ -84,6 +85,10 @@ absl::Status ImportAll(Connection& connection, const ImportCommand& command) {
 }  // namespace
 
 absl::Status ImportCommand::Run() const {
+  if (IsUrl(folder)) {
+    return absl::InvalidArgumentError(
+        "import takes only a local folder; `starbit load` reads a table's files from a URL");
+  }
   STARBIT_TRY(WithDatabaseToLoad(
       *this, [&](Connection& connection) { return ImportAll(connection, *this); }));
   return AdviseCommand{.database = database, .apply = apply}.Run();

@@ -18,6 +18,8 @@ class ArrowTable final : public ExternalTable {
                                                           bool keeps_zones,
                                                           const Cancellation& cancellation);
 
+  const std::vector<Field>& fields() const override { return fields_; }
+  const LoadOptions& options() const override { return options_; }
   double estimated_rows() const override;
   size_t source_count() const override { return batches_.size(); }
   StatusOr<std::vector<Piece>> PiecesOf(size_t batch, std::span<const size_t> positions,
@@ -30,6 +32,8 @@ class ArrowTable final : public ExternalTable {
  private:
   explicit ArrowTable(ArrowStreamReader reader) : reader_(std::move(reader)) {}
 
+  std::vector<Field> fields_;
+  LoadOptions options_;
   ArrowStreamReader reader_;
   std::vector<Owned<ArrowArray>> batches_;
 };

@@ -13,7 +13,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "formats/input/input_file.h"
-#include "formats/input/objects.h"
+#include "starbit/object_storage.h"
 
 namespace starbit {
 namespace {
@@ -77,13 +77,14 @@ Status DeltaTableError(std::string_view folder) {
                          Remedy("export it as Parquet, or name its files by a glob"));
 }
 
-StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths) {
+StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& paths,
+                                               ObjectInputs& objects) {
   if (paths.empty()) return InvalidArgument("no file is named");
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (path.find('\0') != std::string::npos) return InvalidArgument("a path cannot hold NUL");
     if (IsUrl(path)) {
-      STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> urls, ExpandUrl(path));
+      STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> urls, objects.Expand(path));
       files.insert(files.end(), urls.begin(), urls.end());
       continue;
     }

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <utility>
 
-#include "formats/input/objects.h"
+#include "starbit/object_storage.h"
 
 namespace starbit {
 namespace {
@@ -103,12 +103,13 @@ class InputFile::Source final : public ByteSource {
   bool ended_ = false;
 };
 
-StatusOr<InputFile> InputFile::Open(const std::string& path, const Cancellation& cancellation) {
+StatusOr<InputFile> InputFile::Open(const std::string& path, ObjectInputs& objects,
+                                    const Cancellation& cancellation) {
   InputFile input;
   input.name_ = path == kStandardInput ? "standard input" : path;
   if (IsUrl(path)) {
     const CancellationScope scope(cancellation);
-    STARBIT_RETURN_IF_ERROR(input.Download(path));
+    STARBIT_RETURN_IF_ERROR(input.Download(objects));
     return input;
   }
   STARBIT_ASSIGN_OR_RETURN(input.descriptor_, Descriptor::Open(path));
@@ -126,10 +127,10 @@ StatusOr<InputFile> InputFile::Open(const std::string& path, const Cancellation&
 
 uint64_t InputFile::PipesOpened() { return pipes_opened; }
 
-Status InputFile::Download(const std::string& url) {
-  STARBIT_ASSIGN_OR_RETURN(ObjectReader object, ObjectReader::Open(url));
+Status InputFile::Download(ObjectInputs& objects) {
+  objects.Open(name_);
   return StoreCopy([&](std::string& piece) -> Status {
-    STARBIT_ASSIGN_OR_RETURN(piece, object.Next());
+    STARBIT_ASSIGN_OR_RETURN(piece, objects.Next());
     if (magic_.empty()) magic_ = piece.substr(0, kMagicBytes);
     return OkStatus();
   });

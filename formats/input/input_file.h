@@ -9,6 +9,7 @@
 
 #include "base/cancellation.h"
 #include "formats/input/byte_source.h"
+#include "formats/input/objects.h"
 
 namespace starbit {
 
@@ -24,7 +25,9 @@ std::optional<uint64_t> TotalFileBytes(const std::vector<std::string>& paths);
 // descriptor for an ordinary file, so there can be any number of them.
 class InputFile {
  public:
-  static StatusOr<InputFile> Open(const std::string& path, const Cancellation& cancellation);
+  // Requires: a URL came from ExpandGlobs with these `objects`.
+  static StatusOr<InputFile> Open(const std::string& path, ObjectInputs& objects,
+                                  const Cancellation& cancellation);
 
   // By this process so far. A statement during which it has grown cannot safely run again.
   static uint64_t PipesOpened();
@@ -48,7 +51,7 @@ class InputFile {
   class Descriptor;
   class Source;
 
-  Status Download(const std::string& url);
+  Status Download(ObjectInputs& objects);
   // Stores what `read` gives, up to its first empty piece.
   Status StoreCopy(absl::FunctionRef<Status(std::string& piece)> read);
 

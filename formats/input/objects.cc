@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 
 #include "formats/input/globs.h"
+#include "storage/object/bucket.h"
 
 namespace starbit {
 namespace {
@@ -28,19 +29,22 @@ bool MatchesGlob(Names pattern, Names names) {
 
 }  // namespace
 
-StatusOr<std::vector<std::string>> ExpandUrl(const std::string& url) {
+StatusOr<std::vector<std::string>> ObjectInputs::Expand(const std::string& url) {
   STARBIT_ASSIGN_OR_RETURN(const ObjectUrl parsed, ObjectUrl::OfFile(url));
   const std::string& key = parsed.key;
-  Bucket bucket({.bucket = parsed.bucket});
-  STARBIT_ASSIGN_OR_RETURN(const Bucket::Listing first, bucket.List(key, 1));
-  if (!first.objects.empty() && first.objects[0].key == key && !key.ends_with('/'))
+  std::shared_ptr<Bucket>& bucket = buckets_[parsed.bucket];
+  if (bucket == nullptr) bucket = std::make_shared<Bucket>(ObjectUrl{.bucket = parsed.bucket});
+  STARBIT_ASSIGN_OR_RETURN(const Bucket::Listing first, bucket->List(key, 1));
+  if (!first.objects.empty() && first.objects[0].key == key && !key.ends_with('/')) {
+    inputs_.push_back({url, bucket, first.objects[0]});
     return std::vector{url};
+  }
 
   const size_t glob = key.find_first_of("*?[");
   const std::string start = glob != std::string::npos           ? key.substr(0, glob)
                             : key.empty() || key.ends_with('/') ? key
                                                                 : key + "/";
-  STARBIT_ASSIGN_OR_RETURN(const Bucket::Listing listing, bucket.List(start));
+  STARBIT_ASSIGN_OR_RETURN(const Bucket::Listing listing, bucket->List(start));
   const std::vector<std::string> pattern = absl::StrSplit(key, '/');
   std::vector<std::string> urls;
   for (const ObjectInfo& object : listing.objects) {
@@ -50,40 +54,52 @@ StatusOr<std::vector<std::string>> ExpandUrl(const std::string& url) {
     const bool is_wanted = glob != std::string::npos ? MatchesGlob(pattern, names)
                                                      : below.find("/.") == std::string::npos &&
                                                            below.find("/_") == std::string::npos;
-    if (is_wanted && !object.key.ends_with('/')) urls.push_back(bucket.url().Below(object.key));
+    if (!is_wanted || object.key.ends_with('/')) continue;
+    inputs_.push_back({urls.emplace_back(bucket->url().Below(object.key)), bucket, object});
   }
   if (urls.empty()) return absl::NotFoundError(StrCat("no file matches ", url));
   return urls;
 }
 
-StatusOr<ObjectReader> ObjectReader::Open(const std::string& url) {
-  STARBIT_ASSIGN_OR_RETURN(const ObjectUrl parsed, ObjectUrl::OfFile(url));
-  ObjectReader reader;
-  reader.bucket_ = std::make_unique<Bucket>(ObjectUrl{.bucket = parsed.bucket});
-  STARBIT_ASSIGN_OR_RETURN(Bucket::Listing listing, reader.bucket_->List(parsed.key, 1));
-  if (listing.objects.empty() || listing.objects[0].key != parsed.key)
-    return absl::NotFoundError(StrCat("cannot open ", url, ": there is no such object"));
-  reader.object_ = std::move(listing.objects[0]);
-  return reader;
+void ObjectInputs::Open(const std::string& url) {
+  do {
+    STARBIT_ASSERT(opened_ < inputs_.size());
+  } while (inputs_[opened_++].url != url);
 }
 
-StatusOr<std::string> ObjectReader::Next() {
+StatusOr<std::string> ObjectInputs::Next() {
+  Input& input = inputs_[opened_ - 1];
+  if (input.unread.empty() && input.requested_bytes < input.object.bytes)
+    STARBIT_RETURN_IF_ERROR(Fetch());
+  return std::exchange(input.unread, {});
+}
+
+Status ObjectInputs::Fetch() {
   constexpr uint64_t kRangeBytes = uint64_t{2} << 20;
-  constexpr size_t kRangesAtOnce = 8;
+  constexpr uint64_t kBytesAtOnce = uint64_t{16} << 20;
+  constexpr size_t kRangesAtOnce = 32;
+  const std::span<Input> waiting = std::span(inputs_).subspan(opened_ - 1);
   std::vector<Bucket::Range> ranges;
-  while (position_ < object_.bytes && ranges.size() < kRangesAtOnce) {
-    ranges.push_back({object_.key, position_, std::min(kRangeBytes, object_.bytes - position_)});
-    position_ += ranges.back().bytes;
+  std::vector<Input*> owners;
+  uint64_t total = 0;
+  const auto has_room = [&] { return total < kBytesAtOnce && ranges.size() < kRangesAtOnce; };
+  for (Input& input : waiting) {
+    if (!has_room() || input.bucket != waiting[0].bucket) break;
+    while (has_room() && input.requested_bytes < input.object.bytes) {
+      const uint64_t bytes = std::min(kRangeBytes, input.object.bytes - input.requested_bytes);
+      ranges.push_back({input.object.key, input.requested_bytes, bytes});
+      owners.push_back(&input);
+      input.requested_bytes += bytes;
+      total += bytes;
+    }
   }
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<ObjectResponse> responses, bucket_->Get(ranges));
-  std::string bytes;
+  STARBIT_ASSIGN_OR_RETURN(const auto responses, waiting[0].bucket->Get(ranges));
   for (size_t i = 0; i < ranges.size(); ++i) {
-    if (responses[i].tag != object_.tag || responses[i].body.size() != ranges[i].bytes)
-      return FailedPrecondition(bucket_->url().Below(object_.key),
-                                " has changed while it was read");
-    bytes += responses[i].body;
+    if (responses[i].tag != owners[i]->object.tag || responses[i].body.size() != ranges[i].bytes)
+      return FailedPrecondition(owners[i]->url, " has changed while it was read");
+    owners[i]->unread += responses[i].body;
   }
-  return bytes;
+  return OkStatus();
 }
 
 }  // namespace starbit

@@ -79,7 +79,7 @@ class ParquetRows {
   Status Read(size_t group, ConsumeRows consume) {
     const std::span<const int64_t> group_rows = file_.group_rows();
     rows_read_ = std::accumulate(group_rows.begin(),
-                                 group_rows.begin() + static_cast<ptrdiff_t>(group), uint64_t{0});
+                                 group_rows.begin() + static_cast<ptrdiff_t>(group), int64_t{0});
     if (fields_.empty()) return ReadDefaults(group_rows[group], consume);
     if (fields_.back() >= file_.field_count()) return FailedPrecondition(name(), " has changed");
     STARBIT_ASSIGN_OR_RETURN(ArrowStreamReader reader, OpenGroup(group));

@@ -33,7 +33,9 @@ StatusOr<FileTable> OpenForQuery(const BindContext& context, const BoundFiles& f
   const WorkContext unlimited;
   ReadContext reading(options, context.session.work != nullptr ? *context.session.work : unlimited);
   reading.is_for_query = true;
-  STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandGlobs(files.paths));
+  const CancellationScope scope(reading.work.cancellation);
+  STARBIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths,
+                           ExpandGlobs(files.paths, reading.objects));
   STARBIT_ASSIGN_OR_RETURN(FileTable table, FileTable::Open(paths, reading));
   if (options.types.empty()) return table;
   STARBIT_ASSIGN_OR_RETURN(

@@ -123,7 +123,7 @@ class MergeBinder {
 
   ExprPtr TestOf(Action::Rows rows) const {
     if (rows == Action::Rows::kOnlyInTarget) return lacks_source_;
-    const ExprPtr lacks_target = MakeIsNull(locator_);
+    ExprPtr lacks_target = MakeIsNull(locator_);
     if (rows == Action::Rows::kOnlyInSource) return lacks_target;
     return MakeNot(lacks_source_ == nullptr ? lacks_target : MakeOr({lacks_target, lacks_source_}));
   }

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "query/bind/bind_context.h"
@@ -32,7 +33,7 @@ struct Clause {
 class ExprBinder {
  public:
   ExprBinder(BindContext& context, Scope& scope, Clause clause)
-      : context_(context), scope_(scope), clause_(clause) {}
+      : context_(context), scope_(scope), clause_(std::move(clause)) {}
 
   StatusOr<ExprPtr> Bind(const ast::Expr& expr);
   StatusOr<ExprPtr> BindAs(const ast::Expr& expr, Type type);

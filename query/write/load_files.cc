@@ -75,7 +75,7 @@ class FileLoad {
       STARBIT_RETURN_IF_ERROR(NoteBatch(table->id));
       if (summary_.repeated_batch) return std::move(summary_);
     }
-    STARBIT_ASSIGN_OR_RETURN(paths_, ExpandGlobs(patterns));
+    STARBIT_ASSIGN_OR_RETURN(paths_, ExpandGlobs(patterns, context_.objects));
     STARBIT_RETURN_IF_ERROR(OpenRejects());
     context_.progress.bytes_total = TotalFileBytes(paths_);
     STARBIT_RETURN_IF_ERROR(table != nullptr ? LoadInto(*table) : CreateAndLoad(place));

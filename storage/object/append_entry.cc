@@ -56,18 +56,19 @@ StatusOr<LogStatePtr> AppendEntry(Bucket& bucket, const LogState& parent, Manife
   const bool is_checkpoint = IsCheckpointDue(parent);
   const std::string edit = EncodeEdit(is_checkpoint ? Manifest() : *parent.manifest, next);
   const uint64_t number = parent.header.number + 1;
+  const EntryHeader header = {.number = number,
+                              .nonce = NewRandomId(),
+                              .parent_nonce = parent.header.nonce,
+                              .checkpoint = is_checkpoint ? number : parent.header.checkpoint,
+                              .version = next.version,
+                              .first_entry = floors.first_entry,
+                              .first_version = floors.first_version};
   const auto state = std::make_shared<LogState>(
-      LogState{.header = {.number = number,
-                          .nonce = NewRandomId(),
-                          .parent_nonce = parent.header.nonce,
-                          .checkpoint = is_checkpoint ? number : parent.header.checkpoint,
-                          .version = next.version,
-                          .first_entry = floors.first_entry,
-                          .first_version = floors.first_version},
+      LogState{.header = header,
                .manifest = std::make_shared<const Manifest>(std::move(next)),
                .checkpoint_bytes = is_checkpoint ? edit.size() : parent.checkpoint_bytes,
                .bytes_since = is_checkpoint ? 0 : parent.bytes_since + edit.size()});
-  const std::string bytes = EncodeEntry(state->header, edit);
+  const std::string bytes = EncodeEntry(header, edit);
 
   Status refusal;
   bool is_committed = false;
@@ -80,7 +81,10 @@ StatusOr<LogStatePtr> AppendEntry(Bucket& bucket, const LogState& parent, Manife
     }
     return OkStatus();
   });
-  if (!settled.ok()) return OutcomeUnknown(settled);
+  if (!settled.ok()) {
+    bucket.NoteOutdated();
+    return OutcomeUnknown(settled, "look for its effect before you repeat it");
+  }
   STARBIT_RETURN_IF_ERROR(refusal);
   return is_committed ? LogStatePtr(state) : nullptr;
 }

@@ -156,6 +156,14 @@ StatusOr<ObjectResponse> Bucket::Run(const ObjectRequest& request) {
   return std::move(responses[0]);
 }
 
+StatusOr<bool> Bucket::IsObject() {
+  if (url_.key.empty()) return false;
+  const std::string key = url_.key.substr(0, url_.key.size() - 1);
+  STARBIT_ASSIGN_OR_RETURN(const ObjectResponse page,
+                           Run({.kind = Kind::kList, .key = key, .count = 1}));
+  return !page.objects.empty() && page.objects[0].key == key;
+}
+
 StatusOr<std::vector<ObjectResponse>> Bucket::Get(std::span<const Range> ranges) {
   std::vector<ObjectRequest> requests;
   for (const Range& range : ranges)

@@ -49,6 +49,12 @@ class Bucket {
 
   const ObjectUrl& url() const { return url_; }
 
+  // Says that what was read before now may no longer stand in for asking the store.
+  void NoteOutdated() { outdated_at_ = std::chrono::steady_clock::now(); }
+  std::chrono::steady_clock::time_point outdated_at() const { return outdated_at_; }
+
+  // Whether the URL itself, without its last slash, names an object.
+  StatusOr<bool> IsObject();
   // NotFound if one is missing. A range is cut at the end of its object.
   StatusOr<std::vector<ObjectResponse>> Get(std::span<const Range> ranges);
   StatusOr<ObjectResponse> Get(const std::string& name);
@@ -75,6 +81,7 @@ class Bucket {
 
   const ObjectUrl url_;
   std::atomic<bool> has_answered_ = false;
+  std::atomic<std::chrono::steady_clock::time_point> outdated_at_{};
   std::mutex mutex_;
   std::shared_ptr<const FoundAccess> access_;
 };

@@ -48,6 +48,11 @@ class CachedFiles final : public FileStore {
   bool is_remote() const override { return true; }
   FileStore& PastCache() override { return files_; }
 
+  bool DropCachedCopy(const FileRef& file) override {
+    DiskCache::File(cache_, KeyOf(file)).Clear();
+    return cache_.is_on();
+  }
+
   StatusOr<std::unique_ptr<ReadableFile>> Open(const FileRef& file) override {
     if (!cache_.is_on() || files_.IsUnsynced(file.name)) return files_.Open(file);
     return std::make_unique<Reader>(*this, file);

@@ -113,4 +113,6 @@ void DiskCache::File::Write(uint64_t first_page, std::string_view pages) {
     cache_.NoteWritten(stored.size());
 }
 
+void DiskCache::File::Clear() { std::ignore = ftruncate(fd_, 0); }
+
 }  // namespace starbit

@@ -32,6 +32,7 @@ class DiskCache {
     bool SeemsToHold(uint64_t page) const;
     // Requires: they are whole pages, but for the object's last.
     void Write(uint64_t first_page, std::string_view pages);
+    void Clear();
 
    private:
     DiskCache& cache_;

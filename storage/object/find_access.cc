@@ -2,9 +2,7 @@
 
 #include <simdjson.h>
 
-#include <array>
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -16,6 +14,7 @@
 #include <absl/strings/strip.h>
 #include <absl/time/time.h>
 
+#include "base/command.h"
 #include "base/fork.h"
 #include "starbit/object_storage.h"
 
@@ -28,10 +27,10 @@ constinit std::atomic<AroundClose> wrapper_of_close = nullptr;
 
 std::shared_ptr<const CredentialsCallback> NoCallback() { return nullptr; }
 
-std::string Variable(const char* name, std::string otherwise = "") {
+std::string Variable(const char* name, std::string_view otherwise = "") {
   const std::string value(
       absl::StripAsciiWhitespace(absl::NullSafeStringView(secure_getenv(name))));
-  return value.empty() ? std::move(otherwise) : value;
+  return value.empty() ? std::string(otherwise) : value;
 }
 
 // Adds the settings of one section of an INI file. Returns whether it has that section.
@@ -69,15 +68,8 @@ StatusOr<Profile> ReadProfile() {
 }
 
 StatusOr<Credentials> RunCredentialProcess(const std::string& command) {
-  // NOLINTNEXTLINE(cert-env33-c): the user's own profile names this command line.
-  FILE* process = popen(command.c_str(), "re");
-  if (process == nullptr) return FailedPrecondition("cannot start the credential_process");
-  std::string output;
-  std::array<char, 4096> piece{};
-  while (const size_t size = std::fread(piece.data(), 1, piece.size(), process))
-    output.append(piece.data(), size);
-  if (pclose(process) != 0) return FailedPrecondition("the credential_process has failed");
-
+  STARBIT_ASSIGN_OR_RETURN(const std::string output,
+                           OutputOfCommand(command, "the credential_process"));
   simdjson::dom::parser parser;
   const auto document = parser.parse(output);
   const auto text = [&](const char* name) {

@@ -35,6 +35,8 @@ class ObjectCommitLog final : public CommitLog {
                                 QuoteString(object.key), " and no log");
     }
     if (!may_create) return absl::NotFoundError(StrCat("there is no database at ", path_));
+    STARBIT_ASSIGN_OR_RETURN(const bool is_object, bucket_->IsObject());
+    if (is_object) return FailedPrecondition(path_, " is a file, not a Starbit database");
     STARBIT_RETURN_IF_ERROR(Probe());
     const Manifest empty{.database_id = NewRandomId(), .version = kFirstVersion};
     STARBIT_RETURN_IF_ERROR(AppendEntry(*bucket_, {}, empty, {}).status());
@@ -121,6 +123,7 @@ class ObjectCommitLog final : public CommitLog {
     }
   }
 
+  bool outlasts_unknown_outcomes() const override { return true; }
   bool IsDurable(const Manifest& /*newest*/) override { return true; }
   void Flush() override {}
 
@@ -177,7 +180,8 @@ class ObjectCommitLog final : public CommitLog {
   StatusOr<LogStatePtr> Load(milliseconds max_age) {
     {
       const std::lock_guard lock(mutex_);
-      if (newest_ != nullptr && Clock::now() - asked_ < max_age) return newest_;
+      if (newest_ != nullptr && Clock::now() - asked_ < max_age && asked_ > bucket_->outdated_at())
+        return newest_;
     }
     STARBIT_ASSIGN_OR_RETURN(const bool exists, Refresh());
     if (!exists) return DataLoss("the log of ", path_, " is missing");

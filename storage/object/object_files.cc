@@ -123,6 +123,7 @@ Status ObjectFiles::WhyMissing(std::span<const FileRange> ranges, const Status& 
   const std::vector<FileRef> live = newest->manifest->LiveFiles();
   for (const FileRange& range : ranges) {
     if (std::ranges::find(live, range.file->name, &FileRef::name) != live.end()) continue;
+    bucket_->NoteOutdated();
     return Error(absl::StatusCode::kAborted, "snapshot expired: ", PathOf(range.file->name),
                  " is no longer kept",
                  Remedy("run the statement again, or give the writers a longer retention"));

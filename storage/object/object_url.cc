@@ -36,10 +36,13 @@ Status SetOption(ObjectUrl& url, const std::string& name, const std::string& val
 }  // namespace
 
 bool IsUrl(std::string_view path) {
+  while (path.starts_with(' ')) path.remove_prefix(1);
   const std::string_view scheme = path.substr(0, path.find("://"));
-  const auto is_of_scheme = [](char c) { return absl::ascii_isalnum(c) || c == '+'; };
+  const auto is_of_scheme = [](char c) {
+    return absl::ascii_isalnum(c) || c == '+' || c == '-' || c == '.';
+  };
   // A library for paths may have made one slash of the two.
-  return path.starts_with("s3:/") || (scheme.size() < path.size() && !scheme.empty() &&
+  return path.starts_with("s3:/") || (scheme.size() < path.size() && absl::ascii_isalnum(path[0]) &&
                                       std::ranges::all_of(scheme, is_of_scheme));
 }
 
@@ -47,6 +50,7 @@ bool IsUrl(std::string_view path) {
 StatusOr<ObjectUrl> ObjectUrl::OfFile(std::string_view url) {
   constexpr std::string_view kScheme = "s3://";
   if (!absl::StartsWithIgnoreCase(ToAbsl(url), ToAbsl(kScheme))) {
+    if (url.starts_with(' ')) return InvalidArgument("the URL starts with a space");
     if (url.starts_with("s3:/")) {
       return InvalidArgument("s3:/ lacks a slash",
                              Remedy("give the URL as text, or write ./s3:/ for a local folder"));
@@ -74,6 +78,11 @@ StatusOr<ObjectUrl> ObjectUrl::OfDatabase(std::string_view url) {
   STARBIT_ASSIGN_OR_RETURN(ObjectUrl parsed, OfFile(halves.first));
   while (parsed.key.ends_with('/')) parsed.key.pop_back();
   if (!parsed.key.empty()) parsed.key += '/';
+  // Stores and proxies disagree on what these mean.
+  for (const char* folder : {"//", "/./", "/../"}) {
+    if (absl::StrContains("/" + parsed.key, folder))
+      return InvalidArgument("the prefix of a database cannot hold ", folder);
+  }
   for (const absl::string_view option : absl::StrSplit(halves.second, '&', absl::SkipEmpty())) {
     const std::pair<std::string, std::string> named =
         absl::StrSplit(option, absl::MaxSplits('=', 1));

@@ -65,6 +65,19 @@ TEST_F(ObjectStorageTest, TheDiskCacheSparesRequestsAndNoDamageToItShows) {
   EXPECT_LE(CachedBytes(), 200'000);
 }
 
+TEST_F(ObjectStorageTest, BytesThatCameDamagedDoNotOutlastTheDamage) {
+  Fill("s3://b/db");
+  const std::string answer = Rows("s3://b/db?disk_cache=0", kSum);
+  for (const double place : {0.5, 1.0}) {
+    std::filesystem::remove_all(cache);
+    store.FlipBit(store.Keys("db/data/")[0], place);
+    EXPECT_THAT(Rows("s3://b/db", kSum), testing::HasSubstr("checksum mismatch"));
+    store.FlipBit(store.Keys("db/data/")[0], place);
+    EXPECT_THAT(Database::Open("s3://b/db")->Check().value(), testing::IsEmpty());
+    EXPECT_EQ(Rows("s3://b/db", kSum), answer);
+  }
+}
+
 TEST_F(ObjectStorageTest, CheckSeesWhatTheCacheHides) {
   Fill("s3://b/db");
   Rows("s3://b/db", kSum);
@@ -134,9 +147,36 @@ TEST_F(ObjectStorageTest, ReadsFilesFoldersAndGlobs) {
   EXPECT_THAT(Rows(local, "COPY (SELECT 1) TO 's3://b/out.csv'"), testing::HasSubstr("local path"));
 }
 
+TEST_F(ObjectStorageTest, ManyFilesShareTheirKeysAndListing) {
+  constexpr int kFiles = 70;
+  for (int i = 0; i < kFiles; ++i) store.Put(StrCat("in/", i, ".csv"), StrCat("n\n", i, "\n"));
+  std::string large = "n\n";
+  while (large.size() < 5'000'002) large += StrCat(std::string(998, ' '), "1\n");
+  store.Put("in/5-large.csv", large);
+  int lookups = 0;
+  SetCredentialsCallback([&](std::string_view) {
+    ++lookups;
+    return Credentials{"a", "b"};
+  });
+  Connection db = Database::Open(store.home.PathOf("db"))->Connect();
+  EXPECT_EQ(db.Execute("CREATE TABLE t (n INTEGER); COPY t FROM 's3://b/in/*'"), OkStatus());
+  EXPECT_EQ(RowsText(db.Query("SELECT sum(n) FROM t")), "7415;");
+  SetCredentialsCallback(nullptr);
+  EXPECT_EQ(lookups, 1);
+  EXPECT_LT(store.requests, kFiles * 5 / 4);
+  EXPECT_EQ(
+      RowsText(db.Query("SELECT sum(n) FROM read_csv(['s3://b/in/9.csv', 's3://b/in/[89].csv'])")),
+      "26;");
+}
+
 TEST_F(ObjectStorageTest, ABadUrlNamesItsFaultAndMakesNothing) {
   store.Put("taken/notes.txt", "mine");
   for (const auto& [url, cause] : {std::pair{"gs://b/db", "gs:// is not supported"},
+                                   {"my-fs.2://b/db", "my-fs.2:// is not supported"},
+                                   {" s3://b/db", "starts with a space"},
+                                   {"s3://b//db", "cannot hold //"},
+                                   {"s3://b/a/../db", "cannot hold /../"},
+                                   {"s3://b/taken/notes.txt", "is a file"},
                                    {"s3:/b/db", "lacks a slash"},
                                    {"s3://key:hush@b/db", "name of a bucket"},
                                    {"s3://b/db?secret=hush", "no option 'secret'"},
@@ -192,6 +232,12 @@ TEST_F(ObjectStorageTest, AStatementStopsWhileItWaitsForTheStore) {
   };
   EXPECT_THAT(RowsText(db.Query(StrCat(kSum, " SETTINGS timeout = '50ms'"))),
               testing::StartsWith("DEADLINE_EXCEEDED"));
+
+  std::ofstream(store.home.PathOf("config")) << "[default]\ncredential_process = exec sleep 3600\n";
+  store.SetVariable("AWS_CONFIG_FILE", store.home.PathOf("config"));
+  Connection local = Database::Open(store.home.PathOf("db"))->Connect();
+  EXPECT_TRUE(
+      absl::IsDeadlineExceeded(local.Execute("SET timeout = '50ms'; FROM 's3://b/in.csv'")));
 }
 
 }  // namespace

@@ -101,6 +101,7 @@ TEST_F(FoldersTest, FailedFirstLoadLeavesNoDatabase) {
   Put("in/a.csv", "n\n1\n");
   Put("in/b.csv", "n,s\n1,\"open\n");
   ExpectError(Run({"import", "db", "in"}), "b.csv");
+  ExpectError(Run({"import", "db", "gs://b/in"}), "only a local folder");
   ExpectError(Run({"load", "db", "t", "in/b.csv"}), "b.csv");
   EXPECT_FALSE(Exists("db"));
 }

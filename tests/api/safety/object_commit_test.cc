@@ -75,7 +75,7 @@ TEST_F(ObjectCommitTest, NoFaultOfOneRequestLosesOrDoublesACommit) {
 TEST_F(ObjectCommitTest, AnOutageGivesTheTrueOutcomeOrSaysThatItIsUnknown) {
   int unknown = 0;
   for (int turn = 0, requests = 1; turn < requests; ++turn) {
-    const std::string url = StrCat("s3://b/", turn, "?timeout=0");
+    const std::string url = StrCat("s3://b/", turn, "?timeout=0&max_age=1h");
     ASSERT_EQ(Run("CREATE TABLE t (n INTEGER)", url), OkStatus());
     Connection db = Open(url).Connect();
     std::atomic<int> seen = 0;
@@ -85,16 +85,33 @@ TEST_F(ObjectCommitTest, AnOutageGivesTheTrueOutcomeOrSaysThatItIsUnknown) {
     const Status status = db.Execute("INSERT INTO t VALUES (1), (2)");
     store.fault_of = nullptr;
     requests = std::max<int>(seen, status.ok() ? 0 : turn + 2);
-    if (absl::IsUnknown(status)) {
-      ++unknown;
-      EXPECT_TRUE(absl::IsFailedPrecondition(db.Execute("DELETE FROM t")));
-    }
-    EXPECT_EQ(Rows("SELECT count(n) FROM t", url),
-              status.ok() || absl::IsUnknown(status) ? "2;" : "0;")
-        << status;
+    unknown += absl::IsUnknown(status);
+    const bool has_committed = status.ok() || absl::IsUnknown(status);
+    EXPECT_EQ(RowsText(db.Query("SELECT count(n) FROM t")), has_committed ? "2;" : "0;") << status;
+    EXPECT_EQ(db.Execute("INSERT INTO t VALUES (3)"), OkStatus());
+    EXPECT_EQ(Rows("SELECT count(n) FROM t", url), has_committed ? "3;" : "1;") << status;
     EXPECT_THAT(Open(url).Check().value(), testing::IsEmpty());
   }
   EXPECT_EQ(unknown, 2);  // The commit, and the listing after it.
+}
+
+TEST_F(ObjectCommitTest, ACommitOfUnknownOutcomeThatLandsLateIsWholeOrAbsent) {
+  for (const bool lands_first : {true, false}) {
+    const std::string url = StrCat("s3://b/", int{lands_first}, "?timeout=0&retention=0");
+    Connection db = Open(url).Connect();
+    ASSERT_EQ(db.Execute("CREATE TABLE t (n INTEGER)"), OkStatus());
+    store.fault_of = [](const auto& request, const auto&) {
+      return IsCommit(request) ? Fault::kDelayed : Fault::kNone;
+    };
+    ASSERT_TRUE(absl::IsUnknown(db.Execute("INSERT INTO t VALUES (1), (2)")));
+    BeforeNextCommit([&] {
+      if (lands_first) store.LandDelayed();
+    });
+    ASSERT_EQ(db.Execute("INSERT INTO t VALUES (10), (20)"), OkStatus());
+    store.LandDelayed();
+    EXPECT_EQ(Rows("SELECT sum(n) FROM t", url), lands_first ? "33;" : "30;");
+    EXPECT_THAT(Open(url).Check().value(), testing::IsEmpty());
+  }
 }
 
 TEST_F(ObjectCommitTest, ALoserRunsItsStatementAgainAndATransactionIsAborted) {
@@ -141,6 +158,7 @@ TEST_F(ObjectCommitTest, FilesStayForTheRetentionTimeAndASlowerReaderIsTold) {
   ASSERT_EQ(Run("CREATE TABLE t AS SELECT number AS n FROM numbers(100)"), OkStatus());
   const DatabaseSnapshot old = Open("s3://b/db?disk_cache=0").GetSnapshot().value();
   const DatabaseSnapshot slow = Open("s3://b/db?disk_cache=0").GetSnapshot().value();
+  Connection aged = Open("s3://b/db?disk_cache=0&max_age=1h").Connect();
   const CommitId commit{old.database_id(), old.version()};
   ASSERT_EQ(Run("BEGIN; INSERT INTO t VALUES (1), (2); INSERT INTO t VALUES (3), (4); ROLLBACK"),
             OkStatus());
@@ -156,6 +174,8 @@ TEST_F(ObjectCommitTest, FilesStayForTheRetentionTimeAndASlowerReaderIsTold) {
   EXPECT_THAT(RowsText(slow.Connect().Query("SELECT sum(n) FROM t")),
               testing::HasSubstr("snapshot expired"));
   EXPECT_TRUE(absl::IsNotFound(Open().GetSnapshotAt(commit).status()));
+  EXPECT_TRUE(absl::IsAborted(aged.Execute("SELECT sum(n) FROM t")));
+  EXPECT_EQ(RowsText(aged.Query("SELECT count(n) FROM t")), "0;");
 }
 
 TEST_F(ObjectCommitTest, ConcurrentWritersMergesAndCollectorsLoseNothing) {

@@ -101,6 +101,7 @@ TEST_F(ShellTest, SchemaIndexesAndVerticalRows) {
   EXPECT_THAT(Enter(".schema S.T"), Not(HasSubstr("VIEW")));
   EXPECT_THAT(Enter(".schema nothing"), HasSubstr("no table nothing"));
   EXPECT_THAT(Enter(".indexes t"), HasSubstr("by_a"));
+  EXPECT_THAT(Enter(".indexes nothing"), HasSubstr("no table nothing"));
   Enter(".format vertical");
   EXPECT_THAT(Enter("SELECT 1 AS a, NULL AS long;"),
               HasSubstr("-- row 1\na    | 1\nlong | NULL\n"));

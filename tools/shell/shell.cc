@@ -42,15 +42,22 @@ std::string HasName(const std::string& schema, const std::string& table, const s
                       " || '.' || ", table, "))");
 }
 
-absl::Status PrintSchema(Connection& connection, const std::string& name) {
-  const absl::StatusOr<Rows> found =
+// The kind, schema and name of each table or view that HasName accepts.
+absl::StatusOr<Rows> FindTables(Connection& connection, const std::string& name) {
+  absl::StatusOr<Rows> found =
       FetchRows(connection,
                 "SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE'), "
                 "if(table_catalog = 'temp', 'temp', table_schema), table_name "
                 "FROM information_schema.tables WHERE " +
                     HasName("table_schema", "table_name", name) + " ORDER BY ALL");
+  if (found.ok() && found->empty() && !name.empty())
+    return absl::NotFoundError("there is no table " + name);
+  return found;
+}
+
+absl::Status PrintSchema(Connection& connection, const std::string& name) {
+  const absl::StatusOr<Rows> found = FindTables(connection, name);
   STARBIT_TRY(found.status());
-  if (found->empty() && !name.empty()) return absl::NotFoundError("there is no table " + name);
   for (const std::vector<std::string>& one : *found) {
     const absl::StatusOr<Rows> shown =
         FetchRows(connection, absl::StrCat("SHOW CREATE ", one[0], " ", SqlIdentifier(one[1]), ".",
@@ -140,6 +147,7 @@ class Shell {
     } else if (name == ".schema") {
       Report(PrintSchema(connection_, argument));
     } else if (name == ".indexes") {
+      if (Report(FindTables(connection_, argument).status()) != kExitDone) return true;
       List(
           "SELECT table_name, name, kind, coalesce(indexed_column, keys) AS indexed, foreign_key, "
           "bytes "

@@ -84,6 +84,11 @@ inline bool IsPointInTime(Type type) {
   return type.traits().family == TypeFamily::kTime && type.id != TypeId::kTime;
 }
 
+// Whether equal values cannot be told apart, unlike -0 and 0, or a day and 24 hours.
+inline bool EqualsAreIdentical(Type type) {
+  return !type.is_floating() && type.id != TypeId::kInterval;
+}
+
 // Whether it can be the type of a key or an index. Equal intervals may be stored differently.
 inline bool CanBeKey(Type type) { return type.traits().is_stored && type.id != TypeId::kInterval; }
 

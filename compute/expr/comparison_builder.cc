@@ -159,6 +159,11 @@ ExprPtr MakeInNode(ExprPtr input, std::vector<Value> list) {
 
 }  // namespace
 
+ExprPtr ComparedForm(ExprPtr expr) {
+  if (expr->type.id != TypeId::kInterval) return expr;
+  return *BindCall(*FindFunction(kIntervalLengthFunction), {std::move(expr)});
+}
+
 StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right) {
   if (left->kind == ExprKind::kConstant && right->kind != ExprKind::kConstant) {
     return MakeCompare(Mirrored(op), std::move(right), std::move(left));
@@ -171,10 +176,9 @@ StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right) {
                            right->type.ToString(), " without a CAST");
   }
   if (common->id == TypeId::kInterval) {
-    const Function& length = *FindFunction(kIntervalLengthFunction);
-    STARBIT_ASSIGN_OR_RETURN(left, BindCall(length, {std::move(left)}));
-    STARBIT_ASSIGN_OR_RETURN(right, BindCall(length, {std::move(right)}));
-    return MakeCompareNode(op, std::move(left), std::move(right));
+    STARBIT_ASSIGN_OR_RETURN(left, MakeCast(std::move(left), *common));
+    STARBIT_ASSIGN_OR_RETURN(right, MakeCast(std::move(right), *common));
+    return MakeCompareNode(op, ComparedForm(std::move(left)), ComparedForm(std::move(right)));
   }
   if (right->kind == ExprKind::kConstant) {
     if (right->value.is_null()) return CompareWithNull(op, std::move(left));

@@ -19,6 +19,8 @@ ExprPtr MakeConstant(Value value);
 StatusOr<ExprPtr> MakeCast(ExprPtr input, Type type);
 // Likewise, with NULL for a value that has no counterpart.
 StatusOr<ExprPtr> MakeTryCast(ExprPtr input, Type type);
+// What the values of `expr` compare by: the length of an interval, and otherwise themselves.
+ExprPtr ComparedForm(ExprPtr expr);
 StatusOr<ExprPtr> MakeCompare(CompareOp op, ExprPtr left, ExprPtr right);
 // A kIn of the constant items, in an OR with an equality for each of the others.
 StatusOr<ExprPtr> MakeIn(ExprPtr input, std::vector<ExprPtr> items);

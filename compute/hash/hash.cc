@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "compute/hash/key_equality.h"
 #include "compute/vectors/row_access.h"
 
 namespace starbit {
@@ -50,14 +51,19 @@ uint64_t ToWord(Int128 value, uint64_t salt) {
 // Calls `visit(i, word)` for the row `first` + i.
 template <typename Visitor>
 void ForEachWord(const Vector& key, size_t first, size_t count, uint64_t salt, Visitor visit) {
-  VisitRows(key, [=](const auto* values, const uint8_t* nulls, auto at) {
+  const int ignored_bits = IgnoredKeyBits(key.type());
+  VisitRows(key, [=]<typename T>(const T* values, const uint8_t* nulls, auto at) {
+    const auto word_of = [=](size_t entry) __attribute__((always_inline)) {
+      if constexpr (std::is_same_v<T, Int128>) return ToWord(values[entry] >> ignored_bits, salt);
+      return ToWord(values[entry], salt);
+    };
     if (nulls == nullptr) {
-      for (size_t i = 0; i < count; ++i) visit(i, ToWord(values[at(first + i)], salt));
+      for (size_t i = 0; i < count; ++i) visit(i, word_of(at(first + i)));
       return;
     }
     for (size_t i = 0; i < count; ++i) {
       const size_t entry = at(first + i);
-      visit(i, nulls[entry] != 0 ? salt : ToWord(values[entry], salt));
+      visit(i, nulls[entry] != 0 ? salt : word_of(entry));
     }
   });
 }

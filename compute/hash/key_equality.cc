@@ -33,7 +33,12 @@ bool RejectUnequal(const Vector& column, size_t first, const Vector& stored,
   VisitRows(column, [&]<typename T>(const T* values, const uint8_t* nulls, auto at) {
     const T* stored_values = stored.data<T>();
     const uint8_t* stored_nulls = stored.nulls();
-    if constexpr (std::is_integral_v<T>) {
+    const int ignored_bits = IgnoredKeyBits(column.type());
+    const auto same = [=](T a, T b) __attribute__((always_inline)) {
+      if constexpr (std::is_same_v<T, Int128>) return (a ^ b) >> ignored_bits == 0;
+      return SameKey(a, b);
+    };
+    if constexpr (std::is_same_v<T, int64_t>) {
       if (nulls == nullptr && stored_nulls == nullptr) {
         bool differ = false;
         for (size_t i = 0; i < ids.size(); ++i) {
@@ -48,8 +53,7 @@ bool RejectUnequal(const Vector& column, size_t first, const Vector& stored,
       const size_t entry = at(first + i);
       const bool is_null = nulls != nullptr && nulls[entry] != 0;
       const bool stored_null = stored_nulls != nullptr && stored_nulls[id] != 0;
-      if (is_null == stored_null && (is_null || SameKey(values[entry], stored_values[id])))
-        continue;
+      if (is_null == stored_null && (is_null || same(values[entry], stored_values[id]))) continue;
       ids[i] = kNoRow;
       any = true;
     }

@@ -19,7 +19,7 @@ namespace starbit {
 
 // Numbers distinct keys of one or more columns from 0, in order of first appearance: the hash table
 // behind groups, dictionaries and key lookups. Hash joins have their own, in
-// compute/join/word_index.h. Here NULL equals NULL, NaN equals NaN and -0 equals 0. It copies the
+// compute/join/word_index.h. Keys are equal as RejectUnequal says. It copies the
 // strings that it keeps. The const methods may run concurrently.
 //
 // Vectors, flat or dictionary, must have the representations of the table's types.

@@ -14,11 +14,19 @@
 namespace starbit {
 namespace {
 
+constexpr Type kWideBits = Type::Decimal(Type::kMaxPrecision, 0);
+
 bool IsDouble(Type type) { return type.representation() == Representation::kDouble; }
 
-// Doubles are hashed and sorted by their bits, which tell the zeros apart.
+// Values are hashed and sorted by their bits, which tell equal ones apart.
+Type KeyTypeOf(Type type) {
+  if (EqualsAreIdentical(type)) return type;
+  return IsDouble(type) ? TypeId::kBigInt : kWideBits;
+}
+
 Vector AsKeys(const Vector& flat) {
-  if (!IsDouble(flat.type())) return flat;
+  if (EqualsAreIdentical(flat.type())) return flat;
+  if (!IsDouble(flat.type())) return flat.Retyped(kWideBits);
   Vector bits(TypeId::kBigInt, flat.size());
   std::transform(flat.data<double>(), flat.data<double>() + flat.size(),
                  bits.mutable_data<int64_t>(), OrderedBits);
@@ -27,7 +35,7 @@ Vector AsKeys(const Vector& flat) {
 }
 
 Vector FromKeys(const Vector& keys, Type type) {
-  if (!IsDouble(type)) return keys;
+  if (!IsDouble(type)) return keys.Retyped(type);
   Vector values(type, keys.size());
   FromOrderedBits({keys.data<int64_t>(), keys.size()}, values.mutable_data<double>());
   values.ShareNulls(keys);
@@ -43,7 +51,7 @@ size_t RowsOfPieces(std::span<const Vector> pieces) {
 }  // namespace
 
 GrowingDictionary::GrowingDictionary(Type type)
-    : type_(type), table_({IsDouble(type) ? Type(TypeId::kBigInt) : type}), doubles_(type) {}
+    : type_(type), table_({KeyTypeOf(type)}), doubles_(type) {}
 
 Status GrowingDictionary::Reserve(size_t values, const Cancellation& cancellation) {
   return table_.Reserve(values + 1, cancellation);
@@ -83,18 +91,20 @@ const std::shared_ptr<const Vector>& GrowingDictionary::Entries() {
     std::iota(rows.begin(), rows.end(), 0);
     doubles_.Append(FromKeys(entries.Slice(known, rows.size()), type_), rows);
     entries = doubles_.vector();
+  } else if (!EqualsAreIdentical(type_)) {
+    entries = FromKeys(entries, type_);
   } else if (type_.representation() == Representation::kInt64 && size() > 1) {
     const IntRange added =
         BoundsOf(std::span(entries.data<int64_t>(), size()).subspan(std::max<size_t>(known, 1)));
     entries.set_bounds(known > 1 ? entries_->bounds()->Hull(added) : added);
   }
-  entries.set_traits({.unique = !IsDouble(type_), .only_null = kNullCode});
+  entries.set_traits({.unique = EqualsAreIdentical(type_), .only_null = kNullCode});
   return entries_ = std::make_shared<const Vector>(std::move(entries));
 }
 
 std::shared_ptr<const Vector> AsDictionary(Vector entries) {
   const auto values = static_cast<uint32_t>(entries.size() - 1);
-  entries.set_traits({.unique = !IsDouble(entries.type()), .only_null = values});
+  entries.set_traits({.unique = EqualsAreIdentical(entries.type()), .only_null = values});
   if (entries.type().representation() == Representation::kInt64 && values > 0) {
     entries.set_bounds(BoundsOf(std::span(entries.data<int64_t>(), values)));
   }

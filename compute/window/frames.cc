@@ -71,18 +71,15 @@ class BoundFinder {
         const int64_t key = entries.data<int64_t>()[entry(row)];
         return by_interval && key_type == TypeId::kDate ? key * kMicrosPerDay : key;
       }
-      const Int128 key = entries.data<Int128>()[entry(row)];
-      return by_interval ? IntervalLength(key) : key;
+      return entries.data<Int128>()[entry(row)];
     };
     Search(places, key_of, [&](Int128 key) {
-      if (by_interval && key_type != TypeId::kInterval) {
+      if (by_interval) {
         return AddToTimestamp(
             static_cast<int64_t>(key),
             {sign * interval.months, sign * interval.days, sign * interval.micros});
       }
-      const Int128 distance =
-          by_interval ? IntervalLength(offset.As<Int128>()) : offset.As<Int128>();
-      const bool overflows = __builtin_add_overflow(key, sign * distance, &key);
+      const bool overflows = __builtin_add_overflow(key, sign * offset.As<Int128>(), &key);
       return overflows ? sign * std::numeric_limits<Int128>::max() : key;
     });
   }

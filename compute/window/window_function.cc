@@ -8,6 +8,7 @@
 #include "compute/expr/type_rules.h"
 #include "compute/text/text.h"
 #include "compute/values/exact_math.h"
+#include "compute/values/interval.h"
 
 namespace starbit {
 namespace {
@@ -60,7 +61,9 @@ StatusOr<Value> RangeOffset(Value offset, Type key, bool outward) {
   if (key.traits().family == TypeFamily::kTime || key.id == TypeId::kInterval) {
     if (key.id == TypeId::kDate && type.is_integer()) return CastValue(offset, kWideInteger);
     if (type.id == TypeId::kInterval || type.id == TypeId::kVarchar) {
-      return CastValue(offset, TypeId::kInterval);
+      STARBIT_ASSIGN_OR_RETURN(offset, CastValue(offset, TypeId::kInterval));
+      if (key.id != TypeId::kInterval) return offset;
+      return Value::Of(kWideInteger, IntervalLength(offset.As<Int128>()));  // As the key will be.
     }
   } else if (key.is_floating() && type.is_numeric()) {
     return CastValue(offset, TypeId::kDouble);

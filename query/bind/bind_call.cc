@@ -39,12 +39,10 @@ StatusOr<ExprPtr> EncodeRow(std::span<const ExprPtr> values, bool encodes_nulls)
   constexpr size_t kMaxValues = 64;
   if (values.size() > kMaxValues)
     return InvalidArgument("count takes at most ", kMaxValues, " values");
-  for (const ExprPtr& value : values) {
-    if (value->type.id == TypeId::kInterval)
-      return InvalidArgument("count cannot take an INTERVAL among several values");
-  }
+  std::vector<ExprPtr> compared;
+  for (const ExprPtr& value : values) compared.push_back(ComparedForm(value));
   return BindCall(*FindFunction(encodes_nulls ? kTupleKeyFunction : kRowKeyFunction),
-                  {values.begin(), values.end()});
+                  std::move(compared));
 }
 
 // A value between two sums of integers has a fraction, which their type would cut off.
@@ -253,7 +251,8 @@ StatusOr<ExprPtr> ExprBinder::BindAggregate(const ast::Expr& call, AggregateKind
   if (!arguments.empty()) arguments[0] = AsFirstArgument(context_, kind, arguments[0]);
   STARBIT_ASSIGN_OR_RETURN(const Type type,
                            source.Locate(call.offset, ResolveAggregate(kind, arguments)));
-  if (is_ordered_set) bound.order_by[0].expr = arguments[0];
+  for (OrderedExpr& key : bound.order_by)
+    key.expr = is_ordered_set ? arguments[0] : ComparedForm(key.expr);
   if (!arguments.empty()) {
     bound.argument = arguments[0];
     bound.more_arguments.assign(arguments.begin() + 1, arguments.end());

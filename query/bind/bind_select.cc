@@ -235,9 +235,10 @@ class SelectBinder {
     auto& window = Stack<WindowNode>();
     window.calls.push_back({number->column, WindowFunction::kRowNumber});
     for (const Term& key : distinct_keys_)
-      window.partition_by.push_back(WithStorableType(key.value));
+      window.partition_by.push_back(ComparedForm(WithStorableType(key.value)));
     for (size_t i = 0; i < sort_keys_.size(); ++i) {
-      window.order_by.push_back({WithStorableType(sort_keys_[i].value), directions_[i]});
+      window.order_by.push_back(
+          {ComparedForm(WithStorableType(sort_keys_[i].value)), directions_[i]});
     }
     STARBIT_ASSIGN_OR_RETURN(
         ExprPtr is_first, MakeCompare(CompareOp::kEqual, number, MakeConstant(Value::BigInt(1))));
@@ -264,7 +265,7 @@ class SelectBinder {
     }
     std::vector<SortKey> keys;
     for (size_t i = 0; i < sort_keys_.size(); ++i) {
-      keys.push_back({projection.FindOrAdd(sort_keys_[i].value), directions_[i]});
+      keys.push_back({projection.FindOrAdd(ComparedForm(sort_keys_[i].value)), directions_[i]});
     }
     node_ = std::move(projection).Build(std::move(node_));
     if (!keys.empty()) Stack<SortNode>().keys = std::move(keys);

@@ -70,6 +70,10 @@ StatusOr<ast::Window> Windows::Resolve(const ast::Window& window,
 
 StatusOr<ExprPtr> Windows::Add(std::vector<ExprPtr> partition_by, std::vector<OrderedExpr> order_by,
                                WindowCall call, Type type, uint32_t offset) {
+  for (ExprPtr& key : partition_by) key = ComparedForm(key);
+  for (OrderedExpr& key : order_by) key.expr = ComparedForm(key.expr);
+  if (call.distinct && call.aggregate == AggregateKind::kCount)
+    call.arguments[0] = ComparedForm(call.arguments[0]);
   auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& other) {
     return SameExprs(other.node->partition_by, partition_by) &&
            SameOrder(other.node->order_by, order_by);

@@ -79,8 +79,8 @@ class EarlyAggregator {
     ForEachProvidedColumn(*input, [&](ColumnId column) {
       if (!read.Contains(column)) return;
       keys.push_back({column, context_.Column(column)});
-      groups *= CanGroupEarlyBy(context_.TypeOf(column)) ? EstimateValues(column, rows, context_)
-                                                         : HUGE_VAL;
+      groups *= EqualsAreIdentical(context_.TypeOf(column)) ? EstimateValues(column, rows, context_)
+                                                            : HUGE_VAL;
     });
     const double joined = aggregate_.inputs[0]->estimated_rows;
     const double saved = joined * (1 - groups / rows) - groups;

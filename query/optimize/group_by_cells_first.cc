@@ -33,7 +33,7 @@ void GroupFirst(PlanPtr& node, const ScanNode& scan, PlanContext& context) {
   std::vector<NamedExpr> keys;
   std::vector<size_t> positions;
   for (const ExprPtr* expr : moved) {
-    if (!CanGroupEarlyBy((*expr)->type)) return;
+    if (!EqualsAreIdentical((*expr)->type)) return;
     const auto is_same = [&](const NamedExpr& key) { return SameExpr(*key.expr, **expr); };
     positions.push_back(std::ranges::find_if(keys, is_same) - keys.begin());
     if (positions.back() == keys.size()) keys.push_back({0, *expr});

@@ -222,7 +222,7 @@ class KeysFirst {
     double groups_at_once = 1;
     double nanos = 0;
     for (const ExprPtr& key : FirstKeys(late)) {
-      if (late != 0 && key->args.empty() && !CanGroupEarlyBy(key->type)) return HUGE_VAL;
+      if (late != 0 && key->args.empty() && !EqualsAreIdentical(key->type)) return HUGE_VAL;
       double codes = 1;
       const std::vector<ColumnId> columns = ColumnsOf(*key);
       for (const ColumnId column : columns) {

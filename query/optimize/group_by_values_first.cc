@@ -87,7 +87,7 @@ void GroupFirst(PlanPtr& node, const ColumnSet& columns, PlanContext& context) {
   std::vector<NamedExpr*> computed;
   double weights = 1;
   for (const NamedExpr& key : keys) {
-    if (!CanGroupEarlyBy(key.expr->type)) return;
+    if (!EqualsAreIdentical(key.expr->type)) return;
     weights *= ValuesReached(key.id, *input, rows, context);
   }
   for (NamedExpr& group : aggregate.groups) {

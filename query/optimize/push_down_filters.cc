@@ -125,7 +125,7 @@ class Pusher {
     if (const auto* project = node.As<ProjectNode>()) return OverInput(conjunct, project->columns);
     // One group or partition holds both 0 and -0, which a conjunct can tell apart.
     for (const ColumnId column : ColumnsOf(*conjunct)) {
-      if (context_.TypeOf(column).is_floating()) return nullptr;
+      if (!EqualsAreIdentical(context_.TypeOf(column))) return nullptr;
     }
     if (const auto* aggregate = node.As<AggregateNode>()) {
       return OverInput(conjunct, GroupsOfEverySet(*aggregate));

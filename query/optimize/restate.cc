@@ -42,9 +42,8 @@ Type TypeOfColumnIn(const ExprPtr& expr) {
 }  // namespace
 
 ExprPtr RestateForEqualColumn(const ExprPtr& predicate, const ExprPtr& column) {
-  // Equal floating-point numbers can differ in the sign of zero.
   const bool is_identical =
-      TypeOfColumnIn(predicate) == column->type && !column->type.is_floating();
+      TypeOfColumnIn(predicate) == column->type && EqualsAreIdentical(column->type);
   const ExprPtr restated = is_identical ? ReplaceColumn(predicate, *OnlyColumn(*predicate), column)
                                         : RestateComparisons(*predicate, column);
   return restated != nullptr && ReadsColumns(*restated) && !CanFail(*restated) ? restated : nullptr;

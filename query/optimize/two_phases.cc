@@ -108,8 +108,6 @@ bool CanAggregateInTwoPhases(const AggregateNode& node) {
   return std::ranges::all_of(node.aggregates, HasTwoPhases);
 }
 
-bool CanGroupEarlyBy(Type type) { return !type.is_floating() && type.id != TypeId::kInterval; }
-
 ColumnSet ColumnsOfCalls(const AggregateNode& node) {
   ColumnSet columns;
   for (const AggregateCall& call : node.aggregates) {

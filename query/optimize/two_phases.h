@@ -18,9 +18,6 @@ bool CanAggregateInTwoPhases(const AggregateNode& node);
 // Whether the call gives the same for any order and any repeats of the rows.
 bool NeedsOnlyValues(const AggregateCall& call);
 
-// Whether rows that are equal in this column cannot be told apart by it, unlike -0 and 0.
-bool CanGroupEarlyBy(Type type);
-
 // The columns that the calls read.
 ColumnSet ColumnsOfCalls(const AggregateNode& node);
 

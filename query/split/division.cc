@@ -53,7 +53,7 @@ std::vector<KeyedScan> Divider::FindOrderedScans(const std::vector<KeyedInput>& 
     for (const auto& [node, keys, division] : inputs) {
       const Expr& expr = *keys[key];
       if (division->scans.size() != 1 || division->has_counts || expr.kind != ExprKind::kColumn ||
-          expr.type != inputs[0].keys[key]->type || expr.type.is_floating()) {
+          expr.type != inputs[0].keys[key]->type || !EqualsAreIdentical(expr.type)) {
         break;
       }
       ScanNode* scan = division->scans[0];

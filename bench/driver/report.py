@@ -108,9 +108,10 @@ def describe_runs(results: Results) -> str:
         return " or ".join(values(key))
 
     count = len(values("date", "seed", "machine", "scale", "threads"))
+    versions = ", ".join(dict.fromkeys(", ".join(values("versions")).split(", ")))
     return (
         f"From {'one run' if count == 1 else f'{count} runs'} on {' and '.join(values('date'))}, "
-        f"at scale {joined('scale')} with {joined('threads')} threads: {joined('versions')} on "
+        f"at scale {joined('scale')} with {joined('threads')} threads: {versions} on "
         f"{joined('machine')}."
     )
 

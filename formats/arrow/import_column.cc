@@ -45,6 +45,14 @@ void ImportNulls(const ArrayRange& range, Vector& result) {
   while (row < range.count && range.Bit(0, row)) ++row;
   if (row == range.count) return;
   uint8_t* __restrict nulls = result.mutable_nulls();
+  for (; row < range.count && (range.start + row) % 8 != 0; ++row) nulls[row] = !range.Bit(0, row);
+  for (; row + 8 <= range.count; row += 8) {
+    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+    const uint64_t missing = static_cast<uint8_t>(~range.buffer(0)[(range.start + row) / 8]);
+    const uint64_t bit_in_each_byte = missing * kOnes & 0x8040'2010'0804'0201;
+    const uint64_t flags = (bit_in_each_byte + 0x7F * kOnes) >> 7 & kOnes;
+    std::memcpy(nulls + row, &flags, sizeof(flags));
+  }
   for (; row < range.count; ++row) nulls[row] = !range.Bit(0, row);
 }
 
@@ -54,7 +62,13 @@ void ClearNullRows(Vector& result) {
   const uint8_t* nulls = result.nulls();
   if (nulls == nullptr) return;
   T* __restrict values = result.mutable_data<T>();
-  for (size_t i = 0, size = result.size(); i < size; ++i) values[i] = nulls[i] ? T{} : values[i];
+  for (size_t i = 0, size = result.size(); i < size; ++i) {
+    if constexpr (std::is_same_v<T, int64_t>) {
+      values[i] &= int64_t{nulls[i]} - 1;  // A branch would be mispredicted.
+    } else if (nulls[i]) {
+      values[i] = {};
+    }
+  }
 }
 
 template <typename From, typename To>
@@ -387,12 +401,15 @@ StatusOr<Vector> ColumnImporter::Import(size_t first, size_t count) const {
   const size_t null_code = dictionary_->size() - 1;
   Vector result(dictionary_, count);
   uint32_t* __restrict codes = result.mutable_codes();
+  const auto* numbers = indices.data<uint64_t>();  // 0 for a NULL.
+  const uint8_t* nulls = indices.nulls();
+  bool is_outside = false;
   for (size_t i = 0; i < count; ++i) {
-    const uint64_t index = indices.data<uint64_t>()[i];
-    const bool is_null = indices.IsNull(i);
-    if (!is_null && index >= null_code) return MalformedArray("an index is not in its dictionary");
-    codes[i] = static_cast<uint32_t>(is_null ? null_code : index);
+    const uint64_t is_null = nulls == nullptr ? 0 : nulls[i];
+    is_outside |= numbers[i] >= null_code + is_null;
+    codes[i] = static_cast<uint32_t>(numbers[i] + is_null * null_code);
   }
+  if (is_outside) return MalformedArray("an index is not in its dictionary");
   return type_.type.is_string() ? result : result.Flatten();
 }
 

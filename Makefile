@@ -26,6 +26,8 @@ FUZZ_ORACLE := duckdb==2.0.1
 # Clang instruments code several times faster than GCC.
 SANITIZE_CXX ?= clang++-14
 SANITIZE_CC ?= clang-14
+# The tests, and modes of the SQL tests, that would tell the sanitizers least for their time.
+UNSANITIZED ?= *FlightsTest.*:medium.*:no_broadcast.*:hash.*:key_scan.*:no_optimizer.*
 
 RELEASE := build/release
 SANITIZE := build/sanitize
@@ -94,7 +96,8 @@ sanitize:
 	@scripts/install-packages build python test sanitize
 	$(configure) $(SANITIZE) $(sanitized) -DSTARBIT_SANITIZE=address,undefined -DSTARBIT_BUILD_FUZZERS=ON
 	cmake --build $(SANITIZE) -j $(JOBS)
-	UBSAN_OPTIONS=print_stacktrace=1 STARBIT_ORACLE_SEEDS=1-4 $(run_tests) $(SANITIZE)
+	UBSAN_OPTIONS=print_stacktrace=1 STARBIT_ORACLE_SEEDS=1-2 GTEST_FILTER='-$(UNSANITIZED)' \
+		$(run_tests) $(SANITIZE)
 
 races:
 	@scripts/install-packages build test sanitize

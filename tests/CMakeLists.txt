@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 add_compile_options(-O0)
 # A sanitized build is not optimized either, apart from the layers where the tests spend their time.
 if(STARBIT_SANITIZE)
+  add_compile_definitions(STARBIT_SANITIZED)
   foreach(layer base compute storage index)
     target_compile_options(starbit_${layer} PRIVATE -O1)
   endforeach()

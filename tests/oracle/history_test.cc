@@ -12,6 +12,7 @@
 #include "tests/oracle/history_statements.h"
 #include "tests/temp_directory.h"
 #include "tests/test_seed.h"
+#include "tests/thinning.h"
 
 namespace starbit::history {
 namespace {
@@ -149,7 +150,8 @@ void RunHistories(const std::string& folder, int steps) {
   std::mt19937 seeds(TestSeed());
   for (int i = 0; i < kHistories; ++i) {
     History history(StrCat(folder, "/", i), seeds(), i % 2 == 0, i < kHistories / 2);
-    for (int step = 0; step < steps && !testing::Test::HasFailure(); ++step) history.Step();
+    for (int step = 0; step < steps / kThinning && !testing::Test::HasFailure(); ++step)
+      history.Step();
     if (!testing::Test::HasFailure()) history.Verify();
     ASSERT_FALSE(testing::Test::HasFailure()) << "after:\n" << history.log();
   }

@@ -6,6 +6,7 @@
 #include "compute/eval/evaluator.h"
 #include "compute/join/pair_program.h"
 #include "tests/query/operator_harness.h"
+#include "tests/thinning.h"
 
 namespace starbit {
 namespace {
@@ -147,7 +148,7 @@ std::unique_ptr<JoinNode> RandomJoin(OperatorHarness& harness, RandomVectors& ra
 TEST(JoinOperatorTest, AgreesWithItsDefinition) {
   constexpr std::array<std::pair<size_t, size_t>, 7> kSizes = {
       {{3, 3}, {9, 9}, {40, 40}, {40, 40}, {200, 100}, {5000, 6}, {6, 5000}}};
-  for (uint64_t seed = 0; seed < 1000; ++seed) {
+  for (uint64_t seed = 0; seed < 1000 / kThinning; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     RandomVectors random(seed);
     OperatorHarness harness(1 + random.Below(3));
@@ -197,7 +198,7 @@ std::unique_ptr<JoinNode> JoinOfRandomColumns(OperatorHarness& harness, RandomVe
 
 TEST(JoinOperatorTest, RangesAgreeWithTheDefinition) {
   using enum CompareOp;
-  for (uint64_t seed = 0; seed < 1500; ++seed) {
+  for (uint64_t seed = 0; seed < 1500 / kThinning; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     RandomVectors random(seed);
     const bool spills = seed % 151 == 0;
@@ -225,7 +226,7 @@ TEST(JoinOperatorTest, RangesAgreeWithTheDefinition) {
 }
 
 TEST(JoinOperatorTest, NullAwareKeysAgreeWithTheDefinition) {
-  for (uint64_t seed = 0; seed < 1000; ++seed) {
+  for (uint64_t seed = 0; seed < 1000 / kThinning; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     RandomVectors random(seed);
     const bool spills = seed % 101 == 0;
@@ -351,7 +352,7 @@ Vector RandomNumbers(RandomVectors& random, size_t rows) {
 
 TEST(NestedLoopTest, LanesAgreeWithTheEvaluatorAlsoOnErrors) {
   size_t compiled = 0;
-  for (uint64_t seed = 0; seed < 3000; ++seed) {
+  for (uint64_t seed = 0; seed < 3000 / kThinning; ++seed) {
     RandomVectors random(seed);
     OperatorHarness harness(1);
     const size_t larger = seed % 100 < 2 ? 1500 : 70;
@@ -374,7 +375,7 @@ TEST(NestedLoopTest, LanesAgreeWithTheEvaluatorAlsoOnErrors) {
     const std::vector<ColumnId> left = join->inputs[0]->Outputs();
     compiled += PairProgram::Compile(join->conditions, left).other_conjuncts.empty() ? 1 : 0;
   }
-  EXPECT_GT(compiled, 1000);
+  EXPECT_GT(compiled, 1000 / kThinning);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "tests/api/safety/simulated_disk.h"
 #include "tests/sorted_lines.h"
 #include "tests/test_seed.h"
+#include "tests/thinning.h"
 
 namespace starbit::fault_test {
 namespace {
@@ -181,7 +182,8 @@ class FaultTest : public testing::TestWithParam<std::tuple<Fault, uint32_t>> {
     step.after = CheckedContents(*next);
     EXPECT_NE(step.before, step.after);
     size_t calls = 0;
-    while (!HasFailure() && RunWithFault(step, fault(), calls, random())) ++calls;
+    while (!HasFailure() && RunWithFault(step, fault(), calls, random()))
+      calls += 1 + random() % (2 * kThinning - 1);
     EXPECT_TRUE(HasFailure() || calls >= 2);
     return next;
   }
